@@ -1,0 +1,69 @@
+cmake_minimum_required(VERSION 3.20)
+project(Ferry VERSION 0.1.0 LANGUAGES C CXX)
+
+option(FERRY_WERROR "Treat warnings as errors" OFF)
+option(FERRY_TESTS "Build the tests, examples and benchmarks" ON)
+set(FERRY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(LLVM REQUIRED CONFIG)
+find_package(SPIRV-Headers REQUIRED CONFIG)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+  "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
+  $<$<BOOL:${FERRY_WERROR}>:-Werror>)
+add_compile_definitions(_POSIX_C_SOURCE=200809L)
+if(FERRY_SANITIZE)
+  add_compile_options(-fsanitize=${FERRY_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${FERRY_SANITIZE})
+endif()
+
+# The tables of opcodes, operands, capabilities and extensions come from Khronos' grammar.
+get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/grammar_tables.h ${generated}/grammar_tables.c
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/generate_grammar.py
+          ${spirv_include}/spirv/unified1 ${generated}
+  DEPENDS tools/generate_grammar.py
+  COMMENT "Generating the SPIR-V grammar tables")
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(ferry_objects OBJECT ${library_sources} ${generated}/grammar_tables.c)
+set_target_properties(ferry_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+  C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(ferry_objects PUBLIC include PRIVATE src ${generated})
+target_include_directories(ferry_objects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${spirv_include})
+target_compile_definitions(ferry_objects PRIVATE
+  "FERRY_VERSION=\"${PROJECT_VERSION} (LLVM ${LLVM_PACKAGE_VERSION})\"")
+target_compile_options(ferry_objects PRIVATE -ffunction-sections -fdata-sections
+  "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
+
+# A host that hands over an LLVMModuleRef already has the shared LLVM loaded.
+add_library(ferry_shared SHARED)
+target_link_libraries(ferry_shared PUBLIC ferry_objects LLVM)
+set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# On a small kernel start-up is most of the time, and loading the shared LLVM most of start-up.
+file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(ferry ${command_sources})
+target_link_libraries(ferry PRIVATE ferry_objects LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore)
+target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
+if(NOT FERRY_SANITIZE)
+  target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)
+endif()
+
+if(FERRY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

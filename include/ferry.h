@@ -1,0 +1,108 @@
+// Ferry: a compiler between LLVM IR and SPIR-V.
+//
+// Every translation returns a FerryResult that holds either the output or one error. The library
+// never exits, prints or keeps global state. Translations may run on separate threads at once, and
+// may share a FerryOptions; as always with LLVM, an LLVMContextRef belongs to one thread at a time.
+//
+//   FerryResult *result = ferry_ir_to_spirv(bitcode, size, NULL);
+//   const FerryError *error = ferry_result_error(result);
+//   size_t count;
+//   if (error)
+//     puts(error->text);
+//   else
+//     use(ferry_result_words(result, &count), &count);
+//   ferry_result_destroy(result);
+#ifndef FERRY_H
+#define FERRY_H
+
+#include <llvm-c/Types.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+// Ferry's version, and that of the LLVM it was built for: "0.1.0 (LLVM 22.1.8)".
+const char *ferry_version(void);
+
+// ---- Options -----------------------------------------------------------------------------------
+
+// Wherever options are read, NULL stands for the defaults.
+typedef struct FerryOptions FerryOptions;
+
+// Returns the default options, or NULL if memory ran out.
+FerryOptions *ferry_options_create(void);
+void ferry_options_destroy(FerryOptions *options);
+
+// Sets an option by the name of the command's flag, without dashes:
+// ferry_options_set(options, "spirv-ext", "+SPV_KHR_linkonce_odr"). A switch takes "true", "false"
+// or NULL, which means "true". Returns NULL on success. Otherwise the options are unchanged, and
+// the result says why; it lasts until the next call on these options.
+const char *ferry_options_set(FerryOptions *options, const char *name, const char *value);
+
+typedef struct {
+  const char *name;
+  const char *value; // the form of the value, such as "MAJOR.MINOR"; NULL for a switch
+  const char *help;
+} FerryOptionInfo;
+
+// Describes the options one by one; NULL past the last.
+const FerryOptionInfo *ferry_option_info(size_t index);
+
+// ---- Results -----------------------------------------------------------------------------------
+
+// Everything that a result hands out lasts until ferry_result_destroy. A NULL result means that
+// memory ran out; the functions below accept it and report just that.
+typedef struct FerryResult FerryResult;
+
+typedef enum {
+  FERRY_INVALID_INPUT = 1, // not a valid module
+  FERRY_UNSUPPORTED,       // valid, but the target can't express it, or it is past a limit
+  FERRY_OUT_OF_MEMORY,
+} FerryErrorKind;
+
+typedef struct {
+  FerryErrorKind kind;
+  const char *text;        // all of the fields below as one line for people
+  const char *message;     // what is wrong, and the option that would allow it if there is one
+  const char *function;    // the function that holds the fault, or NULL
+  const char *instruction; // the instruction or global at fault, or NULL
+  const char *file;        // the source file according to debug information, or NULL
+  unsigned line, column;   // in that file, or else in textual input; 0 if unknown
+} FerryError;
+
+// NULL if the translation succeeded.
+const FerryError *ferry_result_error(const FerryResult *result);
+
+// The SPIR-V module in the host's byte order. NULL, with a count of 0, after an error.
+const uint32_t *ferry_result_words(const FerryResult *result, size_t *count);
+
+// The output as a file would hold it, whichever kind it is. NULL, with a size of 0, after an error.
+const void *ferry_result_bytes(const FerryResult *result, size_t *size);
+
+void ferry_result_destroy(FerryResult *result);
+
+// ---- LLVM IR to SPIR-V -------------------------------------------------------------------------
+
+// Translates bitcode or textual IR, told apart by content. The input is verified first.
+FerryResult *ferry_ir_to_spirv(const void *bytes, size_t size, const FerryOptions *options);
+
+// Translates a module that passes LLVM's verifier. The module stays the caller's, but is rewritten
+// in place, as by LLVM's own back ends: clone it first to keep the original. After an error it is
+// only fit to be disposed of.
+FerryResult *ferry_module_to_spirv(LLVMModuleRef module, const FerryOptions *options);
+
+// ---- Legalization alone, for other back ends ---------------------------------------------------
+
+// As the two calls above, but stopping at LLVM IR that uses only the target's types and operations.
+// The first returns bitcode, or text under the option "S"; the second leaves its work in `module`.
+FerryResult *ferry_legalize_ir(const void *bytes, size_t size, const FerryOptions *options);
+FerryResult *ferry_legalize_module(LLVMModuleRef module, const FerryOptions *options);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif
