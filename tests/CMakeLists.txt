@@ -1,0 +1,50 @@
+# Where the tools are. The defaults are where tools/install-dependencies puts them.
+set(deps ${PROJECT_SOURCE_DIR}/.deps)
+set(FERRY_SPIRV_TOOLS ${deps}/spirv-tools/bin CACHE PATH "The folder of spirv-val")
+set(FERRY_INTEL_ICD ${deps}/intel-opencl/etc/OpenCL/vendors CACHE PATH
+  "The folder of the .icd file of Intel's OpenCL runtime")
+set(FERRY_POCL_ICD ${deps}/pocl/etc/OpenCL/vendors CACHE PATH "The folder of PoCL's .icd file")
+
+# Building the command needs neither. Without them the tests that do are still listed, and fail.
+find_package(OpenCL QUIET)
+find_package(cmocka QUIET CONFIG)
+find_package(Threads REQUIRED)
+
+add_subdirectory(../examples ${PROJECT_BINARY_DIR}/examples)
+add_subdirectory(../bench ${PROJECT_BINARY_DIR}/bench)
+
+if(OpenCL_FOUND)
+  add_executable(run_kernel support/run_kernel.c)
+  target_link_libraries(run_kernel PRIVATE opencl_host)
+endif()
+
+set(environment
+  FERRY=$<TARGET_FILE:ferry>
+  FERRY_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_kernel
+  FERRY_LLVM_TOOLS=${LLVM_TOOLS_BINARY_DIR}
+  FERRY_SPIRV_TOOLS=${FERRY_SPIRV_TOOLS}
+  FERRY_INTEL_ICD=${FERRY_INTEL_ICD}
+  FERRY_POCL_ICD=${FERRY_POCL_ICD}
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
+  PYTHONDONTWRITEBYTECODE=1)
+
+file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
+foreach(file ${python_tests})
+  string(REGEX REPLACE "\\.py$" "" name ${file})
+  cmake_path(ABSOLUTE_PATH file)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET file STEM module)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m unittest ${module}
+    WORKING_DIRECTORY ${folder})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+endforeach()
+
+file(GLOB c_tests CONFIGURE_DEPENDS test_*.c)
+foreach(file ${c_tests})
+  cmake_path(GET file STEM name)
+  if(cmocka_FOUND)
+    add_executable(${name} ${file})
+    target_link_libraries(${name} PRIVATE ferry_shared ${CMOCKA_LIBRARIES} Threads::Threads)
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
