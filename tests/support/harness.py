@@ -94,8 +94,11 @@ def disassemble(module: Path, *flags: str) -> str:
 
 
 def imports(module: Path) -> set[str]:
-    """The names that the module leaves for a linker to supply."""
-    return set(re.findall(r'LinkageAttributes "(.*)" Import', disassemble(module, "--raw-id")))
+    """The names that the module leaves for a linker to supply, built-in variables aside."""
+    text = disassemble(module, "--raw-id")
+    built_in = set(re.findall(r"(%\d+) BuiltIn ", text))
+    return {name for target, name in re.findall(r'(%\d+) LinkageAttributes "(.*)" Import', text)
+            if target not in built_in}
 
 
 # ---- Running on an OpenCL runtime ----------------------------------------------------------------
@@ -127,7 +130,7 @@ class Result:
 def run_kernels(jobs: Sequence[Job], runtime: str = "intel") -> list[Result]:
     """Runs the jobs in one process. One that fails or crashes costs only a new process."""
     environment = {**os.environ, "OCL_ICD_VENDORS": str(RUNTIMES[runtime]),
-                   "POCL_KERNEL_CACHE": "0"}
+                   "POCL_KERNEL_CACHE": "0", "POCL_CACHE_DIR": str(scratch_path("pocl"))}
     results: list[Result] = []
     while len(results) < len(jobs):
         done = subprocess.run([RUNNER], input="".join(job.line() for job in jobs[len(results):]),
