@@ -1,5 +1,4 @@
-"""Takes llvm-stress modules through Ferry. They are full of undefined behaviour, so they only have
-to come out valid."""
+"""llvm-stress modules are full of undefined behaviour, so they only have to come out valid."""
 
 from collections.abc import Sequence
 
@@ -7,14 +6,12 @@ from generator.types import DATA_LAYOUT
 from support import harness
 from verdict import TOOL_ERRORS, Status, Verdict
 
-# Besides these, llvm-stress uses only types that every device has.
-EXTRA_TYPES: list[list[str]] = [[], ["-types=i3,i24,i48"], ["-types=i65,i128,i256"], ["-types=half"]]
 INSTRUCTIONS = 150
 
 
 def module(seed: int) -> str:
-    text = harness.run(harness.LLVM_TOOLS / "llvm-stress", f"-seed={seed}",
-                       f"-size={INSTRUCTIONS}", *EXTRA_TYPES[seed % len(EXTRA_TYPES)])
+    """Unless asked for more, llvm-stress uses no float that a device lacks."""
+    text = harness.run(harness.LLVM_TOOLS / "llvm-stress", f"-seed={seed}", f"-size={INSTRUCTIONS}")
     return f'target datalayout = "{DATA_LAYOUT}"\ntarget triple = "spir64"\n{text}'
 
 

@@ -27,7 +27,9 @@ uint64_t checksum(void) {
 #ifndef __SPIR__
 int printf(const char *format, ...);
 
-int main(void) { printf("%llu\n", (unsigned long long)checksum()); }
+int main(void) {
+  printf("%llu\n", (unsigned long long)checksum());
+}
 #endif
 
 // The multiplier is odd, so a change in any one value changes the sum.

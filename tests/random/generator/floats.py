@@ -197,6 +197,8 @@ def to_saturated_integer(program: Program, value: Value) -> Value:
 
 
 def to_rounded_integer(program: Program, value: Value) -> Value:
+    if program.llvm < 22 and value.type.width == 16:  # older x86 back ends crash
+        value = program.cast("fpext", value, DOUBLE.with_lanes(value.type.lanes))
     name = program.one_of("lround llround lrint llrint" if not value.type.lanes else "lrint llrint")
     width = 64 if name.startswith("ll") else program.random.choice([32, 64])
     return program.intrinsic(value.type.with_width(width), name, _within(program, value, width - 2))
