@@ -57,7 +57,8 @@ set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
 # On a small kernel start-up is most of the time, and loading the shared LLVM most of start-up.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(ferry ${command_sources})
-target_link_libraries(ferry PRIVATE ferry_objects LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore)
+target_link_libraries(ferry PRIVATE ferry_objects LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore
+  LLVMTarget)
 target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
 if(NOT FERRY_SANITIZE)
   target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)

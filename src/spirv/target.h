@@ -1,0 +1,31 @@
+// What the consumer of a module accepts. Legalization and emission ask this and nothing else.
+#pragma once
+
+#include "spirv/grammar.h"
+
+typedef enum {
+  PERMIT_NO,
+  PERMIT_IF_NEEDED, // through "+all": used only where no allowed version has the feature
+  PERMIT_BY_NAME,   // preferred to raising the version
+} Permit;
+
+typedef struct {
+  uint32_t min_version, max_version;
+  uint8_t extensions[EXTENSION_COUNT]; // Permit
+  unsigned pointer_bits;
+  unsigned widest_integer;  // 32 or 64
+  unsigned longest_vector;  // 1, 2, 3, 4, 8 or 16
+  bool has_opencl_builtins; // false when the legalized IR is for another back end
+} Target;
+
+static inline bool target_allows(const Target *target, SpirvExtension extension) {
+  return target->extensions[extension] != PERMIT_NO;
+}
+
+static inline bool target_has_integer(const Target *target, unsigned bits) {
+  return bits >= 8 && bits <= target->widest_integer && !(bits & (bits - 1));
+}
+
+static inline bool target_has_vector(const Target *target, unsigned lanes) {
+  return lanes >= 2 && lanes <= target->longest_vector && (lanes == 3 || !(lanes & (lanes - 1)));
+}

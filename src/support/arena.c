@@ -1,0 +1,102 @@
+#include "support/arena.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// An allocation above LARGE has a block to itself, so that growing it leaves nothing behind.
+enum { SHARED_BLOCK = 64 << 10, LARGE = 16 << 10, ALIGNMENT = 8 };
+
+typedef struct ArenaBlock {
+  struct ArenaBlock *next, *previous;
+} Block;
+
+static char *link_block(Arena *arena, Block *block) {
+  if (!block)
+    job_out_of_memory(arena->job);
+  *block = (Block){.next = arena->blocks};
+  if (block->next)
+    block->next->previous = block;
+  arena->blocks = block;
+  return (char *)(block + 1);
+}
+
+static void *allocate_small(Arena *arena, size_t size) {
+  size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+  if (size >= (size_t)(arena->end - arena->next)) {
+    arena->next = link_block(arena, malloc(sizeof(Block) + SHARED_BLOCK));
+    arena->end = arena->next + SHARED_BLOCK;
+  }
+  void *memory = arena->next;
+  arena->next += size;
+  return memory;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t item_size) {
+  size_t size;
+  if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX / 2)
+    job_out_of_memory(arena->job);
+  if (size > LARGE)
+    return link_block(arena, calloc(1, sizeof(Block) + size));
+  return memset(allocate_small(arena, size), 0, size);
+}
+
+void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size) {
+  if (old_size <= LARGE) {
+    void *grown = new_size > LARGE ? link_block(arena, malloc(sizeof(Block) + new_size))
+                                   : allocate_small(arena, new_size);
+    return old_size ? memcpy(grown, memory, old_size) : grown;
+  }
+  Block *block = realloc((Block *)memory - 1, sizeof(Block) + new_size);
+  if (!block)
+    job_out_of_memory(arena->job);
+  *(block->previous ? &block->previous->next : &arena->blocks) = block;
+  if (block->next)
+    block->next->previous = block;
+  return block + 1;
+}
+
+void *arena_copy(Arena *arena, const void *bytes, size_t size) {
+  void *copy = arena_allocate(arena, size + 1, 1);
+  return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *arena_format_list(Arena *arena, const char *format, va_list arguments) {
+  va_list again;
+  va_copy(again, arguments);
+  size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+  va_end(again);
+  char *text = arena_allocate(arena, size, 1);
+  (void)vsnprintf(text, size, format, arguments);
+  return text;
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = arena_format_list(arena, format, arguments);
+  va_end(arguments);
+  return text;
+}
+
+static void free_blocks_except(Arena *arena, const Block *kept) {
+  for (Block *block = arena->blocks, *next; block; block = next) {
+    next = block->next;
+    if (block != kept)
+      free(block);
+  }
+  arena->blocks = NULL;
+}
+
+void arena_reset(Arena *arena) {
+  Block *kept = arena->end ? (Block *)(arena->end - SHARED_BLOCK) - 1 : NULL;
+  free_blocks_except(arena, kept);
+  if (kept)
+    arena->next = link_block(arena, kept);
+}
+
+void arena_destroy(Arena *arena) {
+  free_blocks_except(arena, NULL);
+  arena->next = arena->end = NULL;
+}

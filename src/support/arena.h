@@ -1,0 +1,25 @@
+// Memory that is released all at once. Allocation never returns NULL: it fails the job.
+#pragma once
+
+#include "support/job.h"
+
+#include <stdarg.h>
+
+// Zeroed memory for `count` items, aligned for pointers and 64-bit integers.
+void *arena_allocate(Arena *arena, size_t count, size_t item_size) __attribute__((returns_nonnull));
+#define NEW(arena, Type) ((Type *)arena_allocate(arena, 1, sizeof(Type)))
+#define NEW_ARRAY(arena, Type, count) ((Type *)arena_allocate(arena, count, sizeof(Type)))
+
+// Enlarges an allocation, or makes one if `old_size` is 0. The new part is not zeroed.
+void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size)
+    __attribute__((returns_nonnull));
+
+// A copy of `size` bytes, followed by a zero byte.
+void *arena_copy(Arena *arena, const void *bytes, size_t size);
+
+char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *arena_format_list(Arena *arena, const char *format, va_list arguments);
+
+// Ends every allocation, but keeps one block for the next ones.
+void arena_reset(Arena *arena);
+void arena_destroy(Arena *arena);
