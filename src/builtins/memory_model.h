@@ -1,0 +1,30 @@
+// Scopes, orders and fence flags: OpenCL C's and LLVM's against SPIR-V's. The builders fold
+// constants, and otherwise map the value at run time.
+#pragma once
+
+#include "spirv/grammar.h"
+#include "llvm/build.h"
+
+Value build_spirv_scope(Ir *ir, Value opencl_scope);
+Value build_opencl_scope(Ir *ir, Value spirv_scope);
+
+// `memory` says which storage classes are ordered, unless the order is relaxed.
+Value build_order_semantics(Ir *ir, Value opencl_order, uint32_t memory);
+Value build_opencl_order(Ir *ir, Value semantics);
+
+Value build_fence_semantics(Ir *ir, Value fence_flags);
+Value build_fence_flags(Ir *ir, Value semantics);
+
+// The storage bits of the memory that a pointer into this address space may reach.
+uint32_t memory_of_space(unsigned space);
+
+// Of an atomic instruction or a fence.
+SpvScope scope_of_atomic(Value atomic);
+uint32_t semantics_of_ordering(LLVMAtomicOrdering ordering);
+
+// The reverse: LLVM's name of a scope, and an ordering at least as strong as the semantics.
+const char *sync_scope_name(SpvScope scope);
+LLVMAtomicOrdering ordering_of_semantics(uint32_t semantics);
+
+// The instruction for an atomicrmw operation, or SpvOpNop. Subtracting floats adds the negation.
+SpvOp atomic_opcode(LLVMAtomicRMWBinOp operation);

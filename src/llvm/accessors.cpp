@@ -1,0 +1,183 @@
+#include "llvm/accessors.h"
+
+#include <llvm/AsmParser/LLParser.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Intrinsics.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/SourceMgr.h>
+
+using namespace llvm;
+
+static char *message(const std::string &text) {
+  return LLVMCreateMessage(text.c_str());
+}
+
+static char *message(Error error) {
+  return error ? message(toString(std::move(error))) : nullptr;
+}
+
+static const char *characters(StringRef text, size_t *length) {
+  *length = text.size();
+  return text.data();
+}
+
+char *accessor_parse_text(LLVMModuleRef module, const char *text, size_t size, unsigned *line,
+                          unsigned *column) {
+  SourceMgr sources;
+  sources.AddNewSourceBuffer(MemoryBuffer::getMemBuffer({text, size}), SMLoc());
+  sources.setDiagHandler([](const SMDiagnostic &, void *) {});
+  SMDiagnostic error;
+  LLParser parser({text, size}, sources, error, unwrap(module), nullptr,
+                  unwrap(module)->getContext());
+  if (!parser.Run(/*UpgradeDebugInfo=*/false))
+    return nullptr;
+  *line = error.getLineNo();
+  *column = error.getColumnNo() + 1;
+  return message(error.getMessage().str());
+}
+
+char *accessor_open_bitcode(LLVMContextRef context, const char *bytes, size_t size,
+                            LLVMModuleRef *module) {
+  auto opened = getLazyBitcodeModule({{bytes, size}, ""}, *unwrap(context));
+  if (!opened)
+    return message(opened.takeError());
+  *module = wrap(opened->release());
+  return message(unwrap(*module)->materializeMetadata());
+}
+
+char *accessor_load_function(LLVMValueRef function) {
+  return message(unwrap<Function>(function)->materialize());
+}
+
+char *accessor_finish_loading(LLVMModuleRef module) {
+  return message(unwrap(module)->materializeAll());
+}
+
+void accessor_drop_body(LLVMValueRef function) {
+  unwrap<Function>(function)->dropAllReferences();
+}
+
+char *accessor_bitcode_producer(const char *bytes, size_t size) {
+  return message(expectedToOptional(getBitcodeProducerString({{bytes, size}, ""})).value_or(""));
+}
+
+char *accessor_verify_module(LLVMModuleRef module, bool *debug_info_is_broken) {
+  std::string report;
+  raw_string_ostream stream(report);
+  return verifyModule(*unwrap(module), &stream, debug_info_is_broken) ? message(report) : nullptr;
+}
+
+char *accessor_verify_function(LLVMValueRef function) {
+  std::string report;
+  raw_string_ostream stream(report);
+  return verifyFunction(*unwrap<Function>(function), &stream) ? message(report) : nullptr;
+}
+
+const uint64_t *accessor_integer_words(LLVMValueRef constant) {
+  return unwrap<ConstantInt>(constant)->getValue().getRawData();
+}
+
+uint64_t accessor_float_bits(LLVMValueRef constant) {
+  return *unwrap<ConstantFP>(constant)->getValueAPF().bitcastToAPInt().getRawData();
+}
+
+const char *accessor_raw_elements(LLVMValueRef constant_data, size_t *size) {
+  return characters(unwrap<ConstantDataSequential>(constant_data)->getRawDataValues(), size);
+}
+
+const char *accessor_intrinsic_name(unsigned id, size_t *length) {
+  return characters(Intrinsic::getBaseName(id), length);
+}
+
+const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length) {
+  SmallVector<StringRef> names;
+  unwrap(atomic)->getContext().getSyncScopeNames(names);
+  auto scope = getAtomicSyncScopeID(unwrap<Instruction>(atomic));
+  return characters(names[scope.value_or(SyncScope::System)], length);
+}
+
+LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index) {
+  return wrap((unwrap<SwitchInst>(switch_instruction)->case_begin() + index)->getCaseValue());
+}
+
+void accessor_set_sync_scope(LLVMValueRef atomic, const char *name, size_t length) {
+  SyncScope::ID scope = unwrap(atomic)->getContext().getOrInsertSyncScopeID({name, length});
+#if LLVM_VERSION_MAJOR >= 20
+  setAtomicSyncScopeID(unwrap<Instruction>(atomic), scope);
+#else
+  if (auto *load = dyn_cast<LoadInst>(unwrap(atomic)))
+    load->setSyncScopeID(scope);
+  else if (auto *store = dyn_cast<StoreInst>(unwrap(atomic)))
+    store->setSyncScopeID(scope);
+  else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(unwrap(atomic)))
+    exchange->setSyncScopeID(scope);
+  else
+    unwrap<AtomicRMWInst>(atomic)->setSyncScopeID(scope);
+#endif
+}
+
+LLVMValueRef accessor_as_instruction(LLVMValueRef expression) {
+  return wrap(unwrap<ConstantExpr>(expression)->getAsInstruction());
+}
+
+void accessor_set_type(LLVMValueRef value, LLVMTypeRef type) {
+  unwrap(value)->mutateType(unwrap(type));
+}
+
+void accessor_set_allocated_type(LLVMValueRef alloca, LLVMTypeRef type) {
+  unwrap<AllocaInst>(alloca)->setAllocatedType(unwrap(type));
+}
+
+void accessor_set_callee(LLVMValueRef call, LLVMTypeRef function_type, LLVMValueRef callee) {
+  unwrap<CallInst>(call)->mutateFunctionType(unwrap<FunctionType>(function_type));
+  unwrap<CallInst>(call)->setCalledOperand(unwrap(callee));
+}
+
+void accessor_take_identity(LLVMValueRef to, LLVMValueRef from) {
+  unwrap(to)->takeName(unwrap(from));
+  unwrap<GlobalObject>(to)->setLinkage(unwrap<GlobalObject>(from)->getLinkage());
+  unwrap<GlobalObject>(to)->setComdat(unwrap<GlobalObject>(from)->getComdat());
+  unwrap<GlobalObject>(to)->copyMetadata(unwrap<GlobalObject>(from), 0);
+  if (auto *function = dyn_cast<Function>(unwrap(to)))
+    function->copyAttributesFrom(unwrap<Function>(from));
+  else
+    unwrap<GlobalVariable>(to)->copyAttributesFrom(unwrap<GlobalVariable>(from));
+}
+
+void accessor_take_body(LLVMValueRef to, LLVMValueRef from) {
+  Function *function = unwrap<Function>(to);
+  function->splice(function->begin(), unwrap<Function>(from));
+  function->clearMetadata();
+  function->copyMetadata(unwrap<Function>(from), 0);
+  unwrap<Function>(from)->clearMetadata();
+}
+
+void accessor_drop_dead_users(LLVMValueRef global) {
+  unwrap<Constant>(global)->removeDeadConstantUsers();
+}
+
+LLVMValueRef accessor_without_bundles(LLVMValueRef call) {
+  return wrap(CallBase::Create(unwrap<CallBase>(call), {}));
+}
+
+LLVMBasicBlockRef accessor_split_block(LLVMValueRef instruction) {
+  Instruction *first = unwrap<Instruction>(instruction);
+  return wrap(first->getParent()->splitBasicBlock(first));
+}
+
+void accessor_clear_attributes(LLVMValueRef function_or_call, unsigned index) {
+  LLVMContext &context = unwrap(function_or_call)->getContext();
+  if (auto *function = dyn_cast<Function>(unwrap(function_or_call))) {
+    function->setAttributes(function->getAttributes().removeAttributesAtIndex(context, index));
+  } else {
+    auto *call = unwrap<CallBase>(function_or_call);
+    call->setAttributes(call->getAttributes().removeAttributesAtIndex(context, index));
+  }
+}
+
+void accessor_erase_global(LLVMValueRef global) {
+  unwrap<GlobalValue>(global)->eraseFromParent();
+}

@@ -1,0 +1,88 @@
+// What LLVM's C API can't reach, or reaches only in some versions. This header and accessors.cpp
+// are the only places that test LLVM's version.
+#pragma once
+
+#include <llvm-c/Core.h>
+#include <llvm/Config/llvm-config.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Enumerators that older versions never produce.
+#if LLVM_VERSION_MAJOR < 20
+#define LLVMAtomicRMWBinOpUSubCond 17
+#define LLVMAtomicRMWBinOpUSubSat 18
+#endif
+#if LLVM_VERSION_MAJOR < 21
+#define LLVMAtomicRMWBinOpFMaximum 19
+#define LLVMAtomicRMWBinOpFMinimum 20
+#endif
+#if LLVM_VERSION_MAJOR < 22
+#define LLVMPtrToAddr 69
+#endif
+
+// ---- Reading. Unlike the C API's readers these neither print nor abort on a broken module.
+// ------- Messages are NULL on success, and are otherwise for LLVMDisposeMessage.
+
+// `text[size]` must be zero.
+char *accessor_parse_text(LLVMModuleRef module, const char *text, size_t size, unsigned *line,
+                          unsigned *column);
+
+// Reads all but the functions' bodies. The bytes must outlive the module.
+char *accessor_open_bitcode(LLVMContextRef context, const char *bytes, size_t size,
+                            LLVMModuleRef *module);
+char *accessor_load_function(LLVMValueRef function);
+char *accessor_finish_loading(LLVMModuleRef module);
+void accessor_drop_body(LLVMValueRef function);
+
+// The "LLVM22.1.8" that bitcode starts with, or an empty string; for LLVMDisposeMessage.
+char *accessor_bitcode_producer(const char *bytes, size_t size);
+
+// Faults in debug information are reported through the flag alone.
+char *accessor_verify_module(LLVMModuleRef module, bool *debug_info_is_broken);
+char *accessor_verify_function(LLVMValueRef function);
+
+// ---- Looking -----------------------------------------------------------------------------------
+
+// Least significant word first.
+const uint64_t *accessor_integer_words(LLVMValueRef constant);
+uint64_t accessor_float_bits(LLVMValueRef constant);
+const char *accessor_raw_elements(LLVMValueRef constant_data, size_t *size);
+
+const char *accessor_intrinsic_name(unsigned id, size_t *length); // without type suffixes
+const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length);
+LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index);
+
+// ---- Changing ----------------------------------------------------------------------------------
+
+void accessor_set_sync_scope(LLVMValueRef atomic, const char *name, size_t length);
+
+// A new instruction, not yet in a block, that computes the constant expression.
+LLVMValueRef accessor_as_instruction(LLVMValueRef expression);
+
+// A copy of a call, not yet in a block, without its operand bundles.
+LLVMValueRef accessor_without_bundles(LLVMValueRef call);
+
+// Moves the instruction and those after it to a new block, which the old one then branches to.
+LLVMBasicBlockRef accessor_split_block(LLVMValueRef instruction);
+
+void accessor_clear_attributes(LLVMValueRef function_or_call, unsigned index);
+void accessor_erase_global(LLVMValueRef global);
+
+// Change a type in place; the caller brings the users along.
+void accessor_set_type(LLVMValueRef value, LLVMTypeRef type);
+void accessor_set_allocated_type(LLVMValueRef alloca, LLVMTypeRef type);
+void accessor_set_callee(LLVMValueRef call, LLVMTypeRef function_type, LLVMValueRef callee);
+
+// Between two functions or two variables: name, attributes, alignment, metadata and the like.
+void accessor_take_identity(LLVMValueRef to, LLVMValueRef from);
+void accessor_take_body(LLVMValueRef to, LLVMValueRef from);
+
+// Forgets the constant expressions over a global that nothing uses any more.
+void accessor_drop_dead_users(LLVMValueRef global);
+
+#ifdef __cplusplus
+}
+#endif

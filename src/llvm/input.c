@@ -1,0 +1,157 @@
+#include "llvm/input.h"
+
+#include <llvm-c/BitWriter.h>
+#include <llvm-c/DebugInfo.h>
+
+static void dispose_context(void *context) {
+  LLVMContextDispose(context);
+}
+
+static void dispose_module(void *module) {
+  LLVMDisposeModule(module);
+}
+
+static void dispose_buffer(void *buffer) {
+  LLVMDisposeMemoryBuffer(buffer);
+}
+
+static void ignore_diagnostic(LLVMDiagnosticInfoRef diagnostic, void *data) {
+  (void)diagnostic, (void)data;
+}
+
+LLVMContextRef quiet_context(Job *job) {
+  LLVMContextRef context = LLVMContextCreate();
+  job_defer(job, dispose_context, context);
+  LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
+  return context;
+}
+
+void job_own_module(Job *job, LLVMModuleRef module) {
+  job_defer(job, dispose_module, module);
+}
+
+Slice module_bytes(Job *job, LLVMModuleRef module, bool as_text) {
+  if (as_text)
+    return slice_of(job_own_message(job, LLVMPrintModuleToString(module)));
+  LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+  job_defer(job, dispose_buffer, buffer);
+  return (Slice){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+}
+
+const char *verifier_summary(Job *job, char *report) {
+  Slice rest = slice_of(job_own_message(job, report));
+  Slice fault = slice_take_until(&rest, '\n'), culprit = slice_take_until(&rest, '\n');
+  slice_take(&culprit, "  ");
+  return arena_format(&job->arena, "%.*s%s%.*s", SLICE_FORMAT(fault), culprit.length ? " " : "",
+                      SLICE_FORMAT(culprit));
+}
+
+static void check_verdict(Input *input, char *report) {
+  if (report)
+    job_fail(input->job, FAULT_INVALID, "the module fails LLVM's verifier: %s",
+             verifier_summary(input->job, report));
+}
+
+static void check_reading(Input *input, char *message) {
+  if (job_own_message(input->job, message))
+    job_fail(input->job, FAULT_INVALID, "the bitcode is damaged or truncated: %s", message);
+}
+
+// LLVM's own tools likewise drop debug information that is broken or of another version.
+static void verify_module(Input *input) {
+  if (LLVMGetModuleDebugMetadataVersion(input->module) != LLVMDebugMetadataVersion() &&
+      !input->is_streamed)
+    LLVMStripModuleDebugInfo(input->module);
+  bool debug_info_is_broken = false;
+  check_verdict(input, accessor_verify_module(input->module, &debug_info_is_broken));
+  if (debug_info_is_broken)
+    LLVMStripModuleDebugInfo(input->module);
+}
+
+static void open_text(Input *input, LLVMContextRef context, Slice text) {
+  if (!text.length)
+    job_fail(input->job, FAULT_INVALID, "the input is empty");
+  if (slice_starts_with(text, "\x03\x02\x23\x07") || slice_starts_with(text, "\x07\x23\x02\x03"))
+    job_fail(input->job, FAULT_INVALID, "the input is SPIR-V, not LLVM IR; -r translates that");
+  if (slice_starts_with(text, "\xFF\xFE") || slice_starts_with(text, "\xFE\xFF"))
+    job_fail(input->job, FAULT_INVALID, "the input is UTF-16 text; save it as UTF-8");
+  if (memchr(text.start, '\0', text.length))
+    job_fail(input->job, FAULT_INVALID, "the input is neither LLVM bitcode nor textual LLVM IR");
+  slice_take(&text, "\xEF\xBB\xBF");
+  input->module = LLVMModuleCreateWithNameInContext("", context);
+  job_own_module(input->job, input->module);
+  const char *terminated = arena_copy(&input->job->scratch, text.start, text.length);
+  char *message =
+      accessor_parse_text(input->module, terminated, text.length, &input->line, &input->column);
+  if (job_own_message(input->job, message))
+    job_fail(input->job, FAULT_INVALID, "not valid LLVM IR: %s", message);
+  arena_reset(&input->job->scratch);
+  verify_module(input);
+}
+
+// The major version of the LLVM that wrote the bitcode, or 0 if it doesn't say.
+static uint32_t producer_version(Job *job, Slice bitcode) {
+  Slice producer =
+      slice_of(job_own_message(job, accessor_bitcode_producer(bitcode.start, bitcode.length)));
+  uint32_t major = 0;
+  if (slice_take(&producer, "LLVM"))
+    slice_take_number(&producer, &major);
+  return major;
+}
+
+static void open_bitcode(Input *input, LLVMContextRef context, Slice bitcode) {
+  enum { FIRST_WITH_TARGET_TYPES = 17 };
+  uint32_t producer = producer_version(input->job, bitcode);
+  // A newer LLVM's bitcode may also be misread without any error.
+  if (producer > LLVM_VERSION_MAJOR)
+    job_fail(input->job, FAULT_UNSUPPORTED,
+             "the bitcode comes from LLVM %u, which is newer than the LLVM %d in this build",
+             producer, LLVM_VERSION_MAJOR);
+  char *message = accessor_open_bitcode(context, bitcode.start, bitcode.length, &input->module);
+  if (input->module)
+    job_own_module(input->job, input->module);
+  check_reading(input, message);
+
+  // Verifying each function apart would go through the shared debug information again for each.
+  input->is_streamed = true;
+  if (input->wants_whole || producer < FIRST_WITH_TARGET_TYPES ||
+      LLVMGetNamedMetadataNumOperands(input->module, "llvm.dbg.cu"))
+    input_load_all(input);
+  else
+    verify_module(input);
+}
+
+void input_open(Input *input, const void *bytes, size_t size) {
+  Job *job = input->job;
+  Slice content = {bytes, size};
+  if (slice_starts_with(content, "BC\xC0\xDE") || slice_starts_with(content, "\xDE\xC0\x17\x0B"))
+    open_bitcode(input, quiet_context(job), content);
+  else
+    open_text(input, quiet_context(job), content);
+}
+
+void input_load_all(Input *input) {
+  if (!input->is_streamed)
+    return;
+  input->is_streamed = false;
+  FOR_EACH_FUNCTION (function, input->module)
+    input_load(input, function);
+  verify_module(input);
+}
+
+void input_load(Input *input, Value function) {
+  input->function = function;
+  check_reading(input, accessor_load_function(function));
+  if (input->is_streamed)
+    check_verdict(input, accessor_verify_function(function));
+  input->function = NULL;
+}
+
+void input_release(const Input *input, Value function) {
+  if (input->is_streamed)
+    accessor_drop_body(function);
+}
+
+void input_finish(Input *input) {
+  check_reading(input, accessor_finish_loading(input->module));
+}

@@ -1,0 +1,36 @@
+// LLVM IR from bytes, verified. Bitcode is loaded one function at a time where it can be, so that
+// memory holds one body rather than all of them.
+#pragma once
+
+#include "llvm/ir.h"
+
+typedef struct {
+  Job *job;
+  LLVMModuleRef module;  // owned by the job
+  bool is_streamed;      // bodies are loaded and verified on demand, and dropped after use
+  bool wants_whole;      // streaming won't do for this module: start again with this set
+  unsigned line, column; // of a syntax error
+  Value function;        // that failed to load or verify
+} Input;
+
+void input_open(Input *input, const void *bytes, size_t size);
+
+// Loads and verifies every body, and ends streaming.
+void input_load_all(Input *input);
+
+// Lets LLVM complete its upgrade of old bitcode, for a loaded module that will be written out.
+void input_finish(Input *input);
+
+// Makes a body available, and lets it go again.
+void input_load(Input *input, Value function);
+void input_release(const Input *input, Value function);
+
+// A context that the job owns, in which LLVM prints nothing.
+LLVMContextRef quiet_context(Job *job);
+void job_own_module(Job *job, LLVMModuleRef module);
+
+// The module as bitcode or text, owned by the job.
+Slice module_bytes(Job *job, LLVMModuleRef module, bool as_text);
+
+// A report from LLVM's verifier, on one line.
+const char *verifier_summary(Job *job, char *report);

@@ -1,0 +1,73 @@
+#include "llvm/metadata.h"
+
+static unsigned kind_of(const Ir *ir, const char *name) {
+  return LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
+}
+
+Value attached_node(const Ir *ir, Value holder, const char *name) {
+  if (LLVMIsAInstruction(holder))
+    return LLVMHasMetadata(holder) ? LLVMGetMetadata(holder, kind_of(ir, name)) : NULL;
+  size_t count;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(holder, &count);
+  unsigned kind = count ? kind_of(ir, name) : 0;
+  Value node = NULL;
+  for (unsigned i = 0; i < count && !node; i++)
+    if (LLVMValueMetadataEntriesGetKind(entries, i) == kind)
+      node = LLVMMetadataAsValue(ir->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
+  LLVMDisposeValueMetadataEntries(entries);
+  return node;
+}
+
+void attach_node(const Ir *ir, Value holder, const char *name, Value node) {
+  if (LLVMIsAInstruction(holder)) {
+    LLVMSetMetadata(holder, kind_of(ir, name), node);
+    return;
+  }
+  // As a value, a node of one constant has turned into that constant.
+  LLVMMetadataRef metadata = LLVMValueAsMetadata(node);
+  if (LLVMIsAValueAsMetadata(node))
+    metadata = LLVMMDNodeInContext2(ir->context, &metadata, 1);
+  LLVMGlobalSetMetadata(holder, kind_of(ir, name), metadata);
+}
+
+Values node_operands(Arena *arena, Value node) {
+  if (!node || !LLVMIsAMDNode(node))
+    return (Values){0};
+  size_t count = LLVMGetMDNodeNumOperands(node);
+  Values operands = {NEW_ARRAY(arena, Value, count), count, count};
+  LLVMGetMDNodeOperands(node, operands.items);
+  return operands;
+}
+
+Values named_nodes(const Ir *ir, Arena *arena, const char *name) {
+  size_t count = LLVMGetNamedMetadataNumOperands(ir->module, name);
+  Values nodes = {NEW_ARRAY(arena, Value, count), count, count};
+  LLVMGetNamedMetadataOperands(ir->module, name, nodes.items);
+  return nodes;
+}
+
+Slice node_string(Values operands, size_t index) {
+  unsigned length = 0;
+  const char *text = index < operands.count && operands.items[index]
+                         ? LLVMGetMDString(operands.items[index], &length)
+                         : NULL;
+  return (Slice){text ? text : "", length};
+}
+
+uint64_t node_number(Values operands, size_t index, uint64_t otherwise) {
+  uint64_t number;
+  return index < operands.count && constant_number(operands.items[index], &number) ? number
+                                                                                   : otherwise;
+}
+
+Value make_node(const Ir *ir, const Value *operands, size_t count) {
+  LLVMMetadataRef *metadata = NEW_ARRAY(ir->scratch, LLVMMetadataRef, count);
+  for (size_t i = 0; i < count; i++)
+    metadata[i] = operands[i] ? LLVMValueAsMetadata(operands[i]) : NULL;
+  return LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, metadata, count));
+}
+
+Value make_string(const Ir *ir, Slice text) {
+  return LLVMMetadataAsValue(ir->context,
+                             LLVMMDStringInContext2(ir->context, text.start, text.length));
+}

@@ -1,0 +1,19 @@
+// Reading and making metadata. Nodes, strings and constants all appear as values.
+#pragma once
+
+#include "llvm/ir.h"
+
+// The node attached to an instruction, function or variable under this name, or NULL.
+Value attached_node(const Ir *ir, Value holder, const char *name);
+void attach_node(const Ir *ir, Value holder, const char *name, Value node);
+
+// Both are empty if there is no such node. An operand may be NULL.
+Values node_operands(Arena *arena, Value node);
+Values named_nodes(const Ir *ir, Arena *arena, const char *name);
+
+// An operand as a string or number; empty or `otherwise` if it is missing or something else.
+Slice node_string(Values operands, size_t index);
+uint64_t node_number(Values operands, size_t index, uint64_t otherwise);
+
+Value make_node(const Ir *ir, const Value *operands, size_t count);
+Value make_string(const Ir *ir, Slice text);
