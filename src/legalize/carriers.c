@@ -1,0 +1,193 @@
+// Afterwards no aggregate, parameter or result has an illegal type. Such a value travels in a
+// carrier: an integer promoted or as an array of limbs, a vector as an array of lanes, and an
+// aggregate with a carrier for each member.
+#include "legalize/split.h"
+#include "llvm/signature.h"
+
+static bool is_legal(Legalizer *legalizer, Type type) {
+  return !(faults_of(legalizer, type) & ILLEGAL_VALUE);
+}
+
+static Type carrier_of(Legalizer *legalizer, Type type);
+
+static Type new_carrier(Legalizer *legalizer, Type type) {
+  Ir *ir = legalizer->ir;
+  if (!is_aggregate(type) && !is_vector(type)) {
+    unsigned bits = lane_bits(ir, type), count = limb_count(legalizer, bits);
+    Type limb = integer_type(ir, limb_bits(legalizer, bits));
+    return count > 1 ? LLVMArrayType2(limb, count) : limb;
+  }
+  uint64_t count = member_count(type);
+  if (count && !is_struct(type))
+    return LLVMArrayType2(carrier_of(legalizer, member_type(type, 0)), count);
+  Type *members = NEW_ARRAY(ir->scratch, Type, count);
+  for (uint64_t i = 0; i < count; i++)
+    members[i] = carrier_of(legalizer, member_type(type, i));
+  return LLVMStructTypeInContext(ir->context, members, (unsigned)count, false);
+}
+
+static Type carrier_of(Legalizer *legalizer, Type type) {
+  if (is_legal(legalizer, type))
+    return type;
+  Type carrier = map_get(&legalizer->carriers, KEY(type)).pointer;
+  if (!carrier) {
+    carrier = new_carrier(legalizer, type);
+    map_put(legalizer->ir->arena, &legalizer->carriers, KEY(type), carrier);
+  }
+  return carrier;
+}
+
+static Value pack(Legalizer *legalizer, Value value) {
+  Ir *ir = legalizer->ir;
+  Type type = LLVMTypeOf(value), carrier = carrier_of(legalizer, type);
+  if (carrier == type)
+    return value;
+  if (is_zero(value) || LLVMIsUndef(value))
+    return is_zero(value) ? LLVMConstNull(carrier) : LLVMGetUndef(carrier);
+  if (!is_aggregate(carrier))
+    return build_limb(legalizer, build_bits(ir, value), 0);
+  Values members = new_parts(ir, member_count(carrier));
+  for (unsigned i = 0; i < members.count; i++)
+    members.items[i] = is_integer(type)  ? build_limb(legalizer, value, i)
+                       : is_vector(type) ? pack(legalizer, build_lane(ir, value, i))
+                                         : pack(legalizer, build_member(ir, value, i));
+  return build_aggregate(ir, carrier, members.items, members.count);
+}
+
+static Value unpack(Legalizer *legalizer, Value carried, Type type) {
+  Ir *ir = legalizer->ir;
+  Type carrier = LLVMTypeOf(carried);
+  if (carrier == type)
+    return carried;
+  if (!is_aggregate(carrier))
+    return build_bitcast(ir, build_resize(ir, carried, integer_like(ir, type), false), type);
+  Values members = new_parts(ir, member_count(carrier));
+  for (unsigned i = 0; i < members.count; i++) {
+    Value member = build_member(ir, carried, i);
+    members.items[i] = is_integer(type) ? member : unpack(legalizer, member, member_type(type, i));
+  }
+  if (is_integer(type))
+    return build_from_limbs(legalizer, type, members.items, (unsigned)members.count);
+  return is_vector(type) ? build_vector(ir, type, members.items)
+                         : build_aggregate(ir, type, members.items, members.count);
+}
+
+static bool splits(Legalizer *legalizer, Type type) {
+  return faults_of(legalizer, type) & ILLEGAL_AGGREGATE;
+}
+
+static Values split(Legalizer *legalizer, Value whole) {
+  return one_part(legalizer->ir, pack(legalizer, whole));
+}
+
+static Value join(Legalizer *legalizer, Type type, Values parts) {
+  return unpack(legalizer, parts.items[0], type);
+}
+
+// An aggregate is in its carrier already, and stays there; a scalar or vector goes in and out.
+static Value carried(Splitter *splitter, Value value) {
+  return pack(splitter->legalizer, parts_of(splitter, value).items[0]);
+}
+
+static Values received(Splitter *splitter, Value carrier, Type type) {
+  Legalizer *legalizer = splitter->legalizer;
+  return one_part(splitter->ir,
+                  splits(legalizer, type) ? carrier : unpack(legalizer, carrier, type));
+}
+
+Value successor_of(Legalizer *legalizer, Value function) {
+  Ir *ir = legalizer->ir;
+  MapValue known = map_get(&legalizer->successors, KEY(function));
+  if (known.pointer)
+    return known.pointer;
+  const Callee *callee = classify(legalizer->callees, function);
+  Type type = LLVMGlobalGetValueType(function);
+  Value successor = function;
+  if (callee->kind == CALLEE_FUNCTION) {
+    Types parameters = parameter_types(ir->scratch, type);
+    FOR_EACH (parameter, &parameters)
+      *parameter = carrier_of(legalizer, *parameter);
+    Type legal = LLVMFunctionType(carrier_of(legalizer, LLVMGetReturnType(type)), parameters.items,
+                                  (unsigned)parameters.count, LLVMIsFunctionVarArg(type));
+    if (legal != type) {
+      successor = redeclare_function(ir, function, legal);
+      map_put(ir->arena, &legalizer->callees->known, KEY(successor), (Callee *)callee);
+      PUSH(ir->arena, &legalizer->replaced, function);
+    }
+  }
+  map_put(ir->arena, &legalizer->successors, KEY(function), successor);
+  return successor;
+}
+
+static bool rewrite_call(Splitter *splitter, Value call, Values *result) {
+  Ir *ir = splitter->ir;
+  Value successor = successor_of(splitter->legalizer, called_function(call));
+  if (successor == called_function(call))
+    return false;
+  Value twin = LLVMInstructionClone(call);
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    LLVMSetOperand(twin, i, carried(splitter, operand(call, i)));
+  LLVMInsertIntoBuilder(ir->builder, twin);
+  LLVMSetMetadata(twin, LLVMGetMDKindIDInContext(ir->context, "range", strlen("range")), NULL);
+  retype_call(ir, twin, successor, carrier_of(splitter->legalizer, LLVMTypeOf(call)));
+  *result = received(splitter, twin, LLVMTypeOf(call));
+  return true;
+}
+
+// The depth of the path is that of the type, which is bounded.
+static Value insert_member(Ir *ir, Value aggregate, Value member, const unsigned *path,
+                           unsigned length) {
+  if (length > 1)
+    member = insert_member(ir, build_member(ir, aggregate, *path), member, path + 1, length - 1);
+  return LLVMBuildInsertValue(ir->builder, aggregate, member, *path, "");
+}
+
+static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
+  Ir *ir = splitter->ir;
+  Value value;
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMCall:
+    return rewrite_call(splitter, instruction, result);
+  case LLVMRet:
+    if (!operand_count(instruction) || is_legal(splitter->legalizer, operand_type(instruction, 0)))
+      return false;
+    build_return(ir, carried(splitter, operand(instruction, 0)));
+    return true;
+  case LLVMFreeze:
+    value = LLVMBuildFreeze(ir->builder, carried(splitter, operand(instruction, 0)), "");
+    break;
+  case LLVMExtractValue:
+    value = carried(splitter, operand(instruction, 0));
+    for (unsigned i = 0; i < LLVMGetNumIndices(instruction); i++)
+      value = build_member(ir, value, LLVMGetIndices(instruction)[i]);
+    break;
+  case LLVMInsertValue:
+    value = carried(splitter, operand(instruction, 0));
+    value = insert_member(ir, value, carried(splitter, operand(instruction, 1)),
+                          LLVMGetIndices(instruction), LLVMGetNumIndices(instruction));
+    break;
+  default:
+    return false;
+  }
+  *result = received(splitter, value, LLVMTypeOf(instruction));
+  return true;
+}
+
+void use_carriers(Legalizer *legalizer, Value function) {
+  static const SplitRules rules = {splits, split, join, rewrite};
+  Splitter splitter = start_splitting(legalizer, &rules);
+  Value successor = successor_of(legalizer, function);
+  if (successor != function) {
+    move_body(successor, function);
+    build_before(legalizer->ir, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(successor)));
+    for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+      Value parameter = LLVMGetParam(function, i);
+      Values parts = received(&splitter, LLVMGetParam(successor, i), LLVMTypeOf(parameter));
+      if (splits(legalizer, LLVMTypeOf(parameter)))
+        set_parts(&splitter, parameter, parts);
+      else
+        LLVMReplaceAllUsesWith(parameter, parts.items[0]);
+    }
+  }
+  split_function(&splitter, successor);
+}

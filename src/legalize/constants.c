@@ -1,0 +1,86 @@
+// Constants that the emitter can't take as they are: those that hold a function's address or an
+// expression on illegal types, and those too long for one SPIR-V instruction.
+#include "legalize/legalizer.h"
+
+enum { FINE = 1, NEEDS_LOWERING = 2, DEPTH_SHIFT = 8, MOST_MEMBERS = SPIRV_MOST_OPERAND_WORDS - 2 };
+
+static bool is_plain_scalar(Legalizer *legalizer, Type type) {
+  return !faults_of(legalizer, type) && !is_vector(type);
+}
+
+static bool is_legal_expression(Legalizer *legalizer, Value expression) {
+  bool is_address = LLVMGetConstOpcode(expression) == LLVMGetElementPtr;
+  for (unsigned i = 0; i < operand_count(expression); i++)
+    if (!is_plain_scalar(legalizer, operand_type(expression, i)))
+      return false;
+  return is_plain_scalar(legalizer, LLVMTypeOf(expression)) &&
+         !(is_address && faults_of(legalizer, LLVMGetGEPSourceElementType(expression)));
+}
+
+static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth);
+
+static uint64_t check_compound(Legalizer *legalizer, Value constant, unsigned depth) {
+  ir_check_depth(legalizer->ir, depth);
+  uint64_t flags = FINE, height = 0;
+  unsigned count = operand_count(constant);
+  for (unsigned i = 0; i < count; i++) {
+    uint64_t inner = check(legalizer, operand(constant, i), depth + 1);
+    flags |= inner & NEEDS_LOWERING;
+    height = MAX(height, (inner >> DEPTH_SHIFT) + 1);
+  }
+  ir_check_depth(legalizer->ir, (unsigned)height);
+  if (LLVMIsAConstantExpr(constant) ? !is_legal_expression(legalizer, constant)
+                                    : count > MOST_MEMBERS)
+    flags |= NEEDS_LOWERING;
+  return flags | height << DEPTH_SHIFT;
+}
+
+static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth) {
+  switch (LLVMGetValueKind(constant)) {
+  case LLVMFunctionValueKind:
+    return NEEDS_LOWERING;
+  case LLVMConstantDataArrayValueKind:
+    return member_count(LLVMTypeOf(constant)) > MOST_MEMBERS ? NEEDS_LOWERING : FINE;
+  case LLVMConstantExprValueKind:
+  case LLVMConstantArrayValueKind:
+  case LLVMConstantStructValueKind:
+  case LLVMConstantVectorValueKind:
+    break;
+  default:
+    return FINE;
+  }
+  uint64_t result = map_get(&legalizer->checked_constants, KEY(constant)).number;
+  if (!result) {
+    result = check_compound(legalizer, constant, depth);
+    map_put_number(legalizer->ir->scratch, &legalizer->checked_constants, KEY(constant), result);
+  }
+  return result;
+}
+
+bool needs_lowering(Legalizer *legalizer, Value constant) {
+  return check(legalizer, constant, 0) & NEEDS_LOWERING;
+}
+
+// Freezing keeps the builder from folding the members back into the constant that they came from.
+static Value build_compound(Legalizer *legalizer, Value constant) {
+  Ir *ir = legalizer->ir;
+  Type type = LLVMTypeOf(constant);
+  Value whole = LLVMBuildFreeze(ir->builder, LLVMGetPoison(type), "");
+  for (unsigned i = 0; i < member_count(type); i++) {
+    Value member = LLVMGetAggregateElement(constant, i);
+    whole = is_vector(type)
+                ? LLVMBuildInsertElement(ir->builder, whole, member, constant_i32(ir, i), "")
+                : LLVMBuildInsertValue(ir->builder, whole, member, i, "");
+  }
+  return whole;
+}
+
+Value build_constant(Legalizer *legalizer, Value constant) {
+  if (LLVMIsAFunction(constant))
+    return function_number(legalizer, constant);
+  if (!LLVMIsAConstantExpr(constant))
+    return build_compound(legalizer, constant);
+  Value instruction = accessor_as_instruction(constant);
+  LLVMInsertIntoBuilder(legalizer->ir->builder, instruction);
+  return instruction;
+}

@@ -1,0 +1,210 @@
+// Copying and filling memory. A short constant length is done in line, and any other by a loop over
+// the widest units that the alignment and the length allow.
+#include "legalize/intrinsics/expansion.h"
+
+enum { TARGET, SOURCE, LENGTH, FLAG, MOST_INLINE_UNITS = 8 };
+
+typedef struct {
+  Type unit;
+  unsigned stride, alignment;
+  bool is_volatile, is_atomic;
+  bool is_fill, may_overlap;
+} Transfer;
+
+static Value mark_access(Value access, const Transfer *transfer) {
+  LLVMSetVolatile(access, transfer->is_volatile);
+  if (transfer->is_atomic)
+    LLVMSetOrdering(access, LLVMAtomicOrderingUnordered);
+  return access;
+}
+
+static Value read_unit(Ir *ir, const Transfer *transfer, Value source, Value offset) {
+  if (transfer->is_fill)
+    return source;
+  return mark_access(
+      build_load(ir, transfer->unit, build_offset(ir, source, offset), transfer->alignment),
+      transfer);
+}
+
+static void write_unit(Ir *ir, const Transfer *transfer, Value value, Value target, Value offset) {
+  mark_access(build_store(ir, value, build_offset(ir, target, offset), transfer->alignment),
+              transfer);
+}
+
+// Runs over all units, of which there is at least one, and then goes on to `done`.
+static void build_loop(Ir *ir, Value function, const Transfer *transfer, bool is_backward,
+                       Block done) {
+  Value length = LLVMGetParam(function, LENGTH), zero = constant_like(length, 0);
+  Block before = LLVMGetInsertBlock(ir->builder), loop = add_block(ir, function);
+  LLVMBuildBr(ir->builder, loop);
+  build_at_end(ir, loop);
+  Value position = build_phi(ir, is_backward ? length : zero, before);
+  Value next = build_with(ir, is_backward ? LLVMSub : LLVMAdd, position, transfer->stride);
+  Value offset = is_backward ? next : position;
+  write_unit(ir, transfer, read_unit(ir, transfer, LLVMGetParam(function, SOURCE), offset),
+             LLVMGetParam(function, TARGET), offset);
+  add_incoming(position, next, loop);
+  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntEQ, next, is_backward ? zero : length),
+                  done, loop);
+}
+
+// Pointers into two address spaces that may overlap are compared in the one that holds both.
+static Value target_is_higher(Ir *ir, Value target, Value source) {
+  if (address_space(target) != address_space(source)) {
+    target = build_space_cast(ir, target, SPACE_GENERIC);
+    source = build_space_cast(ir, source, SPACE_GENERIC);
+  }
+  return build_compare(ir, LLVMIntUGT, target, source);
+}
+
+static void define_transfer(Ir *ir, Value function, const void *data) {
+  const Transfer *transfer = data;
+  Block start = add_block(ir, function), done = add_block(ir, function);
+  LLVMBuildCondBr(ir->builder, build_compare_with(ir, LLVMIntEQ, LLVMGetParam(function, LENGTH), 0),
+                  done, start);
+  build_at_end(ir, done);
+  LLVMBuildRetVoid(ir->builder);
+  build_at_end(ir, start);
+  if (transfer->may_overlap) {
+    Block backward = add_block(ir, function), forward = add_block(ir, function);
+    LLVMBuildCondBr(
+        ir->builder,
+        target_is_higher(ir, LLVMGetParam(function, TARGET), LLVMGetParam(function, SOURCE)),
+        backward, forward);
+    build_at_end(ir, backward);
+    build_loop(ir, function, transfer, true, done);
+    build_at_end(ir, forward);
+  }
+  build_loop(ir, function, transfer, false, done);
+}
+
+// Reads everything before writing anything, so the two may overlap.
+static void transfer_in_line(const Use *use, const Transfer *transfer, Value source,
+                             uint64_t count) {
+  Ir *ir = use->ir;
+  Value units[MOST_INLINE_UNITS];
+  for (uint64_t i = 0; i < count; i++)
+    units[i] = read_unit(ir, transfer, source, constant_i32(ir, i * transfer->stride));
+  for (uint64_t i = 0; i < count; i++)
+    write_unit(ir, transfer, units[i], use->arguments[TARGET],
+               constant_i32(ir, i * transfer->stride));
+}
+
+static Value build_transfer(const Use *use, const Transfer *transfer, Value source, Value length) {
+  Ir *ir = use->ir;
+  uint64_t known;
+  if (constant_number(length, &known) && known / transfer->stride <= MOST_INLINE_UNITS) {
+    transfer_in_line(use, transfer, source, known / transfer->stride);
+    return nothing(use->legalizer);
+  }
+  const char *name =
+      arena_format(ir->scratch, "%s.%u.align%u%s%s",
+                   transfer->is_fill       ? "fill"
+                   : transfer->may_overlap ? "move"
+                                           : "copy",
+                   transfer->stride, transfer->alignment, transfer->is_volatile ? ".volatile" : "",
+                   transfer->is_atomic ? ".atomic" : "");
+  return call_helper(
+      ir, &use->legalizer->helpers, name, define_transfer, transfer, ir->void_type,
+      VALUES(use->arguments[TARGET], source, build_resize(ir, length, ir->size_type, false)));
+}
+
+// A power of two that the length is known to be a multiple of.
+static unsigned length_factor(Value length, unsigned most) {
+  uint64_t number;
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(length);
+  if (constant_number(length, &number) ||
+      ((opcode == LLVMMul || opcode == LLVMAnd) && constant_number(operand(length, 1), &number)))
+    return alignment_at(most, number);
+  if (opcode == LLVMShl && constant_number(operand(length, 1), &number) && number < 64)
+    return alignment_at(most, UINT64_C(1) << number);
+  return 1;
+}
+
+// The last argument is the size of an element in the atomic forms, and else tells volatility.
+static Transfer plan_transfer(const Use *use, bool is_fill) {
+  Ir *ir = use->ir;
+  Transfer transfer = {.is_fill = is_fill, .is_atomic = slice_contains(use->name, "atomic")};
+  unsigned flag = (unsigned)LLVMConstIntGetZExtValue(use->arguments[FLAG]);
+  unsigned alignment = argument_alignment(ir, use->call, TARGET);
+  if (!is_fill)
+    alignment = MIN(alignment, argument_alignment(ir, use->call, SOURCE));
+  alignment = MIN(alignment, use->legalizer->target->widest_integer / 8);
+  transfer.stride = transfer.is_atomic ? flag : length_factor(use->arguments[LENGTH], alignment);
+  transfer.alignment = transfer.stride;
+  transfer.unit = integer_type(ir, 8 * transfer.stride);
+  transfer.is_volatile = flag && !transfer.is_atomic;
+  return transfer;
+}
+
+// OpCopyMemorySized must not have a constant size of 0.
+Value expand_copy(const Use *use) {
+  Ir *ir = use->ir;
+  Value length = use->arguments[LENGTH];
+  Transfer transfer = plan_transfer(use, false);
+  if (is_zero(length) || LLVMIsUndef(length))
+    return nothing(use->legalizer);
+  if (transfer.is_atomic)
+    return build_transfer(use, &transfer, use->arguments[SOURCE], length);
+  if (use->is_direct && (LLVMTypeOf(length) == ir->size_type || LLVMTypeOf(length) == ir->i32))
+    return NULL;
+  Value copy = LLVMBuildMemCpy(ir->builder, use->arguments[TARGET],
+                               argument_alignment(ir, use->call, TARGET), use->arguments[SOURCE],
+                               argument_alignment(ir, use->call, SOURCE),
+                               build_resize(ir, length, ir->size_type, false));
+  LLVMSetOperand(copy, FLAG, use->arguments[FLAG]);
+  return copy;
+}
+
+static unsigned memory_kind(Value pointer) {
+  unsigned space = address_space(pointer);
+  return space == SPACE_DEVICE_ONLY || space == SPACE_HOST_ONLY ? SPACE_GLOBAL : space;
+}
+
+Value expand_move(const Use *use) {
+  unsigned target = memory_kind(use->arguments[TARGET]),
+           source = memory_kind(use->arguments[SOURCE]);
+  if (source == SPACE_CONSTANT ||
+      (target != source && target != SPACE_GENERIC && source != SPACE_GENERIC))
+    return expand_copy(use);
+  Transfer transfer = plan_transfer(use, false);
+  transfer.may_overlap = true;
+  return build_transfer(use, &transfer, use->arguments[SOURCE], use->arguments[LENGTH]);
+}
+
+Value expand_fill(const Use *use) {
+  Ir *ir = use->ir;
+  Transfer transfer = plan_transfer(use, true);
+  Value byte = build_resize(ir, use->arguments[SOURCE], transfer.unit, false);
+  return build_transfer(use, &transfer, build_with(ir, LLVMMul, byte, UINT64_MAX / UINT8_MAX),
+                        use->arguments[LENGTH]);
+}
+
+Value expand_pattern_fill(const Use *use) {
+  Ir *ir = use->ir;
+  Value pattern = use->arguments[SOURCE];
+  Transfer transfer = {.unit = LLVMTypeOf(pattern),
+                       .stride = (unsigned)allocated_size(ir, LLVMTypeOf(pattern)),
+                       .is_volatile = !is_zero(use->arguments[FLAG]),
+                       .is_fill = true};
+  if (!transfer.stride)
+    return nothing(use->legalizer);
+  transfer.alignment = alignment_at(argument_alignment(ir, use->call, TARGET), transfer.stride);
+  Value count = build_resize(ir, use->arguments[LENGTH], ir->size_type, false);
+  return build_transfer(use, &transfer, pattern, build_with(ir, LLVMMul, count, transfer.stride));
+}
+
+// An offset keeps the pointer tied to its object, which a trip through an integer would not.
+Value expand_pointer_mask(const Use *use) {
+  Ir *ir = use->ir;
+  Value mask = use->arguments[1];
+  Value address = build_cast(ir, LLVMPtrToInt, use->arguments[0], LLVMTypeOf(mask));
+  return build_offset(ir, use->arguments[0],
+                      build(ir, LLVMSub, build(ir, LLVMAnd, address, mask), address));
+}
+
+Value expand_relative_load(const Use *use) {
+  Ir *ir = use->ir;
+  Value entry = build_offset(ir, use->arguments[0], use->arguments[1]);
+  return build_offset(ir, use->arguments[0], build_load(ir, ir->i32, entry, 4));
+}

@@ -1,0 +1,242 @@
+// Which intrinsics are expanded, and how. One that is neither here nor among the direct intrinsics
+// of builtins/table.c is refused.
+#include "legalize/intrinsics/expansion.h"
+
+static Value drop(const Use *use) {
+  if (use->is_direct)
+    return NULL;
+  return use->type == use->ir->void_type ? nothing(use->legalizer) : LLVMConstNull(use->type);
+}
+
+static Value pass_through(const Use *use) {
+  return use->is_direct && !faults_of(use->legalizer, use->type) ? NULL : use->arguments[0];
+}
+
+static Value give_variant(const Use *use) {
+  return constant(use->type, use->variant);
+}
+
+// The second argument asks for a lower bound.
+static Value unknown_size(const Use *use) {
+  return constant_signed(use->type, is_zero(use->arguments[1]) ? -1 : 0);
+}
+
+// Memory that a loop gives back each time round can be one variable.
+static Value save_stack(const Use *use) {
+  use->legalizer->restores_stack = true;
+  return drop(use);
+}
+
+static Value trap(const Use *use) {
+  return_before(use->legalizer, LLVMGetNextInstruction(use->call));
+  return nothing(use->legalizer);
+}
+
+static Value vector_length(const Use *use) {
+  Value most = build_resize(use->ir, use->arguments[1], use->ir->i64, false);
+  Value left = build_resize(use->ir, use->arguments[0], use->ir->i64, false);
+  return build_resize(use->ir, build_intrinsic(use->ir, "umin", VALUES(left, most)), use->type,
+                      false);
+}
+
+typedef struct {
+  const char *name; // a final "*" stands for anything
+  Expansion *expand;
+  unsigned variant;
+} Row;
+
+static const Row rows[] = {
+    // Integers
+    {"abs", expand_abs},
+    {"smin", expand_extreme, SIGNED},
+    {"smax", expand_extreme, SIGNED | GREATEST},
+    {"umin", expand_extreme},
+    {"umax", expand_extreme, GREATEST},
+    {"scmp", expand_three_way, SIGNED},
+    {"ucmp", expand_three_way},
+    {"sadd.with.overflow", expand_with_overflow, OPCODE(Add) | SIGNED},
+    {"ssub.with.overflow", expand_with_overflow, OPCODE(Sub) | SIGNED},
+    {"smul.with.overflow", expand_with_overflow, OPCODE(Mul) | SIGNED},
+    {"uadd.with.overflow", expand_with_overflow, OPCODE(Add)},
+    {"usub.with.overflow", expand_with_overflow, OPCODE(Sub)},
+    {"umul.with.overflow", expand_with_overflow, OPCODE(Mul)},
+    {"sadd.sat", expand_saturating, OPCODE(Add) | SIGNED},
+    {"ssub.sat", expand_saturating, OPCODE(Sub) | SIGNED},
+    {"uadd.sat", expand_saturating, OPCODE(Add)},
+    {"usub.sat", expand_saturating, OPCODE(Sub)},
+    {"sshl.sat", expand_saturating_shift, SIGNED},
+    {"ushl.sat", expand_saturating_shift},
+    {"smul.fix", expand_fixed_point, OPCODE(Mul) | SIGNED},
+    {"umul.fix", expand_fixed_point, OPCODE(Mul)},
+    {"sdiv.fix", expand_fixed_point, OPCODE(SDiv) | SIGNED},
+    {"udiv.fix", expand_fixed_point, OPCODE(UDiv)},
+    {"smul.fix.sat", expand_fixed_point, OPCODE(Mul) | SIGNED | SATURATING},
+    {"umul.fix.sat", expand_fixed_point, OPCODE(Mul) | SATURATING},
+    {"sdiv.fix.sat", expand_fixed_point, OPCODE(SDiv) | SIGNED | SATURATING},
+    {"udiv.fix.sat", expand_fixed_point, OPCODE(UDiv) | SATURATING},
+    {"fshl", expand_funnel_shift},
+    {"fshr", expand_funnel_shift, RIGHTWARD},
+    {"bswap", expand_reversal, 8},
+    {"bitreverse", expand_reversal, 1},
+    {"ctpop", expand_population},
+    {"ctlz", expand_zero_count, LEADING},
+    {"cttz", expand_zero_count},
+    {"clmul", expand_carryless_product},
+
+    // Floats
+    {"minnum", expand_float_extreme},
+    {"maxnum", expand_float_extreme, GREATEST},
+    {"minimumnum", expand_float_extreme},
+    {"maximumnum", expand_float_extreme, GREATEST},
+    {"minimum", expand_float_extreme, KEEPS_NAN},
+    {"maximum", expand_float_extreme, KEEPS_NAN | GREATEST},
+    {"fabs", expand_sign_operation},
+    {"copysign", expand_sign_operation},
+    {"fma", expand_fused},
+    {"fmuladd", expand_fused},
+    {"is.fpclass", expand_class_test},
+    {"canonicalize", expand_canonicalize},
+    {"frexp", expand_frexp},
+    {"ldexp", expand_integer_exponent, SATURATING},
+    {"powi", expand_integer_exponent},
+    {"modf", expand_modf},
+    {"sincos*", expand_sine_and_cosine},
+    {"lround", expand_rounding_to_integer},
+    {"llround", expand_rounding_to_integer},
+    {"lrint", expand_rounding_to_integer},
+    {"llrint", expand_rounding_to_integer},
+    {"fptosi.sat", expand_saturating_conversion, SIGNED},
+    {"fptoui.sat", expand_saturating_conversion},
+    {"convert.to.fp16", expand_half_conversion},
+    {"convert.from.fp16", expand_half_conversion},
+    {"fptrunc.round", expand_rounded_truncation},
+    {"experimental.constrained.*", expand_constrained},
+    {"get.rounding", give_variant, 1}, // to nearest
+
+    // Vectors
+    {"vector.reduce.*", expand_reduction},
+    {"vector.partial.reduce.*", expand_partial_reduction},
+    {"experimental.vector.partial.reduce.*", expand_partial_reduction},
+    {"vector.reverse", expand_reverse},
+    {"vector.splice", expand_splice, SIGNED},
+    {"vector.splice.left", expand_splice},
+    {"vector.splice.right", expand_splice, RIGHTWARD},
+    {"vector.extract", expand_subvector_extraction},
+    {"vector.insert", expand_subvector_insertion},
+    {"vector.interleave*", expand_interleave},
+    {"vector.deinterleave*", expand_deinterleave},
+    {"stepvector", expand_steps},
+    {"experimental.stepvector", expand_steps},
+    {"get.active.lane.mask", expand_active_lanes},
+    {"experimental.get.vector.length", vector_length},
+    {"experimental.cttz.elts", expand_first_true_lane},
+    {"experimental.vector.extract.last.active", expand_last_active_lane},
+    {"experimental.vector.compress", expand_compress},
+    {"experimental.vector.match", expand_match},
+    {"matrix.transpose", expand_transpose},
+    {"matrix.multiply", expand_matrix_product},
+    {"vp.*", expand_predicated},
+    {"experimental.vp.*", expand_predicated},
+
+    // Memory
+    {"memcpy*", expand_copy},
+    {"memmove*", expand_move},
+    {"memset*", expand_fill},
+    {"experimental.memset.pattern", expand_pattern_fill},
+    {"masked.load", expand_masked_load, CONSECUTIVE},
+    {"masked.gather", expand_masked_load, SCATTERED},
+    {"masked.expandload", expand_masked_load, PACKED},
+    {"masked.store", expand_masked_store, CONSECUTIVE},
+    {"masked.scatter", expand_masked_store, SCATTERED},
+    {"masked.compressstore", expand_masked_store, PACKED},
+    {"experimental.vector.histogram.*", expand_histogram},
+    {"matrix.column.major.*", expand_matrix_access},
+    {"ptrmask", expand_pointer_mask},
+    {"load.relative", expand_relative_load},
+    {"stacksave", save_stack},
+    {"stackrestore", drop},
+
+    // Hints, annotations and questions to the optimizer
+    {"trap", trap},
+    {"ubsantrap", trap},
+    {"expect", pass_through},
+    {"expect.with.probability", pass_through},
+    {"annotation", pass_through},
+    {"ptr.annotation", pass_through},
+    {"arithmetic.fence", pass_through},
+    {"ssa.copy", pass_through},
+    {"launder.invariant.group", pass_through},
+    {"strip.invariant.group", pass_through},
+    {"preserve.static.offset", pass_through},
+    {"assume", drop},
+    {"codeview.annotation", drop},
+    {"dbg.*", drop},
+    {"debugtrap", drop},
+    {"donothing", drop},
+    {"experimental.convergence.*", drop},
+    {"experimental.noalias.scope.decl", drop},
+    {"fake.use", drop},
+    {"invariant.*", drop},
+    {"pcmarker", drop},
+    {"prefetch", drop},
+    {"pseudoprobe", drop},
+    {"sideeffect", drop},
+    {"var.annotation", drop},
+    {"objectsize", unknown_size},
+    {"is.constant", give_variant, false},
+    {"allow.sanitize.*", give_variant, false},
+    {"allow.runtime.check", give_variant, true},
+    {"allow.ubsan.check", give_variant, true},
+    {"experimental.widenable.condition", give_variant, true},
+    {"readcyclecounter", give_variant, 0}, // as on any target without the counter
+    {"readsteadycounter", give_variant, 0},
+};
+
+static const Row no_row;
+
+static bool take_row_name(const Row *row, Slice *name) {
+  Slice pattern = slice_of(row->name);
+  if (!slice_take_suffix(&pattern, "*"))
+    return slice_is(*name, row->name);
+  if (name->length < pattern.length || memcmp(name->start, pattern.start, pattern.length) != 0)
+    return false;
+  *name = slice_from(*name, pattern.length);
+  return true;
+}
+
+static const Row *row_of(Legalizer *legalizer, const Callee *callee, Value function) {
+  MapValue *known = map_place(legalizer->ir->arena, &legalizer->expansions, KEY(callee));
+  // A name that this LLVM doesn't know hasn't been checked by its verifier.
+  for (size_t i = 0; !known->pointer && i < COUNT_OF(rows) && LLVMGetIntrinsicID(function); i++) {
+    Slice name = callee->intrinsic;
+    if (take_row_name(&rows[i], &name))
+      known->pointer = (Row *)&rows[i];
+  }
+  if (!known->pointer)
+    known->pointer = (Row *)&no_row;
+  return known->pointer;
+}
+
+Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
+  Ir *ir = legalizer->ir;
+  const Row *row = row_of(legalizer, callee, called_function(call));
+  Use use = {.legalizer = legalizer,
+             .ir = ir,
+             .call = call,
+             .type = LLVMTypeOf(call),
+             .name = callee->intrinsic,
+             .count = LLVMGetNumArgOperands(call),
+             .variant = row->variant,
+             .is_direct = callee->kind == CALLEE_OPERATION};
+  if (row->expand) {
+    use.arguments = operands_of(ir->scratch, call, use.count).items;
+    take_row_name(row, &use.name);
+    Value replacement = row->expand(&use);
+    if (replacement)
+      return replacement;
+  }
+  if (!use.is_direct)
+    ir_refuse(ir, "the intrinsic llvm.%.*s has no meaning on a device",
+              SLICE_FORMAT(callee->intrinsic));
+  return is_bfloat(use.type) ? lower_float_arithmetic(legalizer, call) : NULL;
+}

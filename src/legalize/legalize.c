@@ -1,0 +1,70 @@
+#include "legalize/legalizer.h"
+
+static void dispose_layout(void *layout) {
+  LLVMDisposeTargetData(layout);
+}
+
+Legalizer *legalize_start(Input *input, Callees *callees) {
+  Ir *ir = callees->ir;
+  Legalizer *legalizer = NEW(ir->arena, Legalizer);
+  *legalizer = (Legalizer){.ir = ir, .target = callees->target, .callees = callees, .input = input};
+  legalizer->device_layout = LLVMCreateTargetData(standard_layout(callees->target->pointer_bits));
+  job_defer(ir->job, dispose_layout, legalizer->device_layout);
+  legalize_globals(legalizer);
+  legalize_interfaces(legalizer);
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function))
+      PUSH(ir->arena, &legalizer->pending, function);
+  return legalizer;
+}
+
+// Dispatchers come last, when every function whose address is taken is known.
+static Value take_next(Legalizer *legalizer) {
+  if (legalizer->next_pending < legalizer->pending.count)
+    return legalizer->pending.items[legalizer->next_pending++];
+  if (legalizer->next_helper < legalizer->helpers.count)
+    return legalizer->helpers.items[legalizer->next_helper++].function;
+  if (legalizer->next_dispatcher == legalizer->dispatchers.count)
+    return NULL;
+  Value dispatcher = legalizer->dispatchers.items[legalizer->next_dispatcher++];
+  define_dispatcher(legalizer, dispatcher);
+  return dispatcher;
+}
+
+Value legalize_next_function(Legalizer *legalizer) {
+  Ir *ir = legalizer->ir;
+  ir->function = ir->at = NULL;
+  arena_reset(ir->scratch);
+  Value original = take_next(legalizer);
+  if (!original)
+    return NULL;
+  input_load(legalizer->input, original);
+  ir->function = original;
+  Value function = ir->function = successor_of(legalizer, original);
+  legalizer->found = function != original ? ILLEGAL_VALUE : 0;
+  legalizer->checked_constants = (Map){0};
+  legalizer->knows_cycles = legalizer->restores_stack = false;
+
+  lower_operations(legalizer, original);
+  if (legalizer->found & ILLEGAL_VALUE) {
+    use_carriers(legalizer, original);
+    split_vectors(legalizer, function);
+    split_integers(legalizer, function);
+    remove_dead_code(function);
+  }
+  arena_reset(ir->scratch);
+  return function;
+}
+
+void legalize_finish(Legalizer *legalizer) {
+  FOR_EACH (function, &legalizer->replaced) {
+    LLVMReplaceAllUsesWith(*function, successor_of(legalizer, *function));
+    LLVMDeleteFunction(*function);
+  }
+  for (Value function = LLVMGetFirstFunction(legalizer->ir->module), next; function;
+       function = next) {
+    next = LLVMGetNextFunction(function);
+    if (LLVMGetIntrinsicID(function) && !LLVMGetFirstUse(function))
+      LLVMDeleteFunction(function);
+  }
+}

@@ -1,0 +1,146 @@
+// What the files of the legalizer share.
+#pragma once
+
+#include "legalize/legalize.h"
+#include "llvm/helper.h"
+
+// What is wrong with a type.
+enum {
+  ILLEGAL_INTEGER = 1, // the scalar or its lanes; bfloat counts, since it is kept as an integer
+  ILLEGAL_VECTOR = 2,
+  ILLEGAL_AGGREGATE = 4,
+  ILLEGAL_VALUE = ILLEGAL_INTEGER | ILLEGAL_VECTOR | ILLEGAL_AGGREGATE,
+  ILLEGAL_IN_MEMORY = 8, // any of those, booleans, and layouts that a device would change
+};
+
+struct Legalizer {
+  Ir *ir;
+  const Target *target;
+  Callees *callees;
+  Input *input;
+  LLVMTargetDataRef device_layout;
+  Map faults, carriers; // of types
+  Map expansions;       // of intrinsics
+  Map successors;       // the function that replaces one with an illegal signature
+  Map retyped;          // functions with a byval or sret type that was illegal
+  Map numbers;          // of the functions whose address is taken
+  Values address_taken, dispatchers, replaced;
+  Helpers helpers;
+  Values pending;
+  size_t next_pending, next_helper, next_dispatcher;
+
+  // Of the current function.
+  unsigned found; // the faults of its values
+  Map checked_constants, cycles;
+  bool knows_cycles, restores_stack;
+};
+
+// A lowering returns NULL if the instruction is fine. Otherwise it builds before the instruction,
+// and returns the replacement, or the instruction itself if it changed that in place.
+typedef Value Lowering(Legalizer *legalizer, Value instruction);
+
+// The replacement of an instruction that has no result.
+static inline Value nothing(const Legalizer *legalizer) {
+  return LLVMGetPoison(legalizer->ir->i1);
+}
+
+// ---- types.c -----------------------------------------------------------------------------------
+
+// Refuses the types that no device has, and those past a limit.
+unsigned faults_of(Legalizer *legalizer, Type type);
+
+// Whether the target has arithmetic on the type's lanes, which are integers.
+static inline bool has_arithmetic(const Legalizer *legalizer, Type type) {
+  return target_has_integer(legalizer->target, lane_bits(legalizer->ir, type));
+}
+
+static inline bool is_wide(const Legalizer *legalizer, Type type) {
+  return lane_bits(legalizer->ir, type) > legalizer->target->widest_integer;
+}
+
+static inline bool is_bfloat(Type type) {
+  return is_kind(lane_type(type), LLVMBFloatTypeKind);
+}
+
+// An integer is kept in this many limbs of this width, the lowest first, with zeros above it.
+unsigned limb_bits(const Legalizer *legalizer, unsigned bits);
+unsigned limb_count(const Legalizer *legalizer, unsigned bits);
+
+// Between a value, or each of its lanes, and its limbs. Neither costs any code in the end.
+Value build_limb(Legalizer *legalizer, Value value, unsigned index);
+Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsigned count);
+
+// A legal type that takes as much memory.
+Type storage_type(Legalizer *legalizer, Type type);
+
+// ---- walk.c and the lowerings that it calls ----------------------------------------------------
+
+void lower_operations(Legalizer *legalizer, Value function);
+
+// Repeats an instruction that works lane by lane for each lane.
+Value scalarize(Legalizer *legalizer, Value instruction);
+
+// The same operation on other operands, giving `type`. An intrinsic is declared anew.
+Value build_like(Ir *ir, Value instruction, Type type, const Value *operands);
+
+// Without the callee of a call.
+unsigned data_operand_count(Value instruction);
+
+Lowering lower_integer_arithmetic, lower_integer_comparison, lower_switch, lower_select;
+Lowering lower_lane_index, lower_pointer_cast, lower_bitcast;
+Lowering lower_float_arithmetic, lower_float_resize, lower_integer_to_float, lower_float_to_integer;
+Lowering lower_alloca, lower_load, lower_store, lower_address;
+Lowering lower_atomic_access, lower_atomic_update, lower_compare_exchange;
+Lowering lower_call, lower_unreachable;
+
+// An OpenCL.std operation on unsigned integers or floats, with the type of its first argument. NULL
+// if the IR is for another back end, or is the library that defines the operation.
+Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
+                             size_t count);
+
+Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee *callee);
+Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee);
+
+// The bytes that a getelementptr adds; constant if its indexes are.
+Value build_address_offset(Ir *ir, Value address);
+bool has_constant_indexes(Value address);
+
+// A part of what a load or store accesses, with its volatility and what is left of its alignment.
+Value build_partial_load(Ir *ir, Value load, Type type, uint64_t offset);
+Value build_partial_store(Ir *ir, Value store, Value value, uint64_t offset);
+
+// Ends the function before this instruction, with no particular result.
+void return_before(Legalizer *legalizer, Value instruction);
+
+// Moves a rounded float one step where it lies on the wrong side of the exact value.
+typedef enum { ROUND_TO_ODD, ROUND_TOWARD_ZERO, ROUND_UPWARD, ROUND_DOWNWARD } Rounding;
+Value build_rounded(Ir *ir, Value nearest, Value is_above, Value is_below, Rounding rounding);
+Value build_rounded_truncation(Ir *ir, Value value, Type type, Rounding rounding);
+
+// ---- constants.c, globals.c, functions.c -------------------------------------------------------
+
+// Whether a constant holds something that only instructions, or a flat initializer, can express.
+bool needs_lowering(Legalizer *legalizer, Value constant);
+
+// The same value, from instructions that have yet to be lowered themselves.
+Value build_constant(Legalizer *legalizer, Value constant);
+
+void legalize_globals(Legalizer *legalizer);
+void legalize_interfaces(Legalizer *legalizer);
+
+// The number that stands for a function's address.
+Value function_number(Legalizer *legalizer, Value function);
+Value lower_indirect_call(Legalizer *legalizer, Value call);
+void define_dispatcher(Legalizer *legalizer, Value dispatcher);
+void retype_memory_attributes(Legalizer *legalizer, Value call);
+
+// ---- The steps on types ------------------------------------------------------------------------
+
+// The function itself if its signature is legal, and otherwise the one that takes carriers.
+Value successor_of(Legalizer *legalizer, Value function);
+
+// Moves the body to the function's successor.
+void use_carriers(Legalizer *legalizer, Value function);
+void split_vectors(Legalizer *legalizer, Value function);
+void split_integers(Legalizer *legalizer, Value function);
+void remove_dead_code(Value function);

@@ -1,0 +1,133 @@
+// Which types the target has, and what the others are made of.
+#include "legalize/legalizer.h"
+
+enum { KNOWN = 16, DEPTH_SHIFT = 8 };
+
+static uint64_t entry_of(Legalizer *legalizer, Type type, unsigned depth);
+
+static unsigned integer_faults(Legalizer *legalizer, unsigned bits) {
+  if (bits > WIDEST_INTEGER)
+    ir_refuse(legalizer->ir, "i%u is wider than the limit of %d bits", bits, WIDEST_INTEGER);
+  if (bits == 1)
+    return ILLEGAL_IN_MEMORY;
+  return target_has_integer(legalizer->target, bits) ? 0 : ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
+}
+
+static unsigned vector_faults(Legalizer *legalizer, Type type) {
+  if (lane_count(type) > LONGEST_VECTOR)
+    ir_refuse(legalizer->ir, "a vector of %u lanes is longer than the limit of %d",
+              lane_count(type), LONGEST_VECTOR);
+  unsigned faults = faults_of(legalizer, lane_type(type));
+  if (faults & ILLEGAL_INTEGER || is_pointer(lane_type(type)) ||
+      !target_has_vector(legalizer->target, lane_count(type)))
+    faults |= ILLEGAL_VECTOR | ILLEGAL_IN_MEMORY;
+  return faults;
+}
+
+// A device lays types out by its own rules, which SPIR-V gives no way to override.
+static bool has_device_layout(const Legalizer *legalizer, Type type) {
+  LLVMTargetDataRef ours = legalizer->ir->layout, device = legalizer->device_layout;
+  if (!LLVMTypeIsSized(type))
+    return true;
+  for (unsigned i = 0; is_struct(type) && i < member_count(type); i++)
+    if (LLVMOffsetOfElement(ours, type, i) != LLVMOffsetOfElement(device, type, i))
+      return false;
+  return LLVMABISizeOfType(ours, type) == LLVMABISizeOfType(device, type);
+}
+
+static uint64_t aggregate_entry(Legalizer *legalizer, Type type, unsigned depth) {
+  bool is_array = !is_struct(type);
+  uint64_t count = member_count(type), faults = 0, height = 0;
+  for (uint64_t i = 0; i < (is_array ? 1 : count); i++) {
+    uint64_t member = entry_of(legalizer, member_type(type, i), depth + 1);
+    faults |= (member & ILLEGAL_VALUE ? ILLEGAL_AGGREGATE : 0) | (member & ILLEGAL_IN_MEMORY);
+    height = MAX(height, (member >> DEPTH_SHIFT) + 1);
+  }
+  ir_check_depth(legalizer->ir, (unsigned)height);
+  if (!count)
+    faults |= (is_array ? ILLEGAL_AGGREGATE : 0) | ILLEGAL_IN_MEMORY;
+  if (!(faults & ILLEGAL_IN_MEMORY) && !has_device_layout(legalizer, type))
+    faults |= ILLEGAL_IN_MEMORY;
+  return faults | height << DEPTH_SHIFT;
+}
+
+static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
+  switch (LLVMGetTypeKind(type)) {
+  case LLVMIntegerTypeKind:
+    return integer_faults(legalizer, LLVMGetIntTypeWidth(type));
+  case LLVMBFloatTypeKind:
+    return ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
+  case LLVMVectorTypeKind:
+    return vector_faults(legalizer, type) |
+           (has_device_layout(legalizer, type) ? 0 : ILLEGAL_IN_MEMORY);
+  case LLVMStructTypeKind:
+    return LLVMIsOpaqueStruct(type) ? 0 : aggregate_entry(legalizer, type, depth);
+  case LLVMArrayTypeKind:
+    return aggregate_entry(legalizer, type, depth);
+  case LLVMPointerTypeKind:
+    if (allocated_size(legalizer->ir, type) * 8 != legalizer->target->pointer_bits)
+      ir_refuse(legalizer->ir, "the data layout gives %s a size other than the triple's",
+                ir_type_text(legalizer->ir, type));
+    return 0;
+  case LLVMX86_FP80TypeKind:
+  case LLVMFP128TypeKind:
+  case LLVMPPC_FP128TypeKind:
+  case LLVMScalableVectorTypeKind:
+  case LLVMX86_AMXTypeKind:
+    ir_refuse(legalizer->ir, "no device has the type %s", ir_type_text(legalizer->ir, type));
+  default:
+    return 0;
+  }
+}
+
+static uint64_t entry_of(Legalizer *legalizer, Type type, unsigned depth) {
+  uint64_t entry = map_get(&legalizer->faults, KEY(type)).number;
+  if (!entry) {
+    ir_check_depth(legalizer->ir, depth);
+    entry = new_entry(legalizer, type, depth) | KNOWN;
+    map_put_number(legalizer->ir->arena, &legalizer->faults, KEY(type), entry);
+  }
+  return entry;
+}
+
+unsigned faults_of(Legalizer *legalizer, Type type) {
+  return entry_of(legalizer, type, 0) & (KNOWN - 1);
+}
+
+unsigned limb_bits(const Legalizer *legalizer, unsigned bits) {
+  unsigned width = 8;
+  while (width < bits && width < legalizer->target->widest_integer)
+    width *= 2;
+  return width;
+}
+
+unsigned limb_count(const Legalizer *legalizer, unsigned bits) {
+  return (bits - 1) / legalizer->target->widest_integer + 1;
+}
+
+Value build_limb(Legalizer *legalizer, Value value, unsigned index) {
+  Ir *ir = legalizer->ir;
+  unsigned width = limb_bits(legalizer, lane_bits(ir, LLVMTypeOf(value)));
+  return build_resize_lanes(ir, build_with(ir, LLVMLShr, value, (uint64_t)index * width), width,
+                            false);
+}
+
+Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsigned count) {
+  Ir *ir = legalizer->ir;
+  Value whole = LLVMConstNull(type);
+  for (uint64_t i = 0; i < count; i++) {
+    Value placed = build_with(ir, LLVMShl, build_resize(ir, limbs[i], type, false),
+                              i * lane_bits(ir, LLVMTypeOf(limbs[0])));
+    whole = build(ir, LLVMOr, whole, placed);
+  }
+  return whole;
+}
+
+Type storage_type(Legalizer *legalizer, Type type) {
+  if (!(faults_of(legalizer, type) & ILLEGAL_IN_MEMORY))
+    return type;
+  uint64_t size = LLVMTypeIsSized(type) ? allocated_size(legalizer->ir, type) : 0;
+  if (size <= sizeof(uint64_t) && target_has_integer(legalizer->target, (unsigned)size * 8))
+    return integer_type(legalizer->ir, (unsigned)size * 8);
+  return LLVMArrayType2(legalizer->ir->i8, MAX(size, 1));
+}

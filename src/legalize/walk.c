@@ -1,0 +1,169 @@
+// The one walk that every function gets. Afterwards each operation is one that the target has, or
+// would have if its types were legal, and `found` tells which types aren't.
+#include "legalize/legalizer.h"
+
+static Lowering *const lowerings[] = {
+    [LLVMAdd] = lower_integer_arithmetic,
+    [LLVMSub] = lower_integer_arithmetic,
+    [LLVMMul] = lower_integer_arithmetic,
+    [LLVMUDiv] = lower_integer_arithmetic,
+    [LLVMSDiv] = lower_integer_arithmetic,
+    [LLVMURem] = lower_integer_arithmetic,
+    [LLVMSRem] = lower_integer_arithmetic,
+    [LLVMShl] = lower_integer_arithmetic,
+    [LLVMLShr] = lower_integer_arithmetic,
+    [LLVMAShr] = lower_integer_arithmetic,
+    [LLVMICmp] = lower_integer_comparison,
+    [LLVMSwitch] = lower_switch,
+    [LLVMSelect] = lower_select,
+    [LLVMExtractElement] = lower_lane_index,
+    [LLVMInsertElement] = lower_lane_index,
+    [LLVMPtrToInt] = lower_pointer_cast,
+    [LLVMPtrToAddr] = lower_pointer_cast,
+    [LLVMIntToPtr] = lower_pointer_cast,
+    [LLVMBitCast] = lower_bitcast,
+    [LLVMFNeg] = lower_float_arithmetic,
+    [LLVMFAdd] = lower_float_arithmetic,
+    [LLVMFSub] = lower_float_arithmetic,
+    [LLVMFMul] = lower_float_arithmetic,
+    [LLVMFDiv] = lower_float_arithmetic,
+    [LLVMFRem] = lower_float_arithmetic,
+    [LLVMFCmp] = lower_float_arithmetic,
+    [LLVMFPExt] = lower_float_resize,
+    [LLVMFPTrunc] = lower_float_resize,
+    [LLVMUIToFP] = lower_integer_to_float,
+    [LLVMSIToFP] = lower_integer_to_float,
+    [LLVMFPToUI] = lower_float_to_integer,
+    [LLVMFPToSI] = lower_float_to_integer,
+    [LLVMAlloca] = lower_alloca,
+    [LLVMLoad] = lower_load,
+    [LLVMStore] = lower_store,
+    [LLVMGetElementPtr] = lower_address,
+    [LLVMAtomicRMW] = lower_atomic_update,
+    [LLVMAtomicCmpXchg] = lower_compare_exchange,
+    [LLVMCall] = lower_call,
+    [LLVMUnreachable] = lower_unreachable,
+};
+
+static void walk_between(Legalizer *legalizer, Block block, Value previous, Value end);
+
+unsigned data_operand_count(Value instruction) {
+  return LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction)
+                                      : operand_count(instruction);
+}
+
+Value build_like(Ir *ir, Value instruction, Type type, const Value *operands) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  unsigned count = data_operand_count(instruction);
+  Value result;
+  if (opcode == LLVMCall) {
+    Slice name = intrinsic_name(called_function(instruction));
+    Type overloads[] = {type, LLVMTypeOf(operands[count - 1])};
+    size_t overload_count = slice_is(name, "ldexp") || slice_is(name, "powi") ? 2 : 1;
+    result = build_overloaded(ir, arena_copy(ir->scratch, name.start, name.length), overloads,
+                              overload_count, operands, count);
+  } else if (LLVMIsACastInst(instruction)) {
+    return build_cast(ir, opcode == LLVMPtrToAddr ? LLVMPtrToInt : opcode, operands[0], type);
+  } else {
+    result = LLVMInstructionClone(instruction);
+    accessor_set_type(result, type);
+    for (unsigned i = 0; i < count; i++)
+      LLVMSetOperand(result, i, operands[i]);
+    LLVMInsertIntoBuilder(ir->builder, result);
+  }
+  return copy_fast_math(result, instruction);
+}
+
+Value scalarize(Legalizer *legalizer, Value instruction) {
+  Ir *ir = legalizer->ir;
+  Type type = LLVMTypeOf(instruction);
+  unsigned count = data_operand_count(instruction);
+  Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(type));
+  Value *operands = NEW_ARRAY(ir->scratch, Value, count);
+  for (unsigned lane = 0; lane < lane_count(type); lane++) {
+    for (unsigned i = 0; i < count; i++)
+      operands[i] = build_lane(ir, operand(instruction, i), lane);
+    lanes[lane] = build_like(ir, instruction, lane_type(type), operands);
+  }
+  return build_vector(ir, type, lanes);
+}
+
+// A phi's operand is computed in the predecessor, once however often the phi lists it.
+static void lower_phi_operand(Legalizer *legalizer, Value phi, unsigned index) {
+  Block from = LLVMGetIncomingBlock(phi, index);
+  Value terminator = LLVMGetBasicBlockTerminator(from);
+  Value previous = LLVMGetPreviousInstruction(terminator);
+  build_before(legalizer->ir, terminator);
+  Value value = build_constant(legalizer, operand(phi, index));
+  for (unsigned i = index; i < operand_count(phi); i++)
+    if (LLVMGetIncomingBlock(phi, i) == from)
+      LLVMSetOperand(phi, i, value);
+  walk_between(legalizer, from, previous, terminator);
+  legalizer->ir->at = phi;
+}
+
+// The block of an enqueue builtin is named, not pointed to.
+static bool takes_functions(Legalizer *legalizer, Value instruction) {
+  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  const Callee *callee = function ? classify(legalizer->callees, function) : NULL;
+  return callee && callee->kind != CALLEE_FUNCTION && !callee->intrinsic.length;
+}
+
+// Tells whether there are new instructions before this one.
+static bool lower_constant_operands(Legalizer *legalizer, Value instruction, LLVMOpcode opcode) {
+  bool changed = false;
+  unsigned count = operand_count(instruction);
+  if (opcode == LLVMCall && called_function(instruction))
+    count--;
+  for (unsigned i = 0; i < count; i++) {
+    Value value = operand(instruction, i);
+    if (!LLVMIsConstant(value))
+      continue;
+    legalizer->found |= faults_of(legalizer, LLVMTypeOf(value));
+    if (!needs_lowering(legalizer, value) ||
+        (LLVMIsAFunction(strip_pointer_casts(value)) && takes_functions(legalizer, instruction)))
+      continue;
+    if (opcode == LLVMPHI) {
+      lower_phi_operand(legalizer, instruction, i);
+    } else {
+      build_before(legalizer->ir, instruction);
+      LLVMSetOperand(instruction, i, build_constant(legalizer, value));
+      changed = true;
+    }
+  }
+  return changed;
+}
+
+// Tells whether anything changed.
+static bool visit(Legalizer *legalizer, Value instruction) {
+  legalizer->ir->at = instruction;
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  if (opcode == LLVMInvoke || opcode == LLVMCallBr || opcode == LLVMIndirectBr ||
+      opcode == LLVMVAArg)
+    ir_refuse(legalizer->ir, "a device has no exceptions, computed jumps or variable arguments");
+  legalizer->found |= faults_of(legalizer, LLVMTypeOf(instruction));
+  if (lower_constant_operands(legalizer, instruction, opcode))
+    return true;
+  Lowering *lower = opcode < COUNT_OF(lowerings) ? lowerings[opcode] : NULL;
+  Value replacement = lower ? lower(legalizer, instruction) : NULL;
+  if (replacement && replacement != instruction)
+    replace_instruction(legalizer->ir, instruction, replacement);
+  return replacement != NULL;
+}
+
+// What a lowering builds lies right after `previous`, and so is visited next.
+static void walk_between(Legalizer *legalizer, Block block, Value previous, Value end) {
+  for (;;) {
+    Value next = previous ? LLVMGetNextInstruction(previous) : LLVMGetFirstInstruction(block);
+    if (next == end)
+      return;
+    if (!visit(legalizer, next))
+      previous = next;
+  }
+}
+
+void lower_operations(Legalizer *legalizer, Value function) {
+  FOR_EACH_BLOCK (block, function)
+    walk_between(legalizer, block, NULL, NULL);
+  legalizer->ir->at = NULL;
+}
