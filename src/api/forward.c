@@ -1,0 +1,106 @@
+// The pipeline from LLVM IR to SPIR-V, and to legalized LLVM IR.
+#include "api/result.h"
+#include "emit/emit.h"
+#include "legalize/legalize.h"
+#include "prepare/prepare.h"
+
+static Callees *prepare(FerryResult *result) {
+  Ir *ir = &result->ir;
+  ir_init(ir, &result->job, result->input.module);
+  read_triple(ir, &result->options.target);
+  upgrade_kernel_metadata(ir);
+  Callees *callees = NEW(ir->arena, Callees);
+  *callees = (Callees){.ir = ir, .target = &result->options.target};
+  return callees;
+}
+
+static void translate(FerryResult *result) {
+  Input *input = &result->input;
+  result->options.target.has_opencl_builtins = true;
+  Callees *callees = prepare(result);
+  if (has_private_globals(input->module))
+    input_load_all(input);
+  upgrade_handles(input, callees);
+
+  Legalizer *legalizer = legalize_start(input, callees);
+  Emitter *emitter = emit_start(&result->ir, callees->target, callees);
+  for (Value function; (function = legalize_next_function(legalizer));) {
+    emit_function(emitter, function);
+    input_release(input, function);
+  }
+  Words words = emit_finish(emitter);
+  if (!result->source.start)
+    legalize_finish(legalizer);
+  result->output = (Slice){(const char *)words.items, words.count * sizeof *words.items};
+  result->is_spirv = true;
+}
+
+static void legalize(FerryResult *result) {
+  Legalizer *legalizer = legalize_start(&result->input, prepare(result));
+  while (legalize_next_function(legalizer))
+    continue;
+  legalize_finish(legalizer);
+}
+
+static void translate_module(void *result) {
+  translate(result);
+}
+
+static void translate_bytes(void *argument) {
+  FerryResult *result = argument;
+  input_open(&result->input, result->source.start, result->source.length);
+  translate(result);
+}
+
+static void legalize_module(void *result) {
+  legalize(result);
+}
+
+static void legalize_bytes(void *argument) {
+  FerryResult *result = argument;
+  input_open(&result->input, result->source.start, result->source.length);
+  input_finish(&result->input);
+  legalize(result);
+  result->output = module_bytes(&result->job, result->input.module, result->options.writes_text);
+}
+
+static FerryResult *on_bytes(const void *bytes, size_t size, const FerryOptions *options,
+                             bool wants_whole, void (*work)(void *)) {
+  FerryResult *result = result_create(options);
+  if (result) {
+    result->source = (Slice){bytes ? bytes : "", size};
+    result->input.wants_whole = wants_whole;
+  }
+  return result_run(result, work);
+}
+
+// The builder refers to the module's context, which the caller may dispose of first.
+static FerryResult *on_module(LLVMModuleRef module, const FerryOptions *options,
+                              void (*work)(void *)) {
+  FerryResult *result = result_create(options);
+  if (!result)
+    return NULL;
+  result->input.module = module;
+  job_release(&result_run(result, work)->job);
+  return result;
+}
+
+FerryResult *ferry_ir_to_spirv(const void *bytes, size_t size, const FerryOptions *options) {
+  FerryResult *result = on_bytes(bytes, size, options, false, translate_bytes);
+  if (!result || !result->input.wants_whole)
+    return result;
+  ferry_result_destroy(result);
+  return on_bytes(bytes, size, options, true, translate_bytes);
+}
+
+FerryResult *ferry_module_to_spirv(LLVMModuleRef module, const FerryOptions *options) {
+  return on_module(module, options, translate_module);
+}
+
+FerryResult *ferry_legalize_ir(const void *bytes, size_t size, const FerryOptions *options) {
+  return on_bytes(bytes, size, options, true, legalize_bytes);
+}
+
+FerryResult *ferry_legalize_module(LLVMModuleRef module, const FerryOptions *options) {
+  return on_module(module, options, legalize_module);
+}

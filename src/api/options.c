@@ -1,0 +1,140 @@
+// The one table of options, for the library and the command alike.
+#include "api/options.h"
+
+#include "support/job.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct Option Option;
+
+// Returns the part of the value that is wrong; NULL as its start if all is well.
+typedef Slice Setter(FerryOptions *options, const Option *option, Slice value);
+
+struct Option {
+  FerryOptionInfo info;
+  Setter *set;
+  size_t field;         // the offset of what the general setters change
+  const char *expected; // if it differs from the form of the value
+};
+
+static const Slice accepted = {NULL, 0};
+
+static void *field_of(FerryOptions *options, const Option *option) {
+  return (char *)options + option->field;
+}
+
+// The index of the value among the alternatives "a|b|c" that the option lists, or -1.
+static int choice_of(const Option *option, Slice value) {
+  Slice rest = slice_of(option->info.value);
+  for (int index = 0; rest.length; index++)
+    if (slice_equals(slice_take_until(&rest, '|'), value))
+      return index;
+  return -1;
+}
+
+static Slice set_switch(FerryOptions *options, const Option *option, Slice value) {
+  int index = slice_index_in(value, "false true 0 1");
+  *(bool *)field_of(options, option) = index % 2;
+  return index < 0 ? value : accepted;
+}
+
+static Slice set_number(FerryOptions *options, const Option *option, Slice value) {
+  Slice digits = value;
+  slice_take_number(&digits, field_of(options, option));
+  return choice_of(option, value) < 0 ? value : accepted;
+}
+
+static Slice set_version(FerryOptions *options, const Option *option, Slice value) {
+  int minor = choice_of(option, value);
+  options->target.max_version = SPIRV_VERSION(1, minor);
+  return minor < 0 ? value : accepted;
+}
+
+// llc's users write "all" without a sign.
+static Slice set_extensions(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  while (value.length) {
+    Slice item = slice_take_until(&value, ','), name = item;
+    bool is_denied = slice_take(&name, "-"), has_sign = is_denied || slice_take(&name, "+");
+    SpirvExtension extension = spirv_find_extension(name);
+    if (slice_is(name, "all"))
+      memset(options->target.extensions, is_denied ? PERMIT_NO : PERMIT_IF_NEEDED, EXTENSION_COUNT);
+    else if (has_sign && extension != EXTENSION_COUNT)
+      options->target.extensions[extension] = is_denied ? PERMIT_NO : PERMIT_BY_NAME;
+    else
+      return item;
+  }
+  return accepted;
+}
+
+#define FIELD(name) offsetof(FerryOptions, name)
+
+static const Option table[] = {
+    {{"spirv-ext", "+NAME,-NAME,+all", "allow or deny SPIR-V extensions; none is allowed at first"},
+     set_extensions,
+     .expected = "a known extension, or 'all', after + or -"},
+    {{"spirv-max-version", "1.0|1.1|1.2|1.3|1.4|1.5|1.6", "the newest SPIR-V version to use"},
+     set_version},
+    {{"max-integer-width", "32|64", "split integers that are wider"},
+     set_number,
+     FIELD(target.widest_integer)},
+    {{"max-vector-length", "1|2|3|4|8|16", "split vectors that are longer"},
+     set_number,
+     FIELD(target.longest_vector)},
+    {{"S", NULL, "write LLVM IR as text rather than as bitcode"},
+     set_switch,
+     FIELD(writes_text),
+     "true or false"},
+};
+
+FerryOptions options_or_defaults(const FerryOptions *options) {
+  if (options)
+    return *options;
+  return (FerryOptions){.target = {.min_version = SPIRV_VERSION(1, 0),
+                                   .max_version = SPIRV_LATEST_VERSION,
+                                   .widest_integer = 64,
+                                   .longest_vector = 16}};
+}
+
+FerryOptions *ferry_options_create(void) {
+  FerryOptions *options = malloc(sizeof *options);
+  if (options)
+    *options = options_or_defaults(NULL);
+  return options;
+}
+
+void ferry_options_destroy(FerryOptions *options) {
+  free(options);
+}
+
+const FerryOptionInfo *ferry_option_info(size_t index) {
+  return index < COUNT_OF(table) ? &table[index].info : NULL;
+}
+
+PRINTF_LIKE(2) static const char *complain(FerryOptions *options, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(options->complaint, sizeof options->complaint, format, arguments);
+  va_end(arguments);
+  return options->complaint;
+}
+
+const char *ferry_options_set(FerryOptions *options, const char *name, const char *value) {
+  const Option *option = table;
+  while (option < table + COUNT_OF(table) && strcmp(option->info.name, name) != 0)
+    option++;
+  if (option == table + COUNT_OF(table))
+    return complain(options, "unknown option '--%s'", name);
+  if (!value && option->info.value)
+    return complain(options, "--%s needs a value: %s", name, option->info.value);
+  FerryOptions changed = *options;
+  Slice wrong = option->set(&changed, option, slice_of(value ? value : "true"));
+  if (wrong.start)
+    return complain(options, "--%s: '%.*s' is not %s%s", name, SLICE_FORMAT(wrong),
+                    option->expected ? "" : "one of ",
+                    option->expected ? option->expected : option->info.value);
+  *options = changed;
+  return NULL;
+}

@@ -1,0 +1,115 @@
+#include "api/result.h"
+
+#include <stdlib.h>
+
+static const FerryError out_of_memory = {FERRY_OUT_OF_MEMORY, "out of memory", "out of memory"};
+
+const char *ferry_version(void) {
+  return FERRY_VERSION;
+}
+
+FerryResult *result_create(const FerryOptions *options) {
+  FerryResult *result = calloc(1, sizeof *result);
+  if (result) {
+    job_init(&result->job);
+    result->options = options_or_defaults(options);
+    result->input.job = &result->job;
+  }
+  return result;
+}
+
+// Without its metadata, and short enough for one line.
+static const char *describe_value(Job *job, Value value) {
+  enum { LONGEST = 200 };
+  if (!LLVMIsAInstruction(value))
+    return arena_format(&job->arena, "@%.*s", SLICE_FORMAT(name_of(value)));
+  const char *text = job_own_message(job, LLVMPrintValueToString(value));
+  text += strspn(text, " ");
+  const char *metadata = strstr(text, ", !");
+  size_t length = MIN(strcspn(text, "\n"), metadata ? (size_t)(metadata - text) : SIZE_MAX);
+  return arena_format(&job->arena, "%.*s%s", (int)MIN(length, LONGEST), text,
+                      length > LONGEST ? "..." : "");
+}
+
+static void locate(FerryResult *result) {
+  Job *job = &result->job;
+  FerryError *error = &result->error;
+  Value at = result->ir.at;
+  Value function = result->input.function ? result->input.function : result->ir.function;
+  error->line = result->input.line;
+  error->column = result->input.column;
+  if (function)
+    error->function = arena_copy(&job->arena, name_of(function).start, name_of(function).length);
+  if (at)
+    error->instruction = describe_value(job, at);
+  if (at && LLVMIsAInstruction(at) && LLVMGetDebugLocLine(at)) {
+    unsigned length = 0;
+    const char *file = LLVMGetDebugLocFilename(at, &length);
+    error->file = arena_copy(&job->arena, file, length);
+    error->line = LLVMGetDebugLocLine(at);
+    error->column = LLVMGetDebugLocColumn(at);
+  }
+}
+
+// Names come from the input, and must not break the line or reach a terminal as commands.
+static const char *printable(Arena *arena, Text text) {
+  Text clean = {0};
+  FOR_EACH (character, &text) {
+    unsigned char code = (unsigned char)*character;
+    if (code < ' ' || code == '\x7F')
+      text_format(arena, &clean, "\\%02X", code);
+    else
+      text_append(arena, &clean, character, 1);
+  }
+  return clean.items;
+}
+
+static void describe_fault(void *argument) {
+  FerryResult *result = argument;
+  Arena *arena = &result->job.arena;
+  FerryError *error = &result->error;
+  error->kind = result->job.fault == FAULT_INVALID ? FERRY_INVALID_INPUT : FERRY_UNSUPPORTED;
+  error->message = result->job.message;
+  locate(result);
+  Text text = {0};
+  if (error->file)
+    text_format(arena, &text, "%s:", error->file);
+  if (error->line)
+    text_format(arena, &text, "%u:%u: ", error->line, error->column);
+  if (error->function)
+    text_format(arena, &text, "in function '%s': ", error->function);
+  text_format(arena, &text, "%s", error->message);
+  if (error->instruction)
+    text_format(arena, &text, ", at '%s'", error->instruction);
+  error->text = printable(arena, text);
+}
+
+FerryResult *result_run(FerryResult *result, void (*work)(void *)) {
+  if (!result || job_run(&result->job, work, result))
+    return result;
+  result->output = (Slice){0};
+  if (result->job.fault == FAULT_MEMORY || !job_run(&result->job, describe_fault, result))
+    result->error = out_of_memory;
+  return result;
+}
+
+const FerryError *ferry_result_error(const FerryResult *result) {
+  return !result ? &out_of_memory : result->error.kind ? &result->error : NULL;
+}
+
+const void *ferry_result_bytes(const FerryResult *result, size_t *size) {
+  *size = result ? result->output.length : 0;
+  return result ? result->output.start : NULL;
+}
+
+const uint32_t *ferry_result_words(const FerryResult *result, size_t *count) {
+  const void *words = ferry_result_bytes(result && result->is_spirv ? result : NULL, count);
+  *count /= sizeof(uint32_t);
+  return words;
+}
+
+void ferry_result_destroy(FerryResult *result) {
+  if (result)
+    job_destroy(&result->job);
+  free(result);
+}

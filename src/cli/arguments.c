@@ -1,0 +1,141 @@
+// The command line, with llvm-spirv's conventions: one dash or two, and a value after "=" or as the
+// next argument.
+#include "cli.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { HELP_COLUMN = 28 };
+
+static const struct {
+  const char *name, *help;
+  const char *extension; // of the default output
+} modes[] = {
+    [MODE_TO_SPIRV] = {NULL, NULL, ".spv"},
+    [MODE_LEGALIZE] = {"s", "stop at legalized LLVM IR", ".regularized.bc"},
+};
+enum { MODE_COUNT = sizeof modes / sizeof *modes };
+
+static void print_option(const char *name, const char *value, const char *help) {
+  int width = printf("  %s%s%s%s", name[1] ? "--" : "-", name,
+                     !value    ? ""
+                     : name[1] ? "="
+                               : " ",
+                     value ? value : "");
+  if (width >= HELP_COLUMN)
+    width = putchar('\n') == EOF;
+  printf("%*s%s\n", HELP_COLUMN - width, "", help);
+}
+
+static void print_help(void) {
+  puts("Usage: ferry [OPTION]... [INPUT]\n"
+       "Translates LLVM IR, as bitcode or text, to SPIR-V. '-' stands for a standard stream.\n");
+  print_option("o", "FILE", "the output; by default the input with a new extension");
+  for (size_t mode = 1; mode < MODE_COUNT; mode++)
+    print_option(modes[mode].name, NULL, modes[mode].help);
+  const FerryOptionInfo *info;
+  for (size_t i = 0; (info = ferry_option_info(i)); i++)
+    print_option(info->name, info->value, info->help);
+  print_option("help", NULL, "show this text");
+  print_option("version", NULL, "show the version");
+}
+
+static _Noreturn void finish_printing(void) {
+  if (fflush(stdout))
+    fail("can't write to the standard output");
+  exit(EXIT_SUCCESS);
+}
+
+static bool takes_value(const char *name) {
+  const FerryOptionInfo *info;
+  for (size_t i = 0; (info = ferry_option_info(i)); i++)
+    if (strcmp(info->name, name) == 0)
+      return info->value != NULL;
+  return strcmp(name, "o") == 0;
+}
+
+static bool set_mode(Request *request, const char *name) {
+  for (Mode mode = 1; mode < (Mode)MODE_COUNT; mode++) {
+    if (strcmp(modes[mode].name, name) != 0)
+      continue;
+    if (request->mode != MODE_TO_SPIRV && request->mode != mode)
+      fail("-%s can't be combined with another kind of translation", name);
+    request->mode = mode;
+    return true;
+  }
+  return false;
+}
+
+static void apply_option(Request *request, const char *name, const char *value) {
+  if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0) {
+    print_help();
+    finish_printing();
+  }
+  if (strcmp(name, "version") == 0) {
+    printf("ferry %s\n", ferry_version());
+    finish_printing();
+  }
+  if (strcmp(name, "o") == 0) {
+    if (!value || !*value)
+      fail("-o needs a file name");
+    request->output = value;
+  } else if (value || !set_mode(request, name)) {
+    const char *complaint = ferry_options_set(request->options, name, value);
+    if (complaint)
+      fail("%s", complaint);
+  }
+}
+
+static const char *extension_of(const char *path) {
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  const char *dot = strrchr(name, '.');
+  return dot && dot != name ? dot : name + strlen(name);
+}
+
+static const char *default_output(const Request *request, bool is_text) {
+  if (strcmp(request->input, "-") == 0)
+    return "-";
+  const char *extension = modes[request->mode].extension;
+  int stem = (int)(extension_of(request->input) - request->input);
+  size_t size = (size_t)stem + strlen(extension) + 1;
+  char *path = malloc(size);
+  if (!path)
+    fail("out of memory");
+  (void)snprintf(path, size, "%.*s%s", stem, request->input, extension);
+  if (is_text && strcmp(extension_of(path), ".bc") == 0)
+    memcpy(path + size - sizeof "ll", "ll", sizeof "ll");
+  if (strcmp(path, request->input) == 0)
+    fail("the default output would replace the input '%s'; name another with -o", path);
+  return path;
+}
+
+Request read_arguments(int count, char **arguments) {
+  Request request = {.options = ferry_options_create()};
+  if (!request.options)
+    fail("out of memory");
+  bool options_ended = false, is_text = false;
+  for (int i = 1; i < count; i++) {
+    char *argument = arguments[i];
+    if (!options_ended && strcmp(argument, "--") == 0) {
+      options_ended = true;
+    } else if (!options_ended && argument[0] == '-' && argument[1]) {
+      char *name = argument + 1 + (argument[1] == '-'), *value = strchr(name, '=');
+      if (value)
+        *value++ = '\0';
+      else if (takes_value(name) && i + 1 < count)
+        value = arguments[++i];
+      apply_option(&request, name, value);
+      is_text |= strcmp(name, "S") == 0;
+    } else if (request.input) {
+      fail("there is more than one input: '%s' and '%s'", request.input, argument);
+    } else {
+      request.input = argument;
+    }
+  }
+  request.input = request.input ? request.input : "-";
+  request.output = request.output ? request.output : default_output(&request, is_text);
+  if (strcmp(extension_of(request.output), ".ll") == 0)
+    ferry_options_set(request.options, "S", NULL);
+  return request;
+}

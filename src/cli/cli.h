@@ -1,0 +1,29 @@
+// What the files of the command share. The command uses the library through ferry.h alone.
+#pragma once
+
+#include "ferry.h"
+
+#include <stdbool.h>
+
+typedef enum { MODE_TO_SPIRV, MODE_LEGALIZE } Mode;
+
+typedef struct {
+  Mode mode;
+  const char *input, *output; // "-" is a standard stream
+  FerryOptions *options;
+} Request;
+
+typedef struct {
+  const void *start;
+  size_t size;
+} Bytes;
+
+// Prints one line and exits.
+_Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Exits after --help or --version.
+Request read_arguments(int count, char **arguments);
+
+// These fail with a message. An existing file is replaced only by a complete new one.
+Bytes read_file(const char *path);
+void write_file(const char *path, Bytes content);

@@ -1,0 +1,232 @@
+// Blocks, phis, branches and loop hints.
+#include "emit/emitter.h"
+#include "llvm/flow.h"
+#include "llvm/metadata.h"
+
+static Id label_of(const Emitter *emitter, Block block) {
+  return block_info(emitter, block)->label;
+}
+
+static bool has_phis(Block block) {
+  return LLVMIsAPHINode(LLVMGetFirstInstruction(block)) != NULL;
+}
+
+// A phi lists a predecessor once in SPIR-V and once for each edge in LLVM, and runtimes that go
+// back to LLVM trip over the difference. A detour makes several edges of a switch into one.
+static void plan_detours(Emitter *emitter, Block block) {
+  Map seen = {0};
+  for (unsigned i = 0, count = successor_count(block); i < count; i++) {
+    Block target = successor(block, i);
+    uint64_t edge = PAIR_KEY(label_of(emitter, block), label_of(emitter, target));
+    if (has_phis(target) && !map_add(emitter->ir->scratch, &seen, edge) &&
+        !map_get(&emitter->body.detours, edge).number)
+      map_put_number(emitter->ir->scratch, &emitter->body.detours, edge,
+                     builder_new_id(&emitter->builder));
+  }
+}
+
+// A pointer may need converting to the phi's type, which has to happen in the predecessor.
+static void plan_pointer_phi(Emitter *emitter, Value phi) {
+  Arena *scratch = emitter->ir->scratch;
+  unsigned count = LLVMCountIncoming(phi);
+  PhiInput *inputs = NEW_ARRAY(scratch, PhiInput, count);
+  map_put(scratch, &emitter->body.phi_inputs, KEY(phi), inputs);
+  Id type = result_type_id(emitter, phi);
+  for (unsigned i = 0; i < count; i++) {
+    BlockInfo *from = block_info(emitter, LLVMGetIncomingBlock(phi, i));
+    inputs[i] = (PhiInput){LLVMGetIncomingValue(phi, i), type};
+    if (from)
+      PUSH(scratch, &from->outgoing, &inputs[i]);
+  }
+}
+
+// The hints are on the back edge. Labels are in reverse postorder, so it leads to a lower one.
+static void plan_loop(Emitter *emitter, Block latch, Value hints) {
+  for (unsigned i = 0; i < successor_count(latch); i++) {
+    BlockInfo *header = block_info(emitter, successor(latch, i));
+    if (header->label <= label_of(emitter, latch)) {
+      header->loop_hints = hints;
+      header->latch = latch;
+    }
+  }
+}
+
+void plan_blocks(Emitter *emitter, Blocks blocks) {
+  BlockInfo *infos = NEW_ARRAY(emitter->ir->scratch, BlockInfo, blocks.count);
+  for (size_t i = 0; i < blocks.count; i++) {
+    infos[i].label = builder_new_id(&emitter->builder);
+    map_put(emitter->ir->scratch, &emitter->body.values, KEY(blocks.items[i]), &infos[i]);
+  }
+  FOR_EACH (block, &blocks) {
+    Value terminator = LLVMGetBasicBlockTerminator(*block);
+    Value hints =
+        LLVMHasMetadata(terminator) ? LLVMGetMetadata(terminator, emitter->loop_kind) : NULL;
+    if (hints)
+      plan_loop(emitter, *block, hints);
+    if (LLVMIsASwitchInst(terminator))
+      plan_detours(emitter, *block);
+    for (Value phi = LLVMGetFirstInstruction(*block); LLVMIsAPHINode(phi);
+         phi = LLVMGetNextInstruction(phi))
+      if (is_pointer(LLVMTypeOf(phi)))
+        plan_pointer_phi(emitter, phi);
+  }
+}
+
+static Id detour_between(const Emitter *emitter, Id from, Id to) {
+  return (Id)map_get(&emitter->body.detours, PAIR_KEY(from, to)).number;
+}
+
+// The values are filled in by finish_blocks, when those on back edges exist too.
+Operand emit_phi(Emitter *emitter, Value phi) {
+  enum { FIRST_OPERAND = 3 };
+  Body *body = &emitter->body;
+  Operand result = {builder_new_id(&emitter->builder), result_type_id(emitter, phi)};
+  const PhiInput *pointers = map_get(&body->phi_inputs, KEY(phi)).pointer;
+  unsigned count = LLVMCountIncoming(phi);
+  Words *operands = scratch_words(emitter, 2 * (size_t)count);
+  for (unsigned i = 0; i < count; i++) {
+    BlockInfo *from = block_info(emitter, LLVMGetIncomingBlock(phi, i));
+    if (!from || from->last_phi == result.id)
+      continue;
+    from->last_phi = result.id;
+    PUSH(emitter->ir->scratch, &body->patches,
+         (PhiPatch){body->code->count + FIRST_OPERAND + operands->count,
+                    LLVMGetIncomingValue(phi, i), pointers ? &pointers[i] : NULL});
+    Id detour = detour_between(emitter, from->label, body->label);
+    add_word(operands, 0);
+    add_word(operands, detour ? detour : from->label);
+  }
+  builder_write_result(&emitter->builder, body->code, SpvOpPhi, result.type, result.id,
+                       operands->items, operands->count);
+  return result;
+}
+
+void finish_blocks(Emitter *emitter) {
+  FOR_EACH (patch, &emitter->body.patches)
+    emitter->blocks.items[patch->at] =
+        patch->pointer ? patch->pointer->id : id_of(emitter, patch->value);
+  FOR_EACH (label, &emitter->body.spare_merges) {
+    emit_effect(emitter, SpvOpLabel, label, 1);
+    emit_effect(emitter, SpvOpUnreachable, NO_WORDS);
+  }
+}
+
+// Returns the mask; `count` is for SpvLoopControlPartialCountMask.
+static uint32_t loop_control(const Emitter *emitter, Value hints, uint32_t *count) {
+  Values nodes = node_operands(emitter->ir->scratch, hints);
+  uint32_t control = 0;
+  FOR_EACH (node, &nodes) {
+    Values hint = node_operands(emitter->ir->scratch, *node);
+    Slice name = node_string(hint, 0);
+    if (!slice_take(&name, "llvm.loop.unroll."))
+      continue;
+    if (slice_is(name, "count"))
+      *count = (uint32_t)node_number(hint, 1, 0);
+    if (slice_is(name, "disable") || *count == 1)
+      return SpvLoopControlDontUnrollMask;
+    if (slice_is(name, "enable") || slice_is(name, "full"))
+      control = SpvLoopControlUnrollMask;
+  }
+  if (*count && requirements_allow_enumerant(emitter->requirements, KIND_LoopControl,
+                                             SpvLoopControlPartialCountMask))
+    control |= SpvLoopControlPartialCountMask;
+  return control;
+}
+
+// A kernel's loops needn't be structured, but each must name a merge block of its own.
+static Id merge_label(Emitter *emitter, Block header, Block latch) {
+  const Block exiting[] = {header, latch};
+  for (size_t i = 0; i < COUNT_OF(exiting); i++) {
+    for (unsigned j = 0; j < successor_count(exiting[i]); j++) {
+      BlockInfo *target = block_info(emitter, successor(exiting[i], j));
+      if (target->label > label_of(emitter, latch) && !target->is_merge) {
+        target->is_merge = true;
+        return target->label;
+      }
+    }
+  }
+  PUSH(emitter->ir->scratch, &emitter->body.spare_merges, builder_new_id(&emitter->builder));
+  return LAST(&emitter->body.spare_merges);
+}
+
+static void emit_loop_hints(Emitter *emitter, Block header) {
+  const BlockInfo *info = block_info(emitter, header);
+  uint32_t count = 0;
+  uint32_t control = info->loop_hints ? loop_control(emitter, info->loop_hints, &count) : 0;
+  if (!control)
+    return;
+  const uint32_t operands[] = {merge_label(emitter, header, info->latch),
+                               label_of(emitter, info->latch), control, count};
+  emit_effect(emitter, SpvOpLoopMerge, operands, control & SpvLoopControlPartialCountMask ? 4 : 3);
+}
+
+static void emit_branch(Emitter *emitter, Value branch, Block block) {
+  Id first = label_of(emitter, LLVMGetSuccessor(branch, 0));
+  Id second = LLVMIsConditional(branch) ? label_of(emitter, LLVMGetSuccessor(branch, 1)) : first;
+  Id condition = first != second ? id_of(emitter, LLVMGetCondition(branch)) : 0;
+  emit_loop_hints(emitter, block);
+  if (condition)
+    emit_effect(emitter, SpvOpBranchConditional, WORDS(condition, first, second));
+  else
+    emit_effect(emitter, SpvOpBranch, WORDS(first));
+}
+
+static void emit_switch(Emitter *emitter, Value instruction) {
+  Id from = emitter->body.label;
+  unsigned count = LLVMGetNumSuccessors(instruction);
+  bool is_wide = LLVMGetIntTypeWidth(operand_type(instruction, 0)) > 32;
+  Words *operands = scratch_words(emitter, 3 * (size_t)count);
+  add_word(operands, id_of(emitter, operand(instruction, 0)));
+  for (unsigned i = 0; i < count; i++) {
+    if (i) {
+      uint64_t value = LLVMConstIntGetZExtValue(accessor_case_value(instruction, i - 1));
+      add_word(operands, (uint32_t)value);
+      if (is_wide)
+        add_word(operands, (uint32_t)(value >> 32));
+    }
+    Id to = label_of(emitter, LLVMGetSuccessor(instruction, i));
+    Id detour = detour_between(emitter, from, to);
+    add_word(operands, detour ? detour : to);
+  }
+  emit_effect(emitter, SpvOpSwitch, operands->items, operands->count);
+
+  Map written = {0};
+  for (unsigned i = 0; i < count; i++) {
+    Id to = label_of(emitter, LLVMGetSuccessor(instruction, i));
+    Id detour = detour_between(emitter, from, to);
+    if (detour && map_add(emitter->ir->scratch, &written, detour)) {
+      emit_effect(emitter, SpvOpLabel, WORDS(detour));
+      emit_effect(emitter, SpvOpBranch, WORDS(to));
+    }
+  }
+}
+
+static void emit_return(Emitter *emitter, Value instruction) {
+  if (!operand_count(instruction)) {
+    emit_effect(emitter, SpvOpReturn, NO_WORDS);
+    return;
+  }
+  Id result = id_as(emitter, operand(instruction, 0), emitter->body.symbol->self.type);
+  emit_effect(emitter, SpvOpReturnValue, WORDS(result));
+}
+
+Operand emit_terminator(Emitter *emitter, Value terminator) {
+  Block block = LLVMGetInstructionParent(terminator);
+  FOR_EACH (input, &block_info(emitter, block)->outgoing)
+    (*input)->id = pointer_as(emitter, (*input)->value, (*input)->type).id;
+  switch (LLVMGetInstructionOpcode(terminator)) {
+  case LLVMBr:
+    emit_branch(emitter, terminator, block);
+    break;
+  case LLVMSwitch:
+    emit_switch(emitter, terminator);
+    break;
+  case LLVMRet:
+    emit_return(emitter, terminator);
+    break;
+  default:
+    emit_effect(emitter, SpvOpUnreachable, NO_WORDS);
+    break;
+  }
+  return (Operand){0};
+}

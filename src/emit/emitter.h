@@ -1,0 +1,217 @@
+// What the files of the emitter share.
+#pragma once
+
+#include "emit/emit.h"
+#include "spirv/builder.h"
+
+// A SPIR-V value. A pointer's type may differ from what its LLVM type would give, in pointee and
+// even in storage class, so each use converts it to what it needs.
+typedef struct {
+  Id id, type;
+} Operand;
+
+// A function or a module-level variable.
+typedef struct Symbol {
+  Operand self;     // the type is a variable's pointer type, or a function's result type
+  Id function_type; // 0 until the first call or the definition has settled the pointees
+  Words parameters; // their types
+  VECTOR(struct Symbol *) uses;
+  const struct Symbol *visitor; // the last symbol whose uses or call tree took this one in
+  const struct Symbol *last_user;
+  bool is_variable, is_started, is_called;
+  bool multiplies, adds_exactly; // floats, which together rule out contraction
+} Symbol;
+
+// A stretch of one section.
+typedef struct {
+  size_t start, end;
+} Span;
+
+typedef struct {
+  Symbol *symbol;
+  Slice name;
+  Id first_parameter;
+  Span names, decorations; // of the parameters
+  Span modes;
+} Kernel;
+
+typedef struct {
+  Value value;
+  Id type, id; // the phi's type, and the value as that type
+} PhiInput;
+
+typedef struct {
+  Id label;
+  Id last_phi;                 // that has taken an input from this block
+  VECTOR(PhiInput *) outgoing; // pointers to convert before the terminator
+  Value loop_hints;            // of the loop that this block heads
+  Block latch;
+  bool is_merge;
+} BlockInfo;
+
+// Where the operand of a phi goes once its value is known.
+typedef struct {
+  size_t at;
+  Value value;
+  const PhiInput *pointer;
+} PhiPatch;
+
+typedef struct {
+  uint32_t parent;
+  Id pointee;     // 0 if unknown
+  uint32_t inner; // else, the class of the pointers that are stored there, or 0
+  unsigned inner_space;
+} PointerClass;
+
+// The function or initializer being written. Everything here is in scratch memory.
+typedef struct {
+  Symbol *symbol;
+  Map values;  // Operand of each LLVM value, and BlockInfo of each reachable block
+  Map casts;   // from a pointer and a type to the block and id of its conversion
+  Map classes; // PointerClass index of each pointer
+  VECTOR(PointerClass) class_list;
+  Map phi_inputs; // the PhiInput array of each phi of pointers
+  Map detours;    // the label between a switch and a target that it has several times
+  VECTOR(PhiPatch) patches;
+  Words spare_merges; // labels of blocks that exist only to be named by a loop
+  Words *code;        // where instructions go; NULL in an initializer, where they become constants
+  Id label;           // of the current block; 0 in the prologue
+} Body;
+
+struct Emitter {
+  Ir *ir;
+  const Target *target;
+  Callees *callees;
+  Builder builder;
+  Requirements *requirements;
+  Map types, pointer_types, pointer_parts, constants, symbols, builtin_variables;
+  Map constant_variables; // the private variables that can live in constant memory
+  VECTOR(Kernel) kernels;
+  Values mentioned; // functions, in the order that their signatures were settled
+  Id opencl_set;
+  bool private_is_generic; // some private pointer may lead to a module-level variable
+  bool has_half_type, carries_no_wrap;
+  unsigned nontemporal_kind, loop_kind;
+  Body body;
+  Words variables, prologue, blocks; // the parts of a function, kept for their capacity
+};
+
+static inline uint64_t pack_operand(Operand operand) {
+  return PAIR_KEY(operand.type, operand.id);
+}
+
+static inline Operand unpack_operand(uint64_t packed) {
+  return (Operand){(Id)packed, (Id)(packed >> 32)};
+}
+
+// ---- types.c -----------------------------------------------------------------------------------
+
+// Pointers in the type point to bytes. The second form is for the type of a value.
+Id type_id(Emitter *emitter, Type type);
+Id value_type_id(Emitter *emitter, Type type);
+
+Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee);
+Id pointee_of(const Emitter *emitter, Id type); // 0 if it is no pointer
+SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type);
+SpvStorageClass storage_of_space(Emitter *emitter, unsigned space);
+
+// ---- values.c ----------------------------------------------------------------------------------
+
+Operand constant_operand(Emitter *emitter, Value constant);
+Id integer_id(Emitter *emitter, uint32_t value);
+
+static inline Operand operand_of(Emitter *emitter, Value value) {
+  uint64_t known = map_get(&emitter->body.values, KEY(value)).number;
+  return known ? unpack_operand(known) : constant_operand(emitter, value);
+}
+
+// The id of a value whose type, if it is a pointer, doesn't matter.
+static inline Id id_of(Emitter *emitter, Value value) {
+  return operand_of(emitter, value).id;
+}
+
+// The id of a value as this type, and as the one that type_id gives it. Only pointers can differ.
+Id id_as(Emitter *emitter, Value value, Id type);
+Id plain_id_of(Emitter *emitter, Value value);
+
+// The one way to get a pointer of another type. The first keeps the storage class.
+Operand pointer_to(Emitter *emitter, Value pointer, Id pointee);
+Operand pointer_as(Emitter *emitter, Value pointer, Id type);
+
+// Append to the current code, with and without a result.
+Operand emit_value(Emitter *emitter, SpvOp opcode, Id type, const uint32_t *operands, size_t count);
+void emit_effect(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count);
+
+// An empty list with room for `capacity` calls of add_word.
+Words *scratch_words(Emitter *emitter, size_t capacity);
+
+static inline void add_word(Words *words, uint32_t word) {
+  words->items[words->count++] = word;
+}
+
+// ---- globals.c ---------------------------------------------------------------------------------
+
+Symbol *symbol_of(Emitter *emitter, Value global);
+void note_use(Emitter *emitter, Symbol *symbol);
+Symbol *variable_symbol(Emitter *emitter, Value global); // defined by the time it returns
+Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type);
+void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import);
+bool is_only_accessed(Emitter *emitter, Value global);
+
+// ---- pointees.c --------------------------------------------------------------------------------
+
+void infer_pointees(Emitter *emitter, Value function, Blocks blocks);
+
+// The type to give a pointer whose pointee is free to choose. A function stands for its result.
+Id inferred_type(Emitter *emitter, Value pointer, unsigned space);
+
+// What a parameter's attributes, metadata or mangled name say that it points to, or NULL.
+Type declared_pointee(Emitter *emitter, Value function, unsigned index);
+
+// The type that a getelementptr ends at.
+Type indexed_type(Value address);
+
+// ---- function.c, kernels.c ---------------------------------------------------------------------
+
+// Settles a function's signature if this is its first mention. `call` may be NULL.
+Symbol *function_symbol(Emitter *emitter, Value function, Value call);
+void emit_imports(Emitter *emitter);
+
+void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, Id id);
+void emit_execution_modes(Emitter *emitter, Value kernel, Id id);
+void emit_entry_point(Emitter *emitter, const Kernel *kernel);
+
+// ---- Instructions; those that are also constant expressions take either ------------------------
+
+Operand emit_instruction(Emitter *emitter, Value instruction, LLVMOpcode opcode);
+
+Operand emit_alloca(Emitter *emitter, Value alloca);
+Operand emit_load(Emitter *emitter, Value load);
+Operand emit_store(Emitter *emitter, Value store);
+Operand emit_address(Emitter *emitter, Value address);
+Operand emit_space_cast(Emitter *emitter, Value cast);
+Operand emit_atomic_update(Emitter *emitter, Value atomic);
+Operand emit_compare_exchange(Emitter *emitter, Value atomic);
+Operand emit_fence(Emitter *emitter, Value fence);
+Operand emit_copy(Emitter *emitter, Value call);
+Operand emit_lifetime(Emitter *emitter, Value call, SpvOp opcode);
+Operand emit_temporary(Emitter *emitter, Id type);
+void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type);
+
+Id opencl_set(Emitter *emitter);
+Operand emit_call(Emitter *emitter, Value call);
+Operand emit_operation(Emitter *emitter, Value call, const Callee *callee);
+
+// The type of an instruction's result, inferred if it is a pointer.
+Id result_type_id(Emitter *emitter, Value value);
+
+// ---- control.c ---------------------------------------------------------------------------------
+
+void plan_blocks(Emitter *emitter, Blocks blocks);
+void finish_blocks(Emitter *emitter);
+Operand emit_phi(Emitter *emitter, Value phi);
+Operand emit_terminator(Emitter *emitter, Value terminator);
+
+static inline BlockInfo *block_info(const Emitter *emitter, Block block) {
+  return map_get(&emitter->body.values, KEY(block)).pointer;
+}

@@ -1,0 +1,208 @@
+// Signatures, declarations, and the frame of a definition.
+#include "emit/emitter.h"
+#include "llvm/flow.h"
+
+// A settled signature never changes: whichever comes first, a call or the definition, decides the
+// pointees, so that no function has to be in memory for another to be written.
+static Id parameter_type_id(Emitter *emitter, Value function, unsigned index, Value call) {
+  Value parameter = LLVMGetParam(function, index);
+  if (!is_pointer(LLVMTypeOf(parameter)))
+    return value_type_id(emitter, LLVMTypeOf(parameter));
+  Type declared = declared_pointee(emitter, function, index);
+  unsigned space = address_space(parameter);
+  Id pointee = declared ? type_id(emitter, declared)
+               : call   ? pointee_of(emitter, operand_of(emitter, operand(call, index)).type)
+                        : pointee_of(emitter, inferred_type(emitter, parameter, space));
+  bool is_copy = function_attribute(emitter->ir, function, index + 1, ATTRIBUTE_BY_VALUE);
+  return pointer_type_id(emitter,
+                         is_copy && space == SPACE_PRIVATE ? SpvStorageClassFunction
+                                                           : storage_of_space(emitter, space),
+                         pointee);
+}
+
+static void settle_signature(Emitter *emitter, Value function, Value call, Symbol *symbol) {
+  Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+  symbol->self.id = builder_new_id(&emitter->builder);
+  symbol->self.type = is_pointer(result) ? inferred_type(emitter, call ? call : function,
+                                                         LLVMGetPointerAddressSpace(result))
+                                         : value_type_id(emitter, result);
+  unsigned count = LLVMCountParams(function);
+  Words *types = scratch_words(emitter, (size_t)count + 1);
+  add_word(types, symbol->self.type);
+  for (unsigned i = 0; i < count; i++)
+    add_word(types, parameter_type_id(emitter, function, i, call));
+  words_append(emitter->ir->arena, &symbol->parameters, types->items + 1, count);
+  symbol->function_type =
+      builder_intern(&emitter->builder, SpvOpTypeFunction, 0, types->items, types->count);
+}
+
+static uint32_t function_control(const Emitter *emitter, Value function) {
+  const Ir *ir = emitter->ir;
+  const unsigned index = LLVMAttributeFunctionIndex;
+  uint32_t control = 0;
+  if (function_attribute(ir, function, index, ATTRIBUTE_ALWAYS_INLINE))
+    control |= SpvFunctionControlInlineMask;
+  if (function_attribute(ir, function, index, ATTRIBUTE_NO_INLINE))
+    control |= SpvFunctionControlDontInlineMask;
+  // Pure is left out, because runtimes have been known to take it for Const.
+  LLVMAttributeRef effects = function_attribute(ir, function, index, ATTRIBUTE_MEMORY);
+  if (effects && !LLVMGetEnumAttributeValue(effects) && !is_kernel(function) &&
+      function_attribute(ir, function, index, ATTRIBUTE_WILL_RETURN) &&
+      !function_attribute(ir, function, index, ATTRIBUTE_CONVERGENT))
+    control |= SpvFunctionControlConstMask;
+  if (function_attribute(ir, function, index, ATTRIBUTE_OPTIMIZE_NONE) &&
+      requirements_allow_enumerant(emitter->requirements, KIND_FunctionControl,
+                                   SpvFunctionControlOptNoneEXTMask))
+    control |= SpvFunctionControlOptNoneEXTMask;
+  return control;
+}
+
+// `index` is LLVM's, so that the result's attributes go on the function itself.
+static void decorate_attributes(Emitter *emitter, Value function, unsigned index, Id id) {
+  static const struct {
+    Attribute attribute;
+    SpvFunctionParameterAttribute meaning;
+  } flags[] = {
+      {ATTRIBUTE_ZERO_EXTEND, SpvFunctionParameterAttributeZext},
+      {ATTRIBUTE_SIGN_EXTEND, SpvFunctionParameterAttributeSext},
+      {ATTRIBUTE_BY_VALUE, SpvFunctionParameterAttributeByVal},
+      {ATTRIBUTE_STRUCT_RETURN, SpvFunctionParameterAttributeSret},
+      {ATTRIBUTE_NO_ALIAS, SpvFunctionParameterAttributeNoAlias},
+      {ATTRIBUTE_NO_CAPTURE, SpvFunctionParameterAttributeNoCapture},
+      {ATTRIBUTE_CAPTURES, SpvFunctionParameterAttributeNoCapture},
+      {ATTRIBUTE_READ_ONLY, SpvFunctionParameterAttributeNoWrite},
+      {ATTRIBUTE_READ_NONE, SpvFunctionParameterAttributeNoReadWrite},
+  };
+  Builder *builder = &emitter->builder;
+  const Ir *ir = emitter->ir;
+  if (!LLVMGetAttributeCountAtIndex(function, index))
+    return;
+  for (size_t i = 0; i < COUNT_OF(flags); i++) {
+    LLVMAttributeRef found = function_attribute(ir, function, index, flags[i].attribute);
+    if (found && (flags[i].attribute != ATTRIBUTE_CAPTURES || !LLVMGetEnumAttributeValue(found)))
+      builder_decorate(builder, id, WORDS(SpvDecorationFuncParamAttr, flags[i].meaning));
+  }
+  if (index == LLVMAttributeReturnIndex)
+    return;
+  LLVMAttributeRef alignment = function_attribute(ir, function, index, ATTRIBUTE_ALIGN);
+  if (alignment && LLVMGetEnumAttributeValue(alignment) <= UINT32_MAX)
+    builder_decorate(builder, id,
+                     WORDS(SpvDecorationAlignment, (uint32_t)LLVMGetEnumAttributeValue(alignment)));
+  // "dereferenceable" is a lower bound and MaxByteOffset an upper one, so neither gives the other.
+}
+
+// Writes OpFunction and the parameters, whose ids follow one another from the one returned.
+static Id write_header(Emitter *emitter, Section section, Value function, const Symbol *symbol) {
+  Builder *builder = &emitter->builder;
+  builder_add(builder, section, SpvOpFunction,
+              WORDS(symbol->self.type, symbol->self.id, function_control(emitter, function),
+                    symbol->function_type));
+  Id first = builder->bound;
+  for (unsigned i = 0; i < symbol->parameters.count; i++) {
+    Id id = builder_new_id(builder);
+    builder_add(builder, section, SpvOpFunctionParameter, WORDS(symbol->parameters.items[i], id));
+    decorate_attributes(emitter, function, i + 1, id);
+    if (is_kernel(function))
+      describe_kernel_parameter(emitter, function, i, id);
+    else
+      builder_name(builder, id, name_of(LLVMGetParam(function, i)));
+  }
+  return first;
+}
+
+Symbol *function_symbol(Emitter *emitter, Value function, Value call) {
+  Symbol *symbol = symbol_of(emitter, function);
+  if (!symbol->function_type) {
+    settle_signature(emitter, function, call, symbol);
+    PUSH(emitter->ir->arena, &emitter->mentioned, function);
+  }
+  return symbol;
+}
+
+void emit_imports(Emitter *emitter) {
+  FOR_EACH (function, &emitter->mentioned) {
+    const Symbol *symbol = symbol_of(emitter, *function);
+    if (symbol->is_started)
+      continue;
+    write_header(emitter, SECTION_DECLARATIONS, *function, symbol);
+    builder_add(&emitter->builder, SECTION_DECLARATIONS, SpvOpFunctionEnd, NO_WORDS);
+    decorate_attributes(emitter, *function, LLVMAttributeReturnIndex, symbol->self.id);
+    emit_linkage(emitter, *function, symbol->self.id, true);
+  }
+}
+
+static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) {
+  const Words *sections = emitter->builder.sections;
+  Slice name = name_of(function);
+  name.start = arena_copy(emitter->ir->arena, name.start, name.length);
+  Kernel kernel = {.symbol = symbol,
+                   .name = name,
+                   .names.start = sections[SECTION_NAMES].count,
+                   .decorations.start = sections[SECTION_DECORATIONS].count,
+                   .modes.start = sections[SECTION_EXECUTION_MODES].count};
+  kernel.first_parameter = write_header(emitter, SECTION_DEFINITIONS, function, symbol);
+  kernel.names.end = sections[SECTION_NAMES].count;
+  kernel.decorations.end = sections[SECTION_DECORATIONS].count;
+  emit_execution_modes(emitter, function, symbol->self.id);
+  kernel.modes.end = sections[SECTION_EXECUTION_MODES].count;
+  PUSH(emitter->ir->arena, &emitter->kernels, kernel);
+  return kernel.first_parameter;
+}
+
+static void write_definition_header(Emitter *emitter, Value function, Symbol *symbol) {
+  Id first;
+  if (is_kernel(function)) {
+    first = write_kernel_header(emitter, function, symbol);
+  } else {
+    first = write_header(emitter, SECTION_DEFINITIONS, function, symbol);
+    decorate_attributes(emitter, function, LLVMAttributeReturnIndex, symbol->self.id);
+    emit_linkage(emitter, function, symbol->self.id, false);
+  }
+  for (unsigned i = 0; i < symbol->parameters.count; i++)
+    map_put_number(emitter->ir->scratch, &emitter->body.values, KEY(LLVMGetParam(function, i)),
+                   pack_operand((Operand){first + i, symbol->parameters.items[i]}));
+}
+
+static void emit_block(Emitter *emitter, Block block, bool is_entry) {
+  Body *body = &emitter->body;
+  body->label = block_info(emitter, block)->label;
+  if (!is_entry)
+    emit_effect(emitter, SpvOpLabel, WORDS(body->label));
+  builder_name(&emitter->builder, body->label, name_of(LLVMBasicBlockAsValue(block)));
+  FOR_EACH_INSTRUCTION (instruction, block) {
+    emitter->ir->at = instruction;
+    Id first_new = emitter->builder.bound;
+    Operand result = emit_instruction(emitter, instruction, LLVMGetInstructionOpcode(instruction));
+    if (!result.id)
+      continue;
+    map_put_number(emitter->ir->scratch, &body->values, KEY(instruction), pack_operand(result));
+    if (result.id >= first_new)
+      builder_name(&emitter->builder, result.id, name_of(instruction));
+  }
+}
+
+void emit_function(Emitter *emitter, Value function) {
+  Builder *builder = &emitter->builder;
+  Symbol *symbol = symbol_of(emitter, function);
+  symbol->is_started = true;
+  emitter->body = (Body){.symbol = symbol, .code = &emitter->blocks};
+  emitter->variables.count = emitter->prologue.count = emitter->blocks.count = 0;
+
+  Blocks blocks = reverse_postorder(emitter->ir, function);
+  infer_pointees(emitter, function, blocks);
+  write_definition_header(emitter, function, function_symbol(emitter, function, NULL));
+  plan_blocks(emitter, blocks);
+  FOR_EACH (block, &blocks)
+    emit_block(emitter, *block, block == blocks.items);
+  emitter->ir->at = NULL;
+  finish_blocks(emitter);
+
+  builder_add(builder, SECTION_DEFINITIONS, SpvOpLabel,
+              WORDS(block_info(emitter, blocks.items[0])->label));
+  const Words *parts[] = {&emitter->variables, &emitter->prologue, &emitter->blocks};
+  for (size_t i = 0; i < COUNT_OF(parts); i++)
+    words_append(builder->arena, &builder->sections[SECTION_DEFINITIONS], parts[i]->items,
+                 parts[i]->count);
+  builder_add(builder, SECTION_DEFINITIONS, SpvOpFunctionEnd, NO_WORDS);
+  emitter->body = (Body){0};
+}

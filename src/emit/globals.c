@@ -1,0 +1,174 @@
+// Module-level variables, each defined when it is first needed and after those that it points to.
+#include "emit/emitter.h"
+
+Symbol *symbol_of(Emitter *emitter, Value global) {
+  MapValue *place = map_place(emitter->ir->arena, &emitter->symbols, KEY(global));
+  if (!place->pointer)
+    place->pointer = NEW(emitter->ir->arena, Symbol);
+  return place->pointer;
+}
+
+void note_use(Emitter *emitter, Symbol *symbol) {
+  Symbol *user = emitter->body.symbol;
+  if (symbol->last_user != user)
+    PUSH(emitter->ir->arena, &user->uses, symbol);
+  symbol->last_user = user;
+}
+
+static SpvLinkageType linkage_of(const Emitter *emitter, Value global) {
+  LLVMLinkage linkage = LLVMGetLinkage(global);
+  bool may_repeat = linkage == LLVMLinkOnceODRLinkage || linkage == LLVMWeakODRLinkage;
+  return may_repeat && target_allows(emitter->target, EXTENSION_KHR_linkonce_odr)
+             ? SpvLinkageTypeLinkOnceODR
+             : SpvLinkageTypeExport;
+}
+
+void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import) {
+  Slice name = name_of(global);
+  slice_take(&name, "\1"); // LLVM's mark for a name that is final
+  builder_name(&emitter->builder, id, name);
+  if (!is_import && (has_local_linkage(global) || !name.length ||
+                     LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage))
+    return;
+  if (memchr(name.start, '\0', name.length))
+    ir_refuse(emitter->ir, "SPIR-V can't link by a name that holds a zero byte");
+  builder_add_with_string(&emitter->builder, SECTION_DECORATIONS, SpvOpDecorate,
+                          WORDS(id, SpvDecorationLinkageAttributes), name,
+                          WORDS(is_import ? SpvLinkageTypeImport : linkage_of(emitter, global)));
+}
+
+Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
+  Builder *builder = &emitter->builder;
+  Id pointer = pointer_type_id(emitter, SpvStorageClassInput, type_id(emitter, type));
+  MapValue *place =
+      map_place(emitter->ir->arena, &emitter->builtin_variables, PAIR_KEY(builtin, pointer));
+  if (place->pointer)
+    return place->pointer;
+  Symbol *symbol = place->pointer = NEW(emitter->ir->arena, Symbol);
+  Id id = builder_define(builder, SpvOpVariable, pointer, WORDS(SpvStorageClassInput));
+  *symbol = (Symbol){.self = {id, pointer}, .is_variable = true};
+  const char *name = spirv_enumerant(KIND_BuiltIn, builtin)->name;
+  builder_name(builder, id,
+               slice_of(arena_format(emitter->ir->scratch, "__spirv_BuiltIn%s", name)));
+  builder_decorate(builder, id, WORDS(SpvDecorationBuiltIn, builtin));
+  builder_decorate(builder, id, WORDS(SpvDecorationConstant));
+  return symbol;
+}
+
+static bool is_access(Emitter *emitter, Value user, Value pointer) {
+  switch (LLVMGetInstructionOpcode(user)) {
+  case LLVMLoad:
+  case LLVMStore:
+    return LLVMGetOrdering(user) == LLVMAtomicOrderingNotAtomic &&
+           (LLVMIsALoadInst(user) || operand(user, 0) != pointer);
+  case LLVMCall: {
+    Value function = called_function(user);
+    Operation operation = function ? classify(emitter->callees, function)->operation : 0;
+    return operation == OP(CopyMemorySized) || operation == STD(Printf);
+  }
+  default:
+    return false;
+  }
+}
+
+// Whether a variable's address goes nowhere but to accesses, so that nothing else has to be able
+// to hold it.
+bool is_only_accessed(Emitter *emitter, Value global) {
+  Values pending = {0};
+  accessor_drop_dead_users(global);
+  PUSH(emitter->ir->scratch, &pending, global);
+  while (pending.count) {
+    Value pointer = POP(&pending);
+    FOR_EACH_USE (use, pointer) {
+      Value user = LLVMGetUser(use);
+      if (opcode_of(user) == LLVMGetElementPtr && is_pointer(LLVMTypeOf(user)))
+        PUSH(emitter->ir->scratch, &pending, user);
+      else if (!is_access(emitter, user, pointer))
+        return false;
+    }
+  }
+  return true;
+}
+
+// No variable can be private to a function or generic, so those go to constant or global memory.
+static SpvStorageClass storage_of_variable(Emitter *emitter, Value global) {
+  unsigned space = address_space(global);
+  if (space != SPACE_PRIVATE && space != SPACE_GENERIC)
+    return storage_of_space(emitter, space);
+  return map_get(&emitter->constant_variables, KEY(global)).number ? SpvStorageClassUniformConstant
+                                                                   : SpvStorageClassCrossWorkgroup;
+}
+
+static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
+  Builder *builder = &emitter->builder;
+  if (LLVMIsThreadLocal(global))
+    ir_refuse(emitter->ir, "a device has no thread-local variables");
+  SpvStorageClass storage = storage_of_variable(emitter, global);
+  Id type = pointer_type_id(emitter, storage, type_id(emitter, LLVMGlobalGetValueType(global)));
+  Value initializer = LLVMGetInitializer(global);
+  uint32_t operands[2] = {storage};
+  // Constant memory can't go without an initializer.
+  if (initializer && LLVMIsUndef(initializer))
+    initializer =
+        storage == SpvStorageClassUniformConstant ? LLVMConstNull(LLVMTypeOf(initializer)) : NULL;
+  if (initializer) {
+    Body outer = emitter->body;
+    emitter->body = (Body){.symbol = symbol};
+    operands[1] = plain_id_of(emitter, initializer);
+    emitter->body = outer;
+  }
+  Id id = builder_define(builder, SpvOpVariable, type, operands, initializer ? 2 : 1);
+  symbol->self = (Operand){id, type};
+  symbol->is_variable = true;
+  emit_linkage(emitter, global, id, LLVMIsDeclaration(global));
+  if (LLVMIsGlobalConstant(global))
+    builder_decorate(builder, id, WORDS(SpvDecorationConstant));
+  if (LLVMGetAlignment(global))
+    builder_decorate(builder, id, WORDS(SpvDecorationAlignment, LLVMGetAlignment(global)));
+}
+
+// Pushes the variables that an initializer points to and that have yet to be defined.
+static void push_targets(Emitter *emitter, Value initializer, Values *stack) {
+  Values pending = {0};
+  Map seen = {0};
+  PUSH(emitter->ir->scratch, &pending, initializer);
+  while (pending.count) {
+    Value constant = POP(&pending);
+    if (LLVMIsAGlobalVariable(constant) && !symbol_of(emitter, constant)->self.id) {
+      if (symbol_of(emitter, constant)->is_started)
+        ir_refuse(emitter->ir, "the initializer leads back to its own variable, and SPIR-V has no "
+                               "forward references among constants");
+      PUSH(emitter->ir->scratch, stack, constant);
+    }
+    for (unsigned i = 0; !LLVMIsAGlobalValue(constant) && i < operand_count(constant); i++)
+      if (map_add(emitter->ir->scratch, &seen, KEY(operand(constant, i))))
+        PUSH(emitter->ir->scratch, &pending, operand(constant, i));
+  }
+}
+
+Symbol *variable_symbol(Emitter *emitter, Value global) {
+  Symbol *wanted = symbol_of(emitter, global);
+  if (wanted->self.id)
+    return wanted;
+  const SpirvEntry *builtin = builtin_variable_named(name_of(global));
+  if (builtin)
+    return builtin_variable(emitter, builtin->value, LLVMGlobalGetValueType(global));
+
+  Value at = emitter->ir->at;
+  Values stack = {0};
+  PUSH(emitter->ir->scratch, &stack, global);
+  while (stack.count) {
+    Value next = emitter->ir->at = LAST(&stack);
+    Symbol *symbol = symbol_of(emitter, next);
+    if (!symbol->is_started && LLVMGetInitializer(next)) {
+      symbol->is_started = true;
+      push_targets(emitter, LLVMGetInitializer(next), &stack);
+      continue;
+    }
+    if (!symbol->self.id)
+      define_variable(emitter, next, symbol);
+    stack.count--;
+  }
+  emitter->ir->at = at;
+  return wanted;
+}

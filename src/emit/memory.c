@@ -1,0 +1,194 @@
+// Stack variables, addresses, accesses and atomics.
+#include "builtins/memory_model.h"
+#include "emit/emitter.h"
+
+Operand emit_temporary(Emitter *emitter, Id type) {
+  Operand variable = {builder_new_id(&emitter->builder),
+                      pointer_type_id(emitter, SpvStorageClassFunction, type)};
+  builder_write_result(&emitter->builder, &emitter->variables, SpvOpVariable, variable.type,
+                       variable.id, WORDS(SpvStorageClassFunction));
+  return variable;
+}
+
+// Legalization leaves a count only where the memory has to be new each time.
+Operand emit_alloca(Emitter *emitter, Value alloca) {
+  Type type = LLVMGetAllocatedType(alloca);
+  Id held = is_pointer(type) ? pointee_of(emitter, result_type_id(emitter, alloca)) : 0;
+  if (!held || !pointee_of(emitter, held))
+    held = type_id(emitter, type);
+  Operand variable;
+  if (LLVMIsAConstantInt(operand(alloca, 0))) {
+    variable = emit_temporary(emitter, held);
+  } else {
+    require_extension(emitter->requirements, EXTENSION_INTEL_variable_length_array,
+                      "stack memory whose amount is only known at run time");
+    Id count = id_of(emitter, operand(alloca, 0));
+    variable = emit_value(emitter, SpvOpVariableLengthArrayINTEL,
+                          pointer_type_id(emitter, SpvStorageClassFunction, held), WORDS(count));
+  }
+  builder_decorate(&emitter->builder, variable.id,
+                   WORDS(SpvDecorationAlignment, LLVMGetAlignment(alloca)));
+  return variable;
+}
+
+Operand emit_address(Emitter *emitter, Value address) {
+  unsigned count = operand_count(address);
+  Operand base = pointer_to(emitter, operand(address, 0),
+                            type_id(emitter, LLVMGetGEPSourceElementType(address)));
+  if (count == 1)
+    return base;
+  Words *operands = scratch_words(emitter, count);
+  add_word(operands, base.id);
+  for (unsigned i = 1; i < count; i++)
+    add_word(operands, id_of(emitter, operand(address, i)));
+  Id type = pointer_type_id(emitter, storage_of(emitter, base.type),
+                            type_id(emitter, indexed_type(address)));
+  return emit_value(emitter,
+                    LLVMIsInBounds(address) ? SpvOpInBoundsPtrAccessChain : SpvOpPtrAccessChain,
+                    type, operands->items, count);
+}
+
+Operand emit_space_cast(Emitter *emitter, Value cast) {
+  Operand source = operand_of(emitter, operand(cast, 0));
+  // A built-in variable is an input, whichever address space a front end reads it through.
+  if (storage_of(emitter, source.type) == SpvStorageClassInput)
+    return source;
+  return pointer_as(emitter, operand(cast, 0),
+                    pointer_type_id(emitter, storage_of_space(emitter, address_space(cast)),
+                                    pointee_of(emitter, source.type)));
+}
+
+static uint32_t access_mask(const Emitter *emitter, Value access) {
+  bool is_nontemporal = LLVMGetMetadata(access, emitter->nontemporal_kind);
+  return SpvMemoryAccessAlignedMask | (LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0) |
+         (is_nontemporal ? SpvMemoryAccessNontemporalMask : 0);
+}
+
+void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type) {
+  static const SpvCapability additions[] = {SpvCapabilityAtomicFloat16AddEXT,
+                                            SpvCapabilityAtomicFloat32AddEXT,
+                                            SpvCapabilityAtomicFloat64AddEXT};
+  static const SpvCapability extremes[] = {SpvCapabilityAtomicFloat16MinMaxEXT,
+                                           SpvCapabilityAtomicFloat32MinMaxEXT,
+                                           SpvCapabilityAtomicFloat64MinMaxEXT};
+  unsigned bits = lane_bits(emitter->ir, type);
+  if (opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT)
+    require_capability(emitter->requirements,
+                       (opcode == SpvOpAtomicFAddEXT ? additions : extremes)[MIN(bits / 32, 2U)]);
+  else if (bits == 64)
+    require_capability(emitter->requirements, SpvCapabilityInt64Atomics);
+}
+
+// The operands that every atomic instruction starts with.
+typedef struct {
+  Id pointer, scope, semantics;
+} AtomicPlace;
+
+static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Value pointer,
+                                Type type) {
+  require_atomic_width(emitter, opcode, type);
+  LLVMAtomicOrdering ordering = opcode == SpvOpAtomicCompareExchange
+                                    ? LLVMGetCmpXchgSuccessOrdering(atomic)
+                                    : LLVMGetOrdering(atomic);
+  AtomicPlace place = {.pointer = pointer_to(emitter, pointer, type_id(emitter, type)).id};
+  place.scope = integer_id(emitter, scope_of_atomic(atomic));
+  place.semantics = integer_id(emitter, semantics_of_ordering(ordering));
+  return place;
+}
+
+// A pointer is loaded or stored as the slot has it, if that is in the right storage class.
+static Id slot_type(Emitter *emitter, Value slot, Value pointer, Id otherwise) {
+  Id held = pointee_of(emitter, operand_of(emitter, slot).type);
+  SpvStorageClass storage = storage_of_space(emitter, address_space(pointer));
+  return pointee_of(emitter, held) && storage_of(emitter, held) == storage
+             ? held
+             : pointer_type_id(emitter, storage, pointee_of(emitter, otherwise));
+}
+
+Operand emit_load(Emitter *emitter, Value load) {
+  Value source = operand(load, 0);
+  Id type = result_type_id(emitter, load);
+  if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic) {
+    AtomicPlace place = atomic_place(emitter, load, SpvOpAtomicLoad, source, LLVMTypeOf(load));
+    return emit_value(emitter, SpvOpAtomicLoad, type,
+                      WORDS(place.pointer, place.scope, place.semantics));
+  }
+  if (is_pointer(LLVMTypeOf(load)))
+    type = slot_type(emitter, source, load, type);
+  Id pointer = pointer_to(emitter, source, type).id;
+  return emit_value(emitter, SpvOpLoad, type,
+                    WORDS(pointer, access_mask(emitter, load), LLVMGetAlignment(load)));
+}
+
+Operand emit_store(Emitter *emitter, Value store) {
+  Value value = operand(store, 0), target = operand(store, 1);
+  Operand stored = operand_of(emitter, value);
+  if (LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic) {
+    AtomicPlace place = atomic_place(emitter, store, SpvOpAtomicStore, target, LLVMTypeOf(value));
+    emit_effect(emitter, SpvOpAtomicStore,
+                WORDS(place.pointer, place.scope, place.semantics, stored.id));
+    return (Operand){0};
+  }
+  if (is_pointer(LLVMTypeOf(value)))
+    stored = pointer_as(emitter, value, slot_type(emitter, target, value, stored.type));
+  Id pointer = pointer_to(emitter, target, stored.type).id;
+  emit_effect(emitter, SpvOpStore,
+              WORDS(pointer, stored.id, access_mask(emitter, store), LLVMGetAlignment(store)));
+  return (Operand){0};
+}
+
+Operand emit_atomic_update(Emitter *emitter, Value atomic) {
+  SpvOp opcode = atomic_opcode(LLVMGetAtomicRMWBinOp(atomic));
+  AtomicPlace place = atomic_place(emitter, atomic, opcode, operand(atomic, 0), LLVMTypeOf(atomic));
+  Operand value = operand_of(emitter, operand(atomic, 1));
+  if (LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpFSub)
+    value = emit_value(emitter, SpvOpFNegate, value.type, WORDS(value.id));
+  return emit_value(emitter, opcode, value.type,
+                    WORDS(place.pointer, place.scope, place.semantics, value.id));
+}
+
+Operand emit_compare_exchange(Emitter *emitter, Value atomic) {
+  AtomicPlace place = atomic_place(emitter, atomic, SpvOpAtomicCompareExchange, operand(atomic, 0),
+                                   operand_type(atomic, 1));
+  Id on_failure = integer_id(emitter, semantics_of_ordering(LLVMGetCmpXchgFailureOrdering(atomic)));
+  Operand expected = operand_of(emitter, operand(atomic, 1));
+  Id desired = id_of(emitter, operand(atomic, 2));
+  Id original = emit_value(emitter, SpvOpAtomicCompareExchange, expected.type,
+                           WORDS(place.pointer, place.scope, place.semantics, on_failure, desired,
+                                 expected.id))
+                    .id;
+  Id succeeded = emit_value(emitter, SpvOpIEqual, type_id(emitter, emitter->ir->i1),
+                            WORDS(original, expected.id))
+                     .id;
+  return emit_value(emitter, SpvOpCompositeConstruct, type_id(emitter, LLVMTypeOf(atomic)),
+                    WORDS(original, succeeded));
+}
+
+Operand emit_fence(Emitter *emitter, Value fence) {
+  Id scope = integer_id(emitter, scope_of_atomic(fence));
+  Id semantics = integer_id(emitter, semantics_of_ordering(LLVMGetOrdering(fence)));
+  emit_effect(emitter, SpvOpMemoryBarrier, WORDS(scope, semantics));
+  return (Operand){0};
+}
+
+// One mask serves both pointers, as it has to before SPIR-V 1.4.
+Operand emit_copy(Emitter *emitter, Value call) {
+  enum { TARGET, SOURCE, SIZE, IS_VOLATILE };
+  Id target = id_of(emitter, operand(call, TARGET));
+  Id source = id_of(emitter, operand(call, SOURCE));
+  Id size = id_of(emitter, operand(call, SIZE));
+  uint32_t mask = SpvMemoryAccessAlignedMask |
+                  (is_zero(operand(call, IS_VOLATILE)) ? 0 : SpvMemoryAccessVolatileMask);
+  unsigned alignment = MIN(argument_alignment(emitter->ir, call, TARGET),
+                           argument_alignment(emitter->ir, call, SOURCE));
+  emit_effect(emitter, SpvOpCopyMemorySized, WORDS(target, source, size, mask, alignment));
+  return (Operand){0};
+}
+
+// Before LLVM 22 a size comes first. A size of 0 means the whole variable.
+Operand emit_lifetime(Emitter *emitter, Value call, SpvOp opcode) {
+  Value pointer = operand(call, LLVMGetNumArgOperands(call) - 1);
+  if (LLVMIsAAllocaInst(pointer) && LLVMIsAConstantInt(operand(pointer, 0)))
+    emit_effect(emitter, opcode, WORDS(id_of(emitter, pointer), 0));
+  return (Operand){0};
+}

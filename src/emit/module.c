@@ -1,0 +1,94 @@
+// The start and end of a module.
+#include "emit/emitter.h"
+#include "llvm/metadata.h"
+
+static bool is_private_global(Value global) {
+  Slice name = name_of(global);
+  return address_space(global) == SPACE_PRIVATE && !slice_starts_with(name, "llvm.") &&
+         !builtin_variable_named(name);
+}
+
+bool has_private_globals(LLVMModuleRef module) {
+  FOR_EACH_GLOBAL (global, module)
+    if (is_private_global(global))
+      return true;
+  return false;
+}
+
+// A private variable lives in constant or global memory. If its address goes anywhere but to
+// accesses, any private pointer might be that address, and so they all become generic.
+static void place_private_globals(Emitter *emitter) {
+  FOR_EACH_GLOBAL (global, emitter->ir->module) {
+    if (!is_private_global(global))
+      continue;
+    if (!is_only_accessed(emitter, global))
+      emitter->private_is_generic = true;
+    else if (LLVMIsGlobalConstant(global))
+      map_add(emitter->ir->arena, &emitter->constant_variables, KEY(global));
+  }
+}
+
+static Values first_named_node(const Ir *ir, const char *name) {
+  Values nodes = named_nodes(ir, ir->scratch, name);
+  return node_operands(ir->scratch, nodes.count ? nodes.items[0] : NULL);
+}
+
+static void emit_source(Emitter *emitter) {
+  const Ir *ir = emitter->ir;
+  Values stated = first_named_node(ir, "spirv.Source");
+  Values opencl = first_named_node(ir, "opencl.ocl.version");
+  uint64_t language = node_number(stated, 0, SpvSourceLanguageOpenCL_C);
+  uint64_t version =
+      node_number(stated, 1, node_number(opencl, 0, 0) * 100000 + node_number(opencl, 1, 0) * 1000);
+  if ((stated.count || opencl.count) &&
+      requirements_allow_enumerant(emitter->requirements, KIND_SourceLanguage, (uint32_t)language))
+    builder_add(&emitter->builder, SECTION_SOURCE, SpvOpSource,
+                WORDS((uint32_t)language, (uint32_t)version));
+  Values extensions = first_named_node(ir, "opencl.used.extensions");
+  for (size_t i = 0; i < extensions.count; i++)
+    builder_add_with_string(&emitter->builder, SECTION_SOURCE, SpvOpSourceExtension, NO_WORDS,
+                            node_string(extensions, i), NO_WORDS);
+}
+
+Emitter *emit_start(Ir *ir, const Target *target, Callees *callees) {
+  Emitter *emitter = NEW(ir->arena, Emitter);
+  emitter->ir = ir;
+  emitter->target = target;
+  emitter->callees = callees;
+  emitter->requirements = &emitter->builder.requirements;
+  emitter->nontemporal_kind =
+      LLVMGetMDKindIDInContext(ir->context, "nontemporal", strlen("nontemporal"));
+  emitter->loop_kind = LLVMGetMDKindIDInContext(ir->context, "llvm.loop", strlen("llvm.loop"));
+  builder_init(&emitter->builder, ir->job, target);
+  require_capability(emitter->requirements, SpvCapabilityKernel);
+  SpvAddressingModel addressing =
+      target->pointer_bits == 64 ? SpvAddressingModelPhysical64 : SpvAddressingModelPhysical32;
+  builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
+              WORDS(addressing, SpvMemoryModelOpenCL));
+  emitter->carries_no_wrap = requirements_allow_enumerant(emitter->requirements, KIND_Decoration,
+                                                          SpvDecorationNoSignedWrap);
+  emit_source(emitter);
+  place_private_globals(emitter);
+  return emitter;
+}
+
+Words emit_finish(Emitter *emitter) {
+  Requirements *requirements = emitter->requirements;
+  FOR_EACH_GLOBAL (global, emitter->ir->module) {
+    if (!LLVMIsDeclaration(global) && !has_local_linkage(global) &&
+        !slice_starts_with(name_of(global), "llvm.")) {
+      variable_symbol(emitter, global);
+      arena_reset(emitter->ir->scratch);
+    }
+  }
+  emit_imports(emitter);
+  FOR_EACH (kernel, &emitter->kernels) {
+    emit_entry_point(emitter, kernel);
+    arena_reset(emitter->ir->scratch);
+  }
+  if (!emitter->kernels.count)
+    require_capability(requirements, SpvCapabilityLinkage);
+  if (emitter->has_half_type && !requirements_declare(requirements, SpvCapabilityFloat16))
+    require_capability(requirements, SpvCapabilityFloat16Buffer);
+  return builder_finish(&emitter->builder);
+}

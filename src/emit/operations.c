@@ -1,0 +1,258 @@
+// Calls that are one SPIR-V operation. The grammar says which arguments are ids and which literals.
+#include "builtins/handles.h"
+#include "emit/emitter.h"
+#include "llvm/build.h"
+
+// A call on its way to being an instruction.
+typedef struct {
+  Value call;
+  const Callee *callee;
+  const SpirvEntry *entry;
+  Values arguments;
+  size_t first;       // the index in the call of the first of them
+  Type result;        // of the instruction, which the call may return through a pointer
+  Value result_place; // in that case
+} Invocation;
+
+static bool is_atomic(const Invocation *invocation) {
+  return operation_set(invocation->callee->operation) == OPERATION_CORE &&
+         strncmp(invocation->entry->name, "Atomic", strlen("Atomic")) == 0;
+}
+
+static Type accessed_type(const Ir *ir, const Invocation *invocation) {
+  switch (invocation->callee->operation) {
+  case OP(AtomicFlagTestAndSet):
+  case OP(AtomicFlagClear):
+    return ir->i32;
+  case OP(AtomicStore):
+    return LLVMTypeOf(LAST(&invocation->arguments));
+  case OP(Store):
+    return LLVMTypeOf(invocation->arguments.items[1]);
+  default:
+    return invocation->result;
+  }
+}
+
+// What an operand has to point to, or NULL if anything will do.
+static Type wanted_pointee(const Ir *ir, const Invocation *invocation, size_t index) {
+  Operation operation = invocation->callee->operation;
+  if (!index && (is_atomic(invocation) || operation == OP(Load) || operation == OP(Store)))
+    return accessed_type(ir, invocation);
+  switch (operation) {
+  case STD(Printf):
+  case OP(GenericCastToPtr):
+  case OP(GenericCastToPtrExplicit):
+  case OP(PtrCastToGeneric):
+  case OP(PtrEqual):
+  case OP(PtrNotEqual):
+    return ir->i8;
+  case STD(Fract):
+  case STD(Modf):
+  case STD(Sincos):
+    return invocation->result;
+  case STD(Frexp):
+  case STD(Lgamma_r):
+  case STD(Remquo):
+    return shaped_like(invocation->result, ir->i32);
+  case OP(GroupWaitEvents):
+    return plain_handle_type(ir, SpvOpTypeEvent);
+  default:
+    return callee_pointee(invocation->callee, invocation->first + index);
+  }
+}
+
+static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t index) {
+  Value argument = invocation->arguments.items[index];
+  if (LLVMIsAFunction(argument)) {
+    Symbol *symbol = function_symbol(emitter, argument, NULL);
+    note_use(emitter, symbol);
+    return symbol->self.id;
+  }
+  Type pointee =
+      is_pointer(LLVMTypeOf(argument)) ? wanted_pointee(emitter->ir, invocation, index) : NULL;
+  return pointee ? pointer_to(emitter, argument, type_id(emitter, pointee)).id
+                 : id_of(emitter, argument);
+}
+
+static uint32_t literal_of(Emitter *emitter, const Invocation *invocation, size_t index) {
+  uint64_t value;
+  if (!constant_number(invocation->arguments.items[index], &value) || value > UINT32_MAX)
+    ir_reject(emitter->ir, "argument %zu of %s must be a 32-bit constant", index + 1,
+              invocation->entry->name);
+  return (uint32_t)value;
+}
+
+static void add_arguments(Emitter *emitter, const Invocation *invocation, Words *operands) {
+  const SpirvEntry *entry = invocation->entry;
+  SpirvCursor cursor;
+  spirv_cursor_start(&cursor, entry->operands);
+  for (int skipped = spirv_has_result_type(entry) + spirv_has_result(entry); skipped; skipped--)
+    spirv_cursor_next(&cursor);
+  for (size_t i = 0; i < invocation->arguments.count; i++) {
+    SpirvKind kind = spirv_cursor_next(&cursor);
+    if (kind == KIND_COUNT || kind == KIND_LiteralString)
+      ir_reject(emitter->ir, "%s doesn't take argument %zu", entry->name, i + 1);
+    bool is_id = spirv_kinds[kind].category == SPIRV_ID;
+    add_word(operands,
+             is_id ? argument_id(emitter, invocation, i) : literal_of(emitter, invocation, i));
+    if (spirv_is_enumeration(kind) && !spirv_cursor_choose(&cursor, kind, LAST(operands)))
+      ir_reject(emitter->ir, "%u is not a SPIR-V %s", LAST(operands), spirv_kinds[kind].name);
+  }
+  if (!spirv_cursor_may_end(&cursor))
+    ir_reject(emitter->ir, "%s takes more than %zu arguments", entry->name,
+              invocation->arguments.count);
+}
+
+static void require_level_of_detail(Emitter *emitter, Values arguments, size_t mask_at) {
+  uint64_t mask = 0;
+  if (mask_at + 1 < arguments.count && constant_number(arguments.items[mask_at], &mask) &&
+      (mask & SpvImageOperandsGradMask ||
+       (mask & SpvImageOperandsLodMask && !is_zero(arguments.items[mask_at + 1]))))
+    require_capability(emitter->requirements, SpvCapabilityImageMipmap);
+}
+
+static void require_dot_product_input(Emitter *emitter, Type input) {
+  SpvCapability capability = SpvCapabilityDotProductInputAll;
+  if (!is_vector(input))
+    capability = SpvCapabilityDotProductInput4x8BitPacked;
+  else if (input == LLVMVectorType(emitter->ir->i8, 4))
+    capability = SpvCapabilityDotProductInput4x8Bit;
+  require_capability(emitter->requirements, capability);
+}
+
+// What depends on the operands' types and values, of which the grammar knows nothing.
+static void require_for_operands(Emitter *emitter, const Invocation *invocation) {
+  Operation operation = invocation->callee->operation;
+  Values arguments = invocation->arguments;
+  if (is_atomic(invocation))
+    require_atomic_width(emitter, operation, accessed_type(emitter->ir, invocation));
+  else if (operation >= OP(SDot) && operation <= OP(SUDotAccSat))
+    require_dot_product_input(emitter, LLVMTypeOf(arguments.items[0]));
+  else if (operation == OP(ImageSampleExplicitLod) || operation == OP(ImageRead))
+    require_level_of_detail(emitter, arguments, 2);
+  else if (operation == OP(ImageWrite))
+    require_level_of_detail(emitter, arguments, 3);
+  else if (operation == OP(ImageQueryLevels))
+    require_capability(emitter->requirements, SpvCapabilityImageMipmap);
+  else if (operation == OP(GroupNonUniformBroadcast) && !LLVMIsConstant(LAST(&arguments)))
+    require_version(emitter->requirements, SPIRV_VERSION(1, 5), "a broadcast from a computed lane");
+  else if (operation == STD(Printf) &&
+           storage_of(emitter, operand_of(emitter, arguments.items[0]).type) !=
+               SpvStorageClassUniformConstant)
+    require_extension(emitter->requirements, EXTENSION_EXT_relaxed_printf_string_address_space,
+                      "a printf format outside the constant address space");
+}
+
+// OpenCL gives an index past the third dimension a size of 1, and an id or offset of 0.
+static Operand emit_dimension(Emitter *emitter, Value call, SpvBuiltIn builtin, Id vector) {
+  Type type = LLVMTypeOf(call);
+  Id result_type = type_id(emitter, type);
+  bool is_size = builtin == SpvBuiltInGlobalSize || builtin == SpvBuiltInWorkgroupSize ||
+                 builtin == SpvBuiltInEnqueuedWorkgroupSize || builtin == SpvBuiltInNumWorkgroups;
+  Value index = operand(call, 0), beyond = constant(type, is_size);
+  uint64_t known;
+  if (constant_number(index, &known))
+    return known < 3 ? emit_value(emitter, SpvOpCompositeExtract, result_type,
+                                  WORDS(vector, (uint32_t)known))
+                     : operand_of(emitter, beyond);
+  Operand result = operand_of(emitter, beyond);
+  for (uint32_t i = 0; i < 3; i++) {
+    Id given = id_of(emitter, index), candidate = id_of(emitter, constant_like(index, i));
+    Id lane = emit_value(emitter, SpvOpCompositeExtract, result_type, WORDS(vector, i)).id;
+    Id matches =
+        emit_value(emitter, SpvOpIEqual, type_id(emitter, emitter->ir->i1), WORDS(given, candidate))
+            .id;
+    result = emit_value(emitter, SpvOpSelect, result_type, WORDS(matches, lane, result.id));
+  }
+  return result;
+}
+
+static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builtin) {
+  bool is_indexed = LLVMGetNumArgOperands(call) > 0;
+  Type type = LLVMTypeOf(call);
+  if (type == emitter->ir->void_type ||
+      (is_indexed && (!is_integer(type) || !is_integer(operand_type(call, 0)))))
+    ir_reject(emitter->ir, "a built-in variable is read with the wrong types");
+  if (is_indexed)
+    type = LLVMVectorType(type, 3);
+  Symbol *variable = builtin_variable(emitter, builtin, type);
+  note_use(emitter, variable);
+  Operand value =
+      emit_value(emitter, SpvOpLoad, value_type_id(emitter, type), WORDS(variable->self.id));
+  return is_indexed ? emit_dimension(emitter, call, builtin, value.id) : value;
+}
+
+Id opencl_set(Emitter *emitter) {
+  if (!emitter->opencl_set) {
+    emitter->opencl_set = builder_new_id(&emitter->builder);
+    builder_add_with_string(&emitter->builder, SECTION_IMPORTS, SpvOpExtInstImport,
+                            WORDS(emitter->opencl_set), slice_of("OpenCL.std"), NO_WORDS);
+  }
+  return emitter->opencl_set;
+}
+
+static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee) {
+  Invocation invocation = {.call = call,
+                           .callee = callee,
+                           .entry = operation_entry(callee->operation),
+                           .result = LLVMTypeOf(call)};
+  LLVMAttributeRef returned = invocation.result == ir->void_type
+                                  ? call_attribute(ir, call, 1, ATTRIBUTE_STRUCT_RETURN)
+                                  : NULL;
+  if (returned) {
+    invocation.result = LLVMGetTypeAttributeValue(returned);
+    invocation.result_place = operand(call, 0);
+    invocation.first = 1;
+  }
+  for (unsigned i = (unsigned)invocation.first, count = LLVMGetNumArgOperands(call); i < count; i++)
+    if (!callee->intrinsic.length || callee->used_arguments >> i & 1)
+      PUSH(ir->scratch, &invocation.arguments, operand(call, i));
+  return invocation;
+}
+
+static Operand write_operation(Emitter *emitter, const Invocation *invocation, const Words *words) {
+  Operation operation = invocation->callee->operation;
+  bool is_extended = operation_set(operation) == OPERATION_OPENCL;
+  if (!is_extended && !spirv_has_result_type(invocation->entry)) {
+    if (spirv_has_result(invocation->entry) || invocation->result != emitter->ir->void_type)
+      ir_reject(emitter->ir, "Op%s doesn't give the call's result", invocation->entry->name);
+    emit_effect(emitter, operation, words->items, words->count);
+    return (Operand){0};
+  }
+  Id type = value_type_id(emitter, invocation->result);
+  if (operation == OP(ConstantSampler) || operation == OP(ConstantPipeStorage))
+    return (Operand){builder_intern(&emitter->builder, operation, type, words->items, words->count),
+                     type};
+  return emit_value(emitter, is_extended ? SpvOpExtInst : operation, type, words->items,
+                    words->count);
+}
+
+Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
+  Operation operation = callee->operation;
+  if (operation_set(operation) == OPERATION_VARIABLE)
+    return emit_builtin_read(emitter, call, operation_number(operation));
+  if (callee->intrinsic.length && operation == OP(CopyMemorySized))
+    return emit_copy(emitter, call);
+  if (operation == OP(LifetimeStart) || operation == OP(LifetimeStop))
+    return emit_lifetime(emitter, call, operation);
+
+  Invocation invocation = read_invocation(emitter->ir, call, callee);
+  Words *words = scratch_words(emitter, invocation.arguments.count + 2);
+  if (operation_set(operation) == OPERATION_OPENCL) {
+    add_word(words, opencl_set(emitter));
+    add_word(words, operation_number(operation));
+  }
+  add_arguments(emitter, &invocation, words);
+  require_for_operands(emitter, &invocation);
+  Operand result = write_operation(emitter, &invocation, words);
+
+  if (callee->parts.saturates && operation <= OP(FConvert))
+    builder_decorate(&emitter->builder, result.id, WORDS(SpvDecorationSaturatedConversion));
+  if (callee->parts.is_rounded && is_conversion(operation))
+    builder_decorate(&emitter->builder, result.id,
+                     WORDS(SpvDecorationFPRoundingMode, callee->parts.rounding));
+  if (invocation.result_place)
+    emit_effect(emitter, SpvOpStore,
+                WORDS(pointer_to(emitter, invocation.result_place, result.type).id, result.id));
+  return result;
+}

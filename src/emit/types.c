@@ -1,0 +1,198 @@
+#include "builtins/handles.h"
+#include "emit/emitter.h"
+
+// Kept beside a type's id.
+#define HOLDS_HALF (UINT64_C(1) << 32)
+
+static uint64_t type_entry(Emitter *emitter, Type type);
+
+SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
+  bool has_usm = target_allows(emitter->target, EXTENSION_INTEL_usm_storage_classes);
+  switch (space) {
+  case SPACE_PRIVATE:
+    return emitter->private_is_generic ? SpvStorageClassGeneric : SpvStorageClassFunction;
+  case SPACE_GLOBAL:
+    return SpvStorageClassCrossWorkgroup;
+  case SPACE_CONSTANT:
+    return SpvStorageClassUniformConstant;
+  case SPACE_LOCAL:
+    return SpvStorageClassWorkgroup;
+  case SPACE_GENERIC:
+    return SpvStorageClassGeneric;
+  case SPACE_DEVICE_ONLY:
+    return has_usm ? SpvStorageClassDeviceOnlyINTEL : SpvStorageClassCrossWorkgroup;
+  case SPACE_HOST_ONLY:
+    return has_usm ? SpvStorageClassHostOnlyINTEL : SpvStorageClassCrossWorkgroup;
+  case SPACE_INPUT:
+    return SpvStorageClassInput;
+  default:
+    ir_refuse(emitter->ir, "address space %u has no storage class in an OpenCL module", space);
+  }
+}
+
+Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee) {
+  uint64_t parts = PAIR_KEY(storage, pointee);
+  Id id = (Id)map_get(&emitter->pointer_types, parts).number;
+  if (id)
+    return id;
+  id = builder_define(&emitter->builder, SpvOpTypePointer, 0, WORDS(storage, pointee));
+  map_put_number(emitter->ir->arena, &emitter->pointer_types, parts, id);
+  map_put_number(emitter->ir->arena, &emitter->pointer_parts, id, parts);
+  return id;
+}
+
+Id pointee_of(const Emitter *emitter, Id type) {
+  return (Id)map_get(&emitter->pointer_parts, type).number;
+}
+
+SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type) {
+  return (SpvStorageClass)(map_get(&emitter->pointer_parts, pointer_type).number >> 32);
+}
+
+static Id integer_type_id(Emitter *emitter, unsigned bits) {
+  if (bits == 1)
+    return builder_intern(&emitter->builder, SpvOpTypeBool, 0, NO_WORDS);
+  if (bits != 8 && bits != 16 && bits != 32 && bits != 64)
+    ir_refuse(emitter->ir, "a builtin can't take or return i%u", bits);
+  if (bits != 32)
+    require_capability(emitter->requirements, bits == 8    ? SpvCapabilityInt8
+                                              : bits == 16 ? SpvCapabilityInt16
+                                                           : SpvCapabilityInt64);
+  return builder_intern(&emitter->builder, SpvOpTypeInt, 0, WORDS(bits, 0));
+}
+
+static uint64_t float_type_entry(Emitter *emitter, unsigned bits) {
+  if (bits == 64)
+    require_capability(emitter->requirements, SpvCapabilityFloat64);
+  emitter->has_half_type |= bits == 16;
+  return builder_intern(&emitter->builder, SpvOpTypeFloat, 0, WORDS(bits)) |
+         (bits == 16 ? HOLDS_HALF : 0);
+}
+
+static uint64_t sequence_type_entry(Emitter *emitter, Type type) {
+  uint64_t element = type_entry(emitter, LLVMGetElementType(type)), count = member_count(type);
+  Id id;
+  if (is_vector(type)) {
+    if (count == 8 || count == 16)
+      require_capability(emitter->requirements, SpvCapabilityVector16);
+    else if (count < 2 || count > 4)
+      ir_refuse(emitter->ir, "a builtin can't take or return %s", ir_type_text(emitter->ir, type));
+    id = builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS((Id)element, (uint32_t)count));
+  } else {
+    Type counter = count > INT32_MAX ? emitter->ir->i64 : emitter->ir->i32;
+    Id length = id_of(emitter, LLVMConstInt(counter, count, false));
+    id = builder_intern(&emitter->builder, SpvOpTypeArray, 0, WORDS((Id)element, length));
+  }
+  return id | (element & HOLDS_HALF);
+}
+
+static uint64_t struct_type_entry(Emitter *emitter, Type type) {
+  Builder *builder = &emitter->builder;
+  Id id;
+  uint64_t flags = 0;
+  const char *name = LLVMGetStructName(type);
+  if (LLVMIsOpaqueStruct(type)) {
+    Words text = {0};
+    spirv_append_string(emitter->ir->scratch, &text, slice_of(name ? name : ""));
+    return builder_define(builder, SpvOpTypeOpaque, 0, text.items, text.count);
+  }
+  Words *members = scratch_words(emitter, member_count(type));
+  for (uint64_t i = 0; i < member_count(type); i++) {
+    uint64_t member = type_entry(emitter, member_type(type, i));
+    add_word(members, (Id)member);
+    flags |= member & HOLDS_HALF;
+  }
+  id = builder_define(builder, SpvOpTypeStruct, 0, members->items, members->count);
+  if (name)
+    builder_name(builder, id, slice_of(name));
+  if (LLVMIsPackedStruct(type))
+    builder_decorate(builder, id, WORDS(SpvDecorationCPacked));
+  return id | flags;
+}
+
+static void require_image(Emitter *emitter, Type image) {
+  require_capability(emitter->requirements, SpvCapabilityImageBasic);
+  if (handle_number(image, IMAGE_ACCESS) == SpvAccessQualifierReadWrite)
+    require_capability(emitter->requirements, SpvCapabilityImageReadWrite);
+}
+
+// The target type lists the operands: its types first, then its numbers.
+static Id handle_type_id(Emitter *emitter, Type type) {
+  SpvOp opcode = handle_opcode(type);
+  if (opcode == SpvOpNop)
+    ir_refuse(emitter->ir, "SPIR-V has no type %s", ir_type_text(emitter->ir, type));
+  if (opcode == SpvOpTypeSampledImage) {
+    Type image =
+        image_type_as(emitter->ir, type, SpvOpTypeImage, handle_number(type, IMAGE_ACCESS));
+    return builder_intern(&emitter->builder, opcode, 0, WORDS(type_id(emitter, image)));
+  }
+  if (opcode == SpvOpTypeImage)
+    require_image(emitter, type);
+  unsigned types = LLVMGetTargetExtTypeNumTypeParams(type);
+  unsigned numbers = LLVMGetTargetExtTypeNumIntParams(type);
+  Words *operands = scratch_words(emitter, (size_t)types + numbers);
+  SpirvCursor cursor;
+  spirv_cursor_start(&cursor, spirv_find(&spirv_instructions, opcode)->operands);
+  spirv_cursor_next(&cursor);
+  for (unsigned i = 0; i < types + numbers; i++) {
+    SpirvKind kind = spirv_cursor_next(&cursor);
+    if (kind == KIND_COUNT || (i < types && kind != KIND_IdRef))
+      ir_reject(emitter->ir, "%s has wrong parameters", ir_type_text(emitter->ir, type));
+    if (i < types)
+      add_word(operands, type_id(emitter, LLVMGetTargetExtTypeTypeParam(type, i)));
+    else if (spirv_kinds[kind].category == SPIRV_ID)
+      add_word(operands, integer_id(emitter, handle_number(type, i - types)));
+    else
+      add_word(operands, handle_number(type, i - types));
+  }
+  if (!spirv_cursor_may_end(&cursor))
+    ir_reject(emitter->ir, "%s lacks parameters", ir_type_text(emitter->ir, type));
+  return builder_intern(&emitter->builder, opcode, 0, operands->items, operands->count);
+}
+
+static uint64_t new_type_entry(Emitter *emitter, Type type) {
+  switch (LLVMGetTypeKind(type)) {
+  case LLVMVoidTypeKind:
+    return builder_intern(&emitter->builder, SpvOpTypeVoid, 0, NO_WORDS);
+  case LLVMIntegerTypeKind:
+    return integer_type_id(emitter, LLVMGetIntTypeWidth(type));
+  case LLVMHalfTypeKind:
+  case LLVMFloatTypeKind:
+  case LLVMDoubleTypeKind:
+    return float_type_entry(emitter, lane_bits(emitter->ir, type));
+  case LLVMVectorTypeKind:
+  case LLVMArrayTypeKind:
+    return sequence_type_entry(emitter, type);
+  case LLVMStructTypeKind:
+    return struct_type_entry(emitter, type);
+  case LLVMPointerTypeKind:
+    return pointer_type_id(emitter, storage_of_space(emitter, LLVMGetPointerAddressSpace(type)),
+                           type_id(emitter, emitter->ir->i8));
+  case LLVMTargetExtTypeKind:
+    return handle_type_id(emitter, type);
+  default:
+    ir_refuse(emitter->ir, "SPIR-V has no type %s", ir_type_text(emitter->ir, type));
+  }
+}
+
+// Legalization has bounded the nesting of every type that gets here.
+static uint64_t type_entry(Emitter *emitter, Type type) {
+  uint64_t entry = map_get(&emitter->types, KEY(type)).number;
+  if (!entry) {
+    entry = new_type_entry(emitter, type);
+    map_put_number(emitter->ir->arena, &emitter->types, KEY(type), entry);
+  }
+  return entry;
+}
+
+Id type_id(Emitter *emitter, Type type) {
+  return (Id)type_entry(emitter, type);
+}
+
+// Halves that stay behind pointers need only Float16Buffer, which every device has.
+Id value_type_id(Emitter *emitter, Type type) {
+  uint64_t entry = type_entry(emitter, type);
+  if (entry & HOLDS_HALF)
+    require_capability(emitter->requirements, SpvCapabilityFloat16);
+  return (Id)entry;
+}

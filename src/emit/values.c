@@ -1,0 +1,242 @@
+// Ids for LLVM's values: constants, and pointers converted to the type that a use needs.
+#include "emit/emitter.h"
+
+Words *scratch_words(Emitter *emitter, size_t capacity) {
+  Words *words = NEW(emitter->ir->scratch, Words);
+  *words = (Words){NEW_ARRAY(emitter->ir->scratch, uint32_t, capacity), 0, capacity};
+  return words;
+}
+
+static Operand emit_constant_operation(Emitter *emitter, SpvOp opcode, Id type,
+                                       const uint32_t *operands, size_t count) {
+  if (opcode == SpvOpCompositeConstruct)
+    return (Operand){
+        builder_intern(&emitter->builder, SpvOpSpecConstantComposite, type, operands, count), type};
+  require_instruction(emitter->requirements, opcode, NO_WORDS);
+  Words *all = scratch_words(emitter, count + 1);
+  add_word(all, opcode);
+  words_append(emitter->ir->scratch, all, operands, count);
+  return (Operand){
+      builder_intern(&emitter->builder, SpvOpSpecConstantOp, type, all->items, all->count), type};
+}
+
+Operand emit_value(Emitter *emitter, SpvOp opcode, Id type, const uint32_t *operands,
+                   size_t count) {
+  if (!emitter->body.code)
+    return emit_constant_operation(emitter, opcode, type, operands, count);
+  Id id = builder_new_id(&emitter->builder);
+  builder_write_result(&emitter->builder, emitter->body.code, opcode, type, id, operands, count);
+  return (Operand){id, type};
+}
+
+void emit_effect(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count) {
+  builder_write(&emitter->builder, emitter->body.code, opcode, operands, count);
+}
+
+// ---- Constants ---------------------------------------------------------------------------------
+
+// What is computed from addresses goes at the start of the function, where it dominates every use.
+typedef struct {
+  Words *code;
+  Id label;
+} Position;
+
+static Position enter_prologue(Emitter *emitter) {
+  Position left = {emitter->body.code, emitter->body.label};
+  if (left.code)
+    emitter->body.code = &emitter->prologue;
+  emitter->body.label = 0;
+  return left;
+}
+
+static void return_to(Emitter *emitter, Position position) {
+  emitter->body.code = position.code;
+  emitter->body.label = position.label;
+}
+
+static Id number_id(Emitter *emitter, Id type, unsigned bits, uint64_t value) {
+  if (bits == 1)
+    return builder_intern(&emitter->builder, value ? SpvOpConstantTrue : SpvOpConstantFalse, type,
+                          NO_WORDS);
+  const uint32_t words[] = {(uint32_t)value, (uint32_t)(value >> 32)};
+  return builder_intern(&emitter->builder, SpvOpConstant, type, words, bits > 32 ? 2 : 1);
+}
+
+Id integer_id(Emitter *emitter, uint32_t value) {
+  return number_id(emitter, type_id(emitter, emitter->ir->i32), 32, value);
+}
+
+// Reads the elements from LLVM's bytes, which spares it an object for each.
+static Id data_id(Emitter *emitter, Value data, Id type) {
+  Type element = LLVMGetElementType(LLVMTypeOf(data));
+  Id element_type = type_id(emitter, element);
+  unsigned bits = lane_bits(emitter->ir, element);
+  size_t size;
+  const char *bytes = accessor_raw_elements(data, &size);
+  Words *elements = scratch_words(emitter, size / (bits / 8));
+  for (size_t at = 0; at < size; at += bits / 8) {
+    uint64_t value = 0;
+    memcpy(&value, bytes + at, bits / 8);
+    add_word(elements, number_id(emitter, element_type, bits, value));
+  }
+  return builder_intern(&emitter->builder, SpvOpConstantComposite, type, elements->items,
+                        elements->count);
+}
+
+static bool is_placeless(Value pointer) {
+  return LLVMIsAConstantPointerNull(pointer) || LLVMIsUndef(pointer);
+}
+
+static bool is_module_constant(const Emitter *emitter, Value constant) {
+  return map_get(&emitter->constants, KEY(constant)).number || is_placeless(constant);
+}
+
+static Operand composite_operand(Emitter *emitter, Value composite, Id type, bool *has_address) {
+  uint64_t count = member_count(LLVMTypeOf(composite));
+  Words *members = scratch_words(emitter, count);
+  for (unsigned i = 0; i < count; i++) {
+    Value member = LLVMGetAggregateElement(composite, i);
+    add_word(members, plain_id_of(emitter, member));
+    *has_address |= !is_module_constant(emitter, member);
+  }
+  if (*has_address)
+    return emit_value(emitter, SpvOpCompositeConstruct, type, members->items, count);
+  return (Operand){
+      builder_intern(&emitter->builder, SpvOpConstantComposite, type, members->items, count), type};
+}
+
+static Operand new_constant(Emitter *emitter, Value constant, bool *has_address) {
+  LLVMValueKind kind = LLVMGetValueKind(constant);
+  if (kind == LLVMGlobalVariableValueKind) {
+    Symbol *symbol = variable_symbol(emitter, constant);
+    note_use(emitter, symbol);
+    *has_address = true;
+    return symbol->self;
+  }
+  if (kind == LLVMConstantExprValueKind) {
+    *has_address = true;
+    return emit_instruction(emitter, constant, LLVMGetConstOpcode(constant));
+  }
+  Type type = LLVMTypeOf(constant);
+  Operand result = {.type = value_type_id(emitter, type)};
+  if (LLVMIsUndef(constant))
+    result.id = builder_intern(&emitter->builder, SpvOpUndef, result.type, NO_WORDS);
+  else if (is_integer(type) && kind == LLVMConstantIntValueKind)
+    result.id = number_id(emitter, result.type, LLVMGetIntTypeWidth(type),
+                          *accessor_integer_words(constant));
+  else if (is_float(type) && kind == LLVMConstantFPValueKind)
+    result.id = number_id(emitter, result.type, lane_bits(emitter->ir, type),
+                          accessor_float_bits(constant));
+  else if (is_zero(constant))
+    result.id = builder_intern(&emitter->builder, SpvOpConstantNull, result.type, NO_WORDS);
+  else if (LLVMIsAConstantDataSequential(constant))
+    result.id = data_id(emitter, constant, result.type);
+  else if (is_aggregate(type) || is_vector(type))
+    return composite_operand(emitter, constant, result.type, has_address);
+  else
+    ir_refuse(emitter->ir, "SPIR-V can't express the operand %s",
+              job_own_message(emitter->ir->job, LLVMPrintValueToString(constant)));
+  return result;
+}
+
+// One that holds an address is kept with the current function, which must list the variable.
+Operand constant_operand(Emitter *emitter, Value constant) {
+  uint64_t known = map_get(&emitter->constants, KEY(constant)).number;
+  if (known)
+    return unpack_operand(known);
+  bool has_address = false;
+  Position position = enter_prologue(emitter);
+  Operand result = new_constant(emitter, constant, &has_address);
+  return_to(emitter, position);
+  if (has_address)
+    map_put_number(emitter->ir->scratch, &emitter->body.values, KEY(constant),
+                   pack_operand(result));
+  else
+    map_put_number(emitter->ir->arena, &emitter->constants, KEY(constant), pack_operand(result));
+  return result;
+}
+
+// ---- Pointer conversions -----------------------------------------------------------------------
+
+static Operand change_storage(Emitter *emitter, Operand pointer, SpvStorageClass to) {
+  SpvStorageClass from = storage_of(emitter, pointer.type);
+  if (from == to)
+    return pointer;
+  if (from == SpvStorageClassInput || to == SpvStorageClassInput)
+    ir_refuse(emitter->ir, "the address of a built-in variable can only be loaded from");
+  Id type = pointer_type_id(emitter, to, pointee_of(emitter, pointer.type));
+  bool is_generic = from == SpvStorageClassGeneric || to == SpvStorageClassGeneric;
+  // Constant memory lies outside the generic address space, but is global memory on a device.
+  if (from == SpvStorageClassUniformConstant || to == SpvStorageClassUniformConstant) {
+    if (from != SpvStorageClassCrossWorkgroup && to != SpvStorageClassCrossWorkgroup)
+      return change_storage(emitter,
+                            change_storage(emitter, pointer, SpvStorageClassCrossWorkgroup), to);
+    Operand address = emit_value(emitter, SpvOpConvertPtrToU,
+                                 type_id(emitter, emitter->ir->size_type), WORDS(pointer.id));
+    return emit_value(emitter, SpvOpConvertUToPtr, type, WORDS(address.id));
+  }
+  bool from_usm = from == SpvStorageClassDeviceOnlyINTEL || from == SpvStorageClassHostOnlyINTEL;
+  bool to_usm = to == SpvStorageClassDeviceOnlyINTEL || to == SpvStorageClassHostOnlyINTEL;
+  if (from_usm || to_usm) {
+    if (from != SpvStorageClassCrossWorkgroup && to != SpvStorageClassCrossWorkgroup)
+      return change_storage(emitter,
+                            change_storage(emitter, pointer, SpvStorageClassCrossWorkgroup), to);
+    return emit_value(
+        emitter, from_usm ? SpvOpPtrCastToCrossWorkgroupINTEL : SpvOpCrossWorkgroupCastToPtrINTEL,
+        type, WORDS(pointer.id));
+  }
+  if (!is_generic)
+    return change_storage(emitter, change_storage(emitter, pointer, SpvStorageClassGeneric), to);
+  return emit_value(emitter,
+                    to == SpvStorageClassGeneric ? SpvOpPtrCastToGeneric : SpvOpGenericCastToPtr,
+                    type, WORDS(pointer.id));
+}
+
+static Operand convert_pointer(Emitter *emitter, Operand pointer, Id type) {
+  Id repointed =
+      pointer_type_id(emitter, storage_of(emitter, pointer.type), pointee_of(emitter, type));
+  if (repointed != pointer.type)
+    pointer = emit_value(emitter, SpvOpBitcast, repointed, WORDS(pointer.id));
+  return change_storage(emitter, pointer, storage_of(emitter, type));
+}
+
+// A conversion serves the rest of its block, or the whole function if it is in the prologue.
+static Operand cached_conversion(Emitter *emitter, Value value, Operand pointer, Id type) {
+  Body *body = &emitter->body;
+  uint64_t key = PAIR_KEY(pointer.id, type), known = map_get(&body->casts, key).number;
+  if (known && (known >> 32 == body->label || known >> 32 == 0))
+    return (Operand){(Id)known, type};
+  Position position = {body->code, body->label};
+  if (!LLVMIsAInstruction(value))
+    enter_prologue(emitter);
+  Operand converted = convert_pointer(emitter, pointer, type);
+  map_put_number(emitter->ir->scratch, &body->casts, key, PAIR_KEY(body->label, converted.id));
+  return_to(emitter, position);
+  return converted;
+}
+
+Operand pointer_as(Emitter *emitter, Value pointer, Id type) {
+  if (is_placeless(pointer)) {
+    SpvOp opcode = LLVMIsUndef(pointer) ? SpvOpUndef : SpvOpConstantNull;
+    return (Operand){builder_intern(&emitter->builder, opcode, type, NO_WORDS), type};
+  }
+  Operand actual = operand_of(emitter, pointer);
+  return actual.type == type ? actual : cached_conversion(emitter, pointer, actual, type);
+}
+
+Operand pointer_to(Emitter *emitter, Value pointer, Id pointee) {
+  Operand actual = operand_of(emitter, pointer);
+  if (pointee_of(emitter, actual.type) == pointee)
+    return actual;
+  return pointer_as(emitter, pointer,
+                    pointer_type_id(emitter, storage_of(emitter, actual.type), pointee));
+}
+
+Id id_as(Emitter *emitter, Value value, Id type) {
+  return is_pointer(LLVMTypeOf(value)) ? pointer_as(emitter, value, type).id
+                                       : id_of(emitter, value);
+}
+
+Id plain_id_of(Emitter *emitter, Value value) {
+  return id_as(emitter, value, type_id(emitter, LLVMTypeOf(value)));
+}
