@@ -37,6 +37,9 @@ static Value rewrite_sampled_read(Rewrite *rewrite, Type image) {
   add_operand(rewrite, arguments[COORDINATE]);
 
   size_t details = rewrite->arguments.count - DETAIL;
+  // A gradient has a lane for each dimension, where OpenCL C pads three to four.
+  for (size_t i = DETAIL; details == 2 && image_dimensions(image) == 3 && i < DETAIL + details; i++)
+    arguments[i] = build_shuffle(ir, arguments[i], arguments[i], (const int[]){0, 1, 2}, 3);
   uint32_t mask = details == 2 ? SpvImageOperandsGradMask : SpvImageOperandsLodMask;
   add_image_operands(rewrite, mask | texel_signedness(rewrite, rewrite->result),
                      details ? arguments + DETAIL : &level_zero, MAX(details, 1));

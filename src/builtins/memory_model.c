@@ -154,3 +154,11 @@ SpvOp atomic_opcode(LLVMAtomicRMWBinOp operation) {
   };
   return operation < COUNT_OF(opcodes) ? opcodes[operation] : SpvOpNop;
 }
+
+LLVMAtomicOrdering success_ordering(Value exchange) {
+  LLVMAtomicOrdering success = LLVMGetCmpXchgSuccessOrdering(exchange);
+  LLVMAtomicOrdering failure = LLVMGetCmpXchgFailureOrdering(exchange);
+  if (success == LLVMAtomicOrderingRelease && failure == LLVMAtomicOrderingAcquire)
+    return LLVMAtomicOrderingAcquireRelease;
+  return MAX(success, failure);
+}

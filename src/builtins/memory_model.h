@@ -22,6 +22,9 @@ uint32_t memory_of_space(unsigned space);
 SpvScope scope_of_atomic(Value atomic);
 uint32_t semantics_of_ordering(LLVMAtomicOrdering ordering);
 
+// SPIR-V wants a compare-exchange to order at least as much on success as on failure.
+LLVMAtomicOrdering success_ordering(Value exchange);
+
 // The reverse: LLVM's name of a scope, and an ordering at least as strong as the semantics.
 const char *sync_scope_name(SpvScope scope);
 LLVMAtomicOrdering ordering_of_semantics(uint32_t semantics);

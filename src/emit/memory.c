@@ -87,9 +87,8 @@ typedef struct {
 static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Value pointer,
                                 Type type) {
   require_atomic_width(emitter, opcode, type);
-  LLVMAtomicOrdering ordering = opcode == SpvOpAtomicCompareExchange
-                                    ? LLVMGetCmpXchgSuccessOrdering(atomic)
-                                    : LLVMGetOrdering(atomic);
+  LLVMAtomicOrdering ordering =
+      opcode == SpvOpAtomicCompareExchange ? success_ordering(atomic) : LLVMGetOrdering(atomic);
   AtomicPlace place = {.pointer = pointer_to(emitter, pointer, type_id(emitter, type)).id};
   place.scope = integer_id(emitter, scope_of_atomic(atomic));
   place.semantics = integer_id(emitter, semantics_of_ordering(ordering));

@@ -46,6 +46,29 @@ const char *verifier_summary(Job *job, char *report) {
                       SLICE_FORMAT(culprit));
 }
 
+// Before version 21 clang called a kernel with the kernel's own convention, which LLVM now rejects.
+// Tells whether there was such a call.
+static bool upgrade_kernel_calls(Value function) {
+  bool found = false;
+  FOR_EACH_BLOCK (block, function) {
+    FOR_EACH_INSTRUCTION (call, block) {
+      if (LLVMIsACallInst(call) && LLVMGetInstructionCallConv(call) == LLVMSPIRKERNELCallConv) {
+        LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
+        found = true;
+      }
+    }
+  }
+  return found;
+}
+
+static char *verify_function(Job *job, Value function) {
+  char *report = accessor_verify_function(function);
+  if (!report || !upgrade_kernel_calls(function))
+    return report;
+  job_own_message(job, report);
+  return accessor_verify_function(function);
+}
+
 static void check_verdict(Input *input, char *report) {
   if (report)
     job_fail(input->job, FAULT_INVALID, "the module fails LLVM's verifier: %s",
@@ -63,7 +86,11 @@ static void verify_module(Input *input) {
       !input->is_streamed)
     LLVMStripModuleDebugInfo(input->module);
   bool debug_info_is_broken = false;
-  check_verdict(input, accessor_verify_module(input->module, &debug_info_is_broken));
+  if (job_own_message(input->job, accessor_verify_module(input->module, &debug_info_is_broken))) {
+    FOR_EACH_FUNCTION (function, input->module)
+      upgrade_kernel_calls(function);
+    check_verdict(input, accessor_verify_module(input->module, &debug_info_is_broken));
+  }
   if (debug_info_is_broken)
     LLVMStripModuleDebugInfo(input->module);
 }
@@ -143,7 +170,7 @@ void input_load(Input *input, Value function) {
   input->function = function;
   check_reading(input, accessor_load_function(function));
   if (input->is_streamed)
-    check_verdict(input, accessor_verify_function(function));
+    check_verdict(input, verify_function(input->job, function));
   input->function = NULL;
 }
 

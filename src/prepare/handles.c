@@ -84,7 +84,9 @@ static void seed_kernel(Upgrade *upgrade, Value kernel) {
 // SPIR 1.2's names don't tell an image's access, but what is done to it does.
 static Type parameter_handle(const Ir *ir, const Callee *callee, Value function, size_t index) {
   Type handle = index < callee->parameter_count ? callee->handles[index] : NULL;
-  if (!handle || is_handle(LLVMTypeOf(LLVMGetParam(function, (unsigned)index))))
+  Type type = handle ? LLVMTypeOf(LLVMGetParam(function, (unsigned)index)) : NULL;
+  if (!handle ||
+      !(is_pointer(type) || (type == ir->i32 && handle_opcode(handle) == SpvOpTypeSampler)))
     return NULL;
   if (callee->operation == OP(ImageWrite) &&
       handle_number(handle, IMAGE_ACCESS) == SpvAccessQualifierReadOnly)
