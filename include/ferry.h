@@ -42,6 +42,11 @@ void ferry_options_destroy(FerryOptions *options);
 // the result says why; it lasts until the next call on these options.
 const char *ferry_options_set(FerryOptions *options, const char *name, const char *value);
 
+// Gives a specialization constant its value, as clSetProgramSpecializationConstant does: `size` is
+// that of the constant's type, and 1 for a boolean. Returns as ferry_options_set does.
+const char *ferry_options_set_spec_constant(FerryOptions *options, uint32_t id, const void *value,
+                                            size_t size);
+
 typedef struct {
   const char *name;
   const char *value; // the form of the value, such as "MAJOR.MINOR"; NULL for a switch
@@ -71,6 +76,7 @@ typedef struct {
   const char *instruction; // the instruction or global at fault, or NULL
   const char *file;        // the source file according to debug information, or NULL
   unsigned line, column;   // in that file, or else in textual input; 0 if unknown
+  size_t word_offset;      // of the instruction at fault in SPIR-V input; 0 if there is none
 } FerryError;
 
 // NULL if the translation succeeded.
@@ -93,6 +99,27 @@ FerryResult *ferry_ir_to_spirv(const void *bytes, size_t size, const FerryOption
 // in place, as by LLVM's own back ends: clone it first to keep the original. After an error it is
 // only fit to be disposed of.
 FerryResult *ferry_module_to_spirv(LLVMModuleRef module, const FerryOptions *options);
+
+// ---- SPIR-V to LLVM IR -------------------------------------------------------------------------
+// The input may be anything at all, in either byte order. The IR passes LLVM's verifier.
+
+// Stores a new module of `context` in `*module`, for the caller to dispose of; NULL after an error.
+FerryResult *ferry_spirv_to_module(const void *bytes, size_t size, const FerryOptions *options,
+                                   LLVMContextRef context, LLVMModuleRef *module);
+
+// Returns bitcode, or text under the option "S".
+FerryResult *ferry_spirv_to_ir(const void *bytes, size_t size, const FerryOptions *options);
+
+typedef struct {
+  uint32_t id;
+  uint32_t size; // in bytes
+  uint32_t bits; // 1 for a boolean
+  int is_float;
+} FerrySpecConstant;
+
+// Finds a module's scalar specialization constants, which the second call hands out.
+FerryResult *ferry_list_spec_constants(const void *bytes, size_t size);
+const FerrySpecConstant *ferry_result_spec_constants(const FerryResult *result, size_t *count);
 
 // ---- Legalization alone, for other back ends ---------------------------------------------------
 

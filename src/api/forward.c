@@ -66,18 +66,16 @@ static void legalize_bytes(void *argument) {
 
 static FerryResult *on_bytes(const void *bytes, size_t size, const FerryOptions *options,
                              bool wants_whole, void (*work)(void *)) {
-  FerryResult *result = result_create(options);
-  if (result) {
-    result->source = (Slice){bytes ? bytes : "", size};
+  FerryResult *result = result_create(options, bytes, size);
+  if (result)
     result->input.wants_whole = wants_whole;
-  }
   return result_run(result, work);
 }
 
 // The builder refers to the module's context, which the caller may dispose of first.
 static FerryResult *on_module(LLVMModuleRef module, const FerryOptions *options,
                               void (*work)(void *)) {
-  FerryResult *result = result_create(options);
+  FerryResult *result = result_create(options, NULL, 0);
   if (!result)
     return NULL;
   result->input.module = module;

@@ -3,6 +3,7 @@
 
 #include "support/job.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,6 +70,66 @@ static Slice set_extensions(FerryOptions *options, const Option *option, Slice v
   return accepted;
 }
 
+static Slice set_choice(FerryOptions *options, const Option *option, Slice value) {
+  int choice = choice_of(option, value);
+  *(unsigned *)field_of(options, option) = (unsigned)choice;
+  return choice < 0 ? value : accepted;
+}
+
+static Slice set_atomic_qualifier(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  if (value.length >= sizeof options->atomic_qualifier)
+    return value;
+  memcpy(options->atomic_qualifier, value.start, value.length + 1);
+  return accepted;
+}
+
+static bool add_specialization(FerryOptions *options, Specialization specialization) {
+  Specialization *grown =
+      realloc(options->specializations, (options->specialization_count + 1) * sizeof *grown);
+  if (!grown)
+    return false;
+  grown[options->specialization_count++] = specialization;
+  options->specializations = grown;
+  return true;
+}
+
+// A float in hexadecimal is its bits. The number ends at a space or at the end of the option.
+static bool read_specialization(Slice text, Specialization *result) {
+  static const uint32_t widths[] = {1, 8, 16, 32, 64, 16, 32, 64};
+  enum { FIRST_FLOAT = 5 };
+  if (!slice_take_number(&text, &result->id) || !slice_take(&text, ":"))
+    return false;
+  int type = slice_index_in(slice_take_until(&text, ':'), "i1 i8 i16 i32 i64 f16 f32 f64");
+  if (type < 0 || !text.length)
+    return false;
+  bool is_hexadecimal = slice_starts_with(text, "0x") || slice_starts_with(text, "0X");
+  char *end;
+  result->size = (widths[type] + 7) / 8;
+  result->is_real = type >= FIRST_FLOAT && !is_hexadecimal;
+  errno = 0;
+  if (result->is_real)
+    result->real = strtod(text.start, &end);
+  else
+    result->bits = strtoull(text.start, &end, is_hexadecimal ? 16 : 10);
+  uint64_t magnitude = text.start[0] == '-' ? ~result->bits << 1 : result->bits;
+  return end == text.start + text.length &&
+         (result->is_real ||
+          (!errno && (widths[type] == 64 || !result->bits || !(magnitude >> widths[type]))));
+}
+
+static Slice set_specializations(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  while (value.length) {
+    Slice item = slice_take_until(&value, ' ');
+    Specialization specialization = {0};
+    if (item.length && (!read_specialization(item, &specialization) ||
+                        !add_specialization(options, specialization)))
+      return item;
+  }
+  return accepted;
+}
+
 #define FIELD(name) offsetof(FerryOptions, name)
 
 static const Option table[] = {
@@ -83,6 +144,15 @@ static const Option table[] = {
     {{"max-vector-length", "1|2|3|4|8|16", "split vectors that are longer"},
      set_number,
      FIELD(target.longest_vector)},
+    {{"spirv-target-env", "CL1.2|CL2.0|SPV-IR", "whose builtins the LLVM IR is to call"},
+     set_choice,
+     FIELD(dialect)},
+    {{"spirv-atomic-prefix", "TEXT", "how _Atomic is mangled; U7_Atomic at first"},
+     set_atomic_qualifier,
+     .expected = "shorter than 64 characters"},
+    {{"spec-const", "\"ID:TYPE:VALUE ...\"", "give specialization constants their values"},
+     set_specializations,
+     .expected = "ID:TYPE:VALUE, with a value that fits one of i1 i8 i16 i32 i64 f16 f32 f64"},
     {{"S", NULL, "write LLVM IR as text rather than as bitcode"},
      set_switch,
      FIELD(writes_text),
@@ -95,7 +165,8 @@ FerryOptions options_or_defaults(const FerryOptions *options) {
   return (FerryOptions){.target = {.min_version = SPIRV_VERSION(1, 0),
                                    .max_version = SPIRV_LATEST_VERSION,
                                    .widest_integer = 64,
-                                   .longest_vector = 16}};
+                                   .longest_vector = 16},
+                        .atomic_qualifier = "U7_Atomic"};
 }
 
 FerryOptions *ferry_options_create(void) {
@@ -106,6 +177,8 @@ FerryOptions *ferry_options_create(void) {
 }
 
 void ferry_options_destroy(FerryOptions *options) {
+  if (options)
+    free(options->specializations);
   free(options);
 }
 
@@ -131,10 +204,20 @@ const char *ferry_options_set(FerryOptions *options, const char *name, const cha
     return complain(options, "--%s needs a value: %s", name, option->info.value);
   FerryOptions changed = *options;
   Slice wrong = option->set(&changed, option, slice_of(value ? value : "true"));
+  options->specializations = changed.specializations; // which may have moved
   if (wrong.start)
     return complain(options, "--%s: '%.*s' is not %s%s", name, SLICE_FORMAT(wrong),
                     option->expected ? "" : "one of ",
                     option->expected ? option->expected : option->info.value);
   *options = changed;
   return NULL;
+}
+
+const char *ferry_options_set_spec_constant(FerryOptions *options, uint32_t id, const void *value,
+                                            size_t size) {
+  Specialization specialization = {.id = id, .size = (uint32_t)size};
+  if (!size || size > sizeof specialization.bits)
+    return complain(options, "a specialization constant has 1 to 8 bytes, not %zu", size);
+  memcpy(&specialization.bits, value, size);
+  return add_specialization(options, specialization) ? NULL : complain(options, "out of memory");
 }

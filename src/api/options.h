@@ -1,11 +1,16 @@
 #pragma once
 
 #include "ferry.h"
+#include "lift/lift.h"
 #include "spirv/target.h"
 
 struct FerryOptions {
   Target target; // without what the module's triple adds
   bool writes_text;
+  Dialect dialect;
+  char atomic_qualifier[64];
+  Specialization *specializations; // on the heap
+  size_t specialization_count;
   char complaint[256];
 };
 

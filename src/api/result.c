@@ -8,11 +8,12 @@ const char *ferry_version(void) {
   return FERRY_VERSION;
 }
 
-FerryResult *result_create(const FerryOptions *options) {
+FerryResult *result_create(const FerryOptions *options, const void *bytes, size_t size) {
   FerryResult *result = calloc(1, sizeof *result);
   if (result) {
     job_init(&result->job);
     result->options = options_or_defaults(options);
+    result->source = (Slice){bytes, size};
     result->input.job = &result->job;
   }
   return result;
@@ -40,6 +41,9 @@ static void locate(FerryResult *result) {
   error->column = result->input.column;
   if (function)
     error->function = arena_copy(&job->arena, name_of(function).start, name_of(function).length);
+  error->word_offset = result->parser.at.offset;
+  if (error->word_offset && result->parser.at.entry)
+    error->instruction = arena_format(&job->arena, "Op%s", result->parser.at.entry->name);
   if (at)
     error->instruction = describe_value(job, at);
   if (at && LLVMIsAInstruction(at) && LLVMGetDebugLocLine(at)) {
@@ -76,6 +80,8 @@ static void describe_fault(void *argument) {
     text_format(arena, &text, "%s:", error->file);
   if (error->line)
     text_format(arena, &text, "%u:%u: ", error->line, error->column);
+  if (error->word_offset)
+    text_format(arena, &text, "word %zu: ", error->word_offset);
   if (error->function)
     text_format(arena, &text, "in function '%s': ", error->function);
   text_format(arena, &text, "%s", error->message);

@@ -96,7 +96,7 @@ static const char *mark_text(Arena *arena, char mark, const NameParts *parts) {
   case '^':
     return group_operations[parts->group_operation];
   case '$':
-    return block_elements[__builtin_ctz(parts->element_bits / 8)];
+    return parts->element_bits ? block_elements[__builtin_ctz(parts->element_bits / 8)] : "";
   default:
     return NULL;
   }

@@ -56,6 +56,12 @@ typedef enum {
   RESULT_CHANNEL_TYPE,
 } ResultStep;
 
+// OpenCL's channel orders and types are SPIR-V's, counted from these.
+enum { FIRST_CHANNEL_ORDER = 0x10B0, FIRST_CHANNEL_TYPE = 0x10D0 };
+
+// clang's sampler bits: normalized coordinates, then the addressing mode, then the filter plus 1.
+enum { SAMPLER_ADDRESSING_SHIFT = 1, SAMPLER_FILTER_SHIFT = 4 };
+
 // Builtins that steps can't describe, and that have code in each direction.
 typedef enum {
   FAMILY_REGULAR,
@@ -71,7 +77,7 @@ typedef enum {
 } Family;
 
 // When a row is read backwards.
-typedef enum { BACK_ALWAYS, BACK_NEVER, BACK_FOR_CL12, BACK_FOR_CL20 } Backwards;
+typedef enum { BACK_ALWAYS, BACK_NEVER, BACK_FOR_CL12 } Backwards;
 
 // What FAMILY_IMAGE_SIZE asks for, as the value of its one step.
 typedef enum { SIZE_WIDTH, SIZE_HEIGHT, SIZE_DEPTH, SIZE_LAYERS, SIZE_ALL } ImageSize;

@@ -37,11 +37,3 @@ Value rewrite_sampler(Rewrite *rewrite);
 Value rewrite_ndrange(Rewrite *rewrite);
 Value rewrite_enqueue(Rewrite *rewrite);
 Value rewrite_block_query(Rewrite *rewrite);
-
-// ---- Shared with the other direction -----------------------------------------------------------
-
-// OpenCL's channel orders and types are SPIR-V's, counted from these.
-enum { FIRST_CHANNEL_ORDER = 0x10B0, FIRST_CHANNEL_TYPE = 0x10D0 };
-
-// clang's sampler bits: normalized coordinates, then the addressing mode, then the filter plus 1.
-enum { SAMPLER_ADDRESSING_SHIFT = 1, SAMPLER_FILTER_SHIFT = 4 };

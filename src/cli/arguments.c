@@ -10,9 +10,12 @@ enum { HELP_COLUMN = 28 };
 
 static const struct {
   const char *name, *help;
-  const char *extension; // of the default output
+  const char *extension; // of the default output; NULL for the standard output
 } modes[] = {
     [MODE_TO_SPIRV] = {NULL, NULL, ".spv"},
+    [MODE_TO_IR] = {"r", "translate SPIR-V to LLVM IR", ".bc"},
+    [MODE_LIST_CONSTANTS] = {"spec-const-info", "list the specialization constants of SPIR-V",
+                             NULL},
     [MODE_LEGALIZE] = {"s", "stop at legalized LLVM IR", ".regularized.bc"},
 };
 enum { MODE_COUNT = sizeof modes / sizeof *modes };
@@ -30,7 +33,7 @@ static void print_option(const char *name, const char *value, const char *help) 
 
 static void print_help(void) {
   puts("Usage: ferry [OPTION]... [INPUT]\n"
-       "Translates LLVM IR, as bitcode or text, to SPIR-V. '-' stands for a standard stream.\n");
+       "Translates LLVM IR, as bitcode or text, to SPIR-V and back. '-' is a standard stream.\n");
   print_option("o", "FILE", "the output; by default the input with a new extension");
   for (size_t mode = 1; mode < MODE_COUNT; mode++)
     print_option(modes[mode].name, NULL, modes[mode].help);
@@ -94,7 +97,7 @@ static const char *extension_of(const char *path) {
 }
 
 static const char *default_output(const Request *request, bool is_text) {
-  if (strcmp(request->input, "-") == 0)
+  if (strcmp(request->input, "-") == 0 || !modes[request->mode].extension)
     return "-";
   const char *extension = modes[request->mode].extension;
   int stem = (int)(extension_of(request->input) - request->input);

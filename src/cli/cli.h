@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-typedef enum { MODE_TO_SPIRV, MODE_LEGALIZE } Mode;
+typedef enum { MODE_TO_SPIRV, MODE_TO_IR, MODE_LEGALIZE, MODE_LIST_CONSTANTS } Mode;
 
 typedef struct {
   Mode mode;

@@ -16,9 +16,35 @@ void fail(const char *format, ...) {
   _Exit(EXIT_FAILURE);
 }
 
+static FerryResult *list_constants(const void *bytes, size_t size, const FerryOptions *options) {
+  (void)options;
+  return ferry_list_spec_constants(bytes, size);
+}
+
+// In llvm-spirv's words, which PoCL parses.
+static Bytes constant_listing(const FerryResult *result) {
+  size_t count;
+  const FerrySpecConstant *constants = ferry_result_spec_constants(result, &count);
+  char *text;
+  Bytes listing;
+  FILE *stream = open_memstream(&text, &listing.size);
+  if (!stream)
+    fail("out of memory");
+  (void)fprintf(stream, "Number of scalar specialization constants in the module = %zu\n", count);
+  for (size_t i = 0; i < count; i++)
+    (void)fprintf(stream, "Spec const id = %u, size in bytes = %u, type = %c%u\n", constants[i].id,
+                  constants[i].size, constants[i].is_float ? 'f' : 'i', constants[i].bits);
+  if (fclose(stream))
+    fail("out of memory");
+  listing.start = text;
+  return listing;
+}
+
 int main(int count, char **arguments) {
   static FerryResult *(*const translations[])(const void *, size_t, const FerryOptions *) = {
       [MODE_TO_SPIRV] = ferry_ir_to_spirv,
+      [MODE_TO_IR] = ferry_spirv_to_ir,
+      [MODE_LIST_CONSTANTS] = list_constants,
       [MODE_LEGALIZE] = ferry_legalize_ir,
   };
   (void)signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
@@ -30,7 +56,8 @@ int main(int count, char **arguments) {
     fail("%s:%s%s", strcmp(request.input, "-") == 0 ? "<stdin>" : request.input,
          error->line && !error->file ? "" : " ", error->text);
   output.start = ferry_result_bytes(result, &output.size);
-  write_file(request.output, output);
+  write_file(request.output,
+             request.mode == MODE_LIST_CONSTANTS ? constant_listing(result) : output);
   // Taking the module apart would cost a good part of what building it did.
   _Exit(EXIT_SUCCESS);
 }

@@ -32,18 +32,6 @@ SpirvExtension spirv_find_extension(Slice name) {
   return extension;
 }
 
-static bool operand_is(const SpirvEntry *instruction, size_t index, SpirvKind kind) {
-  return index < instruction->operands.count && instruction->operands.items[index].kind == kind;
-}
-
-bool spirv_has_result_type(const SpirvEntry *instruction) {
-  return operand_is(instruction, 0, KIND_IdResultType);
-}
-
-bool spirv_has_result(const SpirvEntry *instruction) {
-  return operand_is(instruction, spirv_has_result_type(instruction), KIND_IdResult);
-}
-
 static bool expect(SpirvCursor *cursor, SpirvOperands operands) {
   if (cursor->depth == COUNT_OF(cursor->expected))
     return false;

@@ -70,8 +70,14 @@ const SpirvEntry *spirv_enumerant(SpirvKind kind, uint32_t value);
 // EXTENSION_COUNT if there is no such extension.
 SpirvExtension spirv_find_extension(Slice name);
 
-bool spirv_has_result_type(const SpirvEntry *instruction);
-bool spirv_has_result(const SpirvEntry *instruction);
+static inline bool spirv_has_result_type(const SpirvEntry *instruction) {
+  return instruction->operands.count && instruction->operands.items[0].kind == KIND_IdResultType;
+}
+
+static inline bool spirv_has_result(const SpirvEntry *instruction) {
+  return spirv_has_result_type(instruction) ||
+         (instruction->operands.count && instruction->operands.items[0].kind == KIND_IdResult);
+}
 
 static inline bool spirv_is_enumeration(SpirvKind kind) {
   return spirv_kinds[kind].category >= SPIRV_CHOICE;

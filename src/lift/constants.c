@@ -1,0 +1,174 @@
+// Constants. Specialization constants get their final values here, and what is computed from them
+// is folded.
+#include "lift/lifter.h"
+
+// Kept beside the index of a specialization, once a constant has taken it.
+#define IS_USED (UINT64_C(1) << 32)
+
+static uint64_t specialization_key(uint32_t id) {
+  return (uint64_t)id + 1;
+}
+
+void index_specializations(Lifter *lifter) {
+  for (size_t i = 0; i < lifter->options->specialization_count; i++)
+    map_put_number(lifter->ir->arena, &lifter->specializations,
+                   specialization_key(lifter->options->specializations[i].id), i + 1);
+}
+
+void check_specializations(Lifter *lifter) {
+  for (size_t i = 0; i < lifter->options->specialization_count; i++) {
+    uint32_t id = lifter->options->specializations[i].id;
+    if (!(map_get(&lifter->specializations, specialization_key(id)).number & IS_USED))
+      reject(lifter, "the module has no specialization constant with the id %u", id);
+  }
+}
+
+static const Specialization *specialization_of(Lifter *lifter, Type type) {
+  const Annotation *id = find_decoration(lifter, lifter->at->result, SpvDecorationSpecId);
+  uint64_t key = id ? specialization_key(id->words[1]) : 0;
+  uint64_t index = id ? map_get(&lifter->specializations, key).number & ~IS_USED : 0;
+  if (!index)
+    return NULL;
+  map_put_number(lifter->ir->arena, &lifter->specializations, key, index | IS_USED);
+  const Specialization *given = &lifter->options->specializations[index - 1];
+  unsigned size = (lane_bits(lifter->ir, type) + 7) / 8;
+  expect(lifter, given->size == size && (!given->is_real || is_float(type)),
+         "specialization constant %u is %s, and is given another type", given->id,
+         ir_type_text(lifter->ir, type));
+  return given;
+}
+
+static Value from_words(Lifter *lifter, Type type, const uint64_t *words, unsigned count) {
+  Value bits = LLVMConstIntOfArbitraryPrecision(integer_like(lifter->ir, type), count, words);
+  return LLVMConstBitCast(bits, type);
+}
+
+Value literal_number(Lifter *lifter, Type type, uint32_t index) {
+  unsigned count = (lane_bits(lifter->ir, type) + 31) / 32;
+  uint64_t *words = NEW_ARRAY(lifter->ir->scratch, uint64_t, (count + 1) / 2);
+  memcpy(words, lifter->at->operands + index, count * sizeof(uint32_t));
+  return from_words(lifter, type, words, (count + 1) / 2);
+}
+
+Value lift_scalar_constant(Lifter *lifter) {
+  const Instruction *at = lifter->at;
+  const TypeInfo *type = result_type(lifter);
+  bool is_number = at->opcode == SpvOpConstant || at->opcode == SpvOpSpecConstant;
+  expect(lifter,
+         is_number ? type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat
+                   : type->opcode == SpvOpTypeBool,
+         "the constant has the wrong kind of type");
+  const Specialization *given =
+      at->opcode >= SpvOpSpecConstantTrue ? specialization_of(lifter, type->llvm) : NULL;
+  if (!is_number)
+    return constant(type->llvm,
+                    given ? given->bits != 0
+                          : at->opcode == SpvOpConstantTrue || at->opcode == SpvOpSpecConstantTrue);
+  if (given)
+    return given->is_real ? LLVMConstReal(type->llvm, given->real)
+                          : from_words(lifter, type->llvm, &given->bits, 1);
+  expect(lifter, at->count == (lane_bits(lifter->ir, type->llvm) + 31) / 32,
+         "the constant has the wrong number of words for its type");
+  return literal_number(lifter, type->llvm, 0);
+}
+
+// LLVM has no null image, and would have no use for one.
+Value lift_null(Lifter *lifter) {
+  const TypeInfo *type = sized(lifter, result_type(lifter));
+  bool is_undefined = lifter->at->opcode == SpvOpUndef || type->opcode == SpvOpTypeImage;
+  return is_undefined ? LLVMGetUndef(type->llvm) : LLVMConstNull(type->llvm);
+}
+
+Value lift_composite_constant(Lifter *lifter) {
+  const TypeInfo *type = result_type(lifter);
+  uint32_t count = lifter->at->count;
+  bool is_struct_type = type->opcode == SpvOpTypeStruct;
+  expect(lifter,
+         is_struct_type || type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeVector,
+         "the constant's type is not a composite one");
+  expect(lifter, count == type->count, "the constant has the wrong number of members");
+  Value *members = NEW_ARRAY(lifter->ir->scratch, Value, count);
+  for (uint32_t i = 0; i < count; i++)
+    members[i] = typed_at(lifter, i, member_type(type->llvm, i));
+  if (is_struct_type)
+    return LLVMConstNamedStruct(type->llvm, members, count);
+  return type->opcode == SpvOpTypeArray ? LLVMConstArray2(type->element->llvm, members, count)
+                                        : LLVMConstVector(members, count);
+}
+
+// The instruction's own handler does the work, and LLVM's builder folds it.
+Value lift_constant_operation(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  const Instruction *outer = lifter->at;
+  Instruction inner = *outer;
+  inner.opcode = word_at(lifter, 0);
+  inner.operands++;
+  inner.count--;
+  Handler *handler = pure_handler(inner.opcode);
+  expect(lifter, handler, "opcode %u can't make a constant", inner.opcode);
+  if (!lifter->workbench) {
+    lifter->workbench =
+        LLVMAddFunction(ir->module, "", LLVMFunctionType(ir->void_type, NULL, 0, false));
+    add_block(ir, lifter->workbench);
+  }
+  build_at_end(ir, LLVMGetEntryBasicBlock(lifter->workbench));
+  lifter->at = &inner;
+  lifter->is_folding = true;
+  Value value = handler(lifter);
+  lifter->is_folding = false;
+  lifter->at = outer;
+  if (!LLVMIsConstant(value))
+    refuse(lifter, "LLVM can't compute this operation as a constant");
+  return value;
+}
+
+Value lift_constant_sampler(Lifter *lifter) {
+  enum { ADDRESSING, IS_NORMALIZED, FILTER };
+  Definition *definition = definition_of(lifter, lifter->at->result);
+  definition->type = result_type(lifter);
+  expect(lifter, definition->type->opcode == SpvOpTypeSampler,
+         "the constant's type is not a sampler");
+  definition->value =
+      constant_i32(lifter->ir, word_at(lifter, ADDRESSING) << SAMPLER_ADDRESSING_SHIFT |
+                                   (word_at(lifter, IS_NORMALIZED) != 0) |
+                                   (word_at(lifter, FILTER) + 1) << SAMPLER_FILTER_SHIFT);
+  definition->kind = DEFINED_SAMPLER;
+  return NULL;
+}
+
+Value build_sampler(Lifter *lifter, const Definition *sampler) {
+  return build_external_call(lifter->ir, "__translate_sampler_initializer", sampler->type->llvm,
+                             VALUES(sampler->value));
+}
+
+Value lift_function_pointer(Lifter *lifter) {
+  const TypeInfo *type = result_type(lifter);
+  expect(lifter, type->opcode == SpvOpTypePointer, "the constant's type is not a pointer");
+  return LLVMConstPointerCast(function_of(lifter, word_at(lifter, 0)), type->llvm);
+}
+
+// Decorations come before types, and types before constants.
+SpecConstants list_spec_constants(Parser *parser) {
+  Arena *arena = &parser->job->arena;
+  SpecConstants constants = {0};
+  Map ids = {0}, types = {0};
+  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
+    Instruction at = parser_decode(parser, offset);
+    offset = instruction_end(parser, &at);
+    if (at.opcode == SpvOpDecorate && at.operands[1] == SpvDecorationSpecId)
+      map_put(arena, &ids, at.operands[0], (void *)&at.operands[2]);
+    for (uint32_t i = 1; at.opcode == SpvOpGroupDecorate && i < at.count; i++)
+      if (map_get(&ids, at.operands[0]).pointer)
+        map_put(arena, &ids, at.operands[i], map_get(&ids, at.operands[0]).pointer);
+    if (at.opcode == SpvOpTypeInt || at.opcode == SpvOpTypeFloat)
+      map_put_number(arena, &types, at.result,
+                     (uint64_t)at.operands[0] << 1 | (at.opcode == SpvOpTypeFloat));
+    if (at.opcode < SpvOpSpecConstantTrue || at.opcode > SpvOpSpecConstant)
+      continue;
+    const uint32_t *id = map_get(&ids, at.result).pointer;
+    uint64_t type = map_get(&types, at.type).number;
+    if (id)
+      PUSH(arena, &constants, (SpecConstant){*id, type ? (uint32_t)(type >> 1) : 1, type & 1});
+  }
+  return constants;
+}

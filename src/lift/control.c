@@ -1,0 +1,176 @@
+// Blocks, branches and phis. Each SPIR-V block is exactly one LLVM block.
+#include "lift/lifter.h"
+#include "llvm/metadata.h"
+
+#include <llvm-c/DebugInfo.h>
+
+// A block joins its function when it is first named, and moves into place when it is reached.
+static Block block_of(Lifter *lifter, uint32_t id) {
+  Definition *definition = definition_of(lifter, id);
+  if (!definition->kind) {
+    expect(lifter,
+           definition->offset &&
+               (lifter->parser->words[definition->offset] & SpvOpCodeMask) == SpvOpLabel,
+           "%%%u is not a label", id);
+    definition->block = add_block(lifter->ir, lifter->frame.function);
+    definition->kind = DEFINED_BLOCK;
+    lifter->frame.missing_blocks++;
+  }
+  expect(lifter, definition->kind == DEFINED_BLOCK && definition->offset > lifter->frame.start,
+         "%%%u is not a label of this function", id);
+  return definition->block;
+}
+
+Value lift_label(Lifter *lifter) {
+  Frame *frame = &lifter->frame;
+  expect(lifter, !frame->block, "the block before this one has no terminator");
+  expect(lifter, frame->parameters_seen == frame->type->count, "a parameter is missing");
+  Block block = block_of(lifter, lifter->at->result);
+  if (frame->label)
+    LLVMMoveBasicBlockAfter(block, definition_of(lifter, frame->label)->block);
+  frame->missing_blocks--;
+  frame->label = lifter->at->result;
+  frame->block = block;
+  give_name(lifter, LLVMBasicBlockAsValue(block), frame->label);
+  LLVMPositionBuilderAtEnd(lifter->ir->builder, block);
+  return NULL;
+}
+
+Value lift_phi(Lifter *lifter) {
+  PUSH(lifter->ir->scratch, &lifter->frame.phis, lifter->at->offset);
+  return LLVMBuildPhi(lifter->ir->builder, sized(lifter, result_type(lifter))->llvm, "");
+}
+
+// LLVM wants a value for each edge, where SPIR-V has one for each predecessor.
+static void finish_phi(Lifter *lifter) {
+  Value phi = definition_of(lifter, lifter->at->result)->value;
+  for (uint32_t i = 0; i < lifter->at->count; i += 2) {
+    Block from = block_of(lifter, word_at(lifter, i + 1));
+    Value terminator = LLVMGetBasicBlockTerminator(from);
+    expect(lifter, terminator, "%%%u is not a label of this function", word_at(lifter, i + 1));
+    Definition *label = definition_of(lifter, word_at(lifter, i + 1));
+    if (label->last_phi == lifter->at->result) // the translator repeats one, as LLVM does
+      continue;
+    label->last_phi = lifter->at->result;
+    if (definition_of(lifter, word_at(lifter, i))->kind != DEFINED_VALUE)
+      LLVMPositionBuilderBefore(lifter->ir->builder, terminator);
+    Value value = typed_at(lifter, i, LLVMTypeOf(phi));
+    const Map *repeats = map_get(&lifter->frame.edges, KEY(from)).pointer;
+    uint64_t edges = repeats ? map_get(repeats, KEY(LLVMGetInstructionParent(phi))).number : 1;
+    spend(lifter, edges / 2);
+    for (edges = MAX(edges, 1); edges; edges--)
+      add_incoming(phi, value, from);
+  }
+}
+
+void finish_phis(Lifter *lifter) {
+  FOR_EACH (offset, &lifter->frame.phis) {
+    move_to(lifter, *offset);
+    finish_phi(lifter);
+  }
+}
+
+static Value hint(Lifter *lifter, const char *name, const uint32_t *count) {
+  const Ir *ir = lifter->ir;
+  Value operands[] = {make_string(ir, slice_of(name)), count ? constant_i32(ir, *count) : NULL};
+  return make_node(ir, operands, count ? 2 : 1);
+}
+
+// A loop's node starts with itself, which keeps it apart from those of other loops.
+static Value loop_node(const Ir *ir, Value unrolling) {
+  LLVMMetadataRef self = LLVMTemporaryMDNode(ir->context, NULL, 0);
+  LLVMMetadataRef operands[] = {self, LLVMValueAsMetadata(unrolling)};
+  LLVMMetadataRef node = LLVMMDNodeInContext2(ir->context, operands, COUNT_OF(operands));
+  LLVMMetadataReplaceAllUsesWith(self, node);
+  return LLVMMetadataAsValue(ir->context, node);
+}
+
+Value lift_loop_merge(Lifter *lifter) {
+  enum { CONTROL = 2 };
+  uint32_t control = word_at(lifter, CONTROL);
+  // Each of these bits has one parameter, and they come in order.
+  const uint32_t before_count = SpvLoopControlPartialCountMask - SpvLoopControlDependencyLengthMask;
+  Value unrolling = NULL;
+  if (control & SpvLoopControlDontUnrollMask) {
+    unrolling = hint(lifter, "llvm.loop.unroll.disable", NULL);
+  } else if (control & SpvLoopControlPartialCountMask) {
+    uint32_t count =
+        word_at(lifter, CONTROL + 1 + (uint32_t)__builtin_popcount(control & before_count));
+    unrolling = count && count <= INT32_MAX ? hint(lifter, "llvm.loop.unroll.count", &count) : NULL;
+  } else if (control & SpvLoopControlUnrollMask) {
+    unrolling = hint(lifter, "llvm.loop.unroll.enable", NULL);
+  }
+  if (unrolling)
+    map_put(lifter->ir->scratch, &lifter->frame.loops, KEY(lifter->frame.block),
+            loop_node(lifter->ir, unrolling));
+  return NULL;
+}
+
+// A header that has its hints already lies behind, so the branch is a back edge.
+static Value end_block(Lifter *lifter, Value terminator) {
+  Frame *frame = &lifter->frame;
+  Arena *scratch = lifter->ir->scratch;
+  unsigned count = LLVMGetNumSuccessors(terminator);
+  Map *edges = NULL;
+  if (count > 2 ||
+      (count == 2 && LLVMGetSuccessor(terminator, 0) == LLVMGetSuccessor(terminator, 1))) {
+    edges = NEW(scratch, Map);
+    map_put(scratch, &frame->edges, KEY(frame->block), edges);
+  }
+  for (unsigned i = 0; i < count && (edges || frame->loops.count); i++) {
+    Block target = LLVMGetSuccessor(terminator, i);
+    Value hints = map_get(&frame->loops, KEY(target)).pointer;
+    if (hints)
+      attach_node(lifter->ir, terminator, "llvm.loop", hints);
+    if (edges)
+      map_add(scratch, edges, KEY(target));
+  }
+  frame->block = NULL;
+  return NULL;
+}
+
+Value lift_branch(Lifter *lifter) {
+  return end_block(lifter, LLVMBuildBr(lifter->ir->builder, block_of(lifter, word_at(lifter, 0))));
+}
+
+Value lift_conditional_branch(Lifter *lifter) {
+  enum { CONDITION, IF_TRUE, IF_FALSE, WEIGHTS };
+  const Ir *ir = lifter->ir;
+  Value condition = typed_at(lifter, CONDITION, ir->i1);
+  Block if_true = block_of(lifter, word_at(lifter, IF_TRUE));
+  Value branch =
+      LLVMBuildCondBr(ir->builder, condition, if_true, block_of(lifter, word_at(lifter, IF_FALSE)));
+  if (lifter->at->count == WEIGHTS + 2)
+    attach_node(ir, branch, "prof",
+                make_node(ir, VALUES(make_string(ir, slice_of("branch_weights")),
+                                     constant_i32(ir, word_at(lifter, WEIGHTS)),
+                                     constant_i32(ir, word_at(lifter, WEIGHTS + 1)))));
+  return end_block(lifter, branch);
+}
+
+Value lift_switch(Lifter *lifter) {
+  enum { SELECTOR, DEFAULT, CASES };
+  Value selector = integer_at(lifter, SELECTOR);
+  Type type = LLVMTypeOf(selector);
+  uint32_t width = (LLVMGetIntTypeWidth(type) + 31) / 32, count = lifter->at->count;
+  expect(lifter, (count - CASES) % (width + 1) == 0, "the cases don't suit the selector's width");
+  Value instruction =
+      LLVMBuildSwitch(lifter->ir->builder, selector, block_of(lifter, word_at(lifter, DEFAULT)),
+                      (count - CASES) / (width + 1));
+  for (uint32_t at = CASES; at < count; at += width + 1)
+    LLVMAddCase(instruction, literal_number(lifter, type, at),
+                block_of(lifter, word_at(lifter, at + width)));
+  return end_block(lifter, instruction);
+}
+
+Value lift_return(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  Type result = lifter->frame.type->element->llvm;
+  expect(lifter, lifter->at->count || result == ir->void_type, "the function must return a value");
+  return end_block(
+      lifter, LLVMBuildRet(ir->builder, lifter->at->count ? typed_at(lifter, 0, result) : NULL));
+}
+
+Value lift_unreachable(Lifter *lifter) {
+  return end_block(lifter, LLVMBuildUnreachable(lifter->ir->builder));
+}

@@ -1,0 +1,213 @@
+// Ids: what they stand for, and their names and decorations.
+#include "lift/lifter.h"
+
+Definition *sparse_definition(Lifter *lifter, uint32_t id) {
+  MapValue *place = map_place(lifter->ir->arena, &lifter->sparse, id);
+  if (!place->pointer)
+    place->pointer = NEW(lifter->ir->arena, Definition);
+  return place->pointer;
+}
+
+const Instruction *move_to(Lifter *lifter, uint32_t offset) {
+  lifter->parser->at = parser_decode(lifter->parser, offset);
+  return lifter->at = &lifter->parser->at;
+}
+
+void spend(Lifter *lifter, uint64_t work) {
+  if (work > lifter->budget)
+    refuse(lifter, "the module expands out of all proportion to its size");
+  lifter->budget -= work;
+}
+
+static const Definition *value_definition(Lifter *lifter, uint32_t id) {
+  const Definition *definition = definition_of(lifter, id);
+  DefinitionKind kind = definition->kind;
+  expect(lifter, kind == DEFINED_VALUE || kind == DEFINED_SAMPLER || kind == DEFINED_BUILTIN,
+         kind ? "%%%u is not a value" : "%%%u is not defined before this use", id);
+  expect(lifter,
+         definition->offset < lifter->globals_end || definition->offset > lifter->frame.start,
+         "%%%u belongs to another function", id);
+  return definition;
+}
+
+Value value_of(Lifter *lifter, uint32_t id) {
+  const Definition *definition = value_definition(lifter, id);
+  if (definition->kind == DEFINED_VALUE)
+    return definition->value;
+  if (!lifter->frame.function)
+    refuse(lifter, "a sampler or a built-in variable can't be part of a constant");
+  return definition->kind == DEFINED_SAMPLER ? build_sampler(lifter, definition)
+                                             : builtin_address(lifter, definition);
+}
+
+const TypeInfo *type_at(Lifter *lifter, uint32_t index) {
+  return value_definition(lifter, word_at(lifter, index))->type;
+}
+
+const TypeInfo *type_of(Lifter *lifter, uint32_t id) {
+  const Definition *definition = definition_of(lifter, id);
+  expect(lifter, definition->kind == DEFINED_TYPE, "%%%u is not a type that is defined by now", id);
+  return definition->type;
+}
+
+uint64_t number_of(Lifter *lifter, uint32_t id) {
+  const Definition *definition = definition_of(lifter, id);
+  uint64_t number = 0;
+  expect(lifter, definition->kind == DEFINED_VALUE && constant_number(definition->value, &number),
+         "%%%u is not an integer constant", id);
+  return number;
+}
+
+Value typed_at(Lifter *lifter, uint32_t index, Type type) {
+  Value value = value_at(lifter, index);
+  expect(lifter, LLVMTypeOf(value) == type, "%%%u has the wrong type", word_at(lifter, index));
+  return value;
+}
+
+static Value lanes_at(Lifter *lifter, uint32_t index, SpvOp lane, const char *what) {
+  const TypeInfo *type = type_at(lifter, index);
+  expect(lifter, (type->opcode == SpvOpTypeVector ? type->element : type)->opcode == lane,
+         "%%%u is not %s", word_at(lifter, index), what);
+  return value_at(lifter, index);
+}
+
+Value integers_at(Lifter *lifter, uint32_t index) {
+  return lanes_at(lifter, index, SpvOpTypeInt, "an integer or a vector of them");
+}
+
+Value floats_at(Lifter *lifter, uint32_t index) {
+  return lanes_at(lifter, index, SpvOpTypeFloat, "a float or a vector of them");
+}
+
+Value integer_at(Lifter *lifter, uint32_t index) {
+  expect(lifter, type_at(lifter, index)->opcode == SpvOpTypeInt, "%%%u is not an integer",
+         word_at(lifter, index));
+  return value_at(lifter, index);
+}
+
+Value pointer_at(Lifter *lifter, uint32_t index) {
+  expect(lifter, type_at(lifter, index)->opcode == SpvOpTypePointer, "%%%u is not a pointer",
+         word_at(lifter, index));
+  return value_at(lifter, index);
+}
+
+const TypeInfo *sized(Lifter *lifter, const TypeInfo *type) {
+  expect(lifter, type && type->is_sized, "the instruction needs a type that has a size");
+  return type;
+}
+
+Type returned_type(Lifter *lifter) {
+  if (!lifter->at->type || result_type(lifter)->opcode == SpvOpTypeVoid)
+    return lifter->ir->void_type;
+  return sized(lifter, result_type(lifter))->llvm;
+}
+
+// A constant may name another many times over, and so be far larger written out than it looks.
+static void weigh_constant(Lifter *lifter, Definition *definition) {
+  enum { HEAVIEST = 1 << 26, HEAVIEST_FOLDED = 256, DEEPEST_FOLDED = 32 };
+  const Instruction *at = lifter->at;
+  uint64_t weight = 1, depth = 0;
+  bool has_ids = at->opcode != SpvOpConstant && at->opcode != SpvOpSpecConstant;
+  for (uint32_t i = 0; has_ids && i < at->count && !LLVMIsAGlobalValue(definition->value); i++) {
+    if (at->operands[i] >= lifter->parser->bound || !at->operands[i])
+      continue;
+    const Definition *part = definition_of(lifter, at->operands[i]);
+    weight += part->weight;
+    depth = MAX(depth, part->depth + 1U);
+  }
+  if (!operand_count(definition->value) && !LLVMIsAConstantDataSequential(definition->value)) {
+    weight = 1;
+    depth = 0;
+  }
+  // In a function an instruction can stand in, which stops the builder from folding further.
+  if (lifter->frame.block && (depth > DEEPEST_FOLDED || weight > HEAVIEST_FOLDED)) {
+    definition->value = LLVMBuildFreeze(lifter->ir->builder, definition->value, "");
+    return;
+  }
+  ir_check_depth(lifter->ir, (unsigned)depth);
+  if (weight > HEAVIEST)
+    refuse(lifter, "a constant has more than the limit of %d parts", HEAVIEST);
+  definition->weight = (uint32_t)weight;
+  definition->depth = (uint8_t)depth;
+}
+
+void define_value(Lifter *lifter, Value value) {
+  Definition *definition = definition_of(lifter, lifter->at->result);
+  definition->type = result_type(lifter);
+  expect(lifter, LLVMTypeOf(value) == definition->type->llvm,
+         "the result's type doesn't suit the operands");
+  definition->value = value;
+  definition->kind = definition->type->opcode == SpvOpTypeVoid ? DEFINED_OTHER : DEFINED_VALUE;
+  if (LLVMIsConstant(value))
+    weigh_constant(lifter, definition);
+  else if (definition->name_offset && definition->kind == DEFINED_VALUE && !name_of(value).length)
+    give_name(lifter, value, lifter->at->result);
+}
+
+Value lift_name(Lifter *lifter) {
+  definition_of(lifter, word_at(lifter, 0))->name_offset = lifter->at->offset;
+  return NULL;
+}
+
+Slice name_of_id(Lifter *lifter, uint32_t id) {
+  enum { STRING_OFFSET = 2 };
+  uint32_t offset = definition_of(lifter, id)->name_offset;
+  return slice_of(offset ? (const char *)(lifter->parser->words + offset + STRING_OFFSET) : "");
+}
+
+void give_name(Lifter *lifter, Value value, uint32_t id) {
+  Slice name = name_of_id(lifter, id);
+  if (name.length && !(LLVMIsAGlobalValue(value) && slice_starts_with(name, "llvm.")))
+    LLVMSetValueName2(value, name.start, name.length);
+}
+
+// A few are enough for any producer, and each is looked through more than once.
+static void annotate(Lifter *lifter, uint32_t id, const uint32_t *words, uint32_t count) {
+  enum { MOST_DECORATIONS = 1024 };
+  Definition *target = definition_of(lifter, id);
+  Annotation *annotation = NEW(lifter->ir->arena, Annotation);
+  *annotation = (Annotation){target->annotations, words, count};
+  annotation->place = target->annotations ? target->annotations->place + 1 : 1;
+  if (annotation->place > MOST_DECORATIONS)
+    refuse(lifter, "%%%u has more than the limit of %d decorations", id, MOST_DECORATIONS);
+  target->annotations = annotation;
+}
+
+Value lift_decoration(Lifter *lifter) {
+  annotate(lifter, word_at(lifter, 0), lifter->at->operands + 1, lifter->at->count - 1);
+  return NULL;
+}
+
+Value lift_group_decoration(Lifter *lifter) {
+  const Annotation *group = definition_of(lifter, word_at(lifter, 0))->annotations;
+  for (uint32_t i = 1; i < lifter->at->count; i++) {
+    for (const Annotation *shared = group; shared; shared = shared->next) {
+      spend(lifter, 1);
+      annotate(lifter, word_at(lifter, i), shared->words, shared->count);
+    }
+  }
+  return NULL;
+}
+
+// The parser has seen to it that the operands are there.
+const Annotation *find_decoration(Lifter *lifter, uint32_t id, SpvDecoration decoration) {
+  const Annotation *annotation = definition_of(lifter, id)->annotations;
+  while (annotation && annotation->words[0] != decoration)
+    annotation = annotation->next;
+  return annotation;
+}
+
+unsigned checked_alignment(Lifter *lifter, uint64_t alignment) {
+  expect(lifter, alignment <= UINT32_MAX && !(alignment & (alignment - 1)),
+         "an alignment is not a power of two");
+  return (unsigned)alignment;
+}
+
+unsigned decorated_alignment(Lifter *lifter, uint32_t id) {
+  const Annotation *literal = find_decoration(lifter, id, SpvDecorationAlignment);
+  const Annotation *named = literal ? NULL : find_decoration(lifter, id, SpvDecorationAlignmentId);
+  // The constant may come after the variable that it aligns; the type's own alignment then stands.
+  if (named && definition_of(lifter, named->words[1])->kind)
+    return checked_alignment(lifter, number_of(lifter, named->words[1]));
+  return literal ? checked_alignment(lifter, literal->words[1]) : 0;
+}

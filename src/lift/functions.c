@@ -1,0 +1,197 @@
+// Functions: their declarations, bodies and calls.
+#include "lift/lifter.h"
+#include "llvm/input.h"
+
+bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which) {
+  for (const Annotation *at = definition_of(lifter, id)->annotations; at; at = at->next)
+    if (at->words[0] == SpvDecorationFuncParamAttr && at->words[1] == which)
+      return true;
+  return false;
+}
+
+// Of the instructions that may stand among the parameters, all but debug information end the list.
+Words parameter_ids(Lifter *lifter, uint32_t function) {
+  Parser *parser = lifter->parser;
+  Words ids = {0};
+  Instruction at = parser_decode(parser, definition_of(lifter, function)->offset);
+  for (uint32_t offset; (offset = instruction_end(parser, &at)) < parser->count;) {
+    at = parser_decode(parser, offset);
+    if (at.opcode == SpvOpFunctionParameter)
+      PUSH(lifter->ir->scratch, &ids, at.result);
+    else if (at.opcode != SpvOpLine && at.opcode != SpvOpNoLine && at.opcode != SpvOpExtInst)
+      break;
+  }
+  return ids;
+}
+
+static void add_pointer_attributes(Lifter *lifter, Value function, unsigned index, uint32_t id,
+                                   const TypeInfo *type) {
+  const Ir *ir = lifter->ir;
+  if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeByVal))
+    add_type_attribute(ir, function, index, ATTRIBUTE_BY_VALUE, sized(lifter, type->element)->llvm);
+  else if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeSret))
+    add_type_attribute(ir, function, index, ATTRIBUTE_STRUCT_RETURN,
+                       sized(lifter, type->element)->llvm);
+  if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeNoAlias) ||
+      find_decoration(lifter, id, SpvDecorationRestrict))
+    add_attribute(ir, function, index, ATTRIBUTE_NO_ALIAS, 0);
+  if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeNoCapture))
+    add_attribute(
+        ir, function, index,
+        ir->attribute_kinds[ATTRIBUTE_CAPTURES] ? ATTRIBUTE_CAPTURES : ATTRIBUTE_NO_CAPTURE, 0);
+  if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeNoReadWrite))
+    add_attribute(ir, function, index, ATTRIBUTE_READ_NONE, 0);
+  else if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeNoWrite))
+    add_attribute(ir, function, index, ATTRIBUTE_READ_ONLY, 0);
+  unsigned alignment = decorated_alignment(lifter, id);
+  if (alignment)
+    add_attribute(ir, function, index, ATTRIBUTE_ALIGN, alignment);
+}
+
+// The result's attributes are on the function's id.
+static void add_attributes(Lifter *lifter, Value function, unsigned index, uint32_t id,
+                           const TypeInfo *type) {
+  if (!definition_of(lifter, id)->annotations)
+    return;
+  if (type->opcode == SpvOpTypePointer && index != LLVMAttributeReturnIndex)
+    add_pointer_attributes(lifter, function, index, id, type);
+  if (!is_integer(type->llvm))
+    return;
+  if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeZext))
+    add_attribute(lifter->ir, function, index, ATTRIBUTE_ZERO_EXTEND, 0);
+  else if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeSext))
+    add_attribute(lifter->ir, function, index, ATTRIBUTE_SIGN_EXTEND, 0);
+}
+
+// Any function may hold a barrier, as far as SPIR-V says. Pure and Const are left out, because
+// producers have been known to swap them.
+static void add_function_attributes(const Ir *ir, Value function, uint32_t control) {
+  const unsigned index = LLVMAttributeFunctionIndex;
+  add_attribute(ir, function, index, ATTRIBUTE_NO_UNWIND, 0);
+  add_attribute(ir, function, index, ATTRIBUTE_CONVERGENT, 0);
+  if (control & SpvFunctionControlOptNoneEXTMask)
+    add_attribute(ir, function, index, ATTRIBUTE_OPTIMIZE_NONE, 0);
+  if (control & (SpvFunctionControlDontInlineMask | SpvFunctionControlOptNoneEXTMask))
+    add_attribute(ir, function, index, ATTRIBUTE_NO_INLINE, 0);
+  else if (control & SpvFunctionControlInlineMask)
+    add_attribute(ir, function, index, ATTRIBUTE_ALWAYS_INLINE, 0);
+}
+
+static void declare_function(Lifter *lifter, uint32_t id, Definition *definition) {
+  enum { CONTROL, TYPE };
+  const Instruction *at = move_to(lifter, definition->offset);
+  const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));
+  expect(lifter,
+         type->opcode == SpvOpTypeFunction && type->element->llvm == result_type(lifter)->llvm,
+         "the function's type doesn't suit it");
+  Words parameters = parameter_ids(lifter, id);
+  expect(lifter, parameters.count == type->count,
+         "the function has the wrong number of parameters");
+  Value function = LLVMAddFunction(lifter->ir->module, "", type->llvm);
+  LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
+  definition->value = function;
+  definition->type = type;
+  definition->kind = DEFINED_FUNCTION;
+  add_function_attributes(lifter->ir, function, at->operands[CONTROL]);
+  add_attributes(lifter, function, LLVMAttributeReturnIndex, id, type->element);
+  for (unsigned i = 0; i < parameters.count; i++)
+    add_attributes(lifter, function, i + 1, parameters.items[i], type->members[i]);
+}
+
+Value function_of(Lifter *lifter, uint32_t id) {
+  Definition *definition = definition_of(lifter, id);
+  if (definition->kind != DEFINED_FUNCTION) {
+    expect(lifter,
+           definition->offset &&
+               parser_decode(lifter->parser, definition->offset).opcode == SpvOpFunction,
+           "%%%u is not a function", id);
+    Instruction outer = lifter->parser->at;
+    const Instruction *current = lifter->at;
+    declare_function(lifter, id, definition);
+    lifter->parser->at = outer;
+    lifter->at = current;
+  }
+  return definition->value;
+}
+
+Value lift_parameter(Lifter *lifter) {
+  Frame *frame = &lifter->frame;
+  expect(lifter, frame->parameters_seen < frame->type->count && !frame->label,
+         "the parameter is out of place");
+  return LLVMGetParam(frame->function, frame->parameters_seen++);
+}
+
+void lift_function(Lifter *lifter, uint32_t offset) {
+  Ir *ir = lifter->ir;
+  const Instruction *at = move_to(lifter, offset);
+  uint32_t id = at->result;
+  Value function = function_of(lifter, id);
+  Frame *frame = &lifter->frame;
+  *frame = (Frame){function, definition_of(lifter, id)->type, .start = offset};
+  for (;;) {
+    uint32_t next = instruction_end(lifter->parser, at);
+    expect(lifter, next < lifter->parser->count, "the module ends within a function");
+    if (move_to(lifter, next)->opcode == SpvOpFunctionEnd)
+      break;
+    lift_instruction(lifter);
+  }
+  expect(lifter, !frame->block, "the last block has no terminator");
+  frame->end = at->offset;
+  finish_phis(lifter);
+  move_to(lifter, offset);
+  expect(lifter, !frame->missing_blocks, "the function branches to a block that it doesn't have");
+  char *report = accessor_verify_function(function);
+  if (report)
+    reject(lifter, "the function is malformed: %s", verifier_summary(ir->job, report));
+  *frame = (Frame){0};
+  arena_reset(ir->scratch);
+}
+
+// What changes how an argument is passed has to be said at the call too.
+static void repeat_passing_attributes(const Ir *ir, Value call, Value function) {
+  static const Attribute passing[] = {ATTRIBUTE_BY_VALUE, ATTRIBUTE_STRUCT_RETURN, ATTRIBUTE_ALIGN,
+                                      ATTRIBUTE_SIGN_EXTEND, ATTRIBUTE_ZERO_EXTEND};
+  for (unsigned index = LLVMAttributeReturnIndex; index <= LLVMCountParams(function); index++) {
+    if (!LLVMGetAttributeCountAtIndex(function, index))
+      continue;
+    for (size_t i = 0; i < COUNT_OF(passing); i++) {
+      LLVMAttributeRef attribute = function_attribute(ir, function, index, passing[i]);
+      if (attribute)
+        LLVMAddCallSiteAttribute(call, index, attribute);
+    }
+  }
+}
+
+Value build_lifted_call(Ir *ir, Value function, const Value *arguments, size_t count) {
+  Value call = build_call(ir, function, arguments, count);
+  repeat_passing_attributes(ir, call, function);
+  return call;
+}
+
+Value lift_call(Lifter *lifter) {
+  Value function = function_of(lifter, word_at(lifter, 0));
+  const TypeInfo *type = definition_of(lifter, word_at(lifter, 0))->type;
+  expect(lifter, lifter->at->count - 1 == type->count,
+         "the call has the wrong number of arguments");
+  Value *arguments = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
+  for (uint32_t i = 0; i < type->count; i++)
+    arguments[i] = typed_at(lifter, i + 1, type->members[i]->llvm);
+  return build_lifted_call(lifter->ir, function, arguments, type->count);
+}
+
+Value lift_indirect_call(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  Value pointer = pointer_at(lifter, 0);
+  uint32_t count = lifter->at->count - 1;
+  Value *arguments = NEW_ARRAY(ir->scratch, Value, count);
+  Type *types = NEW_ARRAY(ir->scratch, Type, count);
+  for (uint32_t i = 0; i < count; i++) {
+    arguments[i] = value_at(lifter, i + 1);
+    types[i] = LLVMTypeOf(arguments[i]);
+  }
+  Value call =
+      LLVMBuildCall2(ir->builder, LLVMFunctionType(returned_type(lifter), types, count, false),
+                     pointer, arguments, count, "");
+  LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
+  return call;
+}

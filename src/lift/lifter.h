@@ -1,0 +1,202 @@
+// What the files of the lifter share.
+#pragma once
+
+#include "lift/lift.h"
+
+// A SPIR-V type, which knows more than its LLVM type does.
+typedef struct TypeInfo {
+  SpvOp opcode;
+  Type llvm;
+  Type handle;                     // the target type of a handle, whatever `llvm` is
+  const struct TypeInfo *element;  // also a pointer's pointee and a function's result; may be NULL
+  const struct TypeInfo **members; // also a function's parameters
+  uint64_t count;                  // of members, elements or lanes
+  uint64_t weight;                 // a bound on both its bytes and its scalars
+  uint16_t depth;
+  bool is_sized;
+  bool is_bulky; // a null constant of it would take much memory to spell out
+} TypeInfo;
+
+typedef enum {
+  DEFINED_NOT_YET,
+  DEFINED_OTHER,
+  DEFINED_TYPE,
+  DEFINED_VALUE,
+  DEFINED_FUNCTION,
+  DEFINED_BLOCK,
+  DEFINED_SAMPLER, // a constant, which a call makes at each use
+  DEFINED_BUILTIN, // a variable, which calls read at each use
+  DEFINED_OPENCL_SET,
+  DEFINED_IGNORED_SET,
+} DefinitionKind;
+
+typedef struct Annotation {
+  const struct Annotation *next;
+  const uint32_t *words; // the decoration and its operands
+  uint32_t count;
+  uint32_t place; // in the list, counted from its end
+} Annotation;
+
+// What an id stands for.
+typedef struct {
+  union {
+    Value value;
+    Block block;
+  };
+  const TypeInfo *type;
+  const Annotation *annotations;
+  uint32_t offset;      // of the instruction that defines it; 0 if none does
+  uint32_t name_offset; // of its OpName
+  union {
+    uint32_t weight;   // of a constant: how many constants it is, written out
+    uint32_t last_phi; // of a label: the last phi that has a value for it
+  };
+  uint8_t kind;  // DefinitionKind
+  uint8_t depth; // of a constant
+  bool is_called;
+} Definition;
+
+// The function being built. Everything here is in scratch memory.
+typedef struct {
+  Value function;
+  const TypeInfo *type;
+  uint32_t start, end; // offsets
+  unsigned parameters_seen;
+  Block block;           // NULL between blocks
+  Words phis;            // their offsets
+  Map edges;             // for a block that may have several to one target, how many it has to each
+  Map loops;             // the hints of each header
+  Map samplers;          // of each sampled image
+  Map builtins;          // the stack copy of each built-in variable whose address is used
+  uint32_t label;        // of the current or last block
+  size_t missing_blocks; // that have been branched to, but not reached
+} Frame;
+
+typedef struct {
+  Ir *ir;
+  Parser *parser;
+  const LiftOptions *options;
+  const Instruction *at;
+  Namer namer;
+  Definition *dense; // of the ids below `dense_count`
+  uint32_t dense_count;
+  Map sparse;
+  uint64_t budget; // of work that the input's size doesn't bound by itself
+  uint32_t globals_end;
+  Words function_offsets, entry_points, execution_modes, strings, source_extensions;
+  Words local_names; // ids of globals that are named last, so that nothing else loses its name
+  uint32_t source_offset;
+  Map specializations;
+  Value workbench; // the function in which constant operations are folded
+  bool is_folding;
+  bool uses_images, uses_doubles, uses_halves;
+  Frame frame;
+  const void *rows[SPIRV_OPCODE_BOUND]; // of handlers.c, found as they are needed
+} Lifter;
+
+// Returns the result, whose type the caller checks; NULL if the handler has seen to that itself.
+typedef Value Handler(Lifter *lifter);
+
+#define reject(lifter, ...) ir_reject((lifter)->ir, __VA_ARGS__)
+#define refuse(lifter, ...) ir_refuse((lifter)->ir, __VA_ARGS__)
+#define expect(lifter, condition, ...) ((condition) ? (void)0 : reject(lifter, __VA_ARGS__))
+
+// ---- definitions.c -----------------------------------------------------------------------------
+
+Definition *sparse_definition(Lifter *lifter, uint32_t id);
+
+static inline Definition *definition_of(Lifter *lifter, uint32_t id) {
+  return id < lifter->dense_count ? &lifter->dense[id] : sparse_definition(lifter, id);
+}
+
+// Operands of the current instruction, counted after its result.
+static inline uint32_t word_at(Lifter *lifter, uint32_t index) {
+  expect(lifter, index < lifter->at->count, "the instruction lacks an operand");
+  return lifter->at->operands[index];
+}
+
+Value value_of(Lifter *lifter, uint32_t id);
+const TypeInfo *type_of(Lifter *lifter, uint32_t id); // the type that the id is
+uint64_t number_of(Lifter *lifter, uint32_t id);      // of an integer constant
+
+static inline Value value_at(Lifter *lifter, uint32_t index) {
+  return value_of(lifter, word_at(lifter, index));
+}
+
+// The type of the value that an operand names.
+const TypeInfo *type_at(Lifter *lifter, uint32_t index);
+
+static inline const TypeInfo *result_type(Lifter *lifter) {
+  return type_of(lifter, lifter->at->type);
+}
+
+// The result type of an instruction that may also have none, or a void one.
+Type returned_type(Lifter *lifter);
+
+// Operands that must be of some type. "Integers" and the like are scalars or vectors.
+Value typed_at(Lifter *lifter, uint32_t index, Type type);
+Value integers_at(Lifter *lifter, uint32_t index);
+Value integer_at(Lifter *lifter, uint32_t index);
+Value floats_at(Lifter *lifter, uint32_t index);
+Value pointer_at(Lifter *lifter, uint32_t index);
+const TypeInfo *sized(Lifter *lifter, const TypeInfo *type);
+
+void define_value(Lifter *lifter, Value value);
+void spend(Lifter *lifter, uint64_t work);
+
+const Annotation *find_decoration(Lifter *lifter, uint32_t id, SpvDecoration decoration);
+Slice name_of_id(Lifter *lifter, uint32_t id);
+void give_name(Lifter *lifter, Value value, uint32_t id);
+unsigned checked_alignment(Lifter *lifter, uint64_t alignment);
+unsigned decorated_alignment(Lifter *lifter, uint32_t id); // or 0
+
+Handler lift_name, lift_decoration, lift_group_decoration;
+
+// Makes the instruction at this offset the current one, until the next call.
+const Instruction *move_to(Lifter *lifter, uint32_t offset);
+
+// ---- The other files ---------------------------------------------------------------------------
+
+Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a constant
+void lift_instruction(Lifter *lifter);
+
+Handler lift_type, lift_forward_pointer;
+unsigned space_of_storage(Lifter *lifter, uint32_t storage);
+
+Handler lift_scalar_constant, lift_null, lift_composite_constant, lift_constant_operation;
+Handler lift_constant_sampler, lift_function_pointer, lift_variable;
+Value literal_number(Lifter *lifter, Type type, uint32_t index); // the words must be there
+Value build_sampler(Lifter *lifter, const Definition *sampler);
+void index_specializations(Lifter *lifter);
+void check_specializations(Lifter *lifter);
+void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined);
+
+Value function_of(Lifter *lifter, uint32_t id);
+void lift_function(Lifter *lifter, uint32_t offset);
+void lift_entry_points(Lifter *lifter);
+void describe_kernel(Lifter *lifter, Value kernel, uint32_t id, Slice name);
+void describe_module(Lifter *lifter);
+bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which);
+Words parameter_ids(Lifter *lifter, uint32_t function);
+Value build_lifted_call(Ir *ir, Value function, const Value *arguments, size_t count);
+Handler lift_parameter, lift_call, lift_indirect_call;
+
+void finish_phis(Lifter *lifter);
+Handler lift_label, lift_phi, lift_loop_merge, lift_branch, lift_conditional_branch, lift_switch;
+Handler lift_return, lift_unreachable;
+
+Handler lift_binary, lift_shift, lift_logical, lift_negation, lift_modulo;
+Handler lift_integer_comparison, lift_float_comparison, lift_float_class, lift_any_or_all;
+Handler lift_select, lift_extended, lift_bit_count, lift_bit_field, lift_scaling, lift_dot;
+Handler lift_integer_dot, lift_conversion, lift_pointer_conversion, lift_bitcast, lift_hint;
+
+Handler lift_construct, lift_extract, lift_insert, lift_shuffle, lift_dynamic_lane, lift_copy;
+Handler lift_logical_copy;
+
+Handler lift_load, lift_store, lift_memory_copy, lift_access_chain, lift_pointer_comparison;
+Handler lift_lifetime, lift_size, lift_stack;
+
+Handler lift_operation, lift_extended_instruction, lift_sampled_image, lift_image;
+Value call_operation(Lifter *lifter, const Invoked *invoked);
+Value read_builtin(Lifter *lifter, const Definition *variable);
+Value builtin_address(Lifter *lifter, const Definition *variable);

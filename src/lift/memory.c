@@ -1,0 +1,174 @@
+// Loads, stores, copies and addresses.
+#include "lift/lifter.h"
+#include "llvm/metadata.h"
+
+typedef struct {
+  uint32_t mask;
+  unsigned alignment; // 0 if not given
+} MemoryOperands;
+
+// Reads one set of memory operands, if there is one, and moves the index past it.
+static MemoryOperands memory_operands(Lifter *lifter, uint32_t *index) {
+  MemoryOperands operands = {0};
+  if (*index >= lifter->at->count)
+    return operands;
+  operands.mask = word_at(lifter, (*index)++);
+  if (operands.mask & SpvMemoryAccessAlignedMask)
+    operands.alignment = checked_alignment(lifter, word_at(lifter, *index));
+  for (uint32_t bits = operands.mask; bits; bits &= bits - 1)
+    *index += (uint32_t)spirv_enumerant(KIND_MemoryAccess, bits & -bits)->operands.count;
+  return operands;
+}
+
+// Without an alignment the builder has given the type's own.
+static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) {
+  if (index + 2 == lifter->at->count && word_at(lifter, index) == SpvMemoryAccessAlignedMask &&
+      word_at(lifter, index + 1)) {
+    LLVMSetAlignment(access, checked_alignment(lifter, word_at(lifter, index + 1)));
+    return access;
+  }
+  MemoryOperands operands = memory_operands(lifter, &index);
+  if (operands.alignment)
+    LLVMSetAlignment(access, operands.alignment);
+  LLVMSetVolatile(access, operands.mask & SpvMemoryAccessVolatileMask);
+  if (operands.mask & SpvMemoryAccessNontemporalMask)
+    attach_node(lifter->ir, access, "nontemporal",
+                make_node(lifter->ir, VALUES(constant_i32(lifter->ir, 1))));
+  return access;
+}
+
+Value lift_load(Lifter *lifter) {
+  const Definition *source = definition_of(lifter, word_at(lifter, 0));
+  Type type = sized(lifter, result_type(lifter))->llvm;
+  if (source->kind == DEFINED_BUILTIN && source->type->element->llvm == type)
+    return read_builtin(lifter, source);
+  return with_memory_operands(
+      lifter, LLVMBuildLoad2(lifter->ir->builder, type, pointer_at(lifter, 0), ""), 1);
+}
+
+Value lift_store(Lifter *lifter) {
+  Value pointer = pointer_at(lifter, 0);
+  with_memory_operands(lifter, LLVMBuildStore(lifter->ir->builder, value_at(lifter, 1), pointer),
+                       2);
+  return NULL;
+}
+
+// A second set of operands is the source's, and otherwise the first serves both.
+Value lift_memory_copy(Lifter *lifter) {
+  enum { TARGET, SOURCE, SIZE, VOLATILITY };
+  Ir *ir = lifter->ir;
+  Value target = pointer_at(lifter, TARGET), source = pointer_at(lifter, SOURCE), size;
+  uint32_t index = SIZE;
+  unsigned natural = 1;
+  if (lifter->at->opcode == SpvOpCopyMemorySized) {
+    size = build_resize(ir, integer_at(lifter, index++), ir->size_type, false);
+  } else {
+    const TypeInfo *pointee = type_at(lifter, TARGET)->element;
+    Type type = sized(lifter, pointee ? pointee : type_at(lifter, SOURCE)->element)->llvm;
+    size = constant(ir->size_type, LLVMStoreSizeOfType(ir->layout, type));
+    natural = LLVMABIAlignmentOfType(ir->layout, type);
+  }
+  MemoryOperands to = memory_operands(lifter, &index);
+  MemoryOperands from = index < lifter->at->count ? memory_operands(lifter, &index) : to;
+  Value copy = LLVMBuildMemCpy(ir->builder, target, to.alignment ? to.alignment : natural, source,
+                               from.alignment ? from.alignment : natural, size);
+  LLVMSetOperand(copy, VOLATILITY,
+                 constant(ir->i1, (to.mask | from.mask) & SpvMemoryAccessVolatileMask));
+  return NULL;
+}
+
+static const TypeInfo *step_into(Lifter *lifter, const TypeInfo *type, Value *index) {
+  if (type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray ||
+      type->opcode == SpvOpTypeVector)
+    return type->element;
+  uint64_t member = 0;
+  expect(lifter,
+         type->opcode == SpvOpTypeStruct && constant_number(*index, &member) &&
+             member < type->count,
+         "an index doesn't name a member");
+  *index = constant_i32(lifter->ir, member);
+  return type->members[member];
+}
+
+// The untyped forms name the type before the base. The pointer forms have an index more.
+Value lift_access_chain(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  SpvOp opcode = lifter->at->opcode;
+  bool is_untyped = opcode >= SpvOpUntypedAccessChainKHR;
+  bool steps_over =
+      is_untyped ? opcode >= SpvOpUntypedPtrAccessChainKHR : opcode >= SpvOpPtrAccessChain;
+  bool is_in_bounds = opcode == SpvOpInBoundsAccessChain || opcode == SpvOpInBoundsPtrAccessChain ||
+                      opcode == SpvOpUntypedInBoundsAccessChainKHR ||
+                      opcode == SpvOpUntypedInBoundsPtrAccessChainKHR;
+  uint32_t at = is_untyped;
+  Value base = pointer_at(lifter, at);
+  const TypeInfo *source = sized(lifter, is_untyped ? type_of(lifter, word_at(lifter, 0))
+                                                    : type_at(lifter, at)->element);
+  Value *indexes = NEW_ARRAY(ir->scratch, Value, lifter->at->count);
+  unsigned count = 1;
+  indexes[0] = steps_over ? integer_at(lifter, ++at) : constant_i32(ir, 0);
+  for (const TypeInfo *type = source; ++at < lifter->at->count; count++) {
+    indexes[count] = integer_at(lifter, at);
+    type = step_into(lifter, type, &indexes[count]);
+  }
+  return (is_in_bounds ? LLVMBuildInBoundsGEP2 : LLVMBuildGEP2)(ir->builder, source->llvm, base,
+                                                                indexes, count, "");
+}
+
+Value lift_pointer_comparison(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  Value left = pointer_at(lifter, 0), right = typed_at(lifter, 1, LLVMTypeOf(left));
+  if (lifter->at->opcode != SpvOpPtrDiff)
+    return build_compare(ir, lifter->at->opcode == SpvOpPtrEqual ? LLVMIntEQ : LLVMIntNE, left,
+                         right);
+  const TypeInfo *pointee = type_at(lifter, 0)->element;
+  uint64_t size = pointee ? allocated_size(ir, sized(lifter, pointee)->llvm) : 1;
+  expect(lifter, result_type(lifter)->opcode == SpvOpTypeInt, "the result must be an integer");
+  left = build_bits(ir, left);
+  Value bytes = build(ir, LLVMSub, left, build_bits(ir, right));
+  return build_resize(ir, build_with(ir, LLVMSDiv, bytes, MAX(size, 1)), result_type(lifter)->llvm,
+                      true);
+}
+
+// LLVM marks only whole stack variables. Before version 22 it takes their size first.
+Value lift_lifetime(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  Value slot = LLVMIsAAllocaInst(pointer_at(lifter, 0));
+  uint64_t size = slot ? allocated_size(ir, LLVMGetAllocatedType(slot)) : 0;
+  if (!slot || !LLVMIsConstant(operand(slot, 0)) ||
+      (word_at(lifter, 1) && word_at(lifter, 1) < size))
+    return NULL;
+  const char *name =
+      lifter->at->opcode == SpvOpLifetimeStart ? "llvm.lifetime.start" : "llvm.lifetime.end";
+  Value function = LLVMGetIntrinsicDeclaration(
+      ir->module, LLVMLookupIntrinsicID(name, strlen(name)), TYPES(LLVMTypeOf(slot)));
+  Value arguments[] = {constant(ir->i64, size), slot};
+  unsigned count = LLVMCountParams(function);
+  build_call(ir, function, arguments + COUNT_OF(arguments) - count, count);
+  return NULL;
+}
+
+// Producers name a pointer, or just its type.
+Value lift_size(Lifter *lifter) {
+  const Definition *named = definition_of(lifter, word_at(lifter, 0));
+  const TypeInfo *pointer = named->kind == DEFINED_TYPE ? named->type : type_at(lifter, 0);
+  expect(lifter, pointer->opcode == SpvOpTypePointer && result_type(lifter)->opcode == SpvOpTypeInt,
+         "the instruction takes a pointer and gives an integer");
+  return constant(result_type(lifter)->llvm,
+                  allocated_size(lifter->ir, sized(lifter, pointer->element)->llvm));
+}
+
+Value lift_stack(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  Type pointer = pointer_type(ir, SPACE_PRIVATE);
+  if (lifter->at->opcode == SpvOpSaveMemoryINTEL)
+    return build_overloaded(ir, "stacksave", TYPES(pointer), NULL, 0);
+  if (lifter->at->opcode == SpvOpRestoreMemoryINTEL)
+    return build_intrinsic(ir, "stackrestore", VALUES(typed_at(lifter, 0, pointer)));
+  Value array = LLVMBuildArrayAlloca(ir->builder, sized(lifter, result_type(lifter)->element)->llvm,
+                                     integer_at(lifter, 0), "");
+  unsigned alignment = decorated_alignment(lifter, lifter->at->result);
+  if (alignment)
+    LLVMSetAlignment(array, alignment);
+  return array;
+}

@@ -1,0 +1,132 @@
+// The order of work. A survey finds where each id is defined; then come the module-level
+// instructions, the functions' declarations, the entry points, and each body in turn.
+#include "lift/lifter.h"
+#include "llvm/input.h"
+
+// An id that is named twice as an entry point counts as called, which gives each its own kernel.
+static void note_reference(Lifter *lifter, const Instruction *at, Map *entered) {
+  if (at->opcode == SpvOpFunctionCall || at->opcode == SpvOpConstantFunctionPointerINTEL)
+    definition_of(lifter, at->operands[0])->is_called = true;
+  else if (at->opcode == SpvOpEntryPoint && !map_add(lifter->ir->scratch, entered, at->operands[1]))
+    definition_of(lifter, at->operands[1])->is_called = true;
+}
+
+// Returns the offset of OpMemoryModel.
+static uint32_t survey(Lifter *lifter) {
+  Parser *parser = lifter->parser;
+  uint32_t memory_model = 0;
+  bool is_in_function = false;
+  Map entered = {0};
+  lifter->globals_end = parser->count;
+  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
+    const Instruction *at = move_to(lifter, offset);
+    if (at->result) {
+      Definition *definition = definition_of(lifter, at->result);
+      expect(lifter, !definition->offset, "%%%u is defined twice", at->result);
+      definition->offset = offset;
+    }
+    note_reference(lifter, at, &entered);
+    if (at->opcode == SpvOpMemoryModel)
+      memory_model = offset;
+    if (at->opcode == SpvOpFunction) {
+      expect(lifter, !is_in_function, "the function before this one has no end");
+      lifter->globals_end = MIN(lifter->globals_end, offset);
+      PUSH(lifter->ir->arena, &lifter->function_offsets, offset);
+    }
+    expect(lifter,
+           is_in_function || offset <= lifter->globals_end || at->opcode == SpvOpFunction ||
+               at->opcode == SpvOpLine || at->opcode == SpvOpNoLine || at->opcode == SpvOpExtInst,
+           "the instruction is between functions");
+    is_in_function =
+        at->opcode == SpvOpFunction || (is_in_function && at->opcode != SpvOpFunctionEnd);
+    offset = instruction_end(parser, at);
+  }
+  expect(lifter, memory_model, "the module has no OpMemoryModel");
+  return memory_model;
+}
+
+static void set_target(Lifter *lifter) {
+  uint32_t addressing = word_at(lifter, 0);
+  if (addressing != SpvAddressingModelPhysical32 && addressing != SpvAddressingModelPhysical64)
+    refuse(lifter, "the module has logical addressing, as a shader does; only kernels can be read");
+  bool is_64 = addressing == SpvAddressingModelPhysical64;
+  LLVMSetTarget(lifter->ir->module, is_64 ? "spir64-unknown-unknown" : "spir-unknown-unknown");
+  ir_set_layout(lifter->ir, standard_layout(is_64 ? 64 : 32));
+}
+
+static bool has_body(Lifter *lifter, uint32_t offset) {
+  Instruction at = parser_decode(lifter->parser, offset);
+  while (at.opcode != SpvOpLabel && at.opcode != SpvOpFunctionEnd &&
+         instruction_end(lifter->parser, &at) < lifter->parser->count)
+    at = parser_decode(lifter->parser, instruction_end(lifter->parser, &at));
+  return at.opcode == SpvOpLabel;
+}
+
+// The translator exports each kernel's code under the kernel's own name, which the kernel keeps.
+static void link_function(Lifter *lifter, uint32_t offset) {
+  uint32_t id = move_to(lifter, offset)->result;
+  Value function = function_of(lifter, id);
+  const Annotation *linkage = find_decoration(lifter, id, SpvDecorationLinkageAttributes);
+  Value namesake =
+      linkage ? LLVMGetNamedFunction(lifter->ir->module, (const char *)(linkage->words + 1)) : NULL;
+  bool is_defined = has_body(lifter, offset);
+  expect(lifter, is_defined || (linkage && !is_kernel(function)),
+         "the function has no body, and isn't imported");
+  if (is_kernel(function))
+    return;
+  if (namesake && is_kernel(namesake) && is_defined) {
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+    PUSH(lifter->ir->arena, &lifter->local_names, id);
+  } else {
+    apply_linkage(lifter, function, id, is_defined);
+  }
+  arena_reset(lifter->ir->scratch);
+}
+
+// At this point the module has its variables, and no bodies yet.
+static void verify_globals(Lifter *lifter) {
+  char *report = accessor_verify_module(lifter->ir->module, NULL);
+  if (report)
+    reject(lifter, "the module is malformed: %s", verifier_summary(lifter->ir->job, report));
+}
+
+void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
+  enum { WORK_PER_WORD = 16, FREE_WORK = 1 << 16 };
+  Lifter *lifter = NEW(ir->arena, Lifter);
+  lifter->ir = ir;
+  lifter->parser = parser;
+  lifter->options = options;
+  // A module may claim any bound, but can't define more ids than it has words.
+  lifter->dense_count = MAX(MIN(parser->bound, parser->count), 1);
+  lifter->dense = NEW_ARRAY(ir->arena, Definition, lifter->dense_count);
+  lifter->budget = (uint64_t)parser->count * WORK_PER_WORD + FREE_WORK;
+  namer_init(&lifter->namer, ir, options->dialect, options->atomic_qualifier);
+  index_specializations(lifter);
+  move_to(lifter, survey(lifter));
+  set_target(lifter);
+
+  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < lifter->globals_end;) {
+    offset = instruction_end(parser, move_to(lifter, offset));
+    lift_instruction(lifter);
+    arena_reset(ir->scratch);
+  }
+  if (lifter->workbench)
+    LLVMDeleteFunction(lifter->workbench);
+  parser->at = (Instruction){0};
+  check_specializations(lifter);
+  verify_globals(lifter);
+
+  FOR_EACH (offset, &lifter->function_offsets) {
+    function_of(lifter, move_to(lifter, *offset)->result);
+    arena_reset(ir->scratch);
+  }
+  lift_entry_points(lifter);
+  FOR_EACH (offset, &lifter->function_offsets)
+    link_function(lifter, *offset);
+  FOR_EACH (offset, &lifter->function_offsets)
+    lift_function(lifter, *offset);
+  FOR_EACH (id, &lifter->local_names)
+    give_name(lifter, definition_of(lifter, *id)->value, *id);
+  describe_module(lifter);
+  parser->at = (Instruction){0};
+}
