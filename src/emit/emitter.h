@@ -76,6 +76,7 @@ typedef struct {
   Words spare_merges; // labels of blocks that exist only to be named by a loop
   Words *code;        // where instructions go; NULL in an initializer, where they become constants
   Id label;           // of the current block; 0 in the prologue
+  size_t variable_count;
 } Body;
 
 struct Emitter {
@@ -89,6 +90,7 @@ struct Emitter {
   VECTOR(Kernel) kernels;
   Values mentioned; // functions, in the order that their signatures were settled
   Id opencl_set;
+  size_t variable_count;   // at module level
   bool private_is_generic; // some private pointer may lead to a module-level variable
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
@@ -102,6 +104,12 @@ static inline uint64_t pack_operand(Operand operand) {
 
 static inline Operand unpack_operand(uint64_t packed) {
   return (Operand){(Id)packed, (Id)(packed >> 32)};
+}
+
+// Refuses a module that a consumer would be free to turn down.
+static inline void check_limit(Emitter *emitter, uint64_t count, unsigned limit, const char *what) {
+  if (count > limit)
+    ir_refuse(emitter->ir, "SPIR-V has a limit of %u %s", limit, what);
 }
 
 // ---- types.c -----------------------------------------------------------------------------------

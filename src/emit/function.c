@@ -27,6 +27,7 @@ static void settle_signature(Emitter *emitter, Value function, Value call, Symbo
                                                          LLVMGetPointerAddressSpace(result))
                                          : value_type_id(emitter, result);
   unsigned count = LLVMCountParams(function);
+  check_limit(emitter, count, SPIRV_MOST_PARAMETERS, "parameters to a function");
   Words *types = scratch_words(emitter, (size_t)count + 1);
   add_word(types, symbol->self.type);
   for (unsigned i = 0; i < count; i++)
@@ -134,6 +135,8 @@ void emit_imports(Emitter *emitter) {
 static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) {
   const Words *sections = emitter->builder.sections;
   Slice name = name_of(function);
+  if (!name.length || memchr(name.start, '\0', name.length))
+    ir_refuse(emitter->ir, "a kernel needs a name, without zero bytes, for the host to find it by");
   name.start = arena_copy(emitter->ir->arena, name.start, name.length);
   Kernel kernel = {.symbol = symbol,
                    .name = name,

@@ -3,6 +3,8 @@
 #include "emit/emitter.h"
 
 Operand emit_temporary(Emitter *emitter, Id type) {
+  check_limit(emitter, ++emitter->body.variable_count, SPIRV_MOST_LOCAL_VARIABLES,
+              "variables in a function");
   Operand variable = {builder_new_id(&emitter->builder),
                       pointer_type_id(emitter, SpvStorageClassFunction, type)};
   builder_write_result(&emitter->builder, &emitter->variables, SpvOpVariable, variable.type,
@@ -58,6 +60,15 @@ Operand emit_space_cast(Emitter *emitter, Value cast) {
                                     pointee_of(emitter, source.type)));
 }
 
+// Writing to constant memory is undefined, but code that is never run may do it, and SPIR-V allows
+// neither that nor an atomic load.
+static Id writable(Emitter *emitter, Value pointer, Operand typed) {
+  if (storage_of(emitter, typed.type) != SpvStorageClassUniformConstant)
+    return typed.id;
+  Id pointee = pointee_of(emitter, typed.type);
+  return id_as(emitter, pointer, pointer_type_id(emitter, SpvStorageClassCrossWorkgroup, pointee));
+}
+
 static uint32_t access_mask(const Emitter *emitter, Value access) {
   bool is_nontemporal = LLVMGetMetadata(access, emitter->nontemporal_kind);
   return SpvMemoryAccessAlignedMask | (LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0) |
@@ -89,7 +100,8 @@ static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Va
   require_atomic_width(emitter, opcode, type);
   LLVMAtomicOrdering ordering =
       opcode == SpvOpAtomicCompareExchange ? success_ordering(atomic) : LLVMGetOrdering(atomic);
-  AtomicPlace place = {.pointer = pointer_to(emitter, pointer, type_id(emitter, type)).id};
+  AtomicPlace place = {
+      .pointer = writable(emitter, pointer, pointer_to(emitter, pointer, type_id(emitter, type)))};
   place.scope = integer_id(emitter, scope_of_atomic(atomic));
   place.semantics = integer_id(emitter, semantics_of_ordering(ordering));
   return place;
@@ -130,7 +142,7 @@ Operand emit_store(Emitter *emitter, Value store) {
   }
   if (is_pointer(LLVMTypeOf(value)))
     stored = pointer_as(emitter, value, slot_type(emitter, target, value, stored.type));
-  Id pointer = pointer_to(emitter, target, stored.type).id;
+  Id pointer = writable(emitter, target, pointer_to(emitter, target, stored.type));
   emit_effect(emitter, SpvOpStore,
               WORDS(pointer, stored.id, access_mask(emitter, store), LLVMGetAlignment(store)));
   return (Operand){0};
@@ -173,7 +185,7 @@ Operand emit_fence(Emitter *emitter, Value fence) {
 // One mask serves both pointers, as it has to before SPIR-V 1.4.
 Operand emit_copy(Emitter *emitter, Value call) {
   enum { TARGET, SOURCE, SIZE, IS_VOLATILE };
-  Id target = id_of(emitter, operand(call, TARGET));
+  Id target = writable(emitter, operand(call, TARGET), operand_of(emitter, operand(call, TARGET)));
   Id source = id_of(emitter, operand(call, SOURCE));
   Id size = id_of(emitter, operand(call, SIZE));
   uint32_t mask = SpvMemoryAccessAlignedMask |

@@ -90,5 +90,6 @@ Words emit_finish(Emitter *emitter) {
     require_capability(requirements, SpvCapabilityLinkage);
   if (emitter->has_half_type && !requirements_declare(requirements, SpvCapabilityFloat16))
     require_capability(requirements, SpvCapabilityFloat16Buffer);
+  check_limit(emitter, emitter->builder.bound, SPIRV_MOST_IDS, "ids in a module");
   return builder_finish(&emitter->builder);
 }

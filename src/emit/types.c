@@ -96,6 +96,7 @@ static uint64_t struct_type_entry(Emitter *emitter, Type type) {
     spirv_append_string(emitter->ir->scratch, &text, slice_of(name ? name : ""));
     return builder_define(builder, SpvOpTypeOpaque, 0, text.items, text.count);
   }
+  check_limit(emitter, member_count(type), SPIRV_MOST_MEMBERS, "members in a struct");
   Words *members = scratch_words(emitter, member_count(type));
   for (uint64_t i = 0; i < member_count(type); i++) {
     uint64_t member = type_entry(emitter, member_type(type, i));

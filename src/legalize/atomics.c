@@ -44,6 +44,14 @@ static void check_width(Ir *ir, Type type) {
     ir_refuse(ir, "no device has atomics on more than 64 bits");
 }
 
+// Memory below a word has to lie within one.
+static void check_alignment(Ir *ir, Value atomic, Type type) {
+  uint64_t size = LLVMStoreSizeOfType(ir->layout, type);
+  unsigned alignment = LLVMGetAlignment(atomic);
+  if (size < WORD_BYTES && alignment && alignment < size)
+    ir_refuse(ir, "no device has atomics on memory that isn't aligned to its size");
+}
+
 static Place locate(Ir *ir, Value pointer, Type type) {
   unsigned bits = lane_bits(ir, whole_integer(ir, type));
   Place place = {type, integer_type(ir, MAX(bits, WORD_BITS)), pointer, NULL};
@@ -197,6 +205,7 @@ Value lower_atomic_access(Legalizer *legalizer, Value access) {
   if (is_native_integer(ir, type))
     return NULL;
   check_width(ir, type);
+  check_alignment(ir, access, type);
   build_before(ir, access);
   Atomic atomic = describe(access);
   if (is_load) {
@@ -237,6 +246,7 @@ Value lower_atomic_update(Legalizer *legalizer, Value update) {
   if (is_float_atomic(opcode) ? has_float_atomic(legalizer, opcode, type)
                               : opcode != SpvOpNop && is_native_integer(ir, type))
     return NULL;
+  check_alignment(ir, update, type);
   build_before(ir, update);
   Atomic atomic = describe(update);
   atomic.operation = LLVMGetAtomicRMWBinOp(update);
@@ -250,6 +260,7 @@ Value lower_compare_exchange(Legalizer *legalizer, Value exchange) {
   Type type = operand_type(exchange, 1);
   if (is_native_integer(ir, type))
     return NULL;
+  check_alignment(ir, exchange, type);
   build_before(ir, exchange);
   Atomic atomic = describe(exchange);
   Value expected = as_integer(ir, operand(exchange, 1));

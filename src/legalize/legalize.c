@@ -43,7 +43,7 @@ Value legalize_next_function(Legalizer *legalizer) {
   Value function = ir->function = successor_of(legalizer, original);
   legalizer->found = function != original ? ILLEGAL_VALUE : 0;
   legalizer->checked_constants = (Map){0};
-  legalizer->knows_cycles = legalizer->restores_stack = false;
+  legalizer->knows_cycles = false;
 
   lower_operations(legalizer, original);
   if (legalizer->found & ILLEGAL_VALUE) {

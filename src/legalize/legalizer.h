@@ -32,7 +32,7 @@ struct Legalizer {
   // Of the current function.
   unsigned found; // the faults of its values
   Map checked_constants, cycles;
-  bool knows_cycles, restores_stack;
+  bool knows_cycles;
 };
 
 // A lowering returns NULL if the instruction is fine. Otherwise it builds before the instruction,
@@ -104,6 +104,12 @@ Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee);
 // The bytes that a getelementptr adds; constant if its indexes are.
 Value build_address_offset(Ir *ir, Value address);
 bool has_constant_indexes(Value address);
+
+// LLVM's greatest alignment, which its optimizer gives to null, fits neither the C API nor SPIR-V.
+static inline void limit_alignment(Value access) {
+  if (!LLVMGetAlignment(access))
+    LLVMSetAlignment(access, 1U << 31);
+}
 
 // A part of what a load or store accesses, with its volatility and what is left of its alignment.
 Value build_partial_load(Ir *ir, Value load, Type type, uint64_t offset);

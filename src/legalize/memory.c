@@ -86,8 +86,22 @@ Value build_partial_store(Ir *ir, Value store, Value value, uint64_t offset) {
                      store);
 }
 
-static uint64_t split_member_count(Ir *ir, Type type) {
-  if (member_count(type) > MOST_SPLIT_MEMBERS)
+// How many accesses the value comes to in the end. Counting stops past the limit.
+static uint64_t piece_count(Legalizer *legalizer, Type type) {
+  if (!is_aggregate(type) || !faults_of(legalizer, type) || !member_count(type))
+    return 1;
+  if (!is_struct(type))
+    return MIN(member_count(type), (uint64_t)MOST_SPLIT_MEMBERS + 1) *
+           MIN(piece_count(legalizer, member_type(type, 0)), (uint64_t)MOST_SPLIT_MEMBERS + 1);
+  uint64_t count = 0;
+  for (uint64_t i = 0; i < member_count(type) && count <= MOST_SPLIT_MEMBERS; i++)
+    count += piece_count(legalizer, member_type(type, i));
+  return count;
+}
+
+static uint64_t split_member_count(Legalizer *legalizer, Type type) {
+  Ir *ir = legalizer->ir;
+  if (piece_count(legalizer, type) > MOST_SPLIT_MEMBERS)
     ir_refuse(ir, "the value has more than the limit of %d members", MOST_SPLIT_MEMBERS);
   return member_count(type);
 }
@@ -95,6 +109,7 @@ static uint64_t split_member_count(Ir *ir, Type type) {
 Value lower_load(Legalizer *legalizer, Value load) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(load);
+  limit_alignment(load);
   if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic)
     return lower_atomic_access(legalizer, load);
   if (!faults_of(legalizer, type) || (!is_aggregate(type) && !packed_type(ir, type)))
@@ -103,7 +118,7 @@ Value lower_load(Legalizer *legalizer, Value load) {
   if (!is_aggregate(type))
     return build_cast(ir, is_vector(type) ? LLVMBitCast : LLVMTrunc,
                       build_partial_load(ir, load, packed_type(ir, type), 0), type);
-  uint64_t count = split_member_count(ir, type);
+  uint64_t count = split_member_count(legalizer, type);
   Value *members = NEW_ARRAY(ir->scratch, Value, count);
   for (uint64_t i = 0; i < count; i++)
     members[i] = build_partial_load(ir, load, member_type(type, i), member_offset(ir, type, i));
@@ -114,6 +129,7 @@ Value lower_store(Legalizer *legalizer, Value store) {
   Ir *ir = legalizer->ir;
   Value value = operand(store, 0);
   Type type = LLVMTypeOf(value);
+  limit_alignment(store);
   if (LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic)
     return lower_atomic_access(legalizer, store);
   if (!faults_of(legalizer, type) || (!is_aggregate(type) && !packed_type(ir, type)))
@@ -123,7 +139,8 @@ Value lower_store(Legalizer *legalizer, Value store) {
     value = build_cast(ir, is_vector(type) ? LLVMBitCast : LLVMZExt, value, packed_type(ir, type));
     return build_partial_store(ir, store, value, 0);
   }
-  for (unsigned i = 0; i < split_member_count(ir, type); i++)
+  uint64_t count = split_member_count(legalizer, type);
+  for (unsigned i = 0; i < count; i++)
     build_partial_store(ir, store, build_member(ir, value, i), member_offset(ir, type, i));
   return nothing(legalizer);
 }

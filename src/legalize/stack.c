@@ -57,22 +57,52 @@ static bool may_outlive_iteration(Legalizer *legalizer, Value alloca) {
   return false;
 }
 
+static bool calls_intrinsic(Value instruction, const char *name) {
+  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  return function && LLVMGetIntrinsicID(function) && slice_is(intrinsic_name(function), name);
+}
+
+// Whether the alloca can run again before a stackrestore has given its memory back. Restoring a
+// state that was saved after the alloca doesn't do that.
+static bool may_repeat(Ir *ir, Value alloca) {
+  Values pending = {0};
+  Map seen = {0};
+  PUSH(ir->scratch, &pending, LLVMGetNextInstruction(alloca));
+  while (pending.count) {
+    Value next = POP(&pending);
+    if (next == alloca)
+      return true;
+    if (!map_add(ir->scratch, &seen, KEY(next)) ||
+        (calls_intrinsic(next, "stackrestore") &&
+         !(calls_intrinsic(operand(next, 0), "stacksave") &&
+           map_get(&seen, KEY(operand(next, 0))).number)))
+      continue;
+    if (!LLVMIsATerminatorInst(next))
+      PUSH(ir->scratch, &pending, LLVMGetNextInstruction(next));
+    for (unsigned i = 0; LLVMIsATerminatorInst(next) && i < LLVMGetNumSuccessors(next); i++)
+      PUSH(ir->scratch, &pending, LLVMGetFirstInstruction(LLVMGetSuccessor(next, i)));
+  }
+  return false;
+}
+
 // A SPIR-V function has one copy of each variable, where LLVM makes a new one each time round.
 static bool needs_fresh_memory(Legalizer *legalizer, Value alloca) {
   Block block = LLVMGetInstructionParent(alloca);
   Value function = LLVMGetBasicBlockParent(block);
-  if (block == LLVMGetEntryBasicBlock(function) || legalizer->restores_stack)
+  if (block == LLVMGetEntryBasicBlock(function))
     return false;
   if (!legalizer->knows_cycles)
     legalizer->cycles = blocks_on_cycles(legalizer->ir, function);
   legalizer->knows_cycles = true;
-  return map_get(&legalizer->cycles, KEY(block)).number && may_outlive_iteration(legalizer, alloca);
+  return map_get(&legalizer->cycles, KEY(block)).number &&
+         may_outlive_iteration(legalizer, alloca) && may_repeat(legalizer->ir, alloca);
 }
 
 Value lower_alloca(Legalizer *legalizer, Value alloca) {
   Ir *ir = legalizer->ir;
   if (address_space(alloca) != SPACE_PRIVATE)
     ir_refuse(ir, "a device's stack is in address space 0");
+  limit_alignment(alloca);
   Type type = LLVMGetAllocatedType(alloca);
   Value count = operand(alloca, 0), legal_count = count;
   uint64_t known = 0;

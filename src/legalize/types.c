@@ -46,6 +46,8 @@ static uint64_t aggregate_entry(Legalizer *legalizer, Type type, unsigned depth)
   ir_check_depth(legalizer->ir, (unsigned)height);
   if (!count)
     faults |= (is_array ? ILLEGAL_AGGREGATE : 0) | ILLEGAL_IN_MEMORY;
+  if (!is_array && count > SPIRV_MOST_MEMBERS)
+    faults |= ILLEGAL_IN_MEMORY;
   if (!(faults & ILLEGAL_IN_MEMORY) && !has_device_layout(legalizer, type))
     faults |= ILLEGAL_IN_MEMORY;
   return faults | height << DEPTH_SHIFT;

@@ -134,6 +134,13 @@ static bool lower_constant_operands(Legalizer *legalizer, Value instruction, LLV
   return changed;
 }
 
+static bool uses_itself(Value instruction) {
+  for (unsigned i = 0; i < operand_count(instruction); i++)
+    if (operand(instruction, i) == instruction)
+      return true;
+  return false;
+}
+
 // Tells whether anything changed.
 static bool visit(Legalizer *legalizer, Value instruction) {
   legalizer->ir->at = instruction;
@@ -146,6 +153,9 @@ static bool visit(Legalizer *legalizer, Value instruction) {
     return true;
   Lowering *lower = opcode < COUNT_OF(lowerings) ? lowerings[opcode] : NULL;
   Value replacement = lower ? lower(legalizer, instruction) : NULL;
+  // Unreachable code may use its own result, and then simplifies to itself for ever.
+  if (replacement == instruction && uses_itself(instruction))
+    replacement = LLVMGetPoison(LLVMTypeOf(instruction));
   if (replacement && replacement != instruction)
     replace_instruction(legalizer->ir, instruction, replacement);
   return replacement != NULL;

@@ -17,6 +17,16 @@
 
 enum { SPIRV_HEADER_WORDS = 5, SPIRV_MOST_OPERAND_WORDS = 65534 };
 
+// The specification's universal limits: all that a consumer has to accept.
+enum {
+  SPIRV_MOST_MEMBERS = 16383,
+  SPIRV_MOST_CASES = 16383,
+  SPIRV_MOST_PARAMETERS = 255,
+  SPIRV_MOST_GLOBAL_VARIABLES = 65535,
+  SPIRV_MOST_LOCAL_VARIABLES = 524287,
+  SPIRV_MOST_IDS = 4194303,
+};
+
 typedef enum { SPIRV_ONE, SPIRV_OPTIONAL, SPIRV_ANY_NUMBER } SpirvQuantifier;
 typedef enum { SPIRV_ID, SPIRV_LITERAL, SPIRV_PAIR, SPIRV_CHOICE, SPIRV_MASK } SpirvCategory;
 

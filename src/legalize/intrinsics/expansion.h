@@ -38,6 +38,10 @@ static inline bool is_native(const Use *use) {
   return use->is_direct && has_arithmetic(use->legalizer, use->type);
 }
 
+// forms.c. The form is empty where the verifier has checked everything.
+const char *intrinsic_form(Slice name);
+void check_form(Ir *ir, Value call, const char *form);
+
 // integers.c
 Expansion expand_abs, expand_extreme, expand_three_way, expand_with_overflow, expand_saturating;
 Expansion expand_saturating_shift, expand_fixed_point, expand_funnel_shift, expand_reversal;

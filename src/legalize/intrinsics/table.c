@@ -21,12 +21,6 @@ static Value unknown_size(const Use *use) {
   return constant_signed(use->type, is_zero(use->arguments[1]) ? -1 : 0);
 }
 
-// Memory that a loop gives back each time round can be one variable.
-static Value save_stack(const Use *use) {
-  use->legalizer->restores_stack = true;
-  return drop(use);
-}
-
 static Value trap(const Use *use) {
   return_before(use->legalizer, LLVMGetNextInstruction(use->call));
   return nothing(use->legalizer);
@@ -153,7 +147,7 @@ static const Row rows[] = {
     {"matrix.column.major.*", expand_matrix_access},
     {"ptrmask", expand_pointer_mask},
     {"load.relative", expand_relative_load},
-    {"stacksave", save_stack},
+    {"stacksave", drop},
     {"stackrestore", drop},
 
     // Hints, annotations and questions to the optimizer
@@ -204,22 +198,38 @@ static bool take_row_name(const Row *row, Slice *name) {
   return true;
 }
 
-static const Row *row_of(Legalizer *legalizer, const Callee *callee, Value function) {
-  MapValue *known = map_place(legalizer->ir->arena, &legalizer->expansions, KEY(callee));
-  // A name that this LLVM doesn't know hasn't been checked by its verifier.
-  for (size_t i = 0; !known->pointer && i < COUNT_OF(rows) && LLVMGetIntrinsicID(function); i++) {
-    Slice name = callee->intrinsic;
-    if (take_row_name(&rows[i], &name))
-      known->pointer = (Row *)&rows[i];
+typedef struct {
+  const Row *row;
+  const char *form;
+} Treatment;
+
+static const Row *row_named(Slice name) {
+  for (size_t i = 0; i < COUNT_OF(rows); i++) {
+    Slice rest = name;
+    if (take_row_name(&rows[i], &rest))
+      return &rows[i];
   }
-  if (!known->pointer)
-    known->pointer = (Row *)&no_row;
+  return &no_row;
+}
+
+static const Treatment *treatment_of(Legalizer *legalizer, const Callee *callee, Value function) {
+  Arena *arena = legalizer->ir->arena;
+  MapValue *known = map_place(arena, &legalizer->expansions, KEY(callee));
+  if (!known->pointer) {
+    Treatment *treatment = known->pointer = NEW(arena, Treatment);
+    // A name that this LLVM doesn't know hasn't been checked by its verifier.
+    *treatment = LLVMGetIntrinsicID(function)
+                     ? (Treatment){row_named(callee->intrinsic), intrinsic_form(callee->intrinsic)}
+                     : (Treatment){&no_row, ""};
+  }
   return known->pointer;
 }
 
 Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
   Ir *ir = legalizer->ir;
-  const Row *row = row_of(legalizer, callee, called_function(call));
+  const Treatment *treatment = treatment_of(legalizer, callee, called_function(call));
+  const Row *row = treatment->row;
+  check_form(ir, call, treatment->form);
   Use use = {.legalizer = legalizer,
              .ir = ir,
              .call = call,
