@@ -19,22 +19,29 @@ static bool is_atomic(const Invocation *invocation) {
          strncmp(invocation->entry->name, "Atomic", strlen("Atomic")) == 0;
 }
 
-static Type accessed_type(const Ir *ir, const Invocation *invocation) {
+static Value argument_at(Ir *ir, const Invocation *invocation, size_t index) {
+  if (index >= invocation->arguments.count)
+    ir_reject(ir, "%s takes more than %zu arguments", invocation->entry->name,
+              invocation->arguments.count);
+  return invocation->arguments.items[index];
+}
+
+static Type accessed_type(Ir *ir, const Invocation *invocation) {
   switch (invocation->callee->operation) {
   case OP(AtomicFlagTestAndSet):
   case OP(AtomicFlagClear):
     return ir->i32;
   case OP(AtomicStore):
-    return LLVMTypeOf(LAST(&invocation->arguments));
+    return LLVMTypeOf(argument_at(ir, invocation, 3));
   case OP(Store):
-    return LLVMTypeOf(invocation->arguments.items[1]);
+    return LLVMTypeOf(argument_at(ir, invocation, 1));
   default:
     return invocation->result;
   }
 }
 
 // What an operand has to point to, or NULL if anything will do.
-static Type wanted_pointee(const Ir *ir, const Invocation *invocation, size_t index) {
+static Type wanted_pointee(Ir *ir, const Invocation *invocation, size_t index) {
   Operation operation = invocation->callee->operation;
   if (!index && (is_atomic(invocation) || operation == OP(Load) || operation == OP(Store)))
     return accessed_type(ir, invocation);
@@ -124,20 +131,22 @@ static void require_dot_product_input(Emitter *emitter, Type input) {
 static void require_for_operands(Emitter *emitter, const Invocation *invocation) {
   Operation operation = invocation->callee->operation;
   Values arguments = invocation->arguments;
+  Ir *ir = emitter->ir;
   if (is_atomic(invocation))
-    require_atomic_width(emitter, operation, accessed_type(emitter->ir, invocation));
+    require_atomic_width(emitter, operation, accessed_type(ir, invocation));
   else if (operation >= OP(SDot) && operation <= OP(SUDotAccSat))
-    require_dot_product_input(emitter, LLVMTypeOf(arguments.items[0]));
+    require_dot_product_input(emitter, LLVMTypeOf(argument_at(ir, invocation, 0)));
   else if (operation == OP(ImageSampleExplicitLod) || operation == OP(ImageRead))
     require_level_of_detail(emitter, arguments, 2);
   else if (operation == OP(ImageWrite))
     require_level_of_detail(emitter, arguments, 3);
   else if (operation == OP(ImageQueryLevels))
     require_capability(emitter->requirements, SpvCapabilityImageMipmap);
-  else if (operation == OP(GroupNonUniformBroadcast) && !LLVMIsConstant(LAST(&arguments)))
+  else if (operation == OP(GroupNonUniformBroadcast) &&
+           !LLVMIsConstant(argument_at(ir, invocation, 2)))
     require_version(emitter->requirements, SPIRV_VERSION(1, 5), "a broadcast from a computed lane");
   else if (operation == STD(Printf) &&
-           storage_of(emitter, operand_of(emitter, arguments.items[0]).type) !=
+           storage_of(emitter, operand_of(emitter, argument_at(ir, invocation, 0)).type) !=
                SpvStorageClassUniformConstant)
     require_extension(emitter->requirements, EXTENSION_EXT_relaxed_printf_string_address_space,
                       "a printf format outside the constant address space");

@@ -113,6 +113,7 @@ static Value dispatcher_for(Legalizer *legalizer, Type call_type) {
   LLVMSetLinkage(dispatcher, LLVMInternalLinkage);
   LLVMSetFunctionCallConv(dispatcher, LLVMSPIRFUNCCallConv);
   PUSH(ir->arena, &legalizer->dispatchers, dispatcher);
+  map_put(ir->arena, &legalizer->first_callers, KEY(dispatcher), ir->function);
   return dispatcher;
 }
 
@@ -129,29 +130,41 @@ Value lower_indirect_call(Legalizer *legalizer, Value call) {
   return build_call(ir, dispatcher_for(legalizer, type), arguments.items, arguments.count);
 }
 
-void define_dispatcher(Legalizer *legalizer, Value dispatcher) {
+static Values candidates_for(Legalizer *legalizer, Value dispatcher) {
   Ir *ir = legalizer->ir;
   Type own_type = LLVMGlobalGetValueType(dispatcher);
   Types types = parameter_types(ir->scratch, own_type);
   Type wanted =
       LLVMFunctionType(LLVMGetReturnType(own_type), types.items, (unsigned)types.count - 1, false);
-  Values arguments = parameters_of(ir->scratch, dispatcher);
-  build_at_end(ir, add_block(ir, dispatcher));
-  Block unknown = add_block(ir, dispatcher);
-  Value choice = LLVMBuildSwitch(ir->builder, POP(&arguments), unknown, 0);
-  build_at_end(ir, unknown);
-  LLVMBuildUnreachable(ir->builder);
-  FOR_EACH (function, &legalizer->address_taken) {
-    if (LLVMGlobalGetValueType(*function) != wanted || is_kernel(*function))
-      continue;
-    build_at_end(ir, add_block(ir, dispatcher));
-    LLVMAddCase(choice, constant_i32(ir, map_get(&legalizer->numbers, KEY(*function)).number),
-                LLVMGetInsertBlock(ir->builder));
-    build_return(ir, build_call(ir, *function, arguments.items, arguments.count));
-  }
-  if (LLVMGetNumSuccessors(choice) == 1)
+  Values candidates = {0};
+  FOR_EACH (function, &legalizer->address_taken)
+    if (LLVMGlobalGetValueType(*function) == wanted && !is_kernel(*function))
+      PUSH(ir->scratch, &candidates, *function);
+  if (!candidates.count) {
+    ir->function = map_get(&legalizer->first_callers, KEY(dispatcher)).pointer;
     ir_refuse(ir,
               "an indirect call of type '%s' can't reach any function of this module, and "
               "function pointers don't cross modules",
               ir_type_text(ir, wanted));
+  }
+  return candidates;
+}
+
+// Any other number is undefined, so the first candidate serves as the default.
+void define_dispatcher(Legalizer *legalizer, Value dispatcher) {
+  Ir *ir = legalizer->ir;
+  Values candidates = candidates_for(legalizer, dispatcher);
+  Values arguments = parameters_of(ir->scratch, dispatcher);
+  Value number = POP(&arguments), choice = NULL;
+  build_at_end(ir, add_block(ir, dispatcher));
+  FOR_EACH (function, &candidates) {
+    Block block = add_block(ir, dispatcher);
+    if (choice)
+      LLVMAddCase(choice, constant_i32(ir, map_get(&legalizer->numbers, KEY(*function)).number),
+                  block);
+    else
+      choice = LLVMBuildSwitch(ir->builder, number, block, 0);
+    build_at_end(ir, block);
+    build_return(ir, build_call(ir, *function, arguments.items, arguments.count));
+  }
 }

@@ -24,6 +24,7 @@ struct Legalizer {
   Map successors;       // the function that replaces one with an illegal signature
   Map retyped;          // functions with a byval or sret type that was illegal
   Map numbers;          // of the functions whose address is taken
+  Map first_callers;    // of dispatchers, for errors
   Values address_taken, dispatchers, replaced;
   Helpers helpers;
   Values pending;

@@ -32,7 +32,7 @@
 
 // `item` points to each item in turn. The vector must not grow meanwhile.
 #define FOR_EACH(item, vector)                                                                     \
-  for (__typeof__(*(vector)->items) *item = (vector)->items;                                       \
+  for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                     \
        (size_t)((item) - (vector)->items) < (vector)->count; (item)++)
 
 typedef VECTOR(uint32_t) Words;

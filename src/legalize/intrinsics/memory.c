@@ -2,7 +2,8 @@
 // the widest units that the alignment and the length allow.
 #include "legalize/intrinsics/expansion.h"
 
-enum { TARGET, SOURCE, LENGTH, FLAG, MOST_INLINE_UNITS = 8 };
+enum { TARGET, SOURCE, LENGTH, FLAG };
+enum { MOST_INLINE_UNITS = 8 };
 
 typedef struct {
   Type unit;
