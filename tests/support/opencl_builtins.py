@@ -14,7 +14,8 @@ WITH_HEADER = ("-cl-no-stdinc", "-include", "opencl-c.h", "-w")
 
 # A module for each family, so that one fault hides few others. The first match counts.
 FAMILIES = {
-    "vendor": r"amd_|arm_|intel_sub_group_avc_|intel_sub_group_ime_",
+    "motion estimation": r"intel_sub_group_avc_",
+    "vendor": r"amd_|arm_|intel_sub_group_ime_",
     "intel": r"intel_",
     "conversions": r"convert_",
     "loads and stores": r"vload|vstore|async_|wait_group|prefetch",

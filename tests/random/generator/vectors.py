@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from .builder import Value, constant, splat
 from .choices import any_length, is_affordable
 from .program import Program, Step
-from .types import BOOL, FLOATS, INT, LONG, PLAIN_WIDTHS, Type, integer
+from .types import BFLOAT, BOOL, FLOATS, INT, LONG, PLAIN_WIDTHS, Type, integer
 
 INTEGER_REDUCTIONS = "add mul and or xor smin smax umin umax"
 FLOAT_REDUCTIONS = "fadd fmul fmin fmax fminimum fmaximum"
@@ -50,6 +50,8 @@ def bitcast(program: Program, value: Value) -> Value:
     shapes = [element.with_lanes(bits // element.width) for element in elements
               if bits % element.width == 0]
     shapes += [element for element in elements if element.width == bits] * 2
+    if value.type == BFLOAT:  # the x86 back end gives every such lane the value of the first
+        shapes = [shape for shape in shapes if shape.width >= 8]
     kind = program.random.choice([shape for shape in shapes if is_affordable(shape)])
     with program.modelled():
         result = program.emit(kind, f"bitcast {value} to {kind}")
