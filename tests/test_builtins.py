@@ -4,18 +4,22 @@ import unittest
 
 from support import harness, opencl_builtins
 
+# spirv-val 2026.4 rejects the OpTypeAvc*INTEL types wherever they stand, and the Lod operand of
+# OpImageWrite, which is how cl_khr_mipmap_image_writes names a level.
+UNVALIDATED = {"motion estimation", "mipmap writes"}
+MAY_IMPORT = {"motion estimation", "vendor"}
+
 
 class Builtins(unittest.TestCase):
     def check_batch(self, batch):
         bitcode = batch.compile()
         # Had a call resolved to another overload, two would share a name.
         self.assertEqual(len(opencl_builtins.declared_names(bitcode)), len(batch.overloads))
-        if batch.family == "motion estimation":
-            # spirv-val 2026.4 rejects the OpTypeAvc*INTEL types wherever they stand.
-            harness.run(harness.FERRY, "--spirv-ext=+all", bitcode)
-            return
-        module = harness.translate(bitcode, "--spirv-ext=+all")
-        if batch.family != "vendor":
+        module = harness.scratch_path("builtins.spv")
+        harness.run(harness.FERRY, "--spirv-ext=+all", bitcode, "-o", module)
+        if batch.family not in UNVALIDATED:
+            harness.run(harness.SPIRV_VAL, module)
+        if batch.family not in MAY_IMPORT:
             left = sorted(harness.imports(module))
             self.assertFalse(len(left), f"left as imports: {' '.join(left[:40])}")
 

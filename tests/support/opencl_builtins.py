@@ -50,6 +50,8 @@ class Overload:
     parameters: tuple[str, ...]
 
     def family(self) -> str:
+        if self.name.startswith("write_image") and len(self.parameters) == 4:
+            return "mipmap writes"
         return next(name for name, pattern in FAMILIES.items() if re.match(pattern, self.name))
 
     def argument(self, index: int) -> str:
