@@ -76,7 +76,7 @@ static void prefer_recorded(Lifter *lifter, const char *key, Slice kernel, Value
   }
 }
 
-void describe_kernel(Lifter *lifter, Value kernel, uint32_t id, Slice name) {
+static void describe_kernel(Lifter *lifter, Value kernel, uint32_t id, Slice name) {
   enum { SPACE, ACCESS, TYPE, QUALIFIERS, NAME, LISTS };
   static const char *const keys[LISTS] = {"kernel_arg_addr_space", "kernel_arg_access_qual",
                                           "kernel_arg_type", "kernel_arg_type_qual",
@@ -208,6 +208,25 @@ void lift_entry_points(Lifter *lifter) {
   const char *const contraction = "opencl.enable.FP_CONTRACT";
   if (allows_contraction && lifter->entry_points.count)
     LLVMGetOrInsertNamedMetadata(lifter->ir->module, contraction, strlen(contraction));
+}
+
+// Runtimes look for a kernel's local variables in the kernel itself, so a kernel that does nothing
+// but call this function, which nothing else calls, takes its body.
+void merge_into_kernel(Value function) {
+  LLVMUseRef use = LLVMGetFirstUse(function);
+  Value call = use && !LLVMGetNextUse(use) ? LLVMIsACallInst(LLVMGetUser(use)) : NULL;
+  Value kernel = call ? function_around(call) : NULL;
+  if (!call || !is_kernel(kernel) || LLVMCountBasicBlocks(kernel) > 1 ||
+      called_function(call) != function ||
+      LLVMGlobalGetValueType(kernel) != LLVMGlobalGetValueType(function) ||
+      LLVMGetPreviousInstruction(call) || !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
+    return;
+  for (unsigned i = 0; i < LLVMCountParams(kernel); i++)
+    if (operand(call, i) != LLVMGetParam(kernel, i))
+      return;
+  LLVMDeleteBasicBlock(LLVMGetEntryBasicBlock(kernel));
+  move_body(kernel, function);
+  LLVMDeleteFunction(function);
 }
 
 static void add_pair(const Ir *ir, const char *name, Type type, uint32_t first, uint32_t second) {

@@ -84,7 +84,8 @@ typedef struct {
   uint64_t budget; // of work that the input's size doesn't bound by itself
   uint32_t globals_end;
   Words function_offsets, entry_points, execution_modes, strings, source_extensions;
-  Words local_names; // ids of globals that are named last, so that nothing else loses its name
+  Words local_names;    // ids of globals that are named last, so that nothing else loses its name
+  Values kernel_bodies; // functions that are exported under a kernel's name
   uint32_t source_offset;
   Map specializations;
   Value workbench; // the function in which constant operations are folded
@@ -174,7 +175,7 @@ void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined);
 Value function_of(Lifter *lifter, uint32_t id);
 void lift_function(Lifter *lifter, uint32_t offset);
 void lift_entry_points(Lifter *lifter);
-void describe_kernel(Lifter *lifter, Value kernel, uint32_t id, Slice name);
+void merge_into_kernel(Value function);
 void describe_module(Lifter *lifter);
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which);
 Words parameter_ids(Lifter *lifter, uint32_t function);

@@ -76,7 +76,7 @@ static void link_function(Lifter *lifter, uint32_t offset) {
     return;
   if (namesake && is_kernel(namesake) && is_defined) {
     LLVMSetLinkage(function, LLVMInternalLinkage);
-    PUSH(lifter->ir->arena, &lifter->local_names, id);
+    PUSH(lifter->ir->arena, &lifter->kernel_bodies, function);
   } else {
     apply_linkage(lifter, function, id, is_defined);
   }
@@ -125,6 +125,8 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     link_function(lifter, *offset);
   FOR_EACH (offset, &lifter->function_offsets)
     lift_function(lifter, *offset);
+  FOR_EACH (function, &lifter->kernel_bodies)
+    merge_into_kernel(*function);
   FOR_EACH (id, &lifter->local_names)
     give_name(lifter, definition_of(lifter, *id)->value, *id);
   describe_module(lifter);

@@ -150,9 +150,6 @@ void accessor_take_identity(LLVMValueRef to, LLVMValueRef from) {
 void accessor_take_body(LLVMValueRef to, LLVMValueRef from) {
   Function *function = unwrap<Function>(to);
   function->splice(function->begin(), unwrap<Function>(from));
-  function->clearMetadata();
-  function->copyMetadata(unwrap<Function>(from), 0);
-  unwrap<Function>(from)->clearMetadata();
 }
 
 void accessor_drop_dead_users(LLVMValueRef global) {

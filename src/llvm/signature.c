@@ -20,10 +20,18 @@ Value redeclare_function(Ir *ir, Value function, Type type) {
 
 void move_body(Value to, Value from) {
   accessor_take_body(to, from);
+  size_t count;
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(from, &count);
+  for (unsigned i = 0; i < count; i++)
+    LLVMGlobalSetMetadata(to, LLVMValueMetadataEntriesGetKind(entries, i),
+                          LLVMValueMetadataEntriesGetMetadata(entries, i));
+  LLVMDisposeValueMetadataEntries(entries);
+  LLVMGlobalClearMetadata(from);
   for (unsigned i = 0; i < LLVMCountParams(from); i++) {
     Value before = LLVMGetParam(from, i), after = LLVMGetParam(to, i);
     Slice name = name_of(before);
-    LLVMSetValueName2(after, name.start, name.length);
+    if (name.length)
+      LLVMSetValueName2(after, name.start, name.length);
     if (LLVMTypeOf(before) == LLVMTypeOf(after))
       LLVMReplaceAllUsesWith(before, after);
   }

@@ -7,7 +7,7 @@
 // name and attributes but not its body or uses.
 Value redeclare_function(Ir *ir, Value function, Type type);
 
-// Also hands over the names of the parameters, and the uses of those that kept their type.
+// Also hands over metadata, the parameters' names, and the uses of those that kept their type.
 void move_body(Value to, Value from);
 
 // Makes a call fit the types that its arguments now have, and a result type.
