@@ -63,7 +63,8 @@ def _unoptimized(batch: Batch) -> bytes:
 
 def _folded(batch: Batch) -> bytes:
     """Mostly the work of LLVM's constant folder, which shares no fault with the back end."""
-    return _on_host(host_text(batch.module(constant_input=True)), batch, "-O2")
+    text = host_text(batch.module(constant_input=True))
+    return _on_host(re.sub(r"(_callee.*) noinline", r"\1", text), batch, "-O2")
 
 
 def illegal_types(text: str) -> list[str]:
