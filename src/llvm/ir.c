@@ -215,7 +215,7 @@ Values parameters_of(Arena *arena, Value function) {
 }
 
 FloatFormat float_format(const Ir *ir, Type type) {
-  unsigned bits = MAX(lane_bits(ir, type), 16U);
+  unsigned width = lane_bits(ir, type), bits = MAX(width, 16U); // no float is narrower
   unsigned exponent = bits == 64 ? 11 : is_kind(lane_type(type), LLVMHalfTypeKind) ? 5 : 8;
   unsigned fraction = bits - 1 - exponent;
   uint64_t sign = UINT64_C(1) << (bits - 1), fraction_mask = (UINT64_C(1) << fraction) - 1;
