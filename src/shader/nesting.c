@@ -11,7 +11,8 @@
 #include "shader/graph.h"
 
 // From this depth on, arms are guarded in sequence rather than nested, so only loops go deeper.
-enum { DEEPEST_ARM = 128 };
+// Drivers give out long before SPIR-V's limit: lavapipe computes wrong results past about 80.
+enum { DEEPEST_ARM = 48 };
 
 // Edges that lead to whatever comes next.
 typedef struct {
@@ -262,7 +263,7 @@ static void find_fall_throughs(Node *header) {
   size_t runs = header->out.count;
   FOR_EACH (child, &header->children) {
     Node *join = *child;
-    if (!join->case_edge || join->is_convergent || runs == 2)
+    if (!join->case_edge || join->is_convergent || (runs == 2 && join == LAST(&header->children)))
       continue;
     join->falls_from = case_above(header, join);
     if (join->falls_from) {
