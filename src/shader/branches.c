@@ -146,8 +146,8 @@ static void write_switch(Ir *ir, const Node *node) {
   Block otherwise = NULL;
   FOR_EACH (edge, &node->out)
     otherwise = (*edge)->cases.count ? otherwise : (*edge)->to->block;
-  Value branch =
-      LLVMBuildSwitch(ir->builder, condition_of(&node->branch), otherwise, (unsigned)node->out.count);
+  Value branch = LLVMBuildSwitch(ir->builder, condition_of(&node->branch), otherwise,
+                                 (unsigned)node->out.count);
   FOR_EACH (edge, &node->out)
     FOR_EACH (value, &(*edge)->cases)
       LLVMAddCase(branch, *value, (*edge)->to->block);
@@ -170,7 +170,8 @@ static void write_branch(Ir *ir, const Node *node) {
   else if (node->branch.is_switch)
     write_switch(ir, node);
   else
-    LLVMBuildCondBr(ir->builder, condition_of(&node->branch), edges[0]->to->block, edges[1]->to->block);
+    LLVMBuildCondBr(ir->builder, condition_of(&node->branch), edges[0]->to->block,
+                    edges[1]->to->block);
   if (old)
     replace_instruction(ir, old, NULL);
 }

@@ -26,6 +26,7 @@ static void claim(Graph *graph, Region *region, Node *node, Nodes *reached) {
     node->is_convergent |= is_convergent_operation(graph->ir, instruction);
     if (!is_token(instruction))
       continue;
+    PUSH(graph->ir->scratch, &graph->tokens, instruction);
     if (node == region->header && !region->token)
       region->token = instruction;
     FOR_EACH_USE (use, instruction) {
@@ -100,18 +101,14 @@ static void drop_bundles(Ir *ir, Value call) {
 }
 
 void strip_convergence(Graph *graph) {
-  Values tokens = {0}, users = {0};
-  FOR_EACH_BLOCK (block, graph->function)
-    FOR_EACH_INSTRUCTION (instruction, block)
-      if (is_token(instruction))
-        PUSH(graph->ir->scratch, &tokens, instruction);
-  FOR_EACH (token, &tokens)
+  Values users = {0};
+  FOR_EACH (token, &graph->tokens)
     FOR_EACH_USE (use, *token)
       if (!is_token(LLVMGetUser(use)))
         PUSH(graph->ir->scratch, &users, LLVMGetUser(use));
   FOR_EACH (user, &users)
     drop_bundles(graph->ir, *user);
-  FOR_EACH (token, &tokens)
+  FOR_EACH (token, &graph->tokens)
     replace_instruction(graph->ir, *token, LLVMConstNull(LLVMTypeOf(*token)));
 }
 

@@ -127,10 +127,10 @@ static void take_apart(Search *search, Cycle cycle) {
   FOR_EACH (node, &cycle.nodes)
     if (is_entry(search, *node))
       PUSH(search->scratch, &entries, *node);
-  if (entries.count > 1)
-    add_dispatch(search->graph, entries);
-  else
+  if (entries.count == 1)
     mark_of(search, entries.items[0])->cycle = 0;
+  else
+    add_dispatch(search->graph, entries);
   FOR_EACH (node, &cycle.nodes)
     if (is_inside(search, *node))
       find_components(search, *node, cycle.depth + 1);

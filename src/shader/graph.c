@@ -10,6 +10,8 @@ static Node *node_for(Graph *graph, Block block) {
   if (!place->pointer) {
     Node *node = place->pointer = NEW(scratch, Node);
     node->block = block;
+    node->in = (Edges){node->first_in, 0, COUNT_OF(node->first_in)};
+    node->out = (Edges){node->first_out, 0, COUNT_OF(node->first_out)};
     PUSH(scratch, &graph->nodes, node);
   }
   return place->pointer;

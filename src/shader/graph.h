@@ -32,6 +32,7 @@ typedef struct {
 struct Node {
   Block block;
   Edges in, out;
+  Edge *first_in[2], *first_out[2]; // their storage, until they outgrow it
   Branch branch;
 
   // From analyze_graph.
@@ -78,6 +79,7 @@ typedef struct {
   Nodes nodes; // in the order of their making
   Nodes order; // the reachable ones in reverse postorder
   Map node_of_block;
+  Values tokens; // of the reachable blocks, from find_regions
 } Graph;
 
 // ---- graph.c -----------------------------------------------------------------------------------

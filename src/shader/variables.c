@@ -57,7 +57,17 @@ static Value reload(Repair *repair, Value value, Value position) {
   return LLVMBuildLoad2(repair->ir->builder, LLVMTypeOf(value), variable, "");
 }
 
+// A copy of a variable would be another variable.
+static Value move_to_entry(Repair *repair, Value variable) {
+  LLVMInstructionRemoveFromParent(variable);
+  build_before(repair->ir, LLVMGetFirstInstruction(repair->graph->entry->block));
+  LLVMInsertIntoBuilder(repair->ir->builder, variable);
+  return variable;
+}
+
 static Value recompute(Repair *repair, Value value, Value position) {
+  if (LLVMIsAAllocaInst(value))
+    return move_to_entry(repair, value);
   Value copy = LLVMInstructionClone(value);
   build_before(repair->ir, position);
   LLVMInsertIntoBuilder(repair->ir->builder, copy);
