@@ -4,8 +4,11 @@ set(FERRY_SPIRV_TOOLS ${deps}/spirv-tools/bin CACHE PATH "The folder of spirv-va
 set(FERRY_INTEL_ICD ${deps}/intel-opencl/etc/OpenCL/vendors CACHE PATH
   "The folder of the .icd file of Intel's OpenCL runtime")
 set(FERRY_POCL_ICD ${deps}/pocl/etc/OpenCL/vendors CACHE PATH "The folder of PoCL's .icd file")
+set(FERRY_VULKAN_ICD ${deps}/lavapipe/share/vulkan/icd.d CACHE PATH
+  "The folder of lavapipe's driver manifest")
 
-# Building the command needs neither. Without them the tests that do are still listed, and fail.
+# Building the command needs none of these. Without them the tests that do are listed, and fail.
+find_package(Vulkan QUIET)
 find_package(OpenCL QUIET)
 find_package(cmocka QUIET CONFIG)
 find_package(Threads REQUIRED)
@@ -18,13 +21,20 @@ if(OpenCL_FOUND)
   target_link_libraries(run_kernel PRIVATE opencl_host)
 endif()
 
+if(Vulkan_FOUND)
+  add_executable(run_shader vulkan/run_shader.c)
+  target_link_libraries(run_shader PRIVATE Vulkan::Vulkan)
+endif()
+
 set(environment
   FERRY=$<TARGET_FILE:ferry>
   FERRY_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_kernel
+  FERRY_SHADER_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_shader
   FERRY_LLVM_TOOLS=${LLVM_TOOLS_BINARY_DIR}
   FERRY_SPIRV_TOOLS=${FERRY_SPIRV_TOOLS}
   FERRY_INTEL_ICD=${FERRY_INTEL_ICD}
   FERRY_POCL_ICD=${FERRY_POCL_ICD}
+  FERRY_VULKAN_ICD=${FERRY_VULKAN_ICD}
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONDONTWRITEBYTECODE=1)
 

@@ -1,0 +1,72 @@
+"""Writing a compute shader in LLVM IR whose 8 invocations each replace one word of a buffer."""
+
+INPUT = [(lane * 2654435761 + 12345) % 2**32 for lane in range(8)]
+HANDLE = 'target("spirv.VulkanBuffer", [0 x i32], 12, 1)'
+POINTER = "ptr addrspace(11)"
+WORD_POINTER = f"call {POINTER} @llvm.spv.resource.getpointer({HANDLE} %buffer, i32 %lane)"
+
+
+class ShaderText:
+    """The variable `%state` starts as the invocation's word; `%token` is the entry token."""
+
+    def __init__(self) -> None:
+        self.variables = ["%state"]
+        self.lines: list[str] = []
+        self.names = 0
+
+    def name(self) -> str:
+        self.names += 1
+        return f"%v{self.names}"
+
+    def do(self, instruction: str) -> None:
+        self.lines.append(f"  {instruction}")
+
+    def value(self, instruction: str) -> str:
+        name = self.name()
+        self.do(f"{name} = {instruction}")
+        return name
+
+    def variable(self) -> str:
+        self.variables.append(self.name())
+        return self.variables[-1]
+
+    def load(self, variable: str = "%state") -> str:
+        return self.value(f"load i32, ptr {variable}")
+
+    def store(self, value: str | int, variable: str = "%state") -> None:
+        self.do(f"store i32 {value}, ptr {variable}")
+
+    def start(self, label: str) -> None:
+        self.lines.append(f"{label[1:]}:")
+
+    def jump(self, label: str) -> None:
+        self.do(f"br label {label}")
+
+    def branch(self, comparison: str, if_true: str, if_false: str) -> None:
+        self.do(f"br i1 {self.value(f'icmp {comparison}')}, label {if_true}, label {if_false}")
+
+    def switch(self, selector: str, cases: list[str], default: str) -> None:
+        listed = " ".join(f"i32 {number}, label {label}" for number, label in enumerate(cases))
+        self.do(f"switch i32 {selector}, label {default} [{listed}]")
+
+    def finish(self, pointer: str) -> None:
+        self.do(f"store i32 {self.load()}, {POINTER} {pointer}")
+        self.do("ret void")
+
+    def module(self) -> str:
+        return "\n".join([
+            'target triple = "spirv1.6-unknown-vulkan1.3-compute"',
+            '@name = private constant [2 x i8] c"B\\00"',
+            "define void @main() #0 {",
+            "entry:",
+            "  %token = call token @llvm.experimental.convergence.entry()",
+            *(f"  {variable} = alloca i32" for variable in self.variables),
+            "  %lane = call i32 @llvm.spv.flattened.thread.id.in.group()",
+            f"  %buffer = call {HANDLE} @llvm.spv.resource.handlefrombinding("
+            "i32 0, i32 0, i32 1, i32 0, ptr @name)",
+            f"  %word = {WORD_POINTER}",
+            f"  %input = load i32, {POINTER} %word",
+            "  store i32 %input, ptr %state",
+            *self.lines,
+            "}",
+            'attributes #0 = { convergent "hlsl.numthreads"="8,1,1" "hlsl.shader"="compute" }\n'])
