@@ -58,7 +58,7 @@ set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(ferry ${command_sources})
 target_link_libraries(ferry PRIVATE ferry_objects LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore
-  LLVMTarget)
+  LLVMScalarOpts LLVMTarget)
 target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
 if(NOT FERRY_SANITIZE)
   target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)

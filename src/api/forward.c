@@ -3,6 +3,7 @@
 #include "emit/emit.h"
 #include "legalize/legalize.h"
 #include "prepare/prepare.h"
+#include "shader/structure.h"
 
 static Callees *prepare(FerryResult *result) {
   Ir *ir = &result->ir;
@@ -14,16 +15,15 @@ static Callees *prepare(FerryResult *result) {
   return callees;
 }
 
-static void translate(FerryResult *result) {
+static Words translate_kernels(FerryResult *result, Callees *callees) {
   Input *input = &result->input;
   result->options.target.has_opencl_builtins = true;
-  Callees *callees = prepare(result);
   if (has_private_globals(input->module))
     input_load_all(input);
   upgrade_handles(input, callees);
 
   Legalizer *legalizer = legalize_start(input, callees);
-  Emitter *emitter = emit_start(&result->ir, callees->target, callees);
+  Emitter *emitter = emit_start(&result->ir, callees, NULL);
   for (Value function; (function = legalize_next_function(legalizer));) {
     emit_function(emitter, function);
     input_release(input, function);
@@ -31,6 +31,39 @@ static void translate(FerryResult *result) {
   Words words = emit_finish(emitter);
   if (!result->source.start)
     legalize_finish(legalizer);
+  return words;
+}
+
+static Words translate_shaders(FerryResult *result, Callees *callees) {
+  Ir *ir = &result->ir;
+  Shader *shader = flatten_shader(&result->input, callees);
+  Values functions = lower_shader(shader, &result->input);
+  Emitter *emitter = emit_start(ir, callees, shader);
+  FOR_EACH (function, &functions) {
+    arena_reset(ir->scratch);
+    emit_function(emitter, ir->function = *function);
+  }
+  ir->function = NULL;
+  return emit_finish(emitter);
+}
+
+static void describe_regions(FerryResult *result, Callees *callees) {
+  Text text = {0};
+  flatten_shader(&result->input, callees);
+  FOR_EACH_FUNCTION (function, result->ir.module)
+    if (!LLVMIsDeclaration(function))
+      describe_convergence(&result->ir, result->ir.function = function, &text);
+  result->output = (Slice){text.count ? text.items : "", text.count};
+}
+
+static void translate(FerryResult *result) {
+  Callees *callees = prepare(result);
+  if (result->options.describes_regions) {
+    describe_regions(result, callees);
+    return;
+  }
+  Words words =
+      (callees->target->is_shader ? translate_shaders : translate_kernels)(result, callees);
   result->output = (Slice){(const char *)words.items, words.count * sizeof *words.items};
   result->is_spirv = true;
 }

@@ -7,6 +7,7 @@
 struct FerryOptions {
   Target target; // without what the module's triple adds
   bool writes_text;
+  bool describes_regions;
   Dialect dialect;
   char atomic_qualifier[64];
   Specialization *specializations; // on the heap

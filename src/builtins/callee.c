@@ -43,13 +43,13 @@ static bool names_its_result(Operation operation) {
 }
 
 const char *operation_name(const Ir *ir, Operation operation, Type result, const NameParts *parts) {
-  static const char *const prefixes[] = {"", "ocl_", "BuiltIn"};
+  static const char *const prefixes[] = {"", "ocl_", "BuiltIn", "glsl_"};
   static const char *const spaces[] = {
       [SPACE_PRIVATE] = "Private", [SPACE_GLOBAL] = "Global", [SPACE_LOCAL] = "Local"};
   Text name = {0};
   text_format(ir->scratch, &name, "__spirv_%s%s", prefixes[operation_set(operation) >> 16],
               operation_entry(operation)->name);
-  if (names_its_result(operation)) {
+  if (result && names_its_result(operation)) {
     bool is_unsigned = operation == OP(ConvertFToU) || operation == OP(UConvert) ||
                        operation == OP(SatConvertSToU);
     text_format(ir->scratch, &name, "_R%s",
@@ -92,10 +92,14 @@ static void classify_spirv_name(Callee *callee, Slice name) {
   const SpirvEntry *entry = builtin_variable_named(name);
   uint32_t set = OPERATION_VARIABLE;
   if (!entry) {
-    set = slice_take(&name, "__spirv_ocl_") ? OPERATION_OPENCL : OPERATION_CORE;
     slice_take(&name, "__spirv_");
-    entry = take_instruction_name(
-        set == OPERATION_OPENCL ? &spirv_opencl_instructions : &spirv_instructions, &name);
+    set = slice_take(&name, "ocl_")    ? OPERATION_OPENCL
+          : slice_take(&name, "glsl_") ? OPERATION_GLSL
+                                       : OPERATION_CORE;
+    entry = take_instruction_name(set == OPERATION_OPENCL ? &spirv_opencl_instructions
+                                  : set == OPERATION_GLSL ? &spirv_glsl_instructions
+                                                          : &spirv_instructions,
+                                  &name);
   }
   if (!entry)
     return;
@@ -200,11 +204,19 @@ static void take_types_from_name(const Ir *ir, Callee *callee, Value function,
   }
 }
 
+static bool has_intrinsic(const Target *target, const DirectIntrinsic *direct) {
+  static const char for_kernels[] = "sadd.sat uadd.sat ssub.sat usub.sat fshl memcpy "
+                                    "lifetime.start lifetime.end stacksave stackrestore";
+  if (target->is_shader && slice_index_in(slice_of(direct->name), for_kernels) >= 0)
+    return false;
+  return direct->extension == EXTENSION_COUNT || target_allows(target, direct->extension) ||
+         (target->is_shader && direct->operation == OP(BitReverse));
+}
+
 static void classify_intrinsic(const Target *target, Callee *callee, bool is_known) {
   const DirectIntrinsic *direct = is_known ? find_direct_intrinsic(callee->intrinsic) : NULL;
   callee->kind = CALLEE_INTRINSIC;
-  if (direct &&
-      (direct->extension == EXTENSION_COUNT || target_allows(target, direct->extension))) {
+  if (direct && has_intrinsic(target, direct)) {
     callee->kind = CALLEE_OPERATION;
     callee->operation = direct->operation;
     callee->used_arguments = direct->arguments;

@@ -44,3 +44,10 @@ const SpirvEntry *builtin_variable_named(Slice name);
 const char *operation_name(const Ir *ir, Operation operation, Type result, const NameParts *parts);
 
 bool is_conversion(Operation operation);
+
+// Whether an intrinsic is one of those that tell a shader's structurizer which invocations
+// converge.
+static inline bool is_convergence_mark(Slice intrinsic) {
+  return slice_is(intrinsic, "sideeffect") ||
+         slice_starts_with(intrinsic, "experimental.convergence.");
+}

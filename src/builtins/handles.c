@@ -39,6 +39,8 @@ static SpvOp type_opcode_named(Slice name) {
 }
 
 SpvOp handle_opcode(Type type) {
+  if (is_signed_image(type))
+    return SpvOpTypeImage;
   Slice name = slice_of(is_handle(type) ? LLVMGetTargetExtTypeName(type) : "");
   return slice_take(&name, "spirv.") ? type_opcode_named(name) : SpvOpNop;
 }

@@ -20,6 +20,10 @@ static inline bool is_handle(Type type) {
   return is_kind(type, LLVMTargetExtTypeKind);
 }
 
+static inline bool is_signed_image(Type type) {
+  return is_handle(type) && strcmp(LLVMGetTargetExtTypeName(type), "spirv.SignedImage") == 0;
+}
+
 // The instruction that declares the type, or SpvOpNop if it is no handle that SPIR-V has.
 SpvOp handle_opcode(Type type);
 

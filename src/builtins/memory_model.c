@@ -135,6 +135,17 @@ uint32_t semantics_of_ordering(LLVMAtomicOrdering ordering) {
   return SpvMemorySemanticsMaskNone;
 }
 
+uint32_t shader_semantics(SpvOp opcode, LLVMAtomicOrdering ordering) {
+  if (ordering == LLVMAtomicOrderingSequentiallyConsistent)
+    ordering = opcode == SpvOpAtomicLoad    ? LLVMAtomicOrderingAcquire
+               : opcode == SpvOpAtomicStore ? LLVMAtomicOrderingRelease
+                                            : LLVMAtomicOrderingAcquireRelease;
+  uint32_t order = semantics_of_ordering(ordering) & ORDER_BITS;
+  return order ? order | SpvMemorySemanticsUniformMemoryMask |
+                     SpvMemorySemanticsWorkgroupMemoryMask | SpvMemorySemanticsImageMemoryMask
+               : 0;
+}
+
 LLVMAtomicOrdering ordering_of_semantics(uint32_t semantics) {
   for (size_t i = 0; i < COUNT_OF(orders); i++)
     if (orders[i].spirv == (semantics & ORDER_BITS))

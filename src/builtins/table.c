@@ -500,6 +500,8 @@ const SpirvEntry *operation_entry(Operation operation) {
   uint32_t number = operation_number(operation);
   if (operation_set(operation) == OPERATION_VARIABLE)
     return spirv_enumerant(KIND_BuiltIn, number);
+  if (operation_set(operation) == OPERATION_GLSL)
+    return spirv_find(&spirv_glsl_instructions, number);
   return spirv_find(operation_set(operation) == OPERATION_OPENCL ? &spirv_opencl_instructions
                                                                  : &spirv_instructions,
                     number);

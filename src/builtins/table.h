@@ -4,9 +4,15 @@
 #include "builtins/mangling.h"
 #include "spirv/grammar.h"
 
-// A core instruction, an OpenCL.std instruction, or the reading of a built-in variable.
+// A core instruction, an extended one, or the reading of a built-in variable.
 typedef uint32_t Operation;
-enum { OPERATION_CORE = 0 << 16, OPERATION_OPENCL = 1 << 16, OPERATION_VARIABLE = 2 << 16 };
+enum {
+  OPERATION_CORE = 0 << 16,
+  OPERATION_OPENCL = 1 << 16,
+  OPERATION_VARIABLE = 2 << 16,
+  OPERATION_GLSL = 3 << 16
+};
+#define GLSL(name) (OPERATION_GLSL | GLSLstd450##name)
 #define OP(name) (OPERATION_CORE | SpvOp##name)
 #define STD(name) (OPERATION_OPENCL | OpenCLstd_##name)
 #define VARIABLE(name) (OPERATION_VARIABLE | SpvBuiltIn##name)

@@ -20,6 +20,9 @@ Operand emit_call(Emitter *emitter, Value call) {
   if (callee->kind == CALLEE_OPERATION)
     return emit_operation(emitter, call, callee);
 
+  if (emitter->shader && (callee->intrinsic.length || is_entry_point(emitter->ir->function)))
+    ir_refuse(emitter->ir, "Vulkan can't link, and the module doesn't define '%.*s'",
+              SLICE_FORMAT(name_of(function)));
   Symbol *symbol = function_symbol(emitter, function, call);
   symbol->is_called = true;
   note_use(emitter, symbol);

@@ -59,6 +59,8 @@ void plan_blocks(Emitter *emitter, Blocks blocks) {
     infos[i].label = builder_new_id(&emitter->builder);
     map_put(emitter->ir->scratch, &emitter->body.values, KEY(blocks.items[i]), &infos[i]);
   }
+  if (emitter->shader)
+    return;
   FOR_EACH (block, &blocks) {
     Value terminator = LLVMGetBasicBlockTerminator(*block);
     Value hints =
@@ -151,7 +153,28 @@ static Id merge_label(Emitter *emitter, Block header, Block latch) {
   return LAST(&emitter->body.spare_merges);
 }
 
-static void emit_loop_hints(Emitter *emitter, Block header) {
+static void emit_construct(Emitter *emitter, const Construct *construct) {
+  enum { BRANCH = 1, FLATTEN = 2 };
+  Id merge = label_of(emitter, construct->merge);
+  if (construct->continue_target) {
+    uint32_t count = 0, control = loop_control(emitter, construct->hints, &count);
+    const uint32_t operands[] = {merge, label_of(emitter, construct->continue_target), control,
+                                 count};
+    emit_effect(emitter, SpvOpLoopMerge, operands,
+                control & SpvLoopControlPartialCountMask ? 4 : 3);
+    return;
+  }
+  uint64_t hint = node_number(node_operands(emitter->ir->scratch, construct->hints), 1, 0);
+  emit_effect(emitter, SpvOpSelectionMerge,
+              WORDS(merge, hint == BRANCH    ? SpvSelectionControlDontFlattenMask
+                           : hint == FLATTEN ? SpvSelectionControlFlattenMask
+                                             : 0));
+}
+
+static void emit_merge(Emitter *emitter, Block header) {
+  const Construct *construct = map_get(&emitter->body.constructs, KEY(header)).pointer;
+  if (construct)
+    emit_construct(emitter, construct);
   const BlockInfo *info = block_info(emitter, header);
   uint32_t count = 0;
   uint32_t control = info->loop_hints ? loop_control(emitter, info->loop_hints, &count) : 0;
@@ -166,7 +189,7 @@ static void emit_branch(Emitter *emitter, Value branch, Block block) {
   Id first = label_of(emitter, LLVMGetSuccessor(branch, 0));
   Id second = LLVMIsConditional(branch) ? label_of(emitter, LLVMGetSuccessor(branch, 1)) : first;
   Id condition = first != second ? id_of(emitter, LLVMGetCondition(branch)) : 0;
-  emit_loop_hints(emitter, block);
+  emit_merge(emitter, block);
   if (condition)
     emit_effect(emitter, SpvOpBranchConditional, WORDS(condition, first, second));
   else
@@ -190,6 +213,11 @@ static void emit_cases(Emitter *emitter, Value instruction, Span cases, Id other
     if (is_wide)
       add_word(operands, (uint32_t)(value >> 32));
     add_word(operands, switch_target(emitter, instruction, i + 1));
+  }
+  if (emitter->shader) {
+    check_limit(emitter, LLVMGetNumSuccessors(instruction) - 1, SPIRV_MOST_CASES,
+                "cases in a shader's switch");
+    emit_merge(emitter, LLVMGetInstructionParent(instruction));
   }
   emit_effect(emitter, SpvOpSwitch, operands->items, operands->count);
 }

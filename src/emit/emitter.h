@@ -2,6 +2,8 @@
 #pragma once
 
 #include "emit/emit.h"
+#include "shader/resources.h"
+#include "shader/structure.h"
 #include "spirv/builder.h"
 
 // A SPIR-V value. A pointer's type may differ from what its LLVM type would give, in pointee and
@@ -72,6 +74,7 @@ typedef struct {
   VECTOR(PointerClass) class_list;
   Map phi_inputs; // the PhiInput array of each phi of pointers
   Map detours;    // the label between a switch and a target that it has several times
+  Map constructs; // of a shader
   VECTOR(PhiPatch) patches;
   Words spare_merges; // labels of blocks that exist only to be named by a loop
   Words *code;        // where instructions go; NULL in an initializer, where they become constants
@@ -83,13 +86,15 @@ struct Emitter {
   Ir *ir;
   const Target *target;
   Callees *callees;
+  Shader *shader; // NULL for OpenCL
   Builder builder;
   Requirements *requirements;
   Map types, pointer_types, pointer_parts, constants, symbols, builtin_variables;
   Map constant_variables; // the private variables that can live in constant memory
   VECTOR(Kernel) kernels;
-  Values mentioned; // functions, in the order that their signatures were settled
-  Id opencl_set;
+  Values mentioned;    // functions, in the order that their signatures were settled
+  Map specializations; // by number and type
+  Id instruction_set;
   size_t variable_count;   // at module level
   bool private_is_generic; // some private pointer may lead to a module-level variable
   bool has_half_type, carries_no_wrap;
@@ -162,6 +167,7 @@ static inline void add_word(Words *words, uint32_t word) {
 Symbol *symbol_of(Emitter *emitter, Value global);
 void note_use(Emitter *emitter, Symbol *symbol);
 Symbol *variable_symbol(Emitter *emitter, Value global); // defined by the time it returns
+Id define_module_variable(Emitter *emitter, Id type, const uint32_t *operands, size_t count);
 Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type);
 void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import);
 bool is_only_accessed(Emitter *emitter, Value global);
@@ -206,12 +212,23 @@ Operand emit_lifetime(Emitter *emitter, Value call, SpvOp opcode);
 Operand emit_temporary(Emitter *emitter, Id type);
 void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type);
 
-Id opencl_set(Emitter *emitter);
+Id instruction_set(Emitter *emitter, uint32_t operation_set);
 Operand emit_call(Emitter *emitter, Value call);
 Operand emit_operation(Emitter *emitter, Value call, const Callee *callee);
 
 // The type of an instruction's result, inferred if it is a pointer.
 Id result_type_id(Emitter *emitter, Value value);
+
+// ---- shaders.c ---------------------------------------------------------------------------------
+
+Id shader_image_type(Emitter *emitter, Type image);
+Operand define_shader_variable(Emitter *emitter, Value global);
+Operand emit_access_chain(Emitter *emitter, Value address);
+Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode);
+void emit_shader_modes(Emitter *emitter, Value function, Id id);
+
+// Marks what was reached through a descriptor that may differ between invocations.
+void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id);
 
 // ---- control.c ---------------------------------------------------------------------------------
 

@@ -76,7 +76,7 @@ static void decorate_attributes(Emitter *emitter, Value function, unsigned index
   };
   Builder *builder = &emitter->builder;
   const Ir *ir = emitter->ir;
-  if (!LLVMGetAttributeCountAtIndex(function, index))
+  if (emitter->shader || !LLVMGetAttributeCountAtIndex(function, index))
     return;
   for (size_t i = 0; i < COUNT_OF(flags); i++) {
     LLVMAttributeRef found = function_attribute(ir, function, index, flags[i].attribute);
@@ -146,7 +146,7 @@ static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) 
   kernel.first_parameter = write_header(emitter, SECTION_DEFINITIONS, function, symbol);
   kernel.names.end = sections[SECTION_NAMES].count;
   kernel.decorations.end = sections[SECTION_DECORATIONS].count;
-  emit_execution_modes(emitter, function, symbol->self.id);
+  (emitter->shader ? emit_shader_modes : emit_execution_modes)(emitter, function, symbol->self.id);
   kernel.modes.end = sections[SECTION_EXECUTION_MODES].count;
   PUSH(emitter->ir->arena, &emitter->kernels, kernel);
   return kernel.first_parameter;
@@ -154,7 +154,7 @@ static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) 
 
 static void write_definition_header(Emitter *emitter, Value function, Symbol *symbol) {
   Id first;
-  if (is_kernel(function)) {
+  if (emitter->shader ? is_entry_point(function) : is_kernel(function)) {
     first = write_kernel_header(emitter, function, symbol);
   } else {
     first = write_header(emitter, SECTION_DEFINITIONS, function, symbol);
@@ -184,6 +184,22 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
   }
 }
 
+static Blocks order_kernel(Emitter *emitter, Value function) {
+  Blocks blocks = reverse_postorder(emitter->ir, function);
+  infer_pointees(emitter, function, blocks);
+  return blocks;
+}
+
+static Blocks order_shader(Emitter *emitter, Value function) {
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (is_pointer(LLVMTypeOf(LLVMGetParam(function, i))))
+      ir_refuse(emitter->ir, "an exported function of a shader library can't take a pointer");
+  Structure structure = structurize(emitter->ir, function);
+  remove_convergence_marks(emitter->shader, function);
+  emitter->body.constructs = structure.constructs;
+  return structure.order;
+}
+
 void emit_function(Emitter *emitter, Value function) {
   Builder *builder = &emitter->builder;
   Symbol *symbol = symbol_of(emitter, function);
@@ -191,8 +207,8 @@ void emit_function(Emitter *emitter, Value function) {
   emitter->body = (Body){.symbol = symbol, .code = &emitter->blocks};
   emitter->variables.count = emitter->prologue.count = emitter->blocks.count = 0;
 
-  Blocks blocks = reverse_postorder(emitter->ir, function);
-  infer_pointees(emitter, function, blocks);
+  Blocks blocks =
+      emitter->shader ? order_shader(emitter, function) : order_kernel(emitter, function);
   write_definition_header(emitter, function, function_symbol(emitter, function, NULL));
   plan_blocks(emitter, blocks);
   FOR_EACH (block, &blocks)

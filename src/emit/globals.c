@@ -37,8 +37,7 @@ void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import) {
                           WORDS(is_import ? SpvLinkageTypeImport : linkage_of(emitter, global)));
 }
 
-static Id define_module_variable(Emitter *emitter, Id type, const uint32_t *operands,
-                                 size_t count) {
+Id define_module_variable(Emitter *emitter, Id type, const uint32_t *operands, size_t count) {
   check_limit(emitter, ++emitter->variable_count, SPIRV_MOST_GLOBAL_VARIABLES, "global variables");
   return builder_define(&emitter->builder, SpvOpVariable, type, operands, count);
 }
@@ -57,7 +56,8 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   builder_name(builder, id,
                slice_of(arena_format(emitter->ir->scratch, "__spirv_BuiltIn%s", name)));
   builder_decorate(builder, id, WORDS(SpvDecorationBuiltIn, builtin));
-  builder_decorate(builder, id, WORDS(SpvDecorationConstant));
+  if (!emitter->shader)
+    builder_decorate(builder, id, WORDS(SpvDecorationConstant));
   return symbol;
 }
 
@@ -156,6 +156,11 @@ Symbol *variable_symbol(Emitter *emitter, Value global) {
   Symbol *wanted = symbol_of(emitter, global);
   if (wanted->self.id)
     return wanted;
+  if (emitter->shader) {
+    wanted->self = define_shader_variable(emitter, global);
+    wanted->is_variable = true;
+    return wanted;
+  }
   const SpirvEntry *builtin = builtin_variable_named(name_of(global));
   if (builtin)
     return builtin_variable(emitter, builtin->value, LLVMGlobalGetValueType(global));

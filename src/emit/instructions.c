@@ -58,6 +58,11 @@ static Operand emit_float_binary(Emitter *emitter, Value instruction) {
   SpvOp opcode = selection_of(instruction)->opcode;
   Operand result = emit_binary_as(emitter, instruction, opcode);
   LLVMFastMathFlags flags = LLVMGetFastMathFlags(instruction);
+  if (emitter->shader) {
+    if (!(flags & LLVMFastMathAllowContract) && !(flags & LLVMFastMathAllowReassoc))
+      builder_decorate(&emitter->builder, result.id, WORDS(SpvDecorationNoContraction));
+    return result;
+  }
   uint32_t mode = 0;
   for (size_t i = 0; flags && i < COUNT_OF(modes); i++)
     if ((flags & modes[i].flags) == modes[i].flags)
@@ -73,11 +78,13 @@ static Operand emit_float_binary(Emitter *emitter, Value instruction) {
 
 // fmod is exact and defined for a zero divisor, as frem is. OpFRem is neither on every runtime.
 static Operand emit_remainder(Emitter *emitter, Value instruction) {
+  if (emitter->shader)
+    return emit_binary_as(emitter, instruction, SpvOpFRem);
   Id left = id_of(emitter, operand(instruction, 0));
   Id right = id_of(emitter, operand(instruction, 1));
   Id type = value_type_id(emitter, LLVMTypeOf(instruction));
   return emit_value(emitter, SpvOpExtInst, type,
-                    WORDS(opencl_set(emitter), OpenCLstd_Fmod, left, right));
+                    WORDS(instruction_set(emitter, OPERATION_OPENCL), OpenCLstd_Fmod, left, right));
 }
 
 static Operand emit_unary(Emitter *emitter, Value instruction) {

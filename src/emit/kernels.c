@@ -164,9 +164,10 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
     FOR_EACH (used, &symbol->uses)
       PUSH(scratch, &pending, *used);
   }
-  builder_add_with_string(&emitter->builder, SECTION_ENTRY_POINTS, SpvOpEntryPoint,
-                          WORDS(SpvExecutionModelKernel, id), kernel->name, interface.items,
-                          interface.count);
+  builder_add_with_string(
+      &emitter->builder, SECTION_ENTRY_POINTS, SpvOpEntryPoint,
+      WORDS(emitter->shader ? SpvExecutionModelGLCompute : SpvExecutionModelKernel, id),
+      kernel->name, interface.items, interface.count);
   if (forbids_contraction(emitter, multiplies, adds_exactly))
     builder_add(&emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
                 WORDS(id, SpvExecutionModeContractionOff));

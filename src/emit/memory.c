@@ -15,6 +15,8 @@ Operand emit_temporary(Emitter *emitter, Id type) {
 // Legalization leaves a count only where the memory has to be new each time.
 Operand emit_alloca(Emitter *emitter, Value alloca) {
   Type type = LLVMGetAllocatedType(alloca);
+  if (emitter->shader)
+    return emit_temporary(emitter, type_id(emitter, type));
   Id held = is_pointer(type) ? pointee_of(emitter, result_type_id(emitter, alloca)) : 0;
   if (!held || !pointee_of(emitter, held))
     held = type_id(emitter, type);
@@ -34,6 +36,8 @@ Operand emit_alloca(Emitter *emitter, Value alloca) {
 }
 
 Operand emit_address(Emitter *emitter, Value address) {
+  if (emitter->shader)
+    return emit_access_chain(emitter, address);
   unsigned count = operand_count(address);
   Operand base = pointer_to(emitter, operand(address, 0),
                             type_id(emitter, LLVMGetGEPSourceElementType(address)));
@@ -69,10 +73,32 @@ static Id writable(Emitter *emitter, Value pointer, Operand typed) {
   return id_as(emitter, pointer, pointer_type_id(emitter, SpvStorageClassCrossWorkgroup, pointee));
 }
 
-static uint32_t access_mask(const Emitter *emitter, Value access) {
+// Appends the memory operands, of which a shader needs none unless the access is volatile.
+static size_t add_access_mask(const Emitter *emitter, Value access, uint32_t *operands,
+                              size_t count) {
+  uint32_t mask = LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0;
+  if (emitter->shader) {
+    operands[count] = mask;
+    return count + (mask != 0);
+  }
   bool is_nontemporal = LLVMGetMetadata(access, emitter->nontemporal_kind);
-  return SpvMemoryAccessAlignedMask | (LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0) |
-         (is_nontemporal ? SpvMemoryAccessNontemporalMask : 0);
+  operands[count] =
+      mask | SpvMemoryAccessAlignedMask | (is_nontemporal ? SpvMemoryAccessNontemporalMask : 0);
+  operands[count + 1] = LLVMGetAlignment(access);
+  return count + 2;
+}
+
+static Id scope_id(Emitter *emitter, Value atomic) {
+  SpvScope scope = scope_of_atomic(atomic);
+  if (emitter->shader && scope != SpvScopeWorkgroup)
+    scope = scope == SpvScopeSubgroup || scope == SpvScopeInvocation ? SpvScopeWorkgroup
+                                                                     : SpvScopeDevice;
+  return integer_id(emitter, scope);
+}
+
+static Id semantics_id(Emitter *emitter, SpvOp opcode, LLVMAtomicOrdering ordering) {
+  return integer_id(emitter, emitter->shader ? shader_semantics(opcode, ordering)
+                                             : semantics_of_ordering(ordering));
 }
 
 void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type) {
@@ -102,8 +128,8 @@ static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Va
       opcode == SpvOpAtomicCompareExchange ? success_ordering(atomic) : LLVMGetOrdering(atomic);
   AtomicPlace place = {
       .pointer = writable(emitter, pointer, pointer_to(emitter, pointer, type_id(emitter, type)))};
-  place.scope = integer_id(emitter, scope_of_atomic(atomic));
-  place.semantics = integer_id(emitter, semantics_of_ordering(ordering));
+  place.scope = scope_id(emitter, atomic);
+  place.semantics = semantics_id(emitter, opcode, ordering);
   return place;
 }
 
@@ -126,9 +152,12 @@ Operand emit_load(Emitter *emitter, Value load) {
   }
   if (is_pointer(LLVMTypeOf(load)))
     type = slot_type(emitter, source, load, type);
-  Id pointer = pointer_to(emitter, source, type).id;
-  return emit_value(emitter, SpvOpLoad, type,
-                    WORDS(pointer, access_mask(emitter, load), LLVMGetAlignment(load)));
+  uint32_t operands[3] = {pointer_to(emitter, source, type).id};
+  Operand result =
+      emit_value(emitter, SpvOpLoad, type, operands, add_access_mask(emitter, load, operands, 1));
+  if (emitter->shader && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
+    mark_if_non_uniform(emitter, source, result.id);
+  return result;
 }
 
 Operand emit_store(Emitter *emitter, Value store) {
@@ -142,9 +171,9 @@ Operand emit_store(Emitter *emitter, Value store) {
   }
   if (is_pointer(LLVMTypeOf(value)))
     stored = pointer_as(emitter, value, slot_type(emitter, target, value, stored.type));
-  Id pointer = writable(emitter, target, pointer_to(emitter, target, stored.type));
-  emit_effect(emitter, SpvOpStore,
-              WORDS(pointer, stored.id, access_mask(emitter, store), LLVMGetAlignment(store)));
+  uint32_t operands[4] = {writable(emitter, target, pointer_to(emitter, target, stored.type)),
+                          stored.id};
+  emit_effect(emitter, SpvOpStore, operands, add_access_mask(emitter, store, operands, 2));
   return (Operand){0};
 }
 
@@ -161,7 +190,7 @@ Operand emit_atomic_update(Emitter *emitter, Value atomic) {
 Operand emit_compare_exchange(Emitter *emitter, Value atomic) {
   AtomicPlace place = atomic_place(emitter, atomic, SpvOpAtomicCompareExchange, operand(atomic, 0),
                                    operand_type(atomic, 1));
-  Id on_failure = integer_id(emitter, semantics_of_ordering(LLVMGetCmpXchgFailureOrdering(atomic)));
+  Id on_failure = semantics_id(emitter, SpvOpAtomicLoad, LLVMGetCmpXchgFailureOrdering(atomic));
   Operand expected = operand_of(emitter, operand(atomic, 1));
   Id desired = id_of(emitter, operand(atomic, 2));
   Id original = emit_value(emitter, SpvOpAtomicCompareExchange, expected.type,
@@ -176,8 +205,8 @@ Operand emit_compare_exchange(Emitter *emitter, Value atomic) {
 }
 
 Operand emit_fence(Emitter *emitter, Value fence) {
-  Id scope = integer_id(emitter, scope_of_atomic(fence));
-  Id semantics = integer_id(emitter, semantics_of_ordering(LLVMGetOrdering(fence)));
+  Id scope = scope_id(emitter, fence);
+  Id semantics = semantics_id(emitter, SpvOpMemoryBarrier, LLVMGetOrdering(fence));
   emit_effect(emitter, SpvOpMemoryBarrier, WORDS(scope, semantics));
   return (Operand){0};
 }

@@ -50,7 +50,24 @@ static void emit_source(Emitter *emitter) {
                             node_string(extensions, i), NO_WORDS);
 }
 
-Emitter *emit_start(Ir *ir, const Target *target, Callees *callees) {
+static void start_kernels(Emitter *emitter) {
+  require_capability(emitter->requirements, SpvCapabilityKernel);
+  SpvAddressingModel addressing = emitter->target->pointer_bits == 64
+                                      ? SpvAddressingModelPhysical64
+                                      : SpvAddressingModelPhysical32;
+  builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
+              WORDS(addressing, SpvMemoryModelOpenCL));
+  place_private_globals(emitter);
+}
+
+static void start_shaders(Emitter *emitter) {
+  require_capability(emitter->requirements, SpvCapabilityShader);
+  builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
+              WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
+}
+
+Emitter *emit_start(Ir *ir, Callees *callees, Shader *shader) {
+  const Target *target = callees->target;
   Emitter *emitter = NEW(ir->arena, Emitter);
   emitter->ir = ir;
   emitter->target = target;
@@ -59,23 +76,19 @@ Emitter *emit_start(Ir *ir, const Target *target, Callees *callees) {
   emitter->nontemporal_kind =
       LLVMGetMDKindIDInContext(ir->context, "nontemporal", strlen("nontemporal"));
   emitter->loop_kind = LLVMGetMDKindIDInContext(ir->context, "llvm.loop", strlen("llvm.loop"));
+  emitter->shader = shader;
   builder_init(&emitter->builder, ir->job, target);
-  require_capability(emitter->requirements, SpvCapabilityKernel);
-  SpvAddressingModel addressing =
-      target->pointer_bits == 64 ? SpvAddressingModelPhysical64 : SpvAddressingModelPhysical32;
-  builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
-              WORDS(addressing, SpvMemoryModelOpenCL));
+  (shader ? start_shaders : start_kernels)(emitter);
   emitter->carries_no_wrap = requirements_allow_enumerant(emitter->requirements, KIND_Decoration,
                                                           SpvDecorationNoSignedWrap);
   emit_source(emitter);
-  place_private_globals(emitter);
   return emitter;
 }
 
 Words emit_finish(Emitter *emitter) {
   Requirements *requirements = emitter->requirements;
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
-    if (!LLVMIsDeclaration(global) && !has_local_linkage(global) &&
+    if (!emitter->shader && !LLVMIsDeclaration(global) && !has_local_linkage(global) &&
         !slice_starts_with(name_of(global), "llvm.")) {
       variable_symbol(emitter, global);
       arena_reset(emitter->ir->scratch);
@@ -89,7 +102,8 @@ Words emit_finish(Emitter *emitter) {
   if (!emitter->kernels.count)
     require_capability(requirements, SpvCapabilityLinkage);
   if (emitter->has_half_type && !requirements_declare(requirements, SpvCapabilityFloat16))
-    require_capability(requirements, SpvCapabilityFloat16Buffer);
+    require_capability(requirements,
+                       emitter->shader ? SpvCapabilityFloat16 : SpvCapabilityFloat16Buffer);
   check_limit(emitter, emitter->builder.bound, SPIRV_MOST_IDS, "ids in a module");
   return builder_finish(&emitter->builder);
 }

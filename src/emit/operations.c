@@ -191,13 +191,44 @@ static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builti
   return is_indexed ? emit_dimension(emitter, call, builtin, value.id) : value;
 }
 
-Id opencl_set(Emitter *emitter) {
-  if (!emitter->opencl_set) {
-    emitter->opencl_set = builder_new_id(&emitter->builder);
+Id instruction_set(Emitter *emitter, uint32_t operation_set) {
+  const char *name = operation_set == OPERATION_GLSL ? "GLSL.std.450" : "OpenCL.std";
+  if ((operation_set == OPERATION_GLSL) != (emitter->shader != NULL))
+    ir_refuse(emitter->ir, "%s is not available to this kind of module", name);
+  if (!emitter->instruction_set) {
+    emitter->instruction_set = builder_new_id(&emitter->builder);
     builder_add_with_string(&emitter->builder, SECTION_IMPORTS, SpvOpExtInstImport,
-                            WORDS(emitter->opencl_set), slice_of("OpenCL.std"), NO_WORDS);
+                            WORDS(emitter->instruction_set), slice_of(name), NO_WORDS);
   }
-  return emitter->opencl_set;
+  return emitter->instruction_set;
+}
+
+// The arguments are the constant's number and its default, which the first call decides.
+static Operand emit_specialization(Emitter *emitter, Value call) {
+  Ir *ir = emitter->ir;
+  Builder *builder = &emitter->builder;
+  Type type = LLVMTypeOf(call);
+  uint64_t number, bits = 0;
+  Value given = LLVMGetNumArgOperands(call) == 2 ? operand(call, 1) : NULL;
+  if (!given || !constant_number(operand(call, 0), &number) || is_vector(LLVMTypeOf(given)) ||
+      !(is_integer(type) || is_float(type)) ||
+      !(LLVMIsAConstantFP(given) || constant_number(given, &bits)))
+    ir_reject(ir, "a specialization constant takes a constant number and a constant scalar");
+  Operand result = {.type = value_type_id(emitter, type)};
+  MapValue *known =
+      map_place(ir->arena, &emitter->specializations, PAIR_KEY(result.type, (uint32_t)number));
+  if (known->number)
+    return unpack_operand(known->number);
+  bits = LLVMIsAConstantFP(given) ? accessor_float_bits(given) : bits;
+  const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
+  result.id = type == ir->i1
+                  ? builder_define(builder, bits ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse,
+                                   result.type, NO_WORDS)
+                  : builder_define(builder, SpvOpSpecConstant, result.type, words,
+                                   lane_bits(ir, type) > 32 ? 2 : 1);
+  builder_decorate(builder, result.id, WORDS(SpvDecorationSpecId, (uint32_t)number));
+  known->number = pack_operand(result);
+  return result;
 }
 
 static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee) {
@@ -221,7 +252,7 @@ static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee
 
 static Operand write_operation(Emitter *emitter, const Invocation *invocation, const Words *words) {
   Operation operation = invocation->callee->operation;
-  bool is_extended = operation_set(operation) == OPERATION_OPENCL;
+  bool is_extended = operation_set(operation) != OPERATION_CORE;
   if (!is_extended && !spirv_has_result_type(invocation->entry)) {
     if (spirv_has_result(invocation->entry) || invocation->result != emitter->ir->void_type)
       ir_reject(emitter->ir, "Op%s doesn't give the call's result", invocation->entry->name);
@@ -244,11 +275,16 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_copy(emitter, call);
   if (operation == OP(LifetimeStart) || operation == OP(LifetimeStop))
     return emit_lifetime(emitter, call, operation);
+  if (operation == OP(SpecConstant))
+    return emit_specialization(emitter, call);
+  if (emitter->shader &&
+      (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
+    return emit_texel_access(emitter, call, operation);
 
   Invocation invocation = read_invocation(emitter->ir, call, callee);
   Words *words = scratch_words(emitter, invocation.arguments.count + 2);
-  if (operation_set(operation) == OPERATION_OPENCL) {
-    add_word(words, opencl_set(emitter));
+  if (operation_set(operation) != OPERATION_CORE) {
+    add_word(words, instruction_set(emitter, operation_set(operation)));
     add_word(words, operation_number(operation));
   }
   add_arguments(emitter, &invocation, words);

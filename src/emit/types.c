@@ -106,7 +106,7 @@ static uint64_t struct_type_entry(Emitter *emitter, Type type) {
   id = builder_define(builder, SpvOpTypeStruct, 0, members->items, members->count);
   if (name)
     builder_name(builder, id, slice_of(name));
-  if (LLVMIsPackedStruct(type))
+  if (LLVMIsPackedStruct(type) && !emitter->shader)
     builder_decorate(builder, id, WORDS(SpvDecorationCPacked));
   return id | flags;
 }
@@ -127,6 +127,8 @@ static Id handle_type_id(Emitter *emitter, Type type) {
         image_type_as(emitter->ir, type, SpvOpTypeImage, handle_number(type, IMAGE_ACCESS));
     return builder_intern(&emitter->builder, opcode, 0, WORDS(type_id(emitter, image)));
   }
+  if (opcode == SpvOpTypeImage && emitter->shader)
+    return shader_image_type(emitter, type);
   if (opcode == SpvOpTypeImage)
     require_image(emitter, type);
   unsigned types = LLVMGetTargetExtTypeNumTypeParams(type);

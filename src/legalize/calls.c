@@ -45,6 +45,10 @@ Value lower_call(Legalizer *legalizer, Value call) {
   bool has_bundles = LLVMGetNumOperandBundles(call) > 0;
   if (callee && callee->kind == CALLEE_FUNCTION && !has_bundles)
     return lower_plain_call(legalizer, call, function);
+  if (callee && legalizer->target->is_shader &&
+      (is_convergence_mark(callee->intrinsic) ||
+       slice_starts_with(callee->intrinsic, "spv.resource.")))
+    return NULL;
   if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
     ir_refuse(ir, "a device can't run inline assembly");
   build_before(ir, call);

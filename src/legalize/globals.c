@@ -186,7 +186,8 @@ void legalize_globals(Legalizer *legalizer) {
     if ((slice_is(name, "llvm.global_ctors") || slice_is(name, "llvm.global_dtors")) &&
         member_count(LLVMGlobalGetValueType(*global)))
       ir_refuse(ir, "nothing would run the constructors or destructors of global variables");
-    if (!slice_starts_with(name, "llvm.") && !builtin_variable_named(name))
+    if (!legalizer->target->is_shader && !slice_starts_with(name, "llvm.") &&
+        !builtin_variable_named(name))
       legalize_variable(legalizer, *global);
   }
   ir->at = NULL;

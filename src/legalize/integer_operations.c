@@ -146,7 +146,8 @@ Value lower_switch(Legalizer *legalizer, Value instruction) {
 Value lower_select(Legalizer *legalizer, Value select) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(select);
-  if (!is_aggregate(type) && !is_kind(type, LLVMTargetExtTypeKind))
+  if (!is_aggregate(type) &&
+      (!is_kind(type, LLVMTargetExtTypeKind) || legalizer->target->is_shader))
     return NULL;
   build_before(ir, select);
   Value condition = operand(select, 0), if_true = operand(select, 1), if_false = operand(select, 2);

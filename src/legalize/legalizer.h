@@ -71,7 +71,7 @@ unsigned limb_count(const Legalizer *legalizer, unsigned bits);
 Value build_limb(Legalizer *legalizer, Value value, unsigned index);
 Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsigned count);
 
-// A legal type that takes as much memory.
+// A legal type that takes as much memory. A shader's variables are given their shapes later.
 Type storage_type(Legalizer *legalizer, Type type);
 
 // ---- walk.c and the lowerings that it calls ----------------------------------------------------

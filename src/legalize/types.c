@@ -126,7 +126,7 @@ Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsi
 }
 
 Type storage_type(Legalizer *legalizer, Type type) {
-  if (!(faults_of(legalizer, type) & ILLEGAL_IN_MEMORY))
+  if (legalizer->target->is_shader || !(faults_of(legalizer, type) & ILLEGAL_IN_MEMORY))
     return type;
   uint64_t size = LLVMTypeIsSized(type) ? allocated_size(legalizer->ir, type) : 0;
   if (size <= sizeof(uint64_t) && target_has_integer(legalizer->target, (unsigned)size * 8))

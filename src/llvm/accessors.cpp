@@ -1,13 +1,25 @@
 #include "llvm/accessors.h"
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Support/KnownBits.h>
 #include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -101,6 +113,49 @@ const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length) {
 
 LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index) {
   return wrap((unwrap<SwitchInst>(switch_instruction)->case_begin() + index)->getCaseValue());
+}
+
+const char *accessor_inline(LLVMValueRef call) {
+  InlineFunctionInfo information;
+  InlineResult result = InlineFunction(*unwrap<CallBase>(call), information, false, nullptr,
+                                       /*InsertLifetime=*/false);
+  return result.isSuccess() ? nullptr : result.getFailureReason();
+}
+
+void accessor_promote_variables(LLVMValueRef function) {
+  FunctionAnalysisManager analyses;
+  analyses.registerPass([] { return PassInstrumentationAnalysis(); });
+  analyses.registerPass([] { return DominatorTreeAnalysis(); });
+  analyses.registerPass([] { return AssumptionAnalysis(); });
+  analyses.registerPass([] { return TargetIRAnalysis(); });
+  SROAPass(SROAOptions::PreserveCFG).run(*unwrap<Function>(function), analyses);
+}
+
+void accessor_remove_unreachable_blocks(LLVMValueRef function) {
+  EliminateUnreachableBlocks(*unwrap<Function>(function));
+}
+
+LLVMValueRef accessor_simplify(LLVMValueRef instruction, LLVMTargetDataRef layout) {
+  return wrap(simplifyInstruction(unwrap<Instruction>(instruction), *unwrap(layout)));
+}
+
+void accessor_expand_constant_users(LLVMValueRef constant) {
+  convertUsersOfConstantsToInstructions({unwrap<Constant>(constant)});
+}
+
+unsigned accessor_known_trailing_zeros(LLVMValueRef value, LLVMTargetDataRef layout) {
+  return computeKnownBits(unwrap(value), *unwrap(layout)).countMinTrailingZeros();
+}
+
+LLVMValueRef accessor_load_constant(LLVMValueRef constant, LLVMTypeRef type, uint64_t offset,
+                                    LLVMTargetDataRef layout) {
+  return wrap(ConstantFoldLoadFromConst(unwrap<Constant>(constant), unwrap(type), APInt(64, offset),
+                                        *unwrap(layout)));
+}
+
+LLVMValueRef accessor_with_token(LLVMValueRef call, LLVMValueRef token) {
+  return wrap(
+      CallBase::Create(unwrap<CallBase>(call), OperandBundleDef("convergencectrl", unwrap(token))));
 }
 
 void accessor_set_sync_scope(LLVMValueRef atomic, const char *name, size_t length) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
 #include <llvm/Config/llvm-config.h>
 #include <stdbool.h>
 
@@ -54,6 +55,23 @@ const char *accessor_raw_elements(LLVMValueRef constant_data, size_t *size);
 const char *accessor_intrinsic_name(unsigned id, size_t *length); // without type suffixes
 const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length);
 LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index);
+
+// ---- LLVM's own transformations, which the C API offers only by linking every pass -------------
+
+// NULL, or the reason why the call is still there.
+const char *accessor_inline(LLVMValueRef call);
+void accessor_promote_variables(LLVMValueRef function); // SROA
+void accessor_remove_unreachable_blocks(LLVMValueRef function);
+LLVMValueRef accessor_simplify(LLVMValueRef instruction, LLVMTargetDataRef layout); // or NULL
+void accessor_expand_constant_users(LLVMValueRef constant); // into instructions
+unsigned accessor_known_trailing_zeros(LLVMValueRef value, LLVMTargetDataRef layout);
+
+// What a load at an offset into the constant would give, or NULL.
+LLVMValueRef accessor_load_constant(LLVMValueRef constant, LLVMTypeRef type, uint64_t offset,
+                                    LLVMTargetDataRef layout);
+
+// A copy of a call, not yet in a block, that names a convergence token.
+LLVMValueRef accessor_with_token(LLVMValueRef call, LLVMValueRef token);
 
 // ---- Changing ----------------------------------------------------------------------------------
 

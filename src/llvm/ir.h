@@ -27,6 +27,10 @@ typedef enum {
   SPACE_DEVICE_ONLY,
   SPACE_HOST_ONLY,
   SPACE_INPUT,
+  SPACE_INVOCATION = 10, // a shader's static variables
+  SPACE_BUFFER,
+  SPACE_UNIFORM,
+  SPACE_PUSH_CONSTANT,
 } AddressSpace;
 
 typedef enum {

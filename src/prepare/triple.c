@@ -11,13 +11,45 @@ static void read_version(Ir *ir, Slice text, Target *target) {
   target->min_version = target->max_version = SPIRV_VERSION(1, minor);
 }
 
+// Each version of Vulkan takes SPIR-V up to some version, which is used unless the triple names
+// one.
+static void describe_vulkan(Ir *ir, Slice system, Target *target) {
+  static const uint32_t newest[] = {SPIRV_VERSION(1, 0), SPIRV_VERSION(1, 3), SPIRV_VERSION(1, 5),
+                                    SPIRV_VERSION(1, 6)};
+  // What a shader says in its source is asked for by that alone.
+  static const SpirvExtension implied[] = {EXTENSION_KHR_storage_buffer_storage_class,
+                                           EXTENSION_KHR_16bit_storage,
+                                           EXTENSION_KHR_8bit_storage,
+                                           EXTENSION_EXT_descriptor_indexing,
+                                           EXTENSION_EXT_shader_image_int64,
+                                           EXTENSION_KHR_maximal_reconvergence};
+  uint32_t minor = 2;
+  while (system.length) {
+    Slice part = slice_take_until(&system, '-');
+    if (slice_take(&part, "vulkan1."))
+      slice_take_number(&part, &minor);
+  }
+  if (target->min_version != target->max_version)
+    target->min_version = target->max_version = MIN(target->max_version, newest[MIN(minor, 3U)]);
+  for (size_t i = 0; i < COUNT_OF(implied); i++)
+    target->extensions[implied[i]] = MAX(target->extensions[implied[i]], PERMIT_IF_NEEDED);
+  target->is_shader = true;
+  target->longest_vector = 4;
+  ir->size_type = ir->i32; // of offsets, since there are no addresses
+}
+
 void read_triple(Ir *ir, Target *target) {
   static const struct {
     const char *name;
     unsigned pointer_bits;
     const char *before_version;
-  } architectures[] = {
-      {"spirv64", 64, "v1."}, {"spirv32", 32, "v1."}, {"spir64", 64}, {"spir", 32}};
+    bool is_shader;
+  } architectures[] = {{"spirv64", 64, "v1."},
+                       {"spirv32", 32, "v1."},
+                       {"spirv", 64, "1.", true},
+                       {"spir64", 64},
+                       {"spir", 32}};
+  bool is_shader = false;
   const char *triple = LLVMGetTarget(ir->module);
   Slice rest = slice_of(triple), architecture = slice_take_until(&rest, '-');
   for (size_t i = 0; i < COUNT_OF(architectures) && !target->pointer_bits; i++) {
@@ -28,13 +60,16 @@ void read_triple(Ir *ir, Target *target) {
       read_version(ir, variant, target);
     else if (variant.length && variant.start[0] != '_') // such as spir64_gen
       continue;
+    is_shader = architectures[i].is_shader;
     target->pointer_bits = architectures[i].pointer_bits;
   }
   if (!target->pointer_bits)
-    ir_refuse(ir, "the target triple is '%s', and must be spir, spir64, spirv32 or spirv64",
+    ir_refuse(ir, "the target triple is '%s', and must be spir, spir64, spirv, spirv32 or spirv64",
               triple);
   if (LLVMByteOrder(ir->layout) == LLVMBigEndian)
     ir_refuse(ir, "the data layout is big-endian, and devices are little-endian");
   if (!*LLVMGetDataLayoutStr(ir->module) || LLVMPointerSize(ir->layout) * 8 != target->pointer_bits)
     ir_set_layout(ir, standard_layout(target->pointer_bits));
+  if (is_shader)
+    describe_vulkan(ir, rest, target);
 }

@@ -15,6 +15,7 @@ typedef struct {
   unsigned pointer_bits;
   unsigned widest_integer;  // 32 or 64
   unsigned longest_vector;  // 1, 2, 3, 4, 8 or 16
+  bool is_shader;           // for Vulkan
   bool has_opencl_builtins; // false when the legalized IR is for another back end
 } Target;
 

@@ -3,7 +3,7 @@
 #include "legalize/intrinsics/expansion.h"
 
 enum { TARGET, SOURCE, LENGTH, FLAG };
-enum { MOST_INLINE_UNITS = 8 };
+enum { MOST_INLINE_UNITS = 16 };
 
 typedef struct {
   Type unit;
@@ -131,8 +131,10 @@ static Transfer plan_transfer(const Use *use, bool is_fill) {
   if (!is_fill)
     alignment = MIN(alignment, argument_alignment(ir, use->call, SOURCE));
   alignment = MIN(alignment, use->legalizer->target->widest_integer / 8);
-  transfer.stride = transfer.is_atomic ? flag : length_factor(use->arguments[LENGTH], alignment);
-  transfer.alignment = transfer.stride;
+  // A shader's memory is mostly words, and what else it is comes out only when pointers are traced.
+  unsigned widest = use->legalizer->target->is_shader ? sizeof(uint32_t) : alignment;
+  transfer.stride = transfer.is_atomic ? flag : length_factor(use->arguments[LENGTH], widest);
+  transfer.alignment = transfer.is_atomic ? flag : MIN(transfer.stride, alignment);
   transfer.unit = integer_type(ir, 8 * transfer.stride);
   transfer.is_volatile = flag && !transfer.is_atomic;
   return transfer;
@@ -145,7 +147,7 @@ Value expand_copy(const Use *use) {
   Transfer transfer = plan_transfer(use, false);
   if (is_zero(length) || LLVMIsUndef(length))
     return nothing(use->legalizer);
-  if (transfer.is_atomic)
+  if (transfer.is_atomic || use->legalizer->target->is_shader)
     return build_transfer(use, &transfer, use->arguments[SOURCE], length);
   if (use->is_direct && (LLVMTypeOf(length) == ir->size_type || LLVMTypeOf(length) == ir->i32))
     return NULL;

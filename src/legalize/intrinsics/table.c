@@ -171,6 +171,7 @@ static const Row rows[] = {
     {"experimental.noalias.scope.decl", drop},
     {"fake.use", drop},
     {"invariant.*", drop},
+    {"lifetime.*", drop},
     {"pcmarker", drop},
     {"prefetch", drop},
     {"pseudoprobe", drop},

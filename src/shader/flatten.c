@@ -1,0 +1,233 @@
+// Logical pointers can't be passed around, so everything is inlined. LLVM's own inliner and SROA
+// do the work, which also clears up unoptimized input.
+#include "shader/resources.h"
+
+enum { MOST_INLINED_INSTRUCTIONS = 1 << 23 };
+
+Slice function_string(Value function, const char *attribute) {
+  LLVMAttributeRef found = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                                         attribute, (unsigned)strlen(attribute));
+  unsigned length = 0;
+  const char *text = found ? LLVMGetStringAttributeValue(found, &length) : "";
+  return (Slice){text, length};
+}
+
+bool is_entry_point(Value function) {
+  return function_string(function, "hlsl.shader").length && !LLVMIsDeclaration(function);
+}
+
+void read_thread_counts(Ir *ir, Value entry_point, uint32_t counts[3]) {
+  Slice text = function_string(entry_point, "hlsl.numthreads");
+  for (unsigned i = 0; i < 3; i++)
+    if (!slice_take_number(&text, &counts[i]) || !counts[i] ||
+        (i < 2 ? !slice_take(&text, ",") : text.length))
+      ir_reject(ir, "a compute shader needs the attribute \"hlsl.numthreads\"=\"X,Y,Z\"");
+}
+
+static Value defined_callee(Value instruction) {
+  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  return function && !LLVMIsDeclaration(function) ? function : NULL;
+}
+
+static Value next_instruction(Value instruction) {
+  Value next = LLVMGetNextInstruction(instruction);
+  Block block = next ? NULL : LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
+  return block ? LLVMGetFirstInstruction(block) : next;
+}
+
+static Value first_instruction(Value function) {
+  return LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+}
+
+typedef struct {
+  Value at;
+  uint64_t size;
+} Visit;
+
+// Goes through the call tree once. `sizes` has each function's size with its calls inlined, and
+// a mark for those that are being gone through.
+static void check_call_tree(Ir *ir, Value root, Map *sizes) {
+  const uint64_t in_progress = UINT64_MAX;
+  VECTOR(Visit) stack = {0};
+  map_put_number(ir->scratch, sizes, KEY(root), in_progress);
+  PUSH(ir->scratch, &stack, (Visit){first_instruction(root)});
+  while (stack.count) {
+    Visit *top = &LAST(&stack);
+    ir->at = top->at;
+    ir->function = function_around(top->at);
+    Value callee = defined_callee(top->at);
+    uint64_t size = callee ? map_get(sizes, KEY(callee)).number : 1;
+    if (size == in_progress)
+      ir_refuse(ir, "a shader can't be recursive");
+    if (!size) {
+      map_put_number(ir->scratch, sizes, KEY(callee), in_progress);
+      PUSH(ir->scratch, &stack, (Visit){first_instruction(callee)});
+      continue;
+    }
+    top->size += size;
+    if (top->size > MOST_INLINED_INSTRUCTIONS)
+      ir_refuse(ir,
+                "with its calls inlined the function has more than the limit of %d instructions",
+                MOST_INLINED_INSTRUCTIONS);
+    top->at = next_instruction(top->at);
+    if (!top->at)
+      map_put_number(ir->scratch, sizes, KEY(ir->function), POP(&stack).size);
+  }
+}
+
+// LLVM inlines a function that has convergence tokens only at a call that names one.
+static Value with_token(Ir *ir, Value call) {
+  Value first = first_instruction(called_function(call));
+  while (LLVMIsAAllocaInst(first))
+    first = LLVMGetNextInstruction(first);
+  if (LLVMGetNumOperandBundles(call) || !is_kind(LLVMTypeOf(first), LLVMTokenTypeKind))
+    return call;
+  build_before(ir, call);
+  Value token = build_overloaded(ir, "experimental.convergence.anchor", NULL, 0, NULL, 0);
+  Value twin = accessor_with_token(call, token);
+  LLVMInsertIntoBuilder(ir->builder, twin);
+  replace_instruction(ir, call, twin);
+  return twin;
+}
+
+// The callee's code takes the call's place, and is looked through next.
+static void inline_calls(Ir *ir, Value function) {
+  ir->function = function;
+  for (Value at = first_instruction(function); at;) {
+    if (!defined_callee(at)) {
+      at = next_instruction(at);
+      continue;
+    }
+    at = ir->at = with_token(ir, at);
+    Value previous = LLVMGetPreviousInstruction(at);
+    Block block = LLVMGetInstructionParent(at);
+    const char *failure = accessor_inline(at);
+    if (failure)
+      ir_refuse(ir, "a shader's calls are inlined, and this one can't be: %s", failure);
+    ir->at = NULL;
+    at = previous ? previous : LLVMGetFirstInstruction(block);
+  }
+}
+
+static void inline_into_external(Ir *ir) {
+  Map sizes = {0};
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
+      check_call_tree(ir, function, &sizes);
+  ir->at = NULL;
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
+      inline_calls(ir, function);
+  ir->function = NULL;
+}
+
+static void delete_local_functions(Shader *shader) {
+  Ir *ir = shader->ir;
+  Values local = {0};
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (has_local_linkage(function))
+      PUSH(ir->scratch, &local, function);
+  FOR_EACH (function, &local)
+    accessor_drop_body(*function);
+  FOR_EACH (function, &local) {
+    LLVMReplaceAllUsesWith(*function, LLVMGetPoison(LLVMTypeOf(*function)));
+    LLVMDeleteFunction(*function);
+  }
+  shader->callees->known = (Map){0};
+}
+
+// Vulkan can't link, so only a library, or a module with no entry point, exports anything.
+static void choose_external_functions(Ir *ir) {
+  bool has_entry_points = false;
+  FOR_EACH_FUNCTION (function, ir->module) {
+    ir->function = function;
+    if (is_entry_point(function) && !slice_is(function_string(function, "hlsl.shader"), "compute"))
+      ir_refuse(ir, "the function is a %.*s shader, and only compute shaders are supported",
+                SLICE_FORMAT(function_string(function, "hlsl.shader")));
+    has_entry_points |= is_entry_point(function);
+  }
+  bool is_library = slice_contains(slice_of(LLVMGetTarget(ir->module)), "-library");
+  FOR_EACH_FUNCTION (function, ir->module) {
+    bool is_hidden = !is_library || LLVMGetVisibility(function) == LLVMHiddenVisibility;
+    if (is_entry_point(function))
+      LLVMSetLinkage(function, LLVMExternalLinkage);
+    else if (!LLVMIsDeclaration(function) && has_entry_points && is_hidden)
+      LLVMSetLinkage(function, LLVMInternalLinkage);
+  }
+}
+
+// Unoptimized code computes even its bindings, and passes handles around inside structs.
+static void promote_variables(Ir *ir, Value function) {
+  accessor_remove_unreachable_blocks(function);
+  accessor_promote_variables(function);
+  FOR_EACH_BLOCK (block, function) {
+    for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
+      next = LLVMGetNextInstruction(at);
+      bool is_plain = LLVMIsACastInst(at) || LLVMIsAICmpInst(at) || LLVMIsAExtractValueInst(at) ||
+                      (LLVMIsABinaryOperator(at) && is_integer(LLVMTypeOf(at)));
+      Value simpler = is_plain ? accessor_simplify(at, ir->layout) : NULL;
+      if (simpler)
+        replace_instruction(ir, at, simpler);
+    }
+  }
+}
+
+static bool holds_handle(Type type, unsigned depth) {
+  uint64_t count = is_struct(type) ? member_count(type) : is_aggregate(type);
+  for (uint64_t i = 0; i < count && depth < DEEPEST_NESTING; i++)
+    if (holds_handle(member_type(type, i), depth + 1))
+      return true;
+  return is_kind(type, LLVMTargetExtTypeKind);
+}
+
+// Each invocation has its own copy of a private variable, so to an entry point that holds all of
+// its code the variable is just a local one, which SROA can take apart.
+static bool localize(Ir *ir, Value global, Value entry_point) {
+  Values users = {0};
+  FOR_EACH_USE (use, global)
+    if (LLVMIsAInstruction(LLVMGetUser(use)) && function_around(LLVMGetUser(use)) == entry_point)
+      PUSH(ir->scratch, &users, LLVMGetUser(use));
+  if (!users.count)
+    return false;
+  build_before(ir, first_instruction(entry_point));
+  Value slot = LLVMBuildAlloca(ir->builder, LLVMGlobalGetValueType(global), "");
+  if (!LLVMIsUndef(LLVMGetInitializer(global)))
+    LLVMBuildStore(ir->builder, LLVMGetInitializer(global), slot);
+  FOR_EACH (user, &users)
+    for (unsigned i = 0; i < operand_count(*user); i++)
+      if (operand(*user, i) == global)
+        LLVMSetOperand(*user, i, slot);
+  return true;
+}
+
+static void localize_handles(Ir *ir, Value entry_point) {
+  bool changed = false;
+  FOR_EACH_GLOBAL (global, ir->module) {
+    if (address_space(global) == SPACE_PRIVATE && LLVMGetInitializer(global) &&
+        holds_handle(LLVMGlobalGetValueType(global), 0)) {
+      accessor_expand_constant_users(global);
+      changed |= localize(ir, global, entry_point);
+    }
+  }
+  if (changed)
+    promote_variables(ir, entry_point);
+}
+
+void flatten_functions(Shader *shader) {
+  Ir *ir = shader->ir;
+  choose_external_functions(ir);
+  inline_into_external(ir);
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
+      promote_variables(ir, function);
+  bind_constant_buffers(shader);
+  delete_local_functions(shader);
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (is_entry_point(function))
+      localize_handles(ir, function);
+}
+
+void inline_helpers(Shader *shader) {
+  inline_into_external(shader->ir);
+  delete_local_functions(shader);
+}

@@ -1,0 +1,100 @@
+// Loads and stores through a pointer to a texel, which SPIR-V has as image reads and writes.
+#include "builtins/handles.h"
+#include "shader/operations.h"
+#include "shader/places.h"
+#include "shader/resources.h"
+
+enum { TEXEL_LANES = 4 };
+
+typedef struct {
+  const Visit *visit;
+  Ir *ir;
+  const Storage *storage;
+  Type content; // as declared
+  Type texel;   // as SPIR-V reads and writes it
+  Value index;
+} Texel;
+
+static Value load_image(const Visit *visit) {
+  Ir *ir = visit->shader->ir;
+  return build_load(ir, sampled_image_type(ir, visit->root->storage),
+                    build_chain(visit, (Values){0}), 1);
+}
+
+// Between a declared texel and SPIR-V's, either way. Lanes that are added repeat the last.
+static Value convert(const Texel *texel, Value value, Type type) {
+  Ir *ir = texel->ir;
+  bool is_signed = is_signed_image(texel->storage->handle);
+  Value lanes[TEXEL_LANES];
+  for (unsigned i = 0; i < lane_count(type); i++)
+    lanes[i] = i < lane_count(LLVMTypeOf(value)) ? build_lane(ir, value, i) : lanes[i - 1];
+  Type shaped = shaped_like(type, lane_type(LLVMTypeOf(value)));
+  value = shaped == LLVMTypeOf(value) ? value : build_vector(ir, shaped, lanes);
+  return is_float(lane_type(type)) ? LLVMBuildFPCast(ir->builder, value, type, "")
+                                   : build_resize(ir, value, type, is_signed);
+}
+
+static Value read_texel(const Texel *texel, Type type) {
+  Operation operation = texel->storage->is_read_only ? OP(ImageFetch) : OP(ImageRead);
+  Value value = build_operation(texel->visit->shader, operation, texel->texel,
+                                VALUES(load_image(texel->visit), texel->index));
+  return convert(texel, value, type);
+}
+
+static void write_texel(const Texel *texel, Value value) {
+  value = convert(texel, value, texel->texel);
+  build_operation(texel->visit->shader, OP(ImageWrite), texel->ir->void_type,
+                  VALUES(load_image(texel->visit), texel->index, value));
+}
+
+// Some of a texel's lanes, from `first` on. Writing them writes the others back as they were.
+static Value move_some_lanes(const Texel *texel, Type type, Value first, Value stored) {
+  Ir *ir = texel->ir;
+  Type lane = lane_type(texel->content);
+  unsigned count = lane_bits(ir, type) * lane_count(type) / lane_bits(ir, lane);
+  if (!count || count > TEXEL_LANES ||
+      count * lane_bits(ir, lane) != lane_bits(ir, type) * lane_count(type))
+    ir_refuse(ir, "an image is accessed in whole components of one texel");
+  Type part = vector_or_scalar(lane, count);
+  Value whole = read_texel(texel, LLVMVectorType(lane, TEXEL_LANES)), lanes[TEXEL_LANES];
+  for (unsigned i = 0; i < count; i++) {
+    Value at = build_with(ir, LLVMAdd, first, i);
+    if (stored)
+      whole = LLVMBuildInsertElement(ir->builder, whole,
+                                     build_lane(ir, build_bitcast(ir, stored, part), i), at, "");
+    else
+      lanes[i] = LLVMBuildExtractElement(ir->builder, whole, at, "");
+  }
+  if (!stored)
+    return build_bitcast(ir, build_vector(ir, part, lanes), type);
+  write_texel(texel, whole);
+  return NULL;
+}
+
+Value build_image_access(const Visit *visit) {
+  Ir *ir = visit->shader->ir;
+  Value instruction = visit->instruction;
+  if (LLVMIsACallInst(instruction))
+    return build_operation(visit->shader, OP(ImageQuerySize), ir->i32, VALUES(load_image(visit)));
+  const Storage *storage = visit->root->storage;
+  Type type = accessed_type(instruction), content = content_type(storage);
+  const Shape *shape = shape_of(ir, LLVMArrayType2(content, 0), false);
+  Path path = {shape, visit->place->offset};
+  if (!shape || is_aggregate(type) || shape->element->kind > SHAPE_VECTOR ||
+      !descend(ir, &path, content) ||
+      !(LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) ||
+      LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)
+    ir_refuse(ir, "an image takes only plain loads and stores of its texels' components");
+  Type sampled = LLVMGetTargetExtTypeTypeParam(sampled_image_type(ir, storage), 0);
+  Texel texel = {
+      visit, ir, storage, content, LLVMVectorType(sampled, TEXEL_LANES), path.indexes.items[0]};
+  Value stored = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;
+  if (path.indexes.count > 1 ||
+      lane_bits(ir, type) * lane_count(type) != lane_bits(ir, content) * lane_count(content))
+    return move_some_lanes(
+        &texel, type, path.indexes.count > 1 ? path.indexes.items[1] : constant_i32(ir, 0), stored);
+  if (!stored)
+    return build_bitcast(ir, read_texel(&texel, content), type);
+  write_texel(&texel, build_bitcast(ir, stored, content));
+  return NULL;
+}

@@ -1,0 +1,217 @@
+#include "shader/layout.h"
+
+enum { UNIFORM_ALIGNMENT = 16, LONGEST_SHADER_VECTOR = 4 };
+
+typedef struct {
+  Ir *ir;
+  bool is_tight;
+  Map known;
+} Shaper;
+
+static bool is_named(Type type, const char *name) {
+  return is_kind(type, LLVMTargetExtTypeKind) && strcmp(LLVMGetTargetExtTypeName(type), name) == 0;
+}
+
+static bool is_padding(Type type) {
+  return is_named(type, "spirv.Padding");
+}
+
+static Shape *new_shape(Ir *ir, Shape shape) {
+  Shape *copy = NEW(ir->arena, Shape);
+  *copy = shape;
+  return copy;
+}
+
+static const Shape *number_shape(Ir *ir, Type type) {
+  unsigned bits = lane_bits(ir, type);
+  if (is_pointer(type) || bits < 8 || bits > 64 || bits & (bits - 1) ||
+      is_kind(type, LLVMBFloatTypeKind))
+    return NULL;
+  return new_shape(ir, (Shape){SHAPE_NUMBER, type, bits / 8});
+}
+
+static const Shape *repeated(Ir *ir, ShapeKind kind, const Shape *element, uint64_t count,
+                             uint64_t stride) {
+  if (!element)
+    return NULL;
+  Type type = kind == SHAPE_VECTOR ? LLVMVectorType(element->type, (unsigned)count)
+                                   : LLVMArrayType2(element->type, count);
+  return new_shape(ir, (Shape){kind, type, count ? (count - 1) * stride + element->size : 0, count,
+                               stride, element});
+}
+
+static const Shape *struct_shape(Ir *ir, const Shape **members, uint64_t *offsets, uint64_t count) {
+  Shape shape = {SHAPE_STRUCT, .count = count, .members = members, .offsets = offsets};
+  Type *types = NEW_ARRAY(ir->scratch, Type, count);
+  for (uint64_t i = 0; i < count; i++) {
+    types[i] = members[i]->type;
+    shape.size = MAX(shape.size, offsets[i] + members[i]->size);
+  }
+  shape.type = LLVMStructTypeInContext(ir->context, types, (unsigned)count, false);
+  return count ? new_shape(ir, shape) : NULL;
+}
+
+// The room that a type takes in a packed struct or an array.
+static uint64_t room_of(const Shaper *shaper, Type type) {
+  if (!shaper->is_tight || !LLVMTypeIsSized(type))
+    return LLVMTypeIsSized(type) ? allocated_size(shaper->ir, type) : 0;
+  if (is_vector(type))
+    return LLVMStoreSizeOfType(shaper->ir->layout, type);
+  if (is_kind(type, LLVMArrayTypeKind))
+    return member_count(type) * room_of(shaper, member_type(type, 0));
+  if (!is_struct(type) || !LLVMIsPackedStruct(type))
+    return allocated_size(shaper->ir, type);
+  uint64_t room = 0;
+  for (uint64_t i = 0; i < member_count(type); i++)
+    room += room_of(shaper, member_type(type, i));
+  return room;
+}
+
+// clang pads the elements of a constant buffer's array as <{T, padding}>.
+static Type without_padding(Type type) {
+  bool is_padded = is_struct(type) && member_count(type) == 2 && is_padding(member_type(type, 1));
+  return is_padded ? member_type(type, 0) : type;
+}
+
+// It then splits the last element off, to leave that without: <{[N - 1 x <{T, padding}>], T}>.
+static bool is_split_array(Type type) {
+  if (member_count(type) != 2 || !is_kind(member_type(type, 0), LLVMArrayTypeKind))
+    return false;
+  Type padded = member_type(member_type(type, 0), 0);
+  return without_padding(padded) != padded && without_padding(padded) == member_type(type, 1);
+}
+
+static const Shape *find_shape(Shaper *shaper, Type type, unsigned depth);
+
+// `layout`, if not NULL, is a spirv.Layout type: the struct, its size, and its members' offsets.
+static const Shape *members_shape(Shaper *shaper, Type type, Type layout, unsigned depth) {
+  Ir *ir = shaper->ir;
+  uint64_t count = 0, next = 0;
+  const Shape **members = NEW_ARRAY(ir->arena, const Shape *, member_count(type));
+  uint64_t *offsets = NEW_ARRAY(ir->arena, uint64_t, member_count(type));
+  if (layout && LLVMGetTargetExtTypeNumIntParams(layout) <= member_count(type))
+    return NULL;
+  for (unsigned i = 0; i < member_count(type); i++) {
+    Type member = member_type(type, i);
+    members[count] = find_shape(shaper, member, depth + 1);
+    offsets[count] = layout                     ? LLVMGetTargetExtTypeIntParam(layout, i + 1)
+                     : LLVMIsPackedStruct(type) ? next
+                                                : member_offset(ir, type, i);
+    next = offsets[count] + room_of(shaper, member);
+    if (!members[count] && !is_padding(member))
+      return NULL;
+    count += members[count] != NULL;
+  }
+  return struct_shape(ir, members, offsets, count);
+}
+
+static const Shape *new_shape_of(Shaper *shaper, Type type, unsigned depth) {
+  Ir *ir = shaper->ir;
+  if (is_named(type, "spirv.Layout") && LLVMGetTargetExtTypeNumTypeParams(type)) {
+    Type content = LLVMGetTargetExtTypeTypeParam(type, 0);
+    return is_struct(content) ? members_shape(shaper, content, type, depth) : NULL;
+  }
+  if (is_vector(type)) {
+    unsigned lanes = lane_count(type);
+    return repeated(ir, lanes > 1 && lanes <= LONGEST_SHADER_VECTOR ? SHAPE_VECTOR : SHAPE_ARRAY,
+                    number_shape(ir, lane_type(type)), lanes, lane_bits(ir, type) / 8);
+  }
+  if (!is_aggregate(type) || !LLVMTypeIsSized(type))
+    return number_shape(ir, type);
+  if (is_struct(type) && !is_split_array(type))
+    return members_shape(shaper, type, NULL, depth);
+  Type array = is_struct(type) ? member_type(type, 0) : type, element = member_type(array, 0);
+  if (!member_count(array) && depth > 0 && array == type)
+    return NULL;
+  const Shape *shape = find_shape(shaper, without_padding(element), depth + 1);
+  return shape ? repeated(ir, SHAPE_ARRAY, shape, member_count(array) + (array != type),
+                          room_of(shaper, element))
+               : NULL;
+}
+
+static const Shape *find_shape(Shaper *shaper, Type type, unsigned depth) {
+  ir_check_depth(shaper->ir, depth);
+  const Shape *shape = map_get(&shaper->known, KEY(type)).pointer;
+  if (!shape) {
+    shape = new_shape_of(shaper, type, depth);
+    map_put(shaper->ir->scratch, &shaper->known, KEY(type), (Shape *)shape);
+  }
+  return shape;
+}
+
+const Shape *shape_of(Ir *ir, Type type, bool is_tight) {
+  return find_shape(&(Shaper){ir, is_tight}, type, 0);
+}
+
+const Shape *flat_shape(Ir *ir, uint64_t size, unsigned unit, bool is_uniform) {
+  const Shape *element = number_shape(ir, integer_type(ir, 8 * unit));
+  if (is_uniform)
+    element = repeated(ir, SHAPE_VECTOR, element, UNIFORM_ALIGNMENT / unit, unit);
+  return repeated(ir, SHAPE_ARRAY, element, (size + element->size - 1) / element->size,
+                  element->size);
+}
+
+const Shape *block_shape(Ir *ir, const Shape *content) {
+  const Shape **members = NEW(ir->arena, const Shape *);
+  members[0] = content;
+  return struct_shape(ir, members, NEW(ir->arena, uint64_t), 1);
+}
+
+// The base alignment, or in a uniform buffer the extended one; 0 if the shape breaks a rule.
+static uint64_t valid_alignment(const Shape *shape, bool is_uniform) {
+  if (shape->kind == SHAPE_NUMBER)
+    return shape->size;
+  if (shape->kind == SHAPE_VECTOR)
+    return shape->stride * (shape->count == 2 ? 2 : 4);
+  uint64_t most = is_uniform ? UNIFORM_ALIGNMENT : 1, free_from = 0;
+  if (shape->kind == SHAPE_ARRAY) {
+    uint64_t element = valid_alignment(shape->element, is_uniform);
+    most = MAX(most, element);
+    return element && shape->stride % most == 0 ? most : 0;
+  }
+  for (uint64_t i = 0; i < shape->count; i++) {
+    const Shape *member = shape->members[i];
+    uint64_t alignment = valid_alignment(member, is_uniform), offset = shape->offsets[i];
+    most = MAX(most, alignment);
+    // A vector needs only its lanes' alignment, as long as it doesn't straddle 16 bytes.
+    bool is_placed = member->kind != SHAPE_VECTOR ? alignment && offset % alignment == 0
+                     : member->size > UNIFORM_ALIGNMENT
+                         ? offset % UNIFORM_ALIGNMENT == 0
+                         : offset % member->stride == 0 &&
+                               offset % UNIFORM_ALIGNMENT + member->size <= UNIFORM_ALIGNMENT;
+    if (!is_placed || offset < free_from)
+      return 0;
+    free_from = offset + member->size;
+    if (member->kind >= SHAPE_ARRAY)
+      free_from = (free_from + alignment - 1) / alignment * alignment;
+  }
+  return most;
+}
+
+bool is_valid_layout(const Shape *shape, bool is_uniform) {
+  return valid_alignment(shape, is_uniform) != 0;
+}
+
+static Value constant_at(Ir *ir, Value constant, const Shape *shape, uint64_t offset) {
+  if (shape->kind <= SHAPE_VECTOR) {
+    Value value = accessor_load_constant(constant, shape->type, offset, ir->layout);
+    if (!value || LLVMIsAConstantExpr(value))
+      ir_refuse(ir, "a shader's variable can't start with an address in it");
+    return value;
+  }
+  Value *members = NEW_ARRAY(ir->scratch, Value, shape->count);
+  for (uint64_t i = 0; i < shape->count; i++)
+    members[i] = shape->members
+                     ? constant_at(ir, constant, shape->members[i], offset + shape->offsets[i])
+                     : constant_at(ir, constant, shape->element, offset + i * shape->stride);
+  return shape->members ? LLVMConstNamedStruct(shape->type, members, (unsigned)shape->count)
+                        : LLVMConstArray2(shape->element->type, members, shape->count);
+}
+
+Value reshape_constant(Ir *ir, Value constant, const Shape *shape) {
+  if (LLVMIsUndef(constant))
+    return LLVMGetUndef(shape->type);
+  if (is_zero(constant) || LLVMTypeOf(constant) == shape->type)
+    return is_zero(constant) ? LLVMConstNull(shape->type) : constant;
+  return constant_at(ir, constant, shape, 0);
+}
