@@ -15,6 +15,7 @@ endif()
 
 find_package(LLVM REQUIRED CONFIG)
 find_package(SPIRV-Headers REQUIRED CONFIG)
+find_package(SPIRV-Tools REQUIRED CONFIG HINTS ${PROJECT_SOURCE_DIR}/.deps/spirv-tools)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
@@ -47,6 +48,17 @@ target_compile_definitions(ferry_objects PRIVATE
   "FERRY_VERSION=\"${PROJECT_VERSION} (LLVM ${LLVM_PACKAGE_VERSION})\"")
 target_compile_options(ferry_objects PRIVATE -ffunction-sections -fdata-sections
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
+
+# SPIRV-Tools is loaded on first use: from this folder, or else from the loader's search path.
+get_target_property(tools_library SPIRV-Tools-shared LOCATION)
+get_target_property(tools_include SPIRV-Tools-shared INTERFACE_INCLUDE_DIRECTORIES)
+cmake_path(GET tools_library PARENT_PATH tools_folder)
+cmake_path(GET tools_library FILENAME tools_name)
+set(FERRY_SPIRV_TOOLS_LIBRARY_DIR ${tools_folder} CACHE PATH "Where to look for SPIRV-Tools first")
+set_source_files_properties(src/spirv/tools.c PROPERTIES COMPILE_DEFINITIONS
+  "SPIRV_TOOLS_FOLDER=\"${FERRY_SPIRV_TOOLS_LIBRARY_DIR}\";SPIRV_TOOLS_NAME=\"${tools_name}\"")
+target_include_directories(ferry_objects SYSTEM PRIVATE ${tools_include})
+target_link_libraries(ferry_objects PUBLIC ${CMAKE_DL_LIBS})
 
 # A host that hands over an LLVMModuleRef already has the shared LLVM loaded.
 add_library(ferry_shared SHARED)

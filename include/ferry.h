@@ -56,6 +56,11 @@ typedef struct {
 // Describes the options one by one; NULL past the last.
 const FerryOptionInfo *ferry_option_info(size_t index);
 
+typedef enum { FERRY_SPIRV_BINARY, FERRY_SPIRV_SPT, FERRY_SPIRV_ASSEMBLY } FerrySpirvForm;
+
+// The form of SPIR-V output, as "spirv-text", "spirv-tools-dis" and "filetype" have chosen it.
+FerrySpirvForm ferry_options_spirv_form(const FerryOptions *options);
+
 // ---- Results -----------------------------------------------------------------------------------
 
 // Everything that a result hands out lasts until ferry_result_destroy. A NULL result means that
@@ -82,7 +87,8 @@ typedef struct {
 // NULL if the translation succeeded.
 const FerryError *ferry_result_error(const FerryResult *result);
 
-// The SPIR-V module in the host's byte order. NULL, with a count of 0, after an error.
+// The SPIR-V module in the host's byte order. NULL, with a count of 0, after an error or if the
+// output is text.
 const uint32_t *ferry_result_words(const FerryResult *result, size_t *count);
 
 // The output as a file would hold it, whichever kind it is. NULL, with a size of 0, after an error.
@@ -101,7 +107,8 @@ FerryResult *ferry_ir_to_spirv(const void *bytes, size_t size, const FerryOption
 FerryResult *ferry_module_to_spirv(LLVMModuleRef module, const FerryOptions *options);
 
 // ---- SPIR-V to LLVM IR -------------------------------------------------------------------------
-// The input may be anything at all, in either byte order. The IR passes LLVM's verifier.
+// The input may be anything at all: binary in either byte order, .spt text or assembly, told apart
+// by content. The IR passes LLVM's verifier.
 
 // Stores a new module of `context` in `*module`, for the caller to dispose of; NULL after an error.
 FerryResult *ferry_spirv_to_module(const void *bytes, size_t size, const FerryOptions *options,
@@ -120,6 +127,14 @@ typedef struct {
 // Finds a module's scalar specialization constants, which the second call hands out.
 FerryResult *ferry_list_spec_constants(const void *bytes, size_t size);
 const FerrySpecConstant *ferry_result_spec_constants(const FerryResult *result, size_t *count);
+
+// ---- SPIR-V alone ------------------------------------------------------------------------------
+
+// Converts SPIR-V of any form to the one that the options choose, and validates it if they say so.
+FerryResult *ferry_convert_spirv(const void *bytes, size_t size, const FerryOptions *options);
+
+// Returns text that lists the module's version, capabilities, extensions and instruction sets.
+FerryResult *ferry_report_spirv(const void *bytes, size_t size, const FerryOptions *options);
 
 // ---- Legalization alone, for other back ends ---------------------------------------------------
 

@@ -14,6 +14,8 @@ INSTRUCTION_SETS = {
     "opencl": "extinst.opencl.std.100.grammar.json",
     "glsl": "extinst.glsl.std.450.grammar.json",
 }
+DEBUG_INSTRUCTION_SETS = ["extinst.opencl.debuginfo.100.grammar.json",
+                          "extinst.nonsemantic.shader.debuginfo.100.grammar.json"]
 
 # Extensions that add no instruction or enumerant to this grammar, so that it doesn't name them.
 UNLISTED_EXTENSIONS = """
@@ -114,6 +116,10 @@ def main() -> None:
     for name, file in INSTRUCTION_SETS.items():
         instructions = json.loads((folder / file).read_text())["instructions"]
         source.define(f"SpirvTable spirv_{name}_instructions", source.table(instructions))
+    debug_names = {each["opcode"]: each["opname"] for file in DEBUG_INSTRUCTION_SETS
+                   for each in json.loads((folder / file).read_text())["instructions"]}
+    source.define("SpirvTable spirv_debug_names", source.table(
+        [{"opname": name, "opcode": opcode} for opcode, name in debug_names.items()]))
     source.define("SpirvKindInfo spirv_kinds[]", "{" + ",\n".join(map(source.kind, kinds)) + "}")
     source.define("char *const spirv_extension_names[]",
                   "{" + ", ".join(f'"{name}"' for name in extensions) + "}")

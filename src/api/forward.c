@@ -1,5 +1,5 @@
 // The pipeline from LLVM IR to SPIR-V, and to legalized LLVM IR.
-#include "api/result.h"
+#include "api/text.h"
 #include "emit/emit.h"
 #include "legalize/legalize.h"
 #include "prepare/prepare.h"
@@ -64,8 +64,7 @@ static void translate(FerryResult *result) {
   }
   Words words =
       (callees->target->is_shader ? translate_shaders : translate_kernels)(result, callees);
-  result->output = (Slice){(const char *)words.items, words.count * sizeof *words.items};
-  result->is_spirv = true;
+  set_spirv_output(result, words);
 }
 
 static void legalize(FerryResult *result) {
@@ -81,6 +80,7 @@ static void translate_module(void *result) {
 
 static void translate_bytes(void *argument) {
   FerryResult *result = argument;
+  refuse_spirv_text(result);
   input_open(&result->input, result->source.start, result->source.length);
   translate(result);
 }
@@ -91,6 +91,7 @@ static void legalize_module(void *result) {
 
 static void legalize_bytes(void *argument) {
   FerryResult *result = argument;
+  refuse_spirv_text(result);
   input_open(&result->input, result->source.start, result->source.length);
   input_finish(&result->input);
   legalize(result);

@@ -84,6 +84,26 @@ static Slice set_atomic_qualifier(FerryOptions *options, const Option *option, S
   return accepted;
 }
 
+// The option's field is the form that it stands for.
+static Slice set_form(FerryOptions *options, const Option *option, Slice value) {
+  int index =
+      option->info.value ? choice_of(option, value) : slice_index_in(value, "false true 0 1");
+  FerrySpirvForm form = (FerrySpirvForm)option->field;
+  if (index % 2)
+    options->spirv_form = form;
+  else if (option->info.value || options->spirv_form == form)
+    options->spirv_form = FERRY_SPIRV_BINARY;
+  return index < 0 ? value : accepted;
+}
+
+static Slice set_tools_library(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  if (value.length >= sizeof options->tools_library)
+    return value;
+  memcpy(options->tools_library, value.start, value.length + 1);
+  return accepted;
+}
+
 static bool add_specialization(FerryOptions *options, Specialization specialization) {
   Specialization *grown =
       realloc(options->specializations, (options->specialization_count + 1) * sizeof *grown);
@@ -158,6 +178,24 @@ static const Option table[] = {
      set_switch,
      FIELD(describes_regions),
      "true or false"},
+    {{"spirv-text", NULL, "write SPIR-V in the translator's text format, .spt"},
+     set_form,
+     FERRY_SPIRV_SPT,
+     "true or false"},
+    {{"spirv-tools-dis", NULL, "write SPIR-V as assembly"},
+     set_form,
+     FERRY_SPIRV_ASSEMBLY,
+     "true or false"},
+    {{"filetype", "obj|asm", "write SPIR-V as binary or as assembly"},
+     set_form,
+     FERRY_SPIRV_ASSEMBLY},
+    {{"validate", NULL, "check the SPIR-V that is written or read with SPIRV-Tools"},
+     set_switch,
+     FIELD(validates),
+     "true or false"},
+    {{"spirv-tools-library", "FILE", "SPIRV-Tools' shared library, if it is in no usual place"},
+     set_tools_library,
+     .expected = "shorter than 1024 characters"},
     {{"S", NULL, "write LLVM IR as text rather than as bitcode"},
      set_switch,
      FIELD(writes_text),

@@ -8,6 +8,9 @@ struct FerryOptions {
   Target target; // without what the module's triple adds
   bool writes_text;
   bool describes_regions;
+  FerrySpirvForm spirv_form;
+  bool validates;
+  char tools_library[1024]; // empty for the usual places
   Dialect dialect;
   char atomic_qualifier[64];
   Specialization *specializations; // on the heap

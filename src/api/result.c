@@ -44,6 +44,12 @@ static void locate(FerryResult *result) {
   error->word_offset = result->parser.at.offset;
   if (error->word_offset && result->parser.at.entry)
     error->instruction = arena_format(&job->arena, "Op%s", result->parser.at.entry->name);
+  text_input_locate(&result->text, result->parser.at.offset);
+  if (result->text.line) {
+    error->line = result->text.line;
+    error->column = result->text.column;
+    error->word_offset = 0;
+  }
   if (at)
     error->instruction = describe_value(job, at);
   if (at && LLVMIsAInstruction(at) && LLVMGetDebugLocLine(at)) {

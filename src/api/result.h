@@ -2,6 +2,7 @@
 
 #include "api/options.h"
 #include "lift/lift.h"
+#include "spirv/text.h"
 #include "llvm/input.h"
 
 // A translation from start to end. It keeps its job until the caller is done with the output, which
@@ -10,6 +11,7 @@ struct FerryResult {
   Job job;
   FerryOptions options;
   Input input;
+  TextInput text;
   Parser parser;
   Ir ir;
   Slice source, output;

@@ -1,9 +1,9 @@
 // From SPIR-V to LLVM IR.
-#include "api/result.h"
+#include "api/text.h"
 
 static void lift_into(FerryResult *result, LLVMModuleRef module) {
   const FerryOptions *options = &result->options;
-  parser_open(&result->parser, &result->job, result->source);
+  open_spirv_input(result);
   ir_init(&result->ir, &result->job, module);
   lift_module(&result->ir, &result->parser,
               &(LiftOptions){options->dialect, options->atomic_qualifier, options->specializations,
@@ -25,7 +25,7 @@ static void lift_to_bytes(void *argument) {
 
 static void list_constants(void *argument) {
   FerryResult *result = argument;
-  parser_open(&result->parser, &result->job, result->source);
+  open_spirv_input(result);
   SpecConstants found = list_spec_constants(&result->parser);
   result->spec_constants = NEW_ARRAY(&result->job.arena, FerrySpecConstant, found.count);
   FOR_EACH (constant, &found)

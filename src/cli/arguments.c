@@ -17,6 +17,11 @@ static const struct {
     [MODE_LIST_CONSTANTS] = {"spec-const-info", "list the specialization constants of SPIR-V",
                              NULL},
     [MODE_LEGALIZE] = {"s", "stop at legalized LLVM IR", ".regularized.bc"},
+    [MODE_TO_TEXT] = {"to-text", "convert SPIR-V to .spt text, or to assembly if that is chosen",
+                      ".spt"},
+    [MODE_TO_BINARY] = {"to-binary", "convert SPIR-V to binary", ".spv"},
+    [MODE_REPORT] = {"spirv-print-report",
+                     "list the version, capabilities and extensions of SPIR-V", NULL},
 };
 enum { MODE_COUNT = sizeof modes / sizeof *modes };
 
@@ -40,6 +45,7 @@ static void print_help(void) {
   const FerryOptionInfo *info;
   for (size_t i = 0; (info = ferry_option_info(i)); i++)
     print_option(info->name, info->value, info->help);
+  printf("%-*s%s\n", HELP_COLUMN, "  -O0 to -O3", "accepted as by llc; they change nothing");
   print_option("help", NULL, "show this text");
   print_option("version", NULL, "show the version");
 }
@@ -70,6 +76,14 @@ static bool set_mode(Request *request, const char *name) {
   return false;
 }
 
+// llc takes -O2 and -O=2.
+static bool is_optimization_level(const char *name, const char *value) {
+  if (name[0] != 'O' || (value && name[1]))
+    return false;
+  const char *level = value ? value : name + 1;
+  return level[0] >= '0' && level[0] <= '3' && !level[1];
+}
+
 static void apply_option(Request *request, const char *name, const char *value) {
   if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0) {
     print_help();
@@ -83,7 +97,7 @@ static void apply_option(Request *request, const char *name, const char *value) 
     if (!value || !*value)
       fail("-o needs a file name");
     request->output = value;
-  } else if (value || !set_mode(request, name)) {
+  } else if (!is_optimization_level(name, value) && (value || !set_mode(request, name))) {
     const char *complaint = ferry_options_set(request->options, name, value);
     if (complaint)
       fail("%s", complaint);
@@ -96,10 +110,19 @@ static const char *extension_of(const char *path) {
   return dot && dot != name ? dot : name + strlen(name);
 }
 
-static const char *default_output(const Request *request, bool is_text) {
-  if (strcmp(request->input, "-") == 0 || !modes[request->mode].extension)
+// llvm-spirv gives assembly the extension of binary, and llc calls it ".s".
+static const char *default_extension(const Request *request, bool has_filetype) {
+  FerrySpirvForm form = ferry_options_spirv_form(request->options);
+  if (request->mode == MODE_TO_SPIRV && form == FERRY_SPIRV_SPT)
+    return ".spt";
+  if (request->mode == MODE_TO_SPIRV && form == FERRY_SPIRV_ASSEMBLY && has_filetype)
+    return ".s";
+  return modes[request->mode].extension;
+}
+
+static const char *default_output(const Request *request, const char *extension, bool is_text) {
+  if (strcmp(request->input, "-") == 0 || !extension)
     return "-";
-  const char *extension = modes[request->mode].extension;
   int stem = (int)(extension_of(request->input) - request->input);
   size_t size = (size_t)stem + strlen(extension) + 1;
   char *path = malloc(size);
@@ -113,11 +136,23 @@ static const char *default_output(const Request *request, bool is_text) {
   return path;
 }
 
+// -to-binary outranks -spirv-text, with which llvm-spirv's users say what the input is.
+static void settle_form(const Request *request) {
+  FerrySpirvForm form = ferry_options_spirv_form(request->options);
+  if (request->mode == MODE_TO_TEXT && form == FERRY_SPIRV_BINARY)
+    ferry_options_set(request->options, "spirv-text", NULL);
+  if (request->mode == MODE_TO_BINARY)
+    ferry_options_set(request->options, "spirv-text", "false");
+  if (form == FERRY_SPIRV_ASSEMBLY && request->mode != MODE_TO_SPIRV &&
+      request->mode != MODE_TO_TEXT)
+    fail("-%s writes no SPIR-V assembly", modes[request->mode].name);
+}
+
 Request read_arguments(int count, char **arguments) {
   Request request = {.options = ferry_options_create()};
   if (!request.options)
     fail("out of memory");
-  bool options_ended = false, is_text = false;
+  bool options_ended = false, is_text = false, has_filetype = false;
   for (int i = 1; i < count; i++) {
     char *argument = arguments[i];
     if (!options_ended && strcmp(argument, "--") == 0) {
@@ -130,6 +165,7 @@ Request read_arguments(int count, char **arguments) {
         value = arguments[++i];
       apply_option(&request, name, value);
       is_text |= strcmp(name, "S") == 0;
+      has_filetype |= strcmp(name, "filetype") == 0;
     } else if (request.input) {
       fail("there is more than one input: '%s' and '%s'", request.input, argument);
     } else {
@@ -137,7 +173,9 @@ Request read_arguments(int count, char **arguments) {
     }
   }
   request.input = request.input ? request.input : "-";
-  request.output = request.output ? request.output : default_output(&request, is_text);
+  settle_form(&request);
+  if (!request.output)
+    request.output = default_output(&request, default_extension(&request, has_filetype), is_text);
   if (strcmp(extension_of(request.output), ".ll") == 0)
     ferry_options_set(request.options, "S", NULL);
   return request;

@@ -5,7 +5,15 @@
 
 #include <stdbool.h>
 
-typedef enum { MODE_TO_SPIRV, MODE_TO_IR, MODE_LEGALIZE, MODE_LIST_CONSTANTS } Mode;
+typedef enum {
+  MODE_TO_SPIRV,
+  MODE_TO_IR,
+  MODE_LEGALIZE,
+  MODE_LIST_CONSTANTS,
+  MODE_TO_TEXT,
+  MODE_TO_BINARY,
+  MODE_REPORT
+} Mode;
 
 typedef struct {
   Mode mode;
@@ -23,6 +31,10 @@ _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)
 
 // Exits after --help or --version.
 Request read_arguments(int count, char **arguments);
+
+// Between these calls, a crash on input that is bitcode ends the command as an error does.
+void catch_crashes(const char *name, Bytes input);
+void stop_catching_crashes(void);
 
 // These fail with a message. An existing file is replaced only by a complete new one.
 Bytes read_file(const char *path);

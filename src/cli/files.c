@@ -18,9 +18,10 @@ Bytes read_file(const char *path) {
     fail("can't read '%s': %s", path, strerror(errno));
   size_t size = 0, capacity = status.st_size > 0 ? (size_t)status.st_size + 1 : PIPE_GUESS;
   for (char *bytes = NULL;; capacity *= 2) {
-    bytes = realloc(bytes, capacity);
-    if (!bytes)
+    char *grown = realloc(bytes, capacity);
+    if (!grown)
       fail("out of memory");
+    bytes = grown;
     while (size < capacity) {
       ssize_t got = read(file, bytes + size, capacity - size);
       if (got < 0)

@@ -16,8 +16,12 @@ void fail(const char *format, ...) {
   _Exit(EXIT_FAILURE);
 }
 
+// Converting first is what applies the options, such as --validate.
 static FerryResult *list_constants(const void *bytes, size_t size, const FerryOptions *options) {
-  (void)options;
+  FerryResult *converted = ferry_convert_spirv(bytes, size, options);
+  if (ferry_result_error(converted))
+    return converted;
+  bytes = ferry_result_bytes(converted, &size);
   return ferry_list_spec_constants(bytes, size);
 }
 
@@ -42,19 +46,21 @@ static Bytes constant_listing(const FerryResult *result) {
 
 int main(int count, char **arguments) {
   static FerryResult *(*const translations[])(const void *, size_t, const FerryOptions *) = {
-      [MODE_TO_SPIRV] = ferry_ir_to_spirv,
-      [MODE_TO_IR] = ferry_spirv_to_ir,
-      [MODE_LIST_CONSTANTS] = list_constants,
-      [MODE_LEGALIZE] = ferry_legalize_ir,
+      [MODE_TO_SPIRV] = ferry_ir_to_spirv,    [MODE_TO_IR] = ferry_spirv_to_ir,
+      [MODE_LIST_CONSTANTS] = list_constants, [MODE_LEGALIZE] = ferry_legalize_ir,
+      [MODE_TO_TEXT] = ferry_convert_spirv,   [MODE_TO_BINARY] = ferry_convert_spirv,
+      [MODE_REPORT] = ferry_report_spirv,
   };
   (void)signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
   Request request = read_arguments(count, arguments);
   Bytes input = read_file(request.input), output;
+  const char *name = strcmp(request.input, "-") == 0 ? "<stdin>" : request.input;
+  catch_crashes(name, input);
   FerryResult *result = translations[request.mode](input.start, input.size, request.options);
+  stop_catching_crashes();
   const FerryError *error = ferry_result_error(result);
   if (error)
-    fail("%s:%s%s", strcmp(request.input, "-") == 0 ? "<stdin>" : request.input,
-         error->line && !error->file ? "" : " ", error->text);
+    fail("%s:%s%s", name, error->line && !error->file ? "" : " ", error->text);
   output.start = ferry_result_bytes(result, &output.size);
   write_file(request.output,
              request.mode == MODE_LIST_CONSTANTS ? constant_listing(result) : output);

@@ -69,6 +69,7 @@ typedef struct {
 } SpirvKindInfo;
 
 extern const SpirvTable spirv_instructions, spirv_opencl_instructions, spirv_glsl_instructions;
+extern const SpirvTable spirv_debug_names; // of all debug instruction sets, without operands
 extern const SpirvKindInfo spirv_kinds[KIND_COUNT];
 extern const char *const spirv_extension_names[EXTENSION_COUNT];
 

@@ -1,0 +1,13 @@
+// SPIR-V on its way in and out of a translation, in whichever form.
+#pragma once
+
+#include "api/result.h"
+
+// Opens the result's parser on its source, and validates that if the options say so.
+void open_spirv_input(FerryResult *result);
+
+// Makes a new module the result's output, validated and in the form that the options ask for.
+void set_spirv_output(FerryResult *result, Words words);
+
+// For the calls that expect LLVM IR.
+void refuse_spirv_text(FerryResult *result);

@@ -1,0 +1,25 @@
+// Which operands .spt gives by name, and how it spells them.
+#pragma once
+
+#include "spirv/grammar.h"
+#include "support/map.h"
+
+// The extended instruction sets that a module has imported so far. Zeroed, it has none.
+typedef struct {
+  Map tables; // by id
+} SptImports;
+
+// Takes the words of a whole OpExtInstImport.
+void spt_note_import(Arena *arena, SptImports *imports, const uint32_t *words, size_t count);
+
+// The names for the operand of some kind at `words[index]`, given the instruction's words before
+// it. NULL if it has none.
+const SpirvTable *spt_names(const SptImports *imports, const uint32_t *words, size_t index,
+                            SpirvKind kind);
+
+// Whether the translator expects such an operand as a name. Ferry reads names for the others too.
+bool spt_writes_name(SpvOp opcode, SpirvKind kind);
+
+// Each returns NULL if there is no such entry.
+const char *spt_spelling(const SpirvTable *table, uint32_t value);
+const SpirvEntry *spt_find_name(const SpirvTable *table, Slice name);
