@@ -48,11 +48,12 @@ static Value call_ndrange(Namer *namer, const Invoked *invoked) {
              arguments.types, arguments.count, "");
   Value slot = build_entry_alloca(ir, invoked->result);
   Value values[] = {slot, arguments.values[0], arguments.values[1], arguments.values[2]};
+  bool is_new = !LLVMGetNamedFunction(ir->module, symbol);
   Value call = build_external_call(ir, symbol, ir->void_type, values, arguments.count + 1);
   LLVMAttributeRef returned = LLVMCreateTypeAttribute(
       ir->context, ir->attribute_kinds[ATTRIBUTE_STRUCT_RETURN], invoked->result);
   LLVMAddCallSiteAttribute(call, 1, returned);
-  if (LLVMGlobalGetValueType(called_function(call)) == LLVMGetCalledFunctionType(call))
+  if (is_new)
     LLVMAddAttributeAtIndex(called_function(call), 1, returned);
   return build_load(ir, invoked->result, slot, LLVMGetAlignment(slot));
 }

@@ -16,7 +16,7 @@ void namer_init(Namer *namer, Ir *ir, Dialect dialect, const char *atomic_qualif
   }
 }
 
-static SourceType source_type_of_argument(const Ir *ir, Argument argument, bool is_signed) {
+SourceType source_type_of_argument(const Ir *ir, Argument argument, bool is_signed) {
   Type type = LLVMTypeOf(argument.value);
   if (argument.handle || !is_pointer(type))
     return source_type_of(ir, argument.handle ? argument.handle : type, is_signed);
@@ -32,8 +32,8 @@ void add_argument(Ir *ir, CallArguments *arguments, Argument argument, bool is_s
   arguments->values[arguments->count++] = argument.value;
 }
 
-static Value call_symbol(Ir *ir, const char *symbol, Type result, const Value *values, size_t count,
-                         Effects effects) {
+Value call_symbol(Ir *ir, const char *symbol, Type result, const Value *values, size_t count,
+                  Effects effects) {
   Value call = build_external_call(ir, symbol, result, values, count);
   Value function = called_function(call);
   const unsigned index = LLVMAttributeFunctionIndex;
@@ -73,40 +73,13 @@ Value build_named_call(Namer *namer, const char *name, Type result, const CallAr
   return call;
 }
 
-static Effects effects_of(const Invoked *invoked) {
+Effects effects_of(const Invoked *invoked) {
   for (size_t i = 0; i < invoked->count; i++)
     if (is_pointer(LLVMTypeOf(invoked->operands[i].value)))
       return EFFECTS_ANY;
   bool is_pure = operation_set(invoked->operation) != OPERATION_CORE ||
                  is_conversion(invoked->operation) || invoked->operation == OP(Dot);
   return is_pure ? EFFECTS_NONE : EFFECTS_ANY;
-}
-
-// An instruction's name says if it is unsigned, and nothing else depends on the mangling.
-static bool has_unsigned_operands(Operation operation) {
-  const char *name = operation_entry(operation)->name;
-  return operation == OP(ConvertUToF) || operation == OP(UConvert) ||
-         operation == OP(SatConvertUToS) || strncmp(name, "u_", 2) == 0 || strstr(name, "UMin") ||
-         strstr(name, "UMax");
-}
-
-Value build_spirv_call(Namer *namer, const Invoked *invoked) {
-  Ir *ir = namer->ir;
-  SourceType *types = NEW_ARRAY(ir->scratch, SourceType, invoked->count);
-  Value *values = NEW_ARRAY(ir->scratch, Value, invoked->count);
-  bool is_unsigned = has_unsigned_operands(invoked->operation);
-  bool is_atomic =
-      strncmp(operation_entry(invoked->operation)->name, "Atomic", strlen("Atomic")) == 0;
-  for (size_t i = 0; i < invoked->count; i++) {
-    bool is_data = !strstr(operation_entry(invoked->operation)->name, "Group") || i >= 2;
-    if (is_atomic)
-      is_data = i == 0 || i >= 3;
-    types[i] = source_type_of_argument(ir, invoked->operands[i], !(is_unsigned && is_data));
-    values[i] = invoked->operands[i].value;
-  }
-  const char *name = operation_name(ir, invoked->operation, invoked->result, &invoked->parts);
-  return call_symbol(ir, mangle(ir->scratch, name, types, invoked->count, ""), invoked->result,
-                     values, invoked->count, effects_of(invoked));
 }
 
 static bool is_number(Type type) {
@@ -172,6 +145,17 @@ static bool fits_slot(const Attempt *attempt, Slot slot, Argument argument) {
   return is_opencl_number(ir, slot.letter, type) || (slot.letter == 'n' && type == ir->i1);
 }
 
+// A prefetch has a size in bytes, where its name has an element and a number of lanes.
+static bool fits_block(Attempt *attempt, uint64_t bytes) {
+  Type element = attempt->invoked->operands[0].pointee;
+  unsigned size = lane_bits(attempt->namer->ir, element) / 8;
+  uint64_t lanes = bytes / size, most_lanes = size <= 2 ? 16 : 8;
+  attempt->parts.element_bits = 8 * size;
+  attempt->parts.type.lanes = lanes > 1 ? (unsigned)lanes : 0;
+  return !is_vector(element) && lanes * size == bytes && lanes <= most_lanes &&
+         __builtin_popcountll(lanes) == 1;
+}
+
 static bool fits_step(Attempt *attempt, Step step, Argument argument) {
   Type type = LLVMTypeOf(argument.value);
   uint64_t number = UINT64_MAX;
@@ -201,33 +185,50 @@ static bool fits_step(Attempt *attempt, Step step, Argument argument) {
   case STEP_GROUP_OPERATION:
     attempt->parts.group_operation = (SpvGroupOperation)number;
     return number <= SpvGroupOperationExclusiveScan;
+  case STEP_BLOCK_BYTES:
+    return fits_block(attempt, number);
   default:
     return false;
   }
 }
 
-// The marks in the name describe the data: the result, or else the last number that is passed.
-static bool fits_result(Attempt *attempt) {
-  const Ir *ir = attempt->namer->ir;
+// A block transfer of uints may leave its element out of the name, except that clang declares only
+// the long form for media blocks, and for writing to an image that is read-only.
+static bool must_name_element(const Attempt *attempt) {
   const Invoked *invoked = attempt->invoked;
-  Slot slot = attempt->signature.result;
-  Type result = invoked->result, data = result;
-  for (size_t i = 0; result == ir->void_type && i < attempt->step_count; i++) {
+  return strstr(attempt->row->name, "media") ||
+         (invoked->operation == OP(SubgroupImageBlockWriteINTEL) &&
+          handle_number(invoked->operands[0].handle, IMAGE_ACCESS) == SpvAccessQualifierReadOnly);
+}
+
+// The marks in the name describe the data: the result, or else the last number that is passed.
+static Type data_type(const Attempt *attempt) {
+  const Invoked *invoked = attempt->invoked;
+  Type data = invoked->result;
+  for (size_t i = 0; is_kind(invoked->result, LLVMVoidTypeKind) && i < attempt->step_count; i++) {
     Slot given = attempt->signature.parameters[attempt->steps[i].argument];
     if (attempt->steps[i].kind == STEP_ARGUMENT && !given.is_pointer && strchr("fnu", given.letter))
       data = LLVMTypeOf(invoked->operands[i].value);
   }
-  attempt->parts.type = source_type_of(ir, data, is_signed_letter(slot.letter));
+  return data;
+}
+
+static bool fits_result(Attempt *attempt) {
+  const Ir *ir = attempt->namer->ir;
+  Slot slot = attempt->signature.result;
+  Type result = attempt->invoked->result, data = data_type(attempt);
+  if (data != ir->void_type)
+    attempt->parts.type = source_type_of(ir, data, is_signed_letter(slot.letter));
   if (strchr(attempt->row->name, '#') && !is_vector(data))
     return false;
-  if (is_number(data) && (lane_bits(ir, data) != 32 || strstr(attempt->row->name, "media")))
+  if (is_number(data) && (lane_bits(ir, data) != 32 || must_name_element(attempt)))
     attempt->parts.element_bits = lane_bits(ir, data);
   if (slot.is_pointer || is_handle_letter(slot.letter))
     return is_pointer(result);
   if (slot.letter == 'v' || slot.letter == 'b' || attempt->row->result == RESULT_TRUTH)
     return result == (slot.letter == 'v' ? ir->void_type : ir->i1);
-  if (attempt->row->backwards == BACK_FOR_CL12 && slot.letter == 'd')
-    return result == ir->i32;
+  if (attempt->row->backwards == BACK_FOR_CL12) // of the atomics, only the atom_ names take 64 bits
+    return result == (slot.letter == 'f' ? ir->f32 : slot.letter == 'd' ? ir->i32 : ir->i64);
   if (strchr("dwz", slot.letter))
     return is_integer(result);
   return is_opencl_number(ir, slot.letter, result) || (slot.letter == 'n' && result == ir->i1);
@@ -467,6 +468,8 @@ Value build_opencl_call(Namer *namer, const Invoked *invoked) {
     return NULL;
   if (operation == STD(Printf))
     return call_printf(namer, invoked);
+  if (lacks_group_overload(namer->ir, invoked))
+    return call_group_in_pieces(namer, invoked);
   if (operation >= OP(AtomicLoad) && operation <= OP(AtomicXor))
     return call_atomic(namer, invoked);
   Value result = try_rows(namer, invoked, BACK_FOR_CL12);

@@ -49,9 +49,14 @@ typedef struct {
   size_t count;
 } CallArguments;
 
+SourceType source_type_of_argument(const Ir *ir, Argument argument, bool is_signed);
 void add_argument(Ir *ir, CallArguments *arguments, Argument argument, bool is_signed);
 
 typedef enum { EFFECTS_ANY, EFFECTS_NONE } Effects;
+
+Effects effects_of(const Invoked *invoked);
+Value call_symbol(Ir *ir, const char *symbol, Type result, const Value *values, size_t count,
+                  Effects effects);
 
 // A name that starts with "__" isn't mangled.
 Value build_named_call(Namer *namer, const char *name, Type result, const CallArguments *arguments,
@@ -60,5 +65,7 @@ Value build_named_call(Namer *namer, const char *name, Type result, const CallAr
 // Cuts or pads the lanes of a number with zeros, and resizes them. NULL if the kinds differ.
 Value build_reshaped(Ir *ir, Value value, Type type, bool is_signed);
 
+bool lacks_group_overload(const Ir *ir, const Invoked *invoked);
+Value call_group_in_pieces(Namer *namer, const Invoked *invoked);
 Value call_image_builtin(Namer *namer, const Invoked *invoked);
 Value call_enqueue_builtin(Namer *namer, const Invoked *invoked);

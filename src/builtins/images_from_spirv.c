@@ -35,6 +35,12 @@ static bool start_access(Access *access, const Invoked *invoked, size_t mask_at,
   access->extras = operands + MIN(mask_at + 1, invoked->count);
   allowed |= SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask |
              SpvImageOperandsNontemporalMask;
+  // Naming the first level is the same as naming none. No operand of a lower bit is allowed.
+  if (access->mask & SpvImageOperandsLodMask && !(access->mask & SpvImageOperandsBiasMask) &&
+      is_zero(access->extras[0].value)) {
+    access->mask &= ~(uint64_t)SpvImageOperandsLodMask;
+    access->extras++;
+  }
   add_argument(ir, &access->arguments, (Argument){operands[IMAGE].value, access->image}, true);
   if (operands[IMAGE].sampler)
     add_argument(ir, &access->arguments,
@@ -82,7 +88,7 @@ static bool add_read_options(Access *access) {
   }
   if (access->mask & SpvImageOperandsSampleMask)
     return add_number(access, access->extras[0].value, ir->i32, 1, true);
-  return !(access->mask & SpvImageOperandsLodMask) || is_zero(access->extras[0].value) ||
+  return !(access->mask & SpvImageOperandsLodMask) ||
          add_number(access, access->extras[0].value, ir->f32, 1, true);
 }
 

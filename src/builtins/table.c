@@ -397,7 +397,7 @@ const Builtin builtins[] = {
   {"intel_sub_group_block_write$?", "v: *u u", OP(SubgroupBlockWriteINTEL)},
   {"intel_sub_group_block_write$?", "v: m s u", OP(SubgroupImageBlockWriteINTEL)},
   {"intel_sub_group_block_prefetch$?", "v: *Ku", OP(SubgroupBlockPrefetchINTEL),
-   {ARG(0), FROM_NAME(BLOCK_BYTES)}, FORWARD_ONLY},
+   {ARG(0), FROM_NAME(BLOCK_BYTES)}},
   {"intel_sub_group_media_block_read$?", "u: s d d m", OP(SubgroupImageMediaBlockReadINTEL),
    {ARG(3), ARG(0), ARG(1), ARG(2)}},
   {"intel_sub_group_media_block_write$?", "v: s d d u m", OP(SubgroupImageMediaBlockWriteINTEL),

@@ -33,7 +33,7 @@ static LLVMFastMathFlags fast_math_flags(uint32_t mode) {
 
 // `value` must be new, and not an operand that the builder has handed back.
 static Value with_flags(Lifter *lifter, Value value) {
-  const Annotation *annotation = definition_of(lifter, lifter->at->result)->annotations;
+  const Annotation *annotation = decorations_of(lifter, lifter->at->result);
   LLVMOpcode opcode = annotation ? LLVMGetInstructionOpcode(value) : 0;
   bool can_wrap = opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl;
   for (; annotation && opcode; annotation = annotation->next) {
@@ -254,11 +254,11 @@ Value lift_scaling(Lifter *lifter) {
                         build_splat(lifter->ir, scalar, LLVMTypeOf(vector)));
 }
 
-// OpenCL C's dot stops at four lanes.
+// OpenCL C's dot stops at four lanes, and has no bfloat.
 Value lift_dot(Lifter *lifter) {
   Value left = floats_at(lifter, 0), right = same_as_first(lifter, left);
   Type type = LLVMTypeOf(left);
-  if (is_vector(type) && lane_count(type) <= 4)
+  if (is_vector(type) && lane_count(type) <= 4 && !is_kind(lane_type(type), LLVMBFloatTypeKind))
     return lift_operation(lifter);
   return fold_lanes(lifter, LLVMFAdd, build(lifter->ir, LLVMFMul, left, right));
 }

@@ -27,7 +27,7 @@ static Value construct_vector(Lifter *lifter, const TypeInfo *type) {
   return build_vector(lifter->ir, type->llvm, lanes.items);
 }
 
-static Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members) {
+Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members) {
   Value aggregate = unfolded(lifter, LLVMGetUndef(type->llvm), type);
   for (unsigned i = 0; i < type->count; i++)
     aggregate = LLVMBuildInsertValue(lifter->ir->builder, aggregate, members[i], i, "");
@@ -40,9 +40,7 @@ Value lift_construct(Lifter *lifter) {
     return construct_vector(lifter, type);
   if (type->handle)
     return lift_operation(lifter);
-  expect(lifter,
-         (type->opcode == SpvOpTypeStruct || type->opcode == SpvOpTypeArray) &&
-             type->count == lifter->at->count,
+  expect(lifter, type->is_sized && is_aggregate(type->llvm) && type->count == lifter->at->count,
          "the operands are not the members of the result's type");
   Value *members = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
   for (uint32_t i = 0; i < type->count; i++)
@@ -134,10 +132,12 @@ Value lift_dynamic_lane(Lifter *lifter) {
 }
 
 Value lift_copy(Lifter *lifter) {
-  Value sampler = map_get(&lifter->frame.samplers, word_at(lifter, 0)).pointer;
+  Value sampler =
+      map_get(&lifter->frame.samplers, id_key(lifter->parser, word_at(lifter, 0))).pointer;
   if (sampler)
-    map_put(lifter->ir->scratch, &lifter->frame.samplers, lifter->at->result, sampler);
-  return value_at(lifter, 0);
+    map_put(lifter->ir->scratch, &lifter->frame.samplers,
+            id_key(lifter->parser, lifter->at->result), sampler);
+  return derived_pointer(lifter, 0, value_at(lifter, 0));
 }
 
 static Value copied_logically(Lifter *lifter, Value value, const TypeInfo *type) {

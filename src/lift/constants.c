@@ -76,24 +76,23 @@ Value lift_scalar_constant(Lifter *lifter) {
 Value lift_null(Lifter *lifter) {
   const TypeInfo *type = sized(lifter, result_type(lifter));
   bool is_undefined = lifter->at->opcode == SpvOpUndef || type->opcode == SpvOpTypeImage;
+  expect(lifter, is_undefined || !type->holds_image, "a type that holds an image has no null");
   return is_undefined ? LLVMGetUndef(type->llvm) : LLVMConstNull(type->llvm);
 }
 
 Value lift_composite_constant(Lifter *lifter) {
   const TypeInfo *type = result_type(lifter);
   uint32_t count = lifter->at->count;
-  bool is_struct_type = type->opcode == SpvOpTypeStruct;
-  expect(lifter,
-         is_struct_type || type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeVector,
+  expect(lifter, type->is_sized && (is_aggregate(type->llvm) || is_vector(type->llvm)),
          "the constant's type is not a composite one");
   expect(lifter, count == type->count, "the constant has the wrong number of members");
   Value *members = NEW_ARRAY(lifter->ir->scratch, Value, count);
   for (uint32_t i = 0; i < count; i++)
     members[i] = typed_at(lifter, i, member_type(type->llvm, i));
-  if (is_struct_type)
+  if (type->opcode == SpvOpTypeStruct)
     return LLVMConstNamedStruct(type->llvm, members, count);
-  return type->opcode == SpvOpTypeArray ? LLVMConstArray2(type->element->llvm, members, count)
-                                        : LLVMConstVector(members, count);
+  return type->opcode != SpvOpTypeVector ? LLVMConstArray2(type->element->llvm, members, count)
+                                         : LLVMConstVector(members, count);
 }
 
 // The instruction's own handler does the work, and LLVM's builder folds it.
@@ -117,7 +116,7 @@ Value lift_constant_operation(Lifter *lifter) {
   Value value = handler(lifter);
   lifter->is_folding = false;
   lifter->at = outer;
-  if (!LLVMIsConstant(value))
+  if (!value || !LLVMIsConstant(value))
     refuse(lifter, "LLVM can't compute this operation as a constant");
   return value;
 }
@@ -136,39 +135,12 @@ Value lift_constant_sampler(Lifter *lifter) {
   return NULL;
 }
 
-Value build_sampler(Lifter *lifter, const Definition *sampler) {
-  return build_external_call(lifter->ir, "__translate_sampler_initializer", sampler->type->llvm,
-                             VALUES(sampler->value));
+Value build_sampler(Lifter *lifter, Value bits, Type type) {
+  return build_external_call(lifter->ir, "__translate_sampler_initializer", type, VALUES(bits));
 }
 
 Value lift_function_pointer(Lifter *lifter) {
   const TypeInfo *type = result_type(lifter);
   expect(lifter, type->opcode == SpvOpTypePointer, "the constant's type is not a pointer");
   return LLVMConstPointerCast(function_of(lifter, word_at(lifter, 0)), type->llvm);
-}
-
-// Decorations come before types, and types before constants.
-SpecConstants list_spec_constants(Parser *parser) {
-  Arena *arena = &parser->job->arena;
-  SpecConstants constants = {0};
-  Map ids = {0}, types = {0};
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
-    Instruction at = parser_decode(parser, offset);
-    offset = instruction_end(parser, &at);
-    if (at.opcode == SpvOpDecorate && at.operands[1] == SpvDecorationSpecId)
-      map_put(arena, &ids, at.operands[0], (void *)&at.operands[2]);
-    for (uint32_t i = 1; at.opcode == SpvOpGroupDecorate && i < at.count; i++)
-      if (map_get(&ids, at.operands[0]).pointer)
-        map_put(arena, &ids, at.operands[i], map_get(&ids, at.operands[0]).pointer);
-    if (at.opcode == SpvOpTypeInt || at.opcode == SpvOpTypeFloat)
-      map_put_number(arena, &types, at.result,
-                     (uint64_t)at.operands[0] << 1 | (at.opcode == SpvOpTypeFloat));
-    if (at.opcode < SpvOpSpecConstantTrue || at.opcode > SpvOpSpecConstant)
-      continue;
-    const uint32_t *id = map_get(&ids, at.result).pointer;
-    uint64_t type = map_get(&types, at.type).number;
-    if (id)
-      PUSH(arena, &constants, (SpecConstant){*id, type ? (uint32_t)(type >> 1) : 1, type & 1});
-  }
-  return constants;
 }

@@ -55,7 +55,7 @@ Value lift_pointer_conversion(Lifter *lifter) {
   // The translator also compares handles by their addresses.
   Value source = value_at(lifter, 0);
   expect(lifter, is_pointer(LLVMTypeOf(source)), "%%%u is not a pointer", word_at(lifter, 0));
-  return LLVMBuildPointerCast(ir->builder, source, to->llvm, "");
+  return derived_pointer(lifter, 0, LLVMBuildPointerCast(ir->builder, source, to->llvm, ""));
 }
 
 static unsigned reinterpretable_bits(const Ir *ir, Type type) {
@@ -66,8 +66,8 @@ Value lift_bitcast(Lifter *lifter) {
   Ir *ir = lifter->ir;
   Value source = value_at(lifter, 0);
   Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
-  if (from == to)
-    return source;
+  if (from == to || (is_pointer(to) && type_at(lifter, 0)->is_stand_in))
+    return derived_pointer(lifter, 0, source);
   expect(lifter,
          reinterpretable_bits(ir, from) &&
              reinterpretable_bits(ir, from) == reinterpretable_bits(ir, to),

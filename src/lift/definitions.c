@@ -2,7 +2,7 @@
 #include "lift/lifter.h"
 
 Definition *sparse_definition(Lifter *lifter, uint32_t id) {
-  MapValue *place = map_place(lifter->ir->arena, &lifter->sparse, id);
+  MapValue *place = map_place(lifter->ir->arena, &lifter->sparse, id_key(lifter->parser, id));
   if (!place->pointer)
     place->pointer = NEW(lifter->ir->arena, Definition);
   return place->pointer;
@@ -13,16 +13,10 @@ const Instruction *move_to(Lifter *lifter, uint32_t offset) {
   return lifter->at = &lifter->parser->at;
 }
 
-void spend(Lifter *lifter, uint64_t work) {
-  if (work > lifter->budget)
-    refuse(lifter, "the module expands out of all proportion to its size");
-  lifter->budget -= work;
-}
-
 static const Definition *value_definition(Lifter *lifter, uint32_t id) {
   const Definition *definition = definition_of(lifter, id);
   DefinitionKind kind = definition->kind;
-  expect(lifter, kind == DEFINED_VALUE || kind == DEFINED_SAMPLER || kind == DEFINED_BUILTIN,
+  expect(lifter, kind == DEFINED_VALUE || kind == DEFINED_SAMPLER || kind == DEFINED_INPUT,
          kind ? "%%%u is not a value" : "%%%u is not defined before this use", id);
   expect(lifter,
          definition->offset < lifter->globals_end || definition->offset > lifter->frame.start,
@@ -32,12 +26,16 @@ static const Definition *value_definition(Lifter *lifter, uint32_t id) {
 
 Value value_of(Lifter *lifter, uint32_t id) {
   const Definition *definition = value_definition(lifter, id);
-  if (definition->kind == DEFINED_VALUE)
+  if (definition->kind == DEFINED_VALUE) {
+    if (definition->parts >= PARTS_PER_WORK && (lifter->frame.function || lifter->is_folding))
+      spend(lifter, definition->parts / PARTS_PER_WORK);
     return definition->value;
+  }
   if (!lifter->frame.function)
     refuse(lifter, "a sampler or a built-in variable can't be part of a constant");
-  return definition->kind == DEFINED_SAMPLER ? build_sampler(lifter, definition)
-                                             : builtin_address(lifter, definition);
+  return definition->kind == DEFINED_SAMPLER
+             ? build_sampler(lifter, definition->value, definition->type->llvm)
+             : input_address(lifter, definition);
 }
 
 const TypeInfo *type_at(Lifter *lifter, uint32_t index) {
@@ -102,45 +100,15 @@ Type returned_type(Lifter *lifter) {
   return sized(lifter, result_type(lifter))->llvm;
 }
 
-// A constant may name another many times over, and so be far larger written out than it looks.
-static void weigh_constant(Lifter *lifter, Definition *definition) {
-  enum { HEAVIEST = 1 << 26, HEAVIEST_FOLDED = 256, DEEPEST_FOLDED = 32 };
-  const Instruction *at = lifter->at;
-  uint64_t weight = 1, depth = 0;
-  bool has_ids = at->opcode != SpvOpConstant && at->opcode != SpvOpSpecConstant;
-  for (uint32_t i = 0; has_ids && i < at->count && !LLVMIsAGlobalValue(definition->value); i++) {
-    if (at->operands[i] >= lifter->parser->bound || !at->operands[i])
-      continue;
-    const Definition *part = definition_of(lifter, at->operands[i]);
-    weight += part->weight;
-    depth = MAX(depth, part->depth + 1U);
-  }
-  if (!operand_count(definition->value) && !LLVMIsAConstantDataSequential(definition->value)) {
-    weight = 1;
-    depth = 0;
-  }
-  // In a function an instruction can stand in, which stops the builder from folding further.
-  if (lifter->frame.block && (depth > DEEPEST_FOLDED || weight > HEAVIEST_FOLDED)) {
-    definition->value = LLVMBuildFreeze(lifter->ir->builder, definition->value, "");
-    return;
-  }
-  ir_check_depth(lifter->ir, (unsigned)depth);
-  if (weight > HEAVIEST)
-    refuse(lifter, "a constant has more than the limit of %d parts", HEAVIEST);
-  definition->weight = (uint32_t)weight;
-  definition->depth = (uint8_t)depth;
-}
-
-void define_value(Lifter *lifter, Value value) {
+void define_value(Lifter *lifter, Value value, const TypeInfo *type) {
   Definition *definition = definition_of(lifter, lifter->at->result);
-  definition->type = result_type(lifter);
-  expect(lifter, LLVMTypeOf(value) == definition->type->llvm,
-         "the result's type doesn't suit the operands");
+  definition->type = type;
+  expect(lifter, LLVMTypeOf(value) == type->llvm, "the result's type doesn't suit the operands");
   definition->value = value;
   definition->kind = definition->type->opcode == SpvOpTypeVoid ? DEFINED_OTHER : DEFINED_VALUE;
-  if (LLVMIsConstant(value))
-    weigh_constant(lifter, definition);
-  else if (definition->name_offset && definition->kind == DEFINED_VALUE && !name_of(value).length)
+  pay_for_value(lifter, definition);
+  if (definition->name_offset && definition->kind == DEFINED_VALUE && !LLVMIsConstant(value) &&
+      !name_of(value).length)
     give_name(lifter, value, lifter->at->result);
 }
 
@@ -149,10 +117,20 @@ Value lift_name(Lifter *lifter) {
   return NULL;
 }
 
+// A name is repeated at each use in text, and means nothing, so it may as well be cut short.
+Slice shortened_name(const uint32_t *string) {
+  enum { LONGEST_NAME = 1024 };
+  return (Slice){(const char *)string, strnlen((const char *)string, LONGEST_NAME)};
+}
+
 Slice name_of_id(Lifter *lifter, uint32_t id) {
   enum { STRING_OFFSET = 2 };
   uint32_t offset = definition_of(lifter, id)->name_offset;
-  return slice_of(offset ? (const char *)(lifter->parser->words + offset + STRING_OFFSET) : "");
+  return offset ? shortened_name(lifter->parser->words + offset + STRING_OFFSET) : slice_of("");
+}
+
+Slice linkage_name(const Annotation *linkage) {
+  return slice_of((const char *)(linkage->words + 1));
 }
 
 void give_name(Lifter *lifter, Value value, uint32_t id) {
@@ -171,6 +149,7 @@ static void annotate(Lifter *lifter, uint32_t id, const uint32_t *words, uint32_
   if (annotation->place > MOST_DECORATIONS)
     refuse(lifter, "%%%u has more than the limit of %d decorations", id, MOST_DECORATIONS);
   target->annotations = annotation;
+  target->is_volatile |= words[0] == SpvDecorationVolatile;
 }
 
 Value lift_decoration(Lifter *lifter) {
@@ -189,11 +168,22 @@ Value lift_group_decoration(Lifter *lifter) {
   return NULL;
 }
 
+enum { DECORATION_WORDS_PER_WORK = 32 };
+
+const Annotation *decorations_of(Lifter *lifter, uint32_t id) {
+  const Annotation *first = definition_of(lifter, id)->annotations;
+  if (first)
+    spend(lifter, first->place / DECORATION_WORDS_PER_WORK);
+  return first;
+}
+
 // The parser has seen to it that the operands are there.
 const Annotation *find_decoration(Lifter *lifter, uint32_t id, SpvDecoration decoration) {
-  const Annotation *annotation = definition_of(lifter, id)->annotations;
+  const Annotation *annotation = decorations_of(lifter, id);
   while (annotation && annotation->words[0] != decoration)
     annotation = annotation->next;
+  if (annotation)
+    spend(lifter, annotation->count / DECORATION_WORDS_PER_WORK);
   return annotation;
 }
 

@@ -1,9 +1,8 @@
 // Functions: their declarations, bodies and calls.
 #include "lift/lifter.h"
-#include "llvm/input.h"
 
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which) {
-  for (const Annotation *at = definition_of(lifter, id)->annotations; at; at = at->next)
+  for (const Annotation *at = decorations_of(lifter, id); at; at = at->next)
     if (at->words[0] == SpvDecorationFuncParamAttr && at->words[1] == which)
       return true;
   return false;
@@ -16,6 +15,7 @@ Words parameter_ids(Lifter *lifter, uint32_t function) {
   Instruction at = parser_decode(parser, definition_of(lifter, function)->offset);
   for (uint32_t offset; (offset = instruction_end(parser, &at)) < parser->count;) {
     at = parser_decode(parser, offset);
+    spend(lifter, 1);
     if (at.opcode == SpvOpFunctionParameter)
       PUSH(lifter->ir->scratch, &ids, at.result);
     else if (at.opcode != SpvOpLine && at.opcode != SpvOpNoLine && at.opcode != SpvOpExtInst)
@@ -53,6 +53,7 @@ static void add_attributes(Lifter *lifter, Value function, unsigned index, uint3
                            const TypeInfo *type) {
   if (!definition_of(lifter, id)->annotations)
     return;
+  pay_for_attributes(lifter, 2, LLVMCountParams(function));
   if (type->opcode == SpvOpTypePointer && index != LLVMAttributeReturnIndex)
     add_pointer_attributes(lifter, function, index, id, type);
   if (!is_integer(type->llvm))
@@ -140,31 +141,33 @@ void lift_function(Lifter *lifter, uint32_t offset) {
   finish_phis(lifter);
   move_to(lifter, offset);
   expect(lifter, !frame->missing_blocks, "the function branches to a block that it doesn't have");
-  char *report = accessor_verify_function(function);
-  if (report)
-    reject(lifter, "the function is malformed: %s", verifier_summary(ir->job, report));
+  verify_function(lifter);
   *frame = (Frame){0};
   arena_reset(ir->scratch);
 }
 
 // What changes how an argument is passed has to be said at the call too.
-static void repeat_passing_attributes(const Ir *ir, Value call, Value function) {
+static void repeat_passing_attributes(Lifter *lifter, Value call, Value function) {
   static const Attribute passing[] = {ATTRIBUTE_BY_VALUE, ATTRIBUTE_STRUCT_RETURN, ATTRIBUTE_ALIGN,
                                       ATTRIBUTE_SIGN_EXTEND, ATTRIBUTE_ZERO_EXTEND};
   for (unsigned index = LLVMAttributeReturnIndex; index <= LLVMCountParams(function); index++) {
     if (!LLVMGetAttributeCountAtIndex(function, index))
       continue;
     for (size_t i = 0; i < COUNT_OF(passing); i++) {
-      LLVMAttributeRef attribute = function_attribute(ir, function, index, passing[i]);
-      if (attribute)
-        LLVMAddCallSiteAttribute(call, index, attribute);
+      LLVMAttributeRef attribute = function_attribute(lifter->ir, function, index, passing[i]);
+      if (!attribute)
+        continue;
+      pay_for_attributes(lifter, 1, LLVMCountParams(function));
+      LLVMAddCallSiteAttribute(call, index, attribute);
     }
   }
 }
 
-Value build_lifted_call(Ir *ir, Value function, const Value *arguments, size_t count) {
-  Value call = build_call(ir, function, arguments, count);
-  repeat_passing_attributes(ir, call, function);
+Value build_lifted_call(Lifter *lifter, Value function, const Value *arguments, size_t count) {
+  enum { CHARACTERS_PER_WORK = 512 };
+  spend(lifter, name_of(function).length / CHARACTERS_PER_WORK);
+  Value call = build_call(lifter->ir, function, arguments, count);
+  repeat_passing_attributes(lifter, call, function);
   return call;
 }
 
@@ -176,7 +179,7 @@ Value lift_call(Lifter *lifter) {
   Value *arguments = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
   for (uint32_t i = 0; i < type->count; i++)
     arguments[i] = typed_at(lifter, i + 1, type->members[i]->llvm);
-  return build_lifted_call(lifter->ir, function, arguments, type->count);
+  return build_lifted_call(lifter, function, arguments, type->count);
 }
 
 Value lift_indirect_call(Lifter *lifter) {

@@ -14,11 +14,15 @@ static Value remember(Lifter *lifter) {
   SpvOp opcode = lifter->at->opcode;
   Words *list = opcode == SpvOpEntryPoint        ? &lifter->entry_points
                 : opcode == SpvOpSourceExtension ? &lifter->source_extensions
-                : opcode == SpvOpString          ? &lifter->strings
                                                  : &lifter->execution_modes;
-  if (opcode != SpvOpString ||
-      slice_starts_with(slice_of((const char *)lifter->at->operands), "kernel_arg_"))
-    PUSH(lifter->ir->arena, list, lifter->at->offset);
+  PUSH(lifter->ir->arena, list, lifter->at->offset);
+  return NULL;
+}
+
+static Value lift_string(Lifter *lifter) {
+  const char *text = (const char *)lifter->at->operands;
+  if (slice_starts_with(slice_of(text), "kernel_arg_"))
+    PUSH(lifter->ir->arena, &lifter->recorded, text);
   return ignore(lifter);
 }
 
@@ -67,7 +71,7 @@ static const Row rows[] = {
     {ONE(LoopControlINTEL), ignore, IN_BLOCK},
     {ONE(Source), lift_source, IN_MODULE},
     {ONE(SourceExtension), remember, IN_MODULE},
-    {ONE(String), remember, IN_MODULE},
+    {ONE(String), lift_string, IN_MODULE},
     {RANGE(EntryPoint, ExecutionMode), remember, IN_MODULE},
     {ONE(ExecutionModeId), remember, IN_MODULE},
     {ONE(ExtInstImport), lift_import, IN_MODULE},
@@ -88,6 +92,7 @@ static const Row rows[] = {
     {ONE(SpecConstantComposite), lift_composite_constant, IN_MODULE},
     {ONE(SpecConstantOp), lift_constant_operation, IN_MODULE},
     {ONE(ConstantSampler), lift_constant_sampler, IN_MODULE},
+    {ONE(ConstantPipeStorage), lift_pipe_storage, IN_MODULE},
     {ONE(ConstantFunctionPointerINTEL), lift_function_pointer, IN_MODULE},
     {ONE(Variable), lift_variable, IN_MODULE | IN_BLOCK},
     {ONE(UntypedVariableKHR), lift_variable, IN_MODULE | IN_BLOCK},
@@ -143,6 +148,8 @@ static const Row rows[] = {
     {ONE(SMod), lift_modulo, PURE},
     {ONE(FMod), lift_modulo, PURE},
     {ONE(VectorTimesScalar), lift_scaling, IN_BLOCK},
+    {ONE(Transpose), lift_matrix_operation, IN_BLOCK},
+    {RANGE(MatrixTimesScalar, OuterProduct), lift_matrix_operation, IN_BLOCK},
     {ONE(Dot), lift_dot, IN_BLOCK},
     {RANGE(SDot, SUDotAccSat), lift_integer_dot, IN_BLOCK},
     {RANGE(IAddCarry, SMulExtended), lift_extended, IN_BLOCK},
@@ -188,5 +195,5 @@ void lift_instruction(Lifter *lifter) {
          "the instruction is out of place, or is not one that kernels use");
   Value result = row->handler(lifter);
   if (result && at->type)
-    define_value(lifter, result);
+    define_value(lifter, result, result_type(lifter));
 }

@@ -14,7 +14,9 @@ typedef struct TypeInfo {
   uint64_t weight;                 // a bound on both its bytes and its scalars
   uint16_t depth;
   bool is_sized;
-  bool is_bulky; // a null constant of it would take much memory to spell out
+  bool is_bulky;    // a null constant of it would take much memory to spell out
+  bool holds_image; // and so has no null
+  bool is_stand_in; // a pointer to the stack, whatever storage class the module gives it
 } TypeInfo;
 
 typedef enum {
@@ -25,7 +27,7 @@ typedef enum {
   DEFINED_FUNCTION,
   DEFINED_BLOCK,
   DEFINED_SAMPLER, // a constant, which a call makes at each use
-  DEFINED_BUILTIN, // a variable, which calls read at each use
+  DEFINED_INPUT,   // a variable, which calls read at each use
   DEFINED_OPENCL_SET,
   DEFINED_IGNORED_SET,
 } DefinitionKind;
@@ -48,11 +50,11 @@ typedef struct {
   uint32_t offset;      // of the instruction that defines it; 0 if none does
   uint32_t name_offset; // of its OpName
   union {
-    uint32_t weight;   // of a constant: how many constants it is, written out
+    uint32_t parts;    // of a constant: how many constants it is, written out
     uint32_t last_phi; // of a label: the last phi that has a value for it
   };
-  uint8_t kind;  // DefinitionKind
-  uint8_t depth; // of a constant
+  uint8_t kind;     // DefinitionKind
+  bool is_volatile; // of a pointer
   bool is_called;
 } Definition;
 
@@ -67,7 +69,7 @@ typedef struct {
   Map edges;             // for a block that may have several to one target, how many it has to each
   Map loops;             // the hints of each header
   Map samplers;          // of each sampled image
-  Map builtins;          // the stack copy of each built-in variable whose address is used
+  Map inputs;            // the stack copy of each whose address is used
   uint32_t label;        // of the current or last block
   size_t missing_blocks; // that have been branched to, but not reached
 } Frame;
@@ -82,8 +84,10 @@ typedef struct {
   uint32_t dense_count;
   Map sparse;
   uint64_t budget; // of work that the input's size doesn't bound by itself
+  Map extents;     // of the constants that have been measured
   uint32_t globals_end;
-  Words function_offsets, entry_points, execution_modes, strings, source_extensions;
+  Words function_offsets, entry_points, execution_modes, source_extensions;
+  VECTOR(const char *) recorded; // the strings that describe kernels' arguments
   Words local_names;    // ids of globals that are named last, so that nothing else loses its name
   Values kernel_bodies; // functions that are exported under a kernel's name
   uint32_t source_offset;
@@ -142,10 +146,12 @@ Value floats_at(Lifter *lifter, uint32_t index);
 Value pointer_at(Lifter *lifter, uint32_t index);
 const TypeInfo *sized(Lifter *lifter, const TypeInfo *type);
 
-void define_value(Lifter *lifter, Value value);
-void spend(Lifter *lifter, uint64_t work);
+void define_value(Lifter *lifter, Value value, const TypeInfo *type);
 
+const Annotation *decorations_of(Lifter *lifter, uint32_t id);
 const Annotation *find_decoration(Lifter *lifter, uint32_t id, SpvDecoration decoration);
+Slice linkage_name(const Annotation *linkage);
+Slice shortened_name(const uint32_t *string);
 Slice name_of_id(Lifter *lifter, uint32_t id);
 void give_name(Lifter *lifter, Value value, uint32_t id);
 unsigned checked_alignment(Lifter *lifter, uint64_t alignment);
@@ -156,6 +162,26 @@ Handler lift_name, lift_decoration, lift_group_decoration;
 // Makes the instruction at this offset the current one, until the next call.
 const Instruction *move_to(Lifter *lifter, uint32_t offset);
 
+// ---- budget.c ----------------------------------------------------------------------------------
+
+// LLVM writes a constant out anew at each use.
+enum { PARTS_PER_WORK = 64 };
+
+void start_budget(Lifter *lifter);
+void spend(Lifter *lifter, uint64_t work);
+void pay_for_value(Lifter *lifter, Definition *definition);
+void pay_for_attributes(Lifter *lifter, uint64_t changed, uint64_t parameters);
+
+// ---- inputs.c ----------------------------------------------------------------------------------
+
+// False if the current variable is an ordinary one. The initializer's id may be 0.
+bool define_input(Lifter *lifter, const TypeInfo *pointer, uint32_t initializer);
+Value read_input(Lifter *lifter, const Definition *variable);
+Value input_address(Lifter *lifter, const Definition *variable);
+
+// A handler's result, for a pointer into the same object as the one that an operand names.
+Value derived_pointer(Lifter *lifter, uint32_t base_at, Value pointer);
+
 // ---- The other files ---------------------------------------------------------------------------
 
 Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a constant
@@ -165,21 +191,24 @@ Handler lift_type, lift_forward_pointer;
 unsigned space_of_storage(Lifter *lifter, uint32_t storage);
 
 Handler lift_scalar_constant, lift_null, lift_composite_constant, lift_constant_operation;
-Handler lift_constant_sampler, lift_function_pointer, lift_variable;
+Handler lift_constant_sampler, lift_pipe_storage, lift_function_pointer, lift_variable;
 Value literal_number(Lifter *lifter, Type type, uint32_t index); // the words must be there
-Value build_sampler(Lifter *lifter, const Definition *sampler);
+Value build_sampler(Lifter *lifter, Value bits, Type type);
 void index_specializations(Lifter *lifter);
 void check_specializations(Lifter *lifter);
 void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined);
 
 Value function_of(Lifter *lifter, uint32_t id);
 void lift_function(Lifter *lifter, uint32_t offset);
+void verify_function(Lifter *lifter); // the one being built
 void lift_entry_points(Lifter *lifter);
 void merge_into_kernel(Value function);
+void sort_recorded_strings(Lifter *lifter);
+void describe_arguments(Lifter *lifter, Value kernel, uint32_t id);
 void describe_module(Lifter *lifter);
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which);
 Words parameter_ids(Lifter *lifter, uint32_t function);
-Value build_lifted_call(Ir *ir, Value function, const Value *arguments, size_t count);
+Value build_lifted_call(Lifter *lifter, Value function, const Value *arguments, size_t count);
 Handler lift_parameter, lift_call, lift_indirect_call;
 
 void finish_phis(Lifter *lifter);
@@ -192,12 +221,11 @@ Handler lift_select, lift_extended, lift_bit_count, lift_bit_field, lift_scaling
 Handler lift_integer_dot, lift_conversion, lift_pointer_conversion, lift_bitcast, lift_hint;
 
 Handler lift_construct, lift_extract, lift_insert, lift_shuffle, lift_dynamic_lane, lift_copy;
-Handler lift_logical_copy;
+Handler lift_logical_copy, lift_matrix_operation;
+Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members);
 
 Handler lift_load, lift_store, lift_memory_copy, lift_access_chain, lift_pointer_comparison;
 Handler lift_lifetime, lift_size, lift_stack;
 
 Handler lift_operation, lift_extended_instruction, lift_sampled_image, lift_image;
 Value call_operation(Lifter *lifter, const Invoked *invoked);
-Value read_builtin(Lifter *lifter, const Definition *variable);
-Value builtin_address(Lifter *lifter, const Definition *variable);

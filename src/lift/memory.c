@@ -22,15 +22,16 @@ static MemoryOperands memory_operands(Lifter *lifter, uint32_t *index) {
 
 // Without an alignment the builder has given the type's own.
 static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) {
-  if (index + 2 == lifter->at->count && word_at(lifter, index) == SpvMemoryAccessAlignedMask &&
-      word_at(lifter, index + 1)) {
+  bool is_volatile = definition_of(lifter, word_at(lifter, 0))->is_volatile;
+  if (!is_volatile && index + 2 == lifter->at->count &&
+      word_at(lifter, index) == SpvMemoryAccessAlignedMask && word_at(lifter, index + 1)) {
     LLVMSetAlignment(access, checked_alignment(lifter, word_at(lifter, index + 1)));
     return access;
   }
   MemoryOperands operands = memory_operands(lifter, &index);
   if (operands.alignment)
     LLVMSetAlignment(access, operands.alignment);
-  LLVMSetVolatile(access, operands.mask & SpvMemoryAccessVolatileMask);
+  LLVMSetVolatile(access, is_volatile || operands.mask & SpvMemoryAccessVolatileMask);
   if (operands.mask & SpvMemoryAccessNontemporalMask)
     attach_node(lifter->ir, access, "nontemporal",
                 make_node(lifter->ir, VALUES(constant_i32(lifter->ir, 1))));
@@ -40,8 +41,8 @@ static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) 
 Value lift_load(Lifter *lifter) {
   const Definition *source = definition_of(lifter, word_at(lifter, 0));
   Type type = sized(lifter, result_type(lifter))->llvm;
-  if (source->kind == DEFINED_BUILTIN && source->type->element->llvm == type)
-    return read_builtin(lifter, source);
+  if (source->kind == DEFINED_INPUT && source->type->element->llvm == type)
+    return read_input(lifter, source);
   return with_memory_operands(
       lifter, LLVMBuildLoad2(lifter->ir->builder, type, pointer_at(lifter, 0), ""), 1);
 }
@@ -78,8 +79,7 @@ Value lift_memory_copy(Lifter *lifter) {
 }
 
 static const TypeInfo *step_into(Lifter *lifter, const TypeInfo *type, Value *index) {
-  if (type->opcode == SpvOpTypeArray || type->opcode == SpvOpTypeRuntimeArray ||
-      type->opcode == SpvOpTypeVector)
+  if (is_kind(type->llvm, LLVMArrayTypeKind) || is_vector(type->llvm))
     return type->element;
   uint64_t member = 0;
   expect(lifter,
@@ -111,8 +111,9 @@ Value lift_access_chain(Lifter *lifter) {
     indexes[count] = integer_at(lifter, at);
     type = step_into(lifter, type, &indexes[count]);
   }
-  return (is_in_bounds ? LLVMBuildInBoundsGEP2 : LLVMBuildGEP2)(ir->builder, source->llvm, base,
-                                                                indexes, count, "");
+  Value address = (is_in_bounds ? LLVMBuildInBoundsGEP2 : LLVMBuildGEP2)(ir->builder, source->llvm,
+                                                                         base, indexes, count, "");
+  return derived_pointer(lifter, is_untyped, address);
 }
 
 Value lift_pointer_comparison(Lifter *lifter) {

@@ -3,11 +3,14 @@
 #include "lift/lifter.h"
 #include "llvm/input.h"
 
+#include <llvm-c/Analysis.h>
+
 // An id that is named twice as an entry point counts as called, which gives each its own kernel.
 static void note_reference(Lifter *lifter, const Instruction *at, Map *entered) {
   if (at->opcode == SpvOpFunctionCall || at->opcode == SpvOpConstantFunctionPointerINTEL)
     definition_of(lifter, at->operands[0])->is_called = true;
-  else if (at->opcode == SpvOpEntryPoint && !map_add(lifter->ir->scratch, entered, at->operands[1]))
+  else if (at->opcode == SpvOpEntryPoint &&
+           !map_add(lifter->ir->scratch, entered, id_key(lifter->parser, at->operands[1])))
     definition_of(lifter, at->operands[1])->is_called = true;
 }
 
@@ -68,7 +71,7 @@ static void link_function(Lifter *lifter, uint32_t offset) {
   Value function = function_of(lifter, id);
   const Annotation *linkage = find_decoration(lifter, id, SpvDecorationLinkageAttributes);
   Value namesake =
-      linkage ? LLVMGetNamedFunction(lifter->ir->module, (const char *)(linkage->words + 1)) : NULL;
+      linkage ? LLVMGetNamedFunction(lifter->ir->module, linkage_name(linkage).start) : NULL;
   bool is_defined = has_body(lifter, offset);
   expect(lifter, is_defined || (linkage && !is_kernel(function)),
          "the function has no body, and isn't imported");
@@ -83,15 +86,36 @@ static void link_function(Lifter *lifter, uint32_t offset) {
   arena_reset(lifter->ir->scratch);
 }
 
+// The verifier reports every fault, and goes through all globals for each that it prints.
+static bool can_afford_report(const Lifter *lifter, uint32_t words) {
+  return (uint64_t)words * lifter->dense_count < UINT64_C(1) << 30;
+}
+
+static _Noreturn void reject_malformed(Lifter *lifter, const char *what, char *report) {
+  reject(lifter, "the %s is malformed: %s", what,
+         report ? verifier_summary(lifter->ir->job, report) : "LLVM's verifier rejects it");
+}
+
 // At this point the module has its variables, and no bodies yet.
 static void verify_globals(Lifter *lifter) {
-  char *report = accessor_verify_module(lifter->ir->module, NULL);
-  if (report)
-    reject(lifter, "the module is malformed: %s", verifier_summary(lifter->ir->job, report));
+  LLVMModuleRef module = lifter->ir->module;
+  if (LLVMVerifyModule(module, LLVMReturnStatusAction, NULL))
+    reject_malformed(lifter, "module",
+                     can_afford_report(lifter, lifter->globals_end)
+                         ? accessor_verify_module(module, NULL)
+                         : NULL);
+}
+
+void verify_function(Lifter *lifter) {
+  const Frame *frame = &lifter->frame;
+  if (LLVMVerifyFunction(frame->function, LLVMReturnStatusAction))
+    reject_malformed(lifter, "function",
+                     can_afford_report(lifter, frame->end - frame->start)
+                         ? accessor_verify_function(frame->function)
+                         : NULL);
 }
 
 void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
-  enum { WORK_PER_WORD = 16, FREE_WORK = 1 << 16 };
   Lifter *lifter = NEW(ir->arena, Lifter);
   lifter->ir = ir;
   lifter->parser = parser;
@@ -99,7 +123,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   // A module may claim any bound, but can't define more ids than it has words.
   lifter->dense_count = MAX(MIN(parser->bound, parser->count), 1);
   lifter->dense = NEW_ARRAY(ir->arena, Definition, lifter->dense_count);
-  lifter->budget = (uint64_t)parser->count * WORK_PER_WORD + FREE_WORK;
+  start_budget(lifter);
   namer_init(&lifter->namer, ir, options->dialect, options->atomic_qualifier);
   index_specializations(lifter);
   move_to(lifter, survey(lifter));

@@ -1,4 +1,4 @@
-// Instructions that become calls of builtins, and the reading of built-in variables.
+// Instructions that become calls of builtins.
 #include "builtins/handles.h"
 #include "lift/lifter.h"
 
@@ -19,6 +19,26 @@ static Type named_pointee(const TypeInfo *pointer) {
   return pointee->handle ? pointee->handle : pointee->llvm;
 }
 
+// What an untyped pointer points to, where the operation tells; otherwise NULL.
+static Type implied_pointee(const Ir *ir, const Invoked *invoked) {
+  Operation operation = invoked->operation;
+  if (operation == STD(Vloadn) || operation == STD(Vstoren))
+    return lane_type(operation == STD(Vloadn) ? invoked->result
+                                              : LLVMTypeOf(invoked->operands[0].value));
+  if (operation >= STD(Vload_half) && operation <= STD(Vstorea_halfn_r))
+    return LLVMHalfTypeInContext(ir->context);
+  if (operation == STD(Frexp) || operation == STD(Lgamma_r) || operation == STD(Remquo))
+    return shaped_like(invoked->result, ir->i32);
+  if (operation == OP(AtomicFlagTestAndSet) || operation == OP(AtomicFlagClear))
+    return ir->i32;
+  if (operation == OP(AtomicStore))
+    return LLVMTypeOf(invoked->operands[invoked->count - 1].value);
+  bool points_to_result = operation == STD(Fract) || operation == STD(Modf) ||
+                          operation == STD(Sincos) ||
+                          slice_starts_with(slice_of(operation_entry(operation)->name), "Atomic");
+  return points_to_result ? invoked->result : NULL;
+}
+
 // A type stands as some value of it.
 static Argument argument_of(Lifter *lifter, uint32_t id) {
   const Definition *definition = definition_of(lifter, id);
@@ -28,7 +48,7 @@ static Argument argument_of(Lifter *lifter, uint32_t id) {
                     ? LLVMGetPoison(sized(lifter, definition->type)->llvm)
                     : value_of(lifter, id);
   return (Argument){value, definition->type->handle, named_pointee(definition->type),
-                    map_get(&lifter->frame.samplers, id).pointer};
+                    map_get(&lifter->frame.samplers, id_key(lifter->parser, id)).pointer};
 }
 
 // The operands from `first` on, as the grammar lists them; literals become 32-bit constants.
@@ -51,6 +71,11 @@ static Value call_with_operands(Lifter *lifter, Operation operation, SpirvOperan
                               : (Argument){constant_i32(lifter->ir, word)};
   }
   expect(lifter, spirv_cursor_may_end(&cursor), "the instruction lacks an operand");
+  for (uint32_t i = 0; i < invoked.count; i++) {
+    Argument *argument = &invoked.operands[i];
+    if (!argument->pointee && !argument->handle && is_pointer(LLVMTypeOf(argument->value)))
+      argument->pointee = implied_pointee(lifter->ir, &invoked);
+  }
   return call_operation(lifter, &invoked);
 }
 
@@ -87,39 +112,11 @@ Value lift_sampled_image(Lifter *lifter) {
              type_at(lifter, 0)->opcode == SpvOpTypeImage &&
              type_at(lifter, 1)->opcode == SpvOpTypeSampler,
          "the instruction takes an image and a sampler");
-  map_put(lifter->ir->scratch, &lifter->frame.samplers, lifter->at->result, value_at(lifter, 1));
+  map_put(lifter->ir->scratch, &lifter->frame.samplers, id_key(lifter->parser, lifter->at->result),
+          value_at(lifter, 1));
   return value_at(lifter, 0);
 }
 
 Value lift_image(Lifter *lifter) {
   return lifter->options->dialect == DIALECT_SPIRV ? lift_operation(lifter) : value_at(lifter, 0);
-}
-
-// A vector of three is read by dimension.
-Value read_builtin(Lifter *lifter, const Definition *variable) {
-  Ir *ir = lifter->ir;
-  Type type = variable->type->element->llvm;
-  Invoked invoked = {OPERATION_VARIABLE | (uint32_t)LLVMConstIntGetZExtValue(variable->value),
-                     type};
-  if (lane_count(type) != 3)
-    return call_operation(lifter, &invoked);
-  Value lanes[3];
-  Argument dimension;
-  invoked = (Invoked){invoked.operation, lane_type(type), .operands = &dimension, .count = 1};
-  for (unsigned i = 0; i < COUNT_OF(lanes); i++) {
-    dimension = (Argument){constant_i32(ir, i)};
-    lanes[i] = call_operation(lifter, &invoked);
-  }
-  return build_vector(ir, type, lanes);
-}
-
-// Filling the copy at each use keeps the calls where their results are wanted.
-Value builtin_address(Lifter *lifter, const Definition *variable) {
-  Ir *ir = lifter->ir;
-  MapValue *copy = map_place(ir->scratch, &lifter->frame.builtins, KEY(variable));
-  if (!copy->pointer)
-    copy->pointer = build_entry_alloca(ir, variable->type->element->llvm);
-  Value slot = copy->pointer;
-  build_store(ir, read_builtin(lifter, variable), slot, LLVMGetAlignment(slot));
-  return slot;
 }

@@ -4,6 +4,7 @@
 // No device has more memory, and LLVM's sizes in bits can't overflow below this.
 #define HEAVIEST_TYPE (UINT64_C(1) << 48)
 enum { WIDEST_LIFTED_INTEGER = 4096, LONGEST_LIFTED_VECTOR = 1024, BULKY_ARRAY = 64 };
+enum { MOST_HANDLE_PARAMETERS = 16 };
 
 unsigned space_of_storage(Lifter *lifter, uint32_t storage) {
   switch (storage) {
@@ -52,6 +53,7 @@ static void take_member(Lifter *lifter, TypeInfo *type, const TypeInfo *member, 
   if (__builtin_mul_overflow(each, times, &weight) || weight > HEAVIEST_TYPE ||
       (type->weight += weight) > HEAVIEST_TYPE)
     refuse(lifter, "a type is larger than any device's memory");
+  type->holds_image |= member->holds_image;
   type->depth = MAX(type->depth, member->depth + 1);
   ir_check_depth(lifter->ir, type->depth);
 }
@@ -70,7 +72,13 @@ static void read_vector(Lifter *lifter, TypeInfo *type) {
 
 static void read_array(Lifter *lifter, TypeInfo *type) {
   type->element = type_of(lifter, word_at(lifter, 0));
-  type->count = type->opcode == SpvOpTypeArray ? number_of(lifter, word_at(lifter, 1)) : 0;
+  if (type->opcode == SpvOpTypeArray)
+    type->count = number_of(lifter, word_at(lifter, 1));
+  if (type->opcode == SpvOpTypeMatrix) {
+    type->count = word_at(lifter, 1);
+    expect(lifter, type->element->opcode == SpvOpTypeVector && type->count >= 2,
+           "a matrix needs at least two columns, which are vectors");
+  }
   take_member(lifter, type, type->element, type->count);
   type->is_bulky = type->count > BULKY_ARRAY || type->element->is_bulky;
   type->llvm = LLVMArrayType2(type->element->llvm, type->count);
@@ -88,7 +96,9 @@ static Type *read_members(Lifter *lifter, TypeInfo *type, uint32_t first) {
 }
 
 static Type named_struct(Lifter *lifter, Slice name) {
-  return LLVMStructCreateNamed(lifter->ir->context, name.length ? name.start : "structtype");
+  return LLVMStructCreateNamed(
+      lifter->ir->context,
+      name.length ? arena_copy(lifter->ir->scratch, name.start, name.length) : "structtype");
 }
 
 static void read_struct(Lifter *lifter, TypeInfo *type) {
@@ -112,6 +122,10 @@ static void read_function_type(Lifter *lifter, TypeInfo *type) {
   type->llvm = LLVMFunctionType(type->element->llvm, parameters, (unsigned)type->count, false);
 }
 
+static bool is_plain(const TypeInfo *type) {
+  return type->opcode >= SpvOpTypeVoid && type->opcode <= SpvOpTypeVector;
+}
+
 // Any other type is a target type, with the types among its operands and then the numbers.
 static Type read_handle(Lifter *lifter) {
   Ir *ir = lifter->ir;
@@ -127,11 +141,13 @@ static Type read_handle(Lifter *lifter) {
       PUSH(ir->scratch, &numbers, word);
     else if (definition_of(lifter, word)->kind != DEFINED_TYPE)
       PUSH(ir->scratch, &numbers, (uint32_t)number_of(lifter, word));
-    else if (type_of(lifter, word)->depth || type_of(lifter, word)->handle)
+    else if (!is_plain(type_of(lifter, word)))
       refuse(lifter, "the type's parameter must be a plain one");
     else
       PUSH(ir->scratch, &types, type_of(lifter, word)->llvm);
   }
+  if (types.count + numbers.count > MOST_HANDLE_PARAMETERS)
+    refuse(lifter, "a type has more than the limit of %d parameters", MOST_HANDLE_PARAMETERS);
   if (lifter->at->opcode == SpvOpTypeImage && numbers.count < IMAGE_FIELDS)
     PUSH(ir->scratch, &numbers, SpvAccessQualifierReadOnly);
   return LLVMTargetExtTypeInContext(
@@ -154,7 +170,8 @@ static void represent_handle(Lifter *lifter, TypeInfo *type) {
   for (size_t i = 0; i < COUNT_OF(pointers) && lifter->options->dialect != DIALECT_SPIRV; i++)
     if (pointers[i].opcode == type->opcode)
       type->llvm = pointer_type(lifter->ir, pointers[i].space);
-  lifter->uses_images |= type->opcode == SpvOpTypeImage;
+  type->holds_image = type->opcode == SpvOpTypeImage;
+  lifter->uses_images |= type->holds_image;
 }
 
 static void read_type(Lifter *lifter, TypeInfo *type) {
@@ -178,14 +195,17 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
     break;
   case SpvOpTypeArray:
   case SpvOpTypeRuntimeArray:
+  case SpvOpTypeMatrix:
     read_array(lifter, type);
     break;
   case SpvOpTypeStruct:
     read_struct(lifter, type);
     break;
   case SpvOpTypeOpaque:
-    type->llvm =
-        named_struct(lifter, instruction_string(lifter->parser, lifter->at, &(uint32_t){0}));
+    type->llvm = named_struct(lifter, shortened_name(lifter->at->operands));
+    break;
+  case SpvOpTypePipeStorage:
+    type->llvm = pointer_type(ir, SPACE_GLOBAL);
     break;
   case SpvOpTypeFunction:
     read_function_type(lifter, type);

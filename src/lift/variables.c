@@ -15,7 +15,7 @@ void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined) {
     PUSH(lifter->ir->arena, &lifter->local_names, id);
     return;
   }
-  Slice name = slice_of((const char *)(linkage->words + 1));
+  Slice name = linkage_name(linkage);
   expect(lifter, !slice_starts_with(name, "llvm."), "names that start with 'llvm.' are LLVM's own");
   LLVMSetValueName2(global, name.start, name.length);
   expect(lifter, slice_equals(name_of(global), name), "two symbols are named '%.*s'",
@@ -38,12 +38,15 @@ static Value stack_variable(Lifter *lifter, Type type, Value initializer) {
   return slot;
 }
 
-static Value global_variable(Lifter *lifter, Type type, Value initializer, unsigned space) {
+static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initializer,
+                             unsigned space) {
+  Type type = held->llvm;
   uint32_t id = lifter->at->result;
   SpvLinkageType linkage;
   linkage_of(lifter, id, &linkage);
   if (!initializer && linkage != SpvLinkageTypeImport)
-    initializer = space == SPACE_LOCAL ? LLVMGetUndef(type) : LLVMConstNull(type);
+    initializer =
+        space == SPACE_LOCAL || held->holds_image ? LLVMGetUndef(type) : LLVMConstNull(type);
   Value global = LLVMAddGlobalInAddressSpace(lifter->ir->module, type, "", space);
   LLVMSetInitializer(global, initializer);
   LLVMSetGlobalConstant(global, space == SPACE_CONSTANT ||
@@ -51,18 +54,6 @@ static Value global_variable(Lifter *lifter, Type type, Value initializer, unsig
   LLVMSetAlignment(global, decorated_alignment(lifter, id));
   apply_linkage(lifter, global, id, initializer != NULL);
   return global;
-}
-
-static Value builtin_variable(Lifter *lifter, const TypeInfo *pointer) {
-  Definition *definition = definition_of(lifter, lifter->at->result);
-  const Annotation *builtin = find_decoration(lifter, lifter->at->result, SpvDecorationBuiltIn);
-  expect(lifter, builtin && !lifter->frame.function, "an input must be a built-in variable");
-  expect(lifter, is_integer(lane_type(sized(lifter, pointer->element)->llvm)),
-         "a built-in variable must hold integers");
-  definition->type = pointer;
-  definition->value = constant_i32(lifter->ir, builtin->words[1]);
-  definition->kind = DEFINED_BUILTIN;
-  return NULL;
 }
 
 // An untyped variable names its type after the storage class.
@@ -80,13 +71,32 @@ Value lift_variable(Lifter *lifter) {
     typed->element = type_of(lifter, word_at(lifter, 1));
     pointer = typed;
   }
-  if (storage == SpvStorageClassInput)
-    return builtin_variable(lifter, pointer);
   Type type = sized(lifter, pointer->element)->llvm;
-  Value initializer =
-      initializer_at < lifter->at->count ? typed_at(lifter, initializer_at, type) : NULL;
+  uint32_t initializer_id =
+      initializer_at < lifter->at->count ? word_at(lifter, initializer_at) : 0;
   expect(lifter, (storage == SpvStorageClassFunction) == (lifter->frame.function != NULL),
          "variables are in a function if, and only if, their storage class is Function");
-  return lifter->frame.function ? stack_variable(lifter, type, initializer)
-                                : global_variable(lifter, type, initializer, space);
+  if (!lifter->frame.function && define_input(lifter, pointer, initializer_id))
+    return NULL;
+  expect(lifter, storage != SpvStorageClassInput, "an input must be a built-in variable");
+  Value initializer = initializer_id ? typed_at(lifter, initializer_at, type) : NULL;
+  if (lifter->frame.function)
+    return stack_variable(lifter, type, initializer);
+  spend(lifter, definition_of(lifter, initializer_id)->parts / PARTS_PER_WORK);
+  return global_variable(lifter, pointer->element, initializer, space);
+}
+
+// The runtime finds a pipe's packet size, packet alignment and capacity at its address.
+Value lift_pipe_storage(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  expect(lifter, result_type(lifter)->opcode == SpvOpTypePipeStorage,
+         "the constant's type is not pipe storage");
+  Value fields[3];
+  for (uint32_t i = 0; i < COUNT_OF(fields); i++)
+    fields[i] = constant_i32(ir, word_at(lifter, i));
+  Value contents = LLVMConstStructInContext(ir->context, fields, COUNT_OF(fields), false);
+  Value global = LLVMAddGlobalInAddressSpace(ir->module, LLVMTypeOf(contents), "", SPACE_GLOBAL);
+  LLVMSetInitializer(global, contents);
+  apply_linkage(lifter, global, lifter->at->result, true);
+  return global;
 }

@@ -38,6 +38,14 @@ static inline uint32_t instruction_end(const Parser *parser, const Instruction *
   return instruction->offset + (parser->words[instruction->offset] >> SpvWordCountShift);
 }
 
+// The key for an id in a map. It depends on an address, so that no input can choose ids that
+// collide.
+static inline uint64_t id_key(const Parser *parser, uint32_t id) {
+  const uint64_t odd = 0xD6E8FEB86659FD93U;
+  uint64_t key = ((uintptr_t)parser + id) * odd;
+  return (key ^ key >> 29) * odd;
+}
+
 // The string that starts at an operand, whose index moves past it.
 Slice instruction_string(Parser *parser, const Instruction *instruction, uint32_t *index);
 

@@ -1,0 +1,77 @@
+// Keeps time and memory in proportion to the input. Most instructions cost about what their own
+// words do; whatever can cost more draws on a budget that grows with the module.
+#include "lift/lifter.h"
+
+void start_budget(Lifter *lifter) {
+  enum { WORK_PER_WORD = 16, FREE_WORK = 1 << 16 };
+  lifter->budget = (uint64_t)lifter->parser->count * WORK_PER_WORD + FREE_WORK;
+}
+
+void spend(Lifter *lifter, uint64_t work) {
+  if (work > lifter->budget)
+    refuse(lifter, "the module expands out of all proportion to its size");
+  lifter->budget -= work;
+}
+
+// A constant may name another many times over, and so be far larger written out than it looks.
+typedef struct {
+  uint32_t parts, depth;
+} Extent;
+
+static Extent extent_of_leaf(Value leaf) {
+  enum { CHARACTERS_PER_PART = 8 };
+  if (LLVMIsAGlobalValue(leaf))
+    return (Extent){1 + (uint32_t)name_of(leaf).length / CHARACTERS_PER_PART};
+  return (Extent){LLVMIsAConstantDataSequential(leaf) ? member_count(LLVMTypeOf(leaf)) : 1};
+}
+
+// The recursion ends at constants that were measured before, or follows the depth of a type.
+static Extent extent_of(Lifter *lifter, Value constant) {
+  enum { MOST_PARTS = 1 << 26 };
+  if (!operand_count(constant) || LLVMIsAGlobalValue(constant))
+    return extent_of_leaf(constant);
+  uint64_t known = map_get(&lifter->extents, KEY(constant)).number;
+  if (known)
+    return (Extent){(uint32_t)known, (uint32_t)(known >> 32)};
+  Extent extent = {1};
+  for (unsigned i = 0; i < operand_count(constant); i++) {
+    Extent part = extent_of(lifter, operand(constant, i));
+    extent = (Extent){extent.parts + part.parts, MAX(extent.depth, part.depth + 1)};
+    if (extent.parts > MOST_PARTS)
+      refuse(lifter, "a constant has more than the limit of %d parts", MOST_PARTS);
+  }
+  map_put_number(lifter->ir->arena, &lifter->extents, KEY(constant),
+                 PAIR_KEY(extent.depth, extent.parts));
+  return extent;
+}
+
+static void weigh_constant(Lifter *lifter, Definition *definition) {
+  enum { MOST_FOLDED_PARTS = 256, DEEPEST_FOLDED = 32 };
+  Extent extent = extent_of(lifter, definition->value);
+  // In a function an instruction can stand in, which stops the builder from folding further.
+  if (lifter->frame.block && (extent.depth > DEEPEST_FOLDED || extent.parts > MOST_FOLDED_PARTS)) {
+    spend(lifter, extent.parts / PARTS_PER_WORK);
+    definition->value = LLVMBuildFreeze(lifter->ir->builder, definition->value, "");
+    return;
+  }
+  ir_check_depth(lifter->ir, extent.depth);
+  definition->parts = extent.parts;
+}
+
+// A long vector takes masks and constants of its length to compute, and more to fold.
+void pay_for_value(Lifter *lifter, Definition *definition) {
+  enum { LANES_PER_WORK = 32, BYTES_PER_WORK = 256, FOLDING_FACTOR = 16 };
+  const TypeInfo *type = definition->type;
+  bool is_constant = LLVMIsConstant(definition->value);
+  if (type->opcode == SpvOpTypeVector)
+    spend(lifter, (type->count / LANES_PER_WORK + type->weight / BYTES_PER_WORK) *
+                      (is_constant ? FOLDING_FACTOR : 1));
+  if (is_constant)
+    weigh_constant(lifter, definition);
+}
+
+// LLVM copies the whole list of a function or call to add one attribute, and keeps every version.
+void pay_for_attributes(Lifter *lifter, uint64_t changed, uint64_t parameters) {
+  enum { PARAMETERS_PER_WORK = 16 };
+  spend(lifter, changed * (parameters / PARAMETERS_PER_WORK));
+}
