@@ -4,6 +4,7 @@
 #   make demo     compiles, translates and runs an example kernel
 #   make test     every test; TESTS=REGEX picks some
 #   make bench    time and memory beside the peers; BENCH_FLAGS=--quick takes a sample
+#   make fuzz     searches for SPIR-V that breaks the reader, for FUZZ_SECONDS
 #   make format   formats the C sources
 #
 # LLVM=19 builds against that LLVM, in build-19/. BUILD= names another folder, and CMAKE_FLAGS=
@@ -14,6 +15,7 @@ BUILD ?= $(if $(filter 22,$(LLVM)),build,build-$(LLVM))
 JOBS ?= $(shell nproc)
 TEST_JOBS ?= 2
 TESTS ?= .
+FUZZ_SECONDS ?= 1800
 
 C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
 
@@ -26,7 +28,7 @@ define build
 @cmake --build $(BUILD) --parallel $(JOBS) --target $2
 endef
 
-.PHONY: all demo test bench format format-check clean
+.PHONY: all demo test bench fuzz format format-check clean
 .NOTPARALLEL:
 
 all:
@@ -42,6 +44,12 @@ test:
 bench:
 	$(call build,bench,ferry bench_floor bench_library)
 	python3 bench/compare.py $(BUILD) $(BENCH_FLAGS)
+
+fuzz: BUILD := $(BUILD)-fuzz
+fuzz: CMAKE_FLAGS += -DFERRY_FUZZ=ON -DFERRY_FUZZ_SECONDS=$(FUZZ_SECONDS) \
+  -DFERRY_SANITIZE=address,undefined -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
+fuzz:
+	$(call build,fuzz,fuzz)
 
 format:
 	@tools/install-dependencies format

@@ -58,3 +58,8 @@ foreach(file ${c_tests})
   endif()
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+option(FERRY_FUZZ "Build the libFuzzer target, which needs clang" OFF)
+if(FERRY_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -73,7 +73,8 @@ static void remove_words(Module *module, uint32_t *at, uint32_t count) {
 
 static void use_telling_number(Module *module, uint32_t *instruction) {
   uint32_t power = 1U << below(module, 32);
-  const uint32_t numbers[] = {below(module, 8), below(module, 200), power, power - 1, power + 1, ~0U};
+  const uint32_t numbers[] = {below(module, 8), below(module, 200), power,
+                              power - 1,        power + 1,          ~0U};
   *any_operand(module, instruction) = numbers[below(module, COUNT_OF(numbers))];
 }
 
@@ -108,8 +109,8 @@ static void use_earlier_result(Module *module, uint32_t *instruction) {
 static void change_opcode(Module *module, uint32_t *instruction) {
   const uint32_t opcodes[] = {opcode_of(instruction) + below(module, 9) - 4, below(module, 404),
                               below(module, 404), 4400 + below(module, 2100)};
-  *instruction = (*instruction & ~SpvOpCodeMask) |
-                 (opcodes[below(module, COUNT_OF(opcodes))] & SpvOpCodeMask);
+  *instruction =
+      (*instruction & ~SpvOpCodeMask) | (opcodes[below(module, COUNT_OF(opcodes))] & SpvOpCodeMask);
 }
 
 static void add_operand(Module *module, uint32_t *instruction) {
