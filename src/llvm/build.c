@@ -136,7 +136,13 @@ Value build_cast(Ir *ir, LLVMOpcode opcode, Value value, Type type) {
   // An address as a constant integer would make constant expressions of all that is built from it.
   if (opcode == LLVMPtrToInt && LLVMIsConstant(value) && !is_zero(value))
     value = LLVMBuildFreeze(ir->builder, value, "");
-  return LLVMBuildCast(ir->builder, opcode, value, type, "");
+  Value result = LLVMBuildCast(ir->builder, opcode, value, type, "");
+  // The builder doesn't fold a change in the number of lanes, which depends on the byte order.
+  Value folded = opcode == LLVMBitCast && LLVMIsAConstantExpr(result) &&
+                         lane_bits(ir, type) % 8 == 0 && lane_bits(ir, LLVMTypeOf(value)) % 8 == 0
+                     ? accessor_load_constant(value, type, 0, ir->layout)
+                     : NULL;
+  return folded ? folded : result;
 }
 
 Value build_bitcast(Ir *ir, Value value, Type type) {

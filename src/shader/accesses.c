@@ -285,7 +285,7 @@ static Value build_length(const Visit *visit) {
   if (!storage->is_flat)
     return length;
   return build_with(ir, LLVMUDiv, build_with(ir, LLVMMul, length, storage->unit),
-                    MAX(allocated_size(ir, member_type(content, 0)), 1));
+                    MAX(element_stride(ir, member_type(content, 0)), 1));
 }
 
 Value build_access(const Visit *visit) {

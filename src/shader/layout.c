@@ -51,6 +51,24 @@ static const Shape *struct_shape(Ir *ir, const Shape **members, uint64_t *offset
   return count ? new_shape(ir, shape) : NULL;
 }
 
+static uint64_t room_of(const Shaper *shaper, Type type);
+
+// Where the member after this one of a packed struct starts. clang pads an array or struct to the
+// next row of 16 bytes from the size that LLVM gives it, which is too great if it holds three
+// lanes.
+static uint64_t offset_after(const Shaper *shaper, Type type, uint64_t index, uint64_t offset) {
+  Type member = member_type(type, index), previous = index ? member_type(type, index - 1) : member;
+  uint64_t room = room_of(shaper, member);
+  if (is_padding(member) && is_aggregate(previous) &&
+      room_of(shaper, previous) != allocated_size(shaper->ir, previous))
+    return offset + room / UNIFORM_ALIGNMENT * UNIFORM_ALIGNMENT;
+  Type next = index + 1 < member_count(type) ? member_type(type, index + 1) : NULL;
+  if (next && (is_padding(next) || is_aggregate(next)) && is_aggregate(member) &&
+      room != allocated_size(shaper->ir, member))
+    return (offset + room + UNIFORM_ALIGNMENT - 1) / UNIFORM_ALIGNMENT * UNIFORM_ALIGNMENT;
+  return offset + room;
+}
+
 // The room that a type takes in a packed struct or an array.
 static uint64_t room_of(const Shaper *shaper, Type type) {
   if (!shaper->is_tight || !LLVMTypeIsSized(type))
@@ -63,7 +81,7 @@ static uint64_t room_of(const Shaper *shaper, Type type) {
     return allocated_size(shaper->ir, type);
   uint64_t room = 0;
   for (uint64_t i = 0; i < member_count(type); i++)
-    room += room_of(shaper, member_type(type, i));
+    room = offset_after(shaper, type, i, room);
   return room;
 }
 
@@ -97,7 +115,7 @@ static const Shape *members_shape(Shaper *shaper, Type type, Type layout, unsign
     offsets[count] = layout                     ? LLVMGetTargetExtTypeIntParam(layout, i + 1)
                      : LLVMIsPackedStruct(type) ? next
                                                 : member_offset(ir, type, i);
-    next = offsets[count] + room_of(shaper, member);
+    next = offset_after(shaper, type, i, offsets[count]);
     if (!members[count] && !is_padding(member))
       return NULL;
     count += members[count] != NULL;
@@ -137,6 +155,19 @@ static const Shape *find_shape(Shaper *shaper, Type type, unsigned depth) {
     map_put(shaper->ir->scratch, &shaper->known, KEY(type), (Shape *)shape);
   }
   return shape;
+}
+
+uint64_t element_stride(const Ir *ir, Type element) {
+  return is_vector(element) ? LLVMStoreSizeOfType(ir->layout, element)
+                            : allocated_size(ir, element);
+}
+
+const Shape *buffer_shape(Ir *ir, Type content) {
+  const Shape *shape = shape_of(ir, content, false);
+  if (!shape || !is_kind(content, LLVMArrayTypeKind))
+    return shape;
+  return repeated(ir, SHAPE_ARRAY, shape->element, shape->count,
+                  element_stride(ir, member_type(content, 0)));
 }
 
 const Shape *shape_of(Ir *ir, Type type, bool is_tight) {

@@ -20,6 +20,10 @@ typedef struct Shape {
 // `is_tight` gives a vector of three lanes the room of three, as constant buffers do.
 const Shape *shape_of(Ir *ir, Type type, bool is_tight);
 
+// The elements of a structured buffer lie as HLSL has them, with no gap after three lanes.
+uint64_t element_stride(const Ir *ir, Type element);
+const Shape *buffer_shape(Ir *ir, Type content);
+
 // An array of words of `unit` bytes that covers `size` bytes, or any number if that is 0. Uniform
 // arrays need 16-byte elements, so those are vectors.
 const Shape *flat_shape(Ir *ir, uint64_t size, unsigned unit, bool is_uniform);

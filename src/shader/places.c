@@ -100,7 +100,8 @@ static Place element_place(Tracer *tracer, Value call) {
   uint64_t member;
   if (is_image || is_kind(content, LLVMArrayTypeKind)) {
     add_scaled(ir, &place.offset, operand(call, 1),
-               (int64_t)allocated_size(ir, is_image ? content : member_type(content, 0)));
+               (int64_t)(is_image ? allocated_size(ir, content)
+                                  : element_stride(ir, member_type(content, 0))));
   } else if (!is_zero(operand(call, 1))) {
     const Shape *shape = shape_of(ir, content, handle_number(handle, 0) == SpvStorageClassUniform);
     if (!shape || !shape->offsets || !constant_number(operand(call, 1), &member) ||
@@ -123,6 +124,7 @@ static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
   if (buffer && !owner)
     return *buffer;
   Storage *resource = resource_of(tracer->shader, call, owner);
+  resource->is_used = true;
   Place place = root_place(tracer, resource, (Root){resource});
   if (resource->binding.count != 1)
     place.descriptor = buffer ? buffer->descriptor : operand(call, INDEX);

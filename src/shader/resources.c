@@ -22,7 +22,9 @@ Type content_type(const Storage *storage) {
 
 // A raw buffer is declared as bytes, and should be no narrower than its accesses.
 static void find_shape(Ir *ir, Storage *storage) {
-  const Shape *shape = shape_of(ir, content_type(storage), storage->kind == STORAGE_UNIFORM);
+  const Shape *shape = storage->kind == STORAGE_BUFFER
+                           ? buffer_shape(ir, content_type(storage))
+                           : shape_of(ir, content_type(storage), storage->kind == STORAGE_UNIFORM);
   bool is_bytes = shape && shape->kind == SHAPE_ARRAY && shape->element->type == ir->i8;
   bool is_unbounded = shape && shape->kind == SHAPE_ARRAY && !shape->count;
   storage->shape =
@@ -30,7 +32,8 @@ static void find_shape(Ir *ir, Storage *storage) {
   storage->is_flat =
       !shape || is_bytes || (is_unbounded && storage->kind != STORAGE_BUFFER) ||
       (is_block(storage) && !is_valid_layout(storage->shape, storage->kind == STORAGE_UNIFORM));
-  storage->unit = WORD_BYTES;
+  // A word must not reach past the last element, where a device may read all of it as zero.
+  storage->unit = alignment_at(WORD_BYTES, is_unbounded && !is_bytes ? shape->stride : 0);
 }
 
 static uint32_t constant_argument(Ir *ir, Value call, unsigned index) {
