@@ -111,6 +111,7 @@ FerryResult *ferry_module_to_spirv(LLVMModuleRef module, const FerryOptions *opt
 // by content. The IR passes LLVM's verifier.
 
 // Stores a new module of `context` in `*module`, for the caller to dispose of; NULL after an error.
+// This is the call for drivers, and alone refuses the text forms.
 FerryResult *ferry_spirv_to_module(const void *bytes, size_t size, const FerryOptions *options,
                                    LLVMContextRef context, LLVMModuleRef *module);
 

@@ -107,6 +107,18 @@ static void error_is_located_and_leaves_no_module(void **state) {
   ferry_result_destroy(result);
 }
 
+static void drivers_call_refuses_text(void **state) {
+  (void)state;
+  static const char text[] = "OpCapability Kernel\nOpMemoryModel Physical64 OpenCL\n";
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMModuleRef module;
+  FerryResult *result = ferry_spirv_to_module(text, strlen(text), NULL, context, &module);
+  assert_non_null(ferry_result_error(result));
+  assert_null(module);
+  ferry_result_destroy(result);
+  LLVMContextDispose(context);
+}
+
 static void input_that_ends_within_a_word_is_an_error(void **state) {
   (void)state;
   for (size_t whole = 0; whole < COUNT; whole++) {
@@ -125,6 +137,7 @@ int main(void) {
       cmocka_unit_test(constants_are_listed_and_specialized),
       cmocka_unit_test(output_is_bitcode_or_text),
       cmocka_unit_test(error_is_located_and_leaves_no_module),
+      cmocka_unit_test(drivers_call_refuses_text),
       cmocka_unit_test(input_that_ends_within_a_word_is_an_error),
   };
   return cmocka_run_group_tests(tests, NULL, NULL) ? EXIT_FAILURE : EXIT_SUCCESS;

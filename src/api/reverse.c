@@ -10,8 +10,11 @@ static void lift_into(FerryResult *result, LLVMModuleRef module) {
                              options->specialization_count});
 }
 
+// Drivers call this, and an application's bytes must not have them load an assembler.
 static void lift_to_module(void *argument) {
   FerryResult *result = argument;
+  if (!has_spirv_magic(result->source))
+    job_fail(&result->job, FAULT_INVALID, "the input is not binary SPIR-V");
   lift_into(result, result->input.module);
 }
 
