@@ -39,6 +39,9 @@ set(environment
   PYTHONDONTWRITEBYTECODE=1)
 
 file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
+if(LLVM_VERSION_MAJOR LESS 22) # which lacks the intrinsics that shaders use
+  list(FILTER python_tests EXCLUDE REGEX "^vulkan/")
+endif()
 foreach(file ${python_tests})
   string(REGEX REPLACE "\\.py$" "" name ${file})
   cmake_path(ABSOLUTE_PATH file)
@@ -59,7 +62,4 @@ foreach(file ${c_tests})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-option(FERRY_FUZZ "Build the libFuzzer target, which needs clang" OFF)
-if(FERRY_FUZZ)
-  add_subdirectory(fuzz)
-endif()
+add_subdirectory(fuzz)

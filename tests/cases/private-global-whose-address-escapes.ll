@@ -16,7 +16,7 @@ define internal spir_func i32 @second(ptr byval(%pair) %pair) noinline {
 
 define spir_kernel void @test(ptr addrspace(1) %out, ptr addrspace(1) %in) {
   %local = alloca %pair
-  call void @llvm.lifetime.start.p0(ptr %local)
+  call void @llvm.lifetime.start.p0(i64 -1, ptr %local)
   call void @llvm.memcpy.p0.p1.i64(ptr %local, ptr addrspace(1) %in, i64 8, i1 false)
   %flag = load i8, ptr addrspace(1) %in
   %is.odd = trunc i8 %flag to i1
@@ -27,9 +27,12 @@ define spir_kernel void @test(ptr addrspace(1) %out, ptr addrspace(1) %in) {
   %counter = load ptr, ptr @pointer
   %old = atomicrmw add ptr %counter, i32 %a monotonic
   %c = load i32, ptr @counter
-  call void @llvm.lifetime.end.p0(ptr %local)
+  call void @llvm.lifetime.end.p0(i64 -1, ptr %local)
   %out.1 = getelementptr i32, ptr addrspace(1) %out, i32 1
   store i32 %b, ptr addrspace(1) %out
   store i32 %c, ptr addrspace(1) %out.1
   ret void
 }
+
+declare void @llvm.lifetime.start.p0(i64, ptr)
+declare void @llvm.lifetime.end.p0(i64, ptr)

@@ -1,8 +1,16 @@
+option(FERRY_FUZZ "Build the libFuzzer target, which needs clang" OFF)
 set(FERRY_FUZZ_SECONDS 1800 CACHE STRING "How long the target `fuzz` searches")
+
+# Every build compiles these, so that they can't fall behind the library.
+add_library(fuzz_objects OBJECT target.c mutator.c)
+target_link_libraries(fuzz_objects PRIVATE ferry_objects)
+if(NOT FERRY_FUZZ)
+  return()
+endif()
 
 # Only the library's coverage guides the search.
 target_compile_options(ferry_objects PRIVATE -fsanitize=fuzzer-no-link)
-add_executable(fuzz_reverse target.c mutator.c)
+add_executable(fuzz_reverse $<TARGET_OBJECTS:fuzz_objects>)
 get_target_property(command_libraries ferry LINK_LIBRARIES)
 target_link_libraries(fuzz_reverse PRIVATE ${command_libraries})
 target_link_options(fuzz_reverse PRIVATE -fsanitize=fuzzer -Wl,--gc-sections)
