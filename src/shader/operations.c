@@ -11,7 +11,11 @@ Value build_operation(Shader *shader, Operation operation, Type result, const Va
   Type type = LLVMFunctionType(result, parameters, (unsigned)count, false);
   MapValue *known = map_place(ir->arena, &shader->declarations,
                               KEY(type) >> 3 | (uint64_t)operation << OPERATION_SHIFT);
-  if (!known->pointer)
-    known->pointer = LLVMAddFunction(ir->module, operation_name(ir, operation, NULL, NULL), type);
+  if (!known->pointer) {
+    const char *name = operation_name(ir, operation, NULL, NULL);
+    known->pointer = LLVMAddFunction(ir->module, name, type);
+    if (operation == OP(ControlBarrier) || slice_starts_with(slice_of(name), "__spirv_Group"))
+      add_attribute(ir, known->pointer, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT, 0);
+  }
   return build_call(ir, known->pointer, arguments, count);
 }
