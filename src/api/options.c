@@ -76,6 +76,13 @@ static Slice set_choice(FerryOptions *options, const Option *option, Slice value
   return choice < 0 ? value : accepted;
 }
 
+// "legacy" is the set that became OpenCL.DebugInfo.100, whose old name spirv-val refuses.
+static Slice set_debug_set(FerryOptions *options, const Option *option, Slice value) {
+  int choice = choice_of(option, value);
+  options->target.debug_set = (DebugSet)MAX(choice - 1, 0);
+  return choice < 0 ? value : accepted;
+}
+
 static Slice set_atomic_qualifier(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
   if (value.length >= sizeof options->atomic_qualifier)
@@ -158,6 +165,13 @@ static const Option table[] = {
      .expected = "a known extension, or 'all', after + or -"},
     {{"spirv-max-version", "1.0|1.1|1.2|1.3|1.4|1.5|1.6", "the newest SPIR-V version to use"},
      set_version},
+    {{"spirv-debug-info-version", "legacy|ocl-100|nonsemantic-shader-100|nonsemantic-shader-200",
+      "the instruction set for debug information; ocl-100 at first"},
+     set_debug_set},
+    {{"spirv-allow-extra-diexpressions", NULL, "locate variables with all of DWARF's arithmetic"},
+     set_switch,
+     FIELD(target.has_extra_debug_operations),
+     "true or false"},
     {{"max-integer-width", "32|64", "split integers that are wider"},
      set_number,
      FIELD(target.widest_integer)},

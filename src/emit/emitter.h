@@ -99,6 +99,7 @@ struct Emitter {
   bool private_is_generic; // some private pointer may lead to a module-level variable
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
+  struct DebugWriter *debug; // NULL if the module has no debug information
   Body body;
   Words variables, prologue, blocks; // the parts of a function, kept for their capacity
 };

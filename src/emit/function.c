@@ -1,4 +1,5 @@
 // Signatures, declarations, and the frame of a definition.
+#include "emit/debug/debug.h"
 #include "emit/emitter.h"
 #include "llvm/flow.h"
 
@@ -174,6 +175,8 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
   builder_name(&emitter->builder, body->label, name_of(LLVMBasicBlockAsValue(block)));
   FOR_EACH_INSTRUCTION (instruction, block) {
     emitter->ir->at = instruction;
+    if (emitter->debug)
+      debug_instruction(emitter->debug, instruction);
     Id first_new = emitter->builder.bound;
     Operand result = emit_instruction(emitter, instruction, LLVMGetInstructionOpcode(instruction));
     if (!result.id)
@@ -211,6 +214,8 @@ void emit_function(Emitter *emitter, Value function) {
       emitter->shader ? order_shader(emitter, function) : order_kernel(emitter, function);
   write_definition_header(emitter, function, function_symbol(emitter, function, NULL));
   plan_blocks(emitter, blocks);
+  if (emitter->debug)
+    debug_function(emitter->debug, function);
   FOR_EACH (block, &blocks)
     emit_block(emitter, *block, block == blocks.items);
   emitter->ir->at = NULL;

@@ -1,4 +1,5 @@
 // The start and end of a module.
+#include "emit/debug/debug.h"
 #include "emit/emitter.h"
 #include "llvm/metadata.h"
 
@@ -82,6 +83,7 @@ Emitter *emit_start(Ir *ir, Callees *callees, Shader *shader) {
   emitter->carries_no_wrap = requirements_allow_enumerant(emitter->requirements, KIND_Decoration,
                                                           SpvDecorationNoSignedWrap);
   emit_source(emitter);
+  emitter->debug = debug_start(emitter);
   return emitter;
 }
 
@@ -104,6 +106,8 @@ Words emit_finish(Emitter *emitter) {
   if (emitter->has_half_type && !requirements_declare(requirements, SpvCapabilityFloat16))
     require_capability(requirements,
                        emitter->shader ? SpvCapabilityFloat16 : SpvCapabilityFloat16Buffer);
+  if (emitter->debug)
+    debug_finish(emitter->debug);
   check_limit(emitter, emitter->builder.bound, SPIRV_MOST_IDS, "ids in a module");
   return builder_finish(&emitter->builder);
 }

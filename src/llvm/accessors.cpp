@@ -8,6 +8,7 @@
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
@@ -232,4 +233,377 @@ void accessor_clear_attributes(LLVMValueRef function_or_call, unsigned index) {
 
 void accessor_erase_global(LLVMValueRef global) {
   unwrap<GlobalValue>(global)->eraseFromParent();
+}
+
+// ---- Debug information -------------------------------------------------------------------------
+
+#define NUMBER(field) fields.numbers[DI_##field]
+#define READ(field, getter) fields.links[DI_##field] = wrap(node->getRaw##getter())
+#define LINK(field) unwrap(fields.links[DI_##field])
+#define LINK_AS(Type, field) cast_or_null<Type>(LINK(field))
+#define TEXT(field) LINK_AS(MDString, field)
+#define CASE(Type, KIND)                                                                           \
+  if (auto *node = dyn_cast_or_null<Type>(metadata); node && (fields.kind = NODE_##KIND))
+
+static uint64_t flag(bool is_set, uint64_t bit) {
+  return is_set ? bit : 0;
+}
+
+static void read_type(Metadata *metadata, DebugNode &fields) {
+  CASE(DIBasicType, BASIC_TYPE) NUMBER(ENCODING) = node->getEncoding();
+  CASE(DISubroutineType, SIGNATURE) READ(ELEMENTS, TypeArray);
+  CASE(DIStringType, STRING_TYPE) {
+    READ(COUNT, StringLength), READ(LOCATION, StringLocationExp);
+    if (node->getRawStringLengthExp())
+      READ(COUNT, StringLengthExp);
+  }
+  CASE(DIDerivedType, DERIVED_TYPE) {
+    READ(TYPE, BaseType), READ(VALUE, ExtraData), READ(ENTITY, ExtraData);
+    NUMBER(SPACE) = node->getDWARFAddressSpace().value_or(~0U) + 1;
+  }
+  CASE(DICompositeType, COMPOSITE_TYPE) {
+    READ(TYPE, BaseType), READ(ELEMENTS, Elements), READ(PARAMETERS, TemplateParams);
+    READ(LINKAGE_NAME, Identifier), READ(LOCATION, DataLocation), READ(RANK, Rank);
+    READ(ASSOCIATED, Associated), READ(ALLOCATED, Allocated);
+  }
+  if (auto *node = dyn_cast_or_null<DIType>(metadata)) {
+    READ(NAME, Name), READ(SCOPE, Scope);
+    NUMBER(LINE) = node->getLine(), NUMBER(FLAGS) = node->getFlags();
+    NUMBER(SIZE) = node->getSizeInBits(), NUMBER(OFFSET) = node->getOffsetInBits();
+    NUMBER(ALIGNMENT) = node->getAlignInBits();
+  }
+}
+
+static void read_scope(Metadata *metadata, DebugNode &fields) {
+  CASE(DIFile, FILE) READ(NAME, Filename), READ(DIRECTORY, Directory);
+  CASE(DINamespace, NAMESPACE) READ(NAME, Name), READ(SCOPE, Scope);
+  CASE(DILexicalBlockFile, BLOCK_FILE) READ(SCOPE, Scope);
+  CASE(DICommonBlock, BLOCK_FILE) READ(SCOPE, Scope);
+  CASE(DILexicalBlock, BLOCK) {
+    READ(SCOPE, Scope), NUMBER(LINE) = node->getLine(), NUMBER(COLUMN) = node->getColumn();
+  }
+  CASE(DIModule, MODULE) {
+    READ(NAME, Name), READ(SCOPE, Scope), READ(TEXT, ConfigurationMacros);
+    READ(INCLUDE_PATH, IncludePath), READ(API_NOTES, APINotesFile);
+    NUMBER(LINE) = node->getLineNo(), NUMBER(ARGUMENT) = node->getIsDecl();
+  }
+  CASE(DISubprogram, SUBPROGRAM) {
+    READ(NAME, Name), READ(LINKAGE_NAME, LinkageName), READ(SCOPE, Scope), READ(TYPE, Type);
+    READ(UNIT, Unit), READ(DECLARATION, Declaration), READ(PARAMETERS, TemplateParams);
+    READ(RETAINED, RetainedNodes);
+    NUMBER(LINE) = node->getLine(), NUMBER(SCOPE_LINE) = node->getScopeLine();
+    NUMBER(FLAGS) = node->getFlags() | flag(node->isLocalToUnit(), DI_IS_LOCAL) |
+                    flag(node->isDefinition(), DI_IS_DEFINITION) |
+                    flag(node->isOptimized(), DI_IS_OPTIMIZED);
+  }
+  CASE(DICompileUnit, UNIT) {
+    READ(PRODUCER, Producer), READ(SPLIT_NAME, SplitDebugFilename), READ(ELEMENTS, Macros);
+    READ(ENUMS, EnumTypes), READ(RETAINED, RetainedTypes), READ(GLOBALS, GlobalVariables);
+    READ(IMPORTS, ImportedEntities), NUMBER(SPLIT_ID) = node->getDWOId();
+    NUMBER(LINES_ONLY) = node->getEmissionKind() == DICompileUnit::LineTablesOnly;
+#if LLVM_VERSION_MAJOR >= 22
+    if (!node->getSourceLanguage().hasVersionedName())
+      NUMBER(LANGUAGE) = node->getSourceLanguage().getName();
+#else
+    NUMBER(LANGUAGE) = node->getSourceLanguage();
+#endif
+  }
+  if (auto *node = dyn_cast_or_null<DIScope>(metadata))
+    READ(FILE, File);
+}
+
+static void read_variable(Metadata *metadata, DebugNode &fields) {
+  CASE(DIGlobalVariableExpression, GLOBAL) {
+    READ(LOCATION, Expression);
+    metadata = node->getRawVariable();
+  }
+  if (auto *node = dyn_cast_or_null<DIGlobalVariable>(metadata)) {
+    READ(LINKAGE_NAME, LinkageName), READ(DECLARATION, StaticDataMemberDeclaration);
+    NUMBER(FLAGS) =
+        flag(node->isLocalToUnit(), DI_IS_LOCAL) | flag(node->isDefinition(), DI_IS_DEFINITION);
+  }
+  CASE(DILocalVariable, LOCAL) NUMBER(ARGUMENT) = node->getArg(), NUMBER(FLAGS) = node->getFlags();
+  if (auto *node = dyn_cast_or_null<DIVariable>(metadata)) {
+    READ(NAME, Name), READ(SCOPE, Scope), READ(FILE, File), READ(TYPE, Type);
+    NUMBER(TAG) = node->getTag(), NUMBER(LINE) = node->getLine();
+    NUMBER(ALIGNMENT) = node->getAlignInBits();
+  }
+}
+
+DebugNode accessor_read_debug_node(DebugRef reference) {
+  Metadata *metadata = unwrap(reference);
+  DebugNode fields = {};
+  CASE(DILocation, LOCATION) {
+    READ(SCOPE, Scope), READ(INLINED_AT, InlinedAt);
+    NUMBER(LINE) = node->getLine(), NUMBER(COLUMN) = node->getColumn();
+    fields.links[DI_FILE] = wrap(node->getFile());
+    return fields;
+  }
+  if (auto *node = dyn_cast_or_null<DINode>(metadata))
+    NUMBER(TAG) = node->getTag();
+  read_type(metadata, fields), read_scope(metadata, fields), read_variable(metadata, fields);
+  CASE(DIExpression, EXPRESSION) return fields;
+  CASE(DITemplateTypeParameter, TYPE_PARAMETER) READ(NAME, Name), READ(TYPE, Type);
+  CASE(DITemplateValueParameter, VALUE_PARAMETER) {
+    READ(NAME, Name), READ(TYPE, Type);
+    fields.links[DI_VALUE] = wrap(node->getValue());
+  }
+  CASE(DISubrange, SUBRANGE) {
+    READ(COUNT, CountNode), READ(STRIDE, Stride);
+    READ(LOWER_BOUND, LowerBound), READ(UPPER_BOUND, UpperBound);
+  }
+  CASE(DIEnumerator, ENUMERATOR) {
+    READ(NAME, Name), NUMBER(FLAGS) = flag(node->isUnsigned(), DI_IS_UNSIGNED);
+    fields.links[DI_VALUE] =
+        wrap(ConstantAsMetadata::get(ConstantInt::get(node->getContext(), node->getValue())));
+  }
+  CASE(DIImportedEntity, IMPORT) {
+    READ(NAME, Name), READ(SCOPE, Scope), READ(FILE, File), READ(ENTITY, Entity);
+    NUMBER(LINE) = node->getLine();
+  }
+  CASE(DIMacroFile, MACRO_FILE) READ(FILE, File), READ(ELEMENTS, Elements);
+  CASE(DIMacro, MACRO) {
+    READ(NAME, Name), READ(TEXT, Value);
+    NUMBER(TAG) = node->getMacinfoType(), NUMBER(LINE) = node->getLine();
+  }
+  return fields;
+}
+
+static StringRef string_of(MDString *string) {
+  return string ? string->getString() : "";
+}
+
+static Metadata *make_type(LLVMContext &context, const DebugNode &fields) {
+  auto flags = DINode::DIFlags(uint32_t(NUMBER(FLAGS)));
+  StringRef name = string_of(TEXT(NAME));
+  std::optional<unsigned> space;
+  switch (fields.kind) {
+  case NODE_BASIC_TYPE:
+    return DIBasicType::get(context, NUMBER(TAG), name, NUMBER(SIZE), uint32_t(NUMBER(ALIGNMENT)),
+                            unsigned(NUMBER(ENCODING)), flags);
+  case NODE_SIGNATURE:
+    return DISubroutineType::get(context, flags, 0, LINK(ELEMENTS));
+  case NODE_STRING_TYPE: {
+    Metadata *computed = dyn_cast_or_null<DIExpression>(LINK(COUNT));
+    return DIStringType::get(context, NUMBER(TAG), name, computed ? nullptr : LINK(COUNT), computed,
+                             LINK(LOCATION), NUMBER(SIZE), 0, 0);
+  }
+  case NODE_DERIVED_TYPE:
+    if (NUMBER(SPACE))
+      space = NUMBER(SPACE) - 1;
+    return DIDerivedType::get(context, NUMBER(TAG), name, LINK_AS(DIFile, FILE), NUMBER(LINE),
+                              LINK_AS(DIScope, SCOPE), LINK_AS(DIType, TYPE), NUMBER(SIZE),
+                              NUMBER(ALIGNMENT), NUMBER(OFFSET), space, std::nullopt, flags,
+                              LINK(ENTITY) ? LINK(ENTITY) : LINK(VALUE));
+  default:
+    return DICompositeType::getDistinct(
+        context, NUMBER(TAG), name, LINK_AS(DIFile, FILE), NUMBER(LINE), LINK_AS(DIScope, SCOPE),
+        LINK_AS(DIType, TYPE), NUMBER(SIZE), NUMBER(ALIGNMENT), uint64_t(0), flags,
+        LINK_AS(MDTuple, ELEMENTS), 0,
+#if LLVM_VERSION_MAJOR >= 21
+        std::nullopt,
+#endif
+        nullptr, nullptr, string_of(TEXT(LINKAGE_NAME)), nullptr, LINK(LOCATION), LINK(ASSOCIATED),
+        LINK(ALLOCATED), LINK(RANK));
+  }
+}
+
+static Metadata *make_subprogram(LLVMContext &context, const DebugNode &fields) {
+  bool is_definition = NUMBER(FLAGS) & DI_IS_DEFINITION;
+  TempDISubprogram node = DISubprogram::getTemporary(
+      context, LINK(SCOPE), TEXT(NAME), TEXT(LINKAGE_NAME), LINK(FILE), NUMBER(LINE), LINK(TYPE),
+      NUMBER(SCOPE_LINE), nullptr, 0, 0, DINode::DIFlags(uint32_t(NUMBER(FLAGS))),
+      DISubprogram::toSPFlags(NUMBER(FLAGS) & DI_IS_LOCAL, is_definition,
+                              NUMBER(FLAGS) & DI_IS_OPTIMIZED),
+      LINK(UNIT), LINK(PARAMETERS), LINK(DECLARATION));
+  return is_definition ? MDNode::replaceWithDistinct(std::move(node))
+                       : MDNode::replaceWithUniqued(std::move(node));
+}
+
+static Metadata *make_node(LLVMContext &context, const DebugNode &fields) {
+  switch (fields.kind) {
+  case NODE_FILE:
+    return DIFile::get(context, TEXT(NAME), TEXT(DIRECTORY));
+  case NODE_UNIT:
+    return DICompileUnit::getDistinct(
+        context, uint16_t(NUMBER(LANGUAGE)), LINK(FILE), TEXT(PRODUCER),
+        NUMBER(FLAGS) & DI_IS_OPTIMIZED, nullptr, 0, nullptr,
+        NUMBER(LINES_ONLY) ? DICompileUnit::LineTablesOnly : DICompileUnit::FullDebug, nullptr,
+        nullptr, nullptr, nullptr, nullptr, 0, false, false,
+        unsigned(DICompileUnit::DebugNameTableKind::None), false, nullptr, nullptr);
+  case NODE_SUBRANGE:
+    return DISubrange::get(context, LINK(COUNT), LINK(LOWER_BOUND), LINK(UPPER_BOUND),
+                           LINK(STRIDE));
+  case NODE_ENUMERATOR:
+    return DIEnumerator::get(context, mdconst::extract<ConstantInt>(LINK(VALUE))->getValue(),
+                             NUMBER(FLAGS) & DI_IS_UNSIGNED, TEXT(NAME));
+  case NODE_TYPE_PARAMETER:
+    return DITemplateTypeParameter::get(context, TEXT(NAME), LINK(TYPE), false);
+  case NODE_VALUE_PARAMETER:
+    return DITemplateValueParameter::get(context, NUMBER(TAG), TEXT(NAME), LINK(TYPE), false,
+                                         LINK(VALUE));
+  case NODE_SUBPROGRAM:
+    return make_subprogram(context, fields);
+  case NODE_BLOCK:
+    return DILexicalBlock::getDistinct(context, LINK(SCOPE), LINK(FILE), NUMBER(LINE),
+                                       NUMBER(COLUMN));
+  case NODE_BLOCK_FILE:
+    return DILexicalBlockFile::get(context, LINK(SCOPE), LINK(FILE), 0);
+  case NODE_NAMESPACE:
+    return DINamespace::get(context, LINK(SCOPE), TEXT(NAME), false);
+  case NODE_MODULE:
+    return DIModule::get(context, LINK(FILE), LINK(SCOPE), TEXT(NAME), TEXT(TEXT),
+                         TEXT(INCLUDE_PATH), TEXT(API_NOTES), NUMBER(LINE), NUMBER(ARGUMENT));
+  case NODE_GLOBAL:
+    return DIGlobalVariableExpression::get(
+        context,
+        DIGlobalVariable::getDistinct(context, LINK(SCOPE), TEXT(NAME), TEXT(LINKAGE_NAME),
+                                      LINK(FILE), NUMBER(LINE), LINK(TYPE),
+                                      NUMBER(FLAGS) & DI_IS_LOCAL, NUMBER(FLAGS) & DI_IS_DEFINITION,
+                                      LINK(DECLARATION), nullptr, NUMBER(ALIGNMENT), nullptr),
+        LINK(LOCATION));
+  case NODE_LOCAL:
+    return DILocalVariable::get(
+        context, LINK(SCOPE), TEXT(NAME), LINK(FILE), NUMBER(LINE), LINK(TYPE), NUMBER(ARGUMENT),
+        DINode::DIFlags(uint32_t(NUMBER(FLAGS))), NUMBER(ALIGNMENT), nullptr);
+  case NODE_IMPORT:
+    return DIImportedEntity::get(context, NUMBER(TAG), LINK(SCOPE), LINK(ENTITY), LINK(FILE),
+                                 NUMBER(LINE), TEXT(NAME));
+  case NODE_MACRO:
+    return DIMacro::get(context, NUMBER(TAG), NUMBER(LINE), TEXT(NAME), TEXT(TEXT));
+  case NODE_LOCATION:
+    return DILocation::getDistinct(context, NUMBER(LINE), NUMBER(COLUMN), LINK(SCOPE),
+                                   LINK(INLINED_AT));
+  default:
+    return make_type(context, fields);
+  }
+}
+
+DebugRef accessor_make_debug_node(LLVMContextRef context, const DebugNode *fields) {
+  return wrap(make_node(*unwrap(context), *fields));
+}
+
+void accessor_complete_debug_node(DebugRef node, const DebugNode *given) {
+  enum { SUBPROGRAM_PARAMETERS = 9 }; // an operand that has no setter
+  const DebugNode &fields = *given;
+  if (auto *type = dyn_cast<DICompositeType>(unwrap(node))) {
+    type->replaceElements(LINK_AS(MDTuple, ELEMENTS));
+    type->replaceTemplateParams(LINK_AS(MDTuple, PARAMETERS));
+  } else if (auto *subprogram = dyn_cast<DISubprogram>(unwrap(node))) {
+    subprogram->replaceType(LINK_AS(DISubroutineType, TYPE));
+    subprogram->replaceRetainedNodes(LINK_AS(MDTuple, RETAINED));
+    if (subprogram->getRawTemplateParams())
+      subprogram->replaceOperandWith(SUBPROGRAM_PARAMETERS, LINK(PARAMETERS));
+  } else if (auto *unit = dyn_cast<DICompileUnit>(unwrap(node))) {
+    unit->replaceEnumTypes(LINK_AS(MDTuple, ENUMS));
+    unit->replaceRetainedTypes(LINK_AS(MDTuple, RETAINED));
+    unit->replaceGlobalVariables(LINK_AS(MDTuple, GLOBALS));
+    unit->replaceImportedEntities(LINK_AS(MDTuple, IMPORTS));
+    unit->replaceMacros(LINK_AS(MDTuple, ELEMENTS));
+  }
+}
+
+unsigned accessor_link_count(DebugRef node) {
+  auto *known = dyn_cast_or_null<MDNode>(unwrap(node));
+  return known ? known->getNumOperands() : 0;
+}
+
+DebugRef accessor_link(DebugRef node, unsigned index) {
+  return index < accessor_link_count(node) ? wrap(unwrap<MDNode>(node)->getOperand(index).get())
+                                           : nullptr;
+}
+
+const char *accessor_debug_string(DebugRef string, size_t *length) {
+  return characters(string_of(dyn_cast_or_null<MDString>(unwrap(string))), length);
+}
+
+LLVMValueRef accessor_debug_constant(DebugRef constant) {
+  return wrap(mdconst::dyn_extract_or_null<Constant>(unwrap(constant)));
+}
+
+const uint64_t *accessor_expression_words(DebugRef expression, size_t *count) {
+  *count = unwrap<DIExpression>(expression)->getNumElements();
+  return unwrap<DIExpression>(expression)->elements_begin();
+}
+
+DebugRef accessor_make_expression(LLVMContextRef context, const uint64_t *words, size_t count) {
+  return wrap(DIExpression::get(*unwrap(context), {words, count}));
+}
+
+bool accessor_expression_is_valid(DebugRef expression) {
+  return unwrap<DIExpression>(expression)->isValid();
+}
+
+bool accessor_expression_fragment(DebugRef expression, uint64_t *offset, uint64_t *size) {
+  auto fragment = unwrap<DIExpression>(expression)->getFragmentInfo();
+  if (fragment)
+    *offset = fragment->OffsetInBits, *size = fragment->SizeInBits;
+  return fragment.has_value();
+}
+
+DebugRef accessor_narrow_expression(DebugRef expression, unsigned offset, unsigned size) {
+  return wrap(DIExpression::createFragmentExpression(unwrap<DIExpression>(expression), offset, size)
+                  .value_or(nullptr));
+}
+
+uint64_t accessor_variable_size(DebugRef variable) {
+  return unwrap<DIVariable>(variable)->getSizeInBits().value_or(0);
+}
+
+void accessor_describe_global(LLVMValueRef variable, DebugRef global) {
+  unwrap<GlobalVariable>(variable)->addDebugInfo(unwrap<DIGlobalVariableExpression>(global));
+}
+
+void accessor_use_debug_records([[maybe_unused]] LLVMModuleRef module) {
+#if LLVM_VERSION_MAJOR < 21
+  unwrap(module)->setIsNewDbgInfoFormat(true);
+#endif
+}
+
+LLVMDbgRecordRef accessor_next_record(LLVMValueRef instruction, LLVMDbgRecordRef previous,
+                                      DebugRecord *record) {
+  auto all = unwrap<Instruction>(instruction)->getDbgRecordRange();
+  for (auto at = previous ? std::next(unwrap(previous)->getIterator()) : all.begin();
+       at != all.end(); ++at) {
+    if (auto *found = dyn_cast<DbgVariableRecord>(&*at)) {
+      *record = {found->getNumVariableLocationOps() == 1 ? wrap(found->getVariableLocationOp(0))
+                                                         : nullptr,
+                 wrap(found->getVariable()), wrap(found->getExpression()),
+                 wrap(found->getDebugLoc().get()), found->isDbgDeclare()};
+      return wrap(&*at);
+    }
+  }
+  return nullptr;
+}
+
+void accessor_add_record(LLVMValueRef instruction, const DebugRecord *record) {
+  using Kind = DbgVariableRecord::LocationType;
+  auto *added = new DbgVariableRecord(
+      ValueAsMetadata::get(unwrap(record->value)), unwrap<DILocalVariable>(record->variable),
+      unwrap<DIExpression>(record->expression), unwrap<DILocation>(record->location),
+      record->is_address ? Kind::Declare : Kind::Value);
+  Instruction *next = unwrap<Instruction>(instruction);
+  next->getParent()->insertDbgRecordBefore(added, next->getIterator());
+}
+
+void accessor_erase_record(LLVMDbgRecordRef record) {
+  unwrap(record)->eraseFromParent();
+}
+
+struct Dominators : DominatorTree {};
+
+Dominators *accessor_create_dominators() {
+  return new Dominators;
+}
+
+void accessor_dispose_dominators(void *dominators) {
+  delete static_cast<Dominators *>(dominators);
+}
+
+void accessor_find_dominators(Dominators *dominators, LLVMValueRef function) {
+  dominators->recalculate(*unwrap<Function>(function));
+}
+
+bool accessor_dominates(const Dominators *dominators, LLVMBasicBlockRef a, LLVMBasicBlockRef b) {
+  return dominators->dominates(unwrap(a), unwrap(b));
 }

@@ -2,6 +2,8 @@
 // are the only places that test LLVM's version.
 #pragma once
 
+#include "llvm/debug_node.h"
+
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
 #include <llvm/Config/llvm-config.h>
@@ -100,6 +102,44 @@ void accessor_take_body(LLVMValueRef to, LLVMValueRef from);
 
 // Forgets the constant expressions over a global that nothing uses any more.
 void accessor_drop_dead_users(LLVMValueRef global);
+
+// ---- Debug information -------------------------------------------------------------------------
+
+// NULL reads as a node of no kind. The links of a node to be made must be of the right kinds.
+DebugNode accessor_read_debug_node(DebugRef node);
+DebugRef accessor_make_debug_node(LLVMContextRef context, const DebugNode *fields);
+
+// Gives a unit, a composite type or a subprogram's definition the links that may lead back to it.
+void accessor_complete_debug_node(DebugRef node, const DebugNode *fields);
+
+// All four take NULL and any other metadata, for which they return nothing.
+unsigned accessor_link_count(DebugRef node);
+DebugRef accessor_link(DebugRef node, unsigned index);
+const char *accessor_debug_string(DebugRef string, size_t *length);
+LLVMValueRef accessor_debug_constant(DebugRef constant);
+
+const uint64_t *accessor_expression_words(DebugRef expression, size_t *count);
+DebugRef accessor_make_expression(LLVMContextRef context, const uint64_t *words, size_t count);
+bool accessor_expression_is_valid(DebugRef expression);
+bool accessor_expression_fragment(DebugRef expression, uint64_t *offset, uint64_t *size);
+DebugRef accessor_narrow_expression(DebugRef expression, unsigned offset, unsigned size); // or NULL
+uint64_t accessor_variable_size(DebugRef variable); // in bits; 0 if unknown
+void accessor_describe_global(LLVMValueRef variable, DebugRef global);
+
+// Before LLVM 21 a module may have calls of intrinsics instead of records.
+void accessor_use_debug_records(LLVMModuleRef module);
+
+// Steps through the records before an instruction, from NULL to NULL.
+LLVMDbgRecordRef accessor_next_record(LLVMValueRef instruction, LLVMDbgRecordRef previous,
+                                      DebugRecord *record);
+void accessor_add_record(LLVMValueRef instruction, const DebugRecord *record); // after the others
+void accessor_erase_record(LLVMDbgRecordRef record);
+
+typedef struct Dominators Dominators;
+Dominators *accessor_create_dominators(void);
+void accessor_dispose_dominators(void *dominators);
+void accessor_find_dominators(Dominators *dominators, LLVMValueRef function);
+bool accessor_dominates(const Dominators *dominators, LLVMBasicBlockRef a, LLVMBasicBlockRef b);
 
 #ifdef __cplusplus
 }

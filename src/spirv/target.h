@@ -9,6 +9,13 @@ typedef enum {
   PERMIT_BY_NAME,   // preferred to raising the version
 } Permit;
 
+typedef enum {
+  DEBUG_SET_OPENCL,
+  DEBUG_SET_SHADER_100,
+  DEBUG_SET_SHADER_200,
+  DEBUG_SET_NONE, // OpLine alone
+} DebugSet;
+
 typedef struct {
   uint32_t min_version, max_version;
   uint8_t extensions[EXTENSION_COUNT]; // Permit
@@ -17,6 +24,8 @@ typedef struct {
   unsigned longest_vector;  // 1, 2, 3, 4, 8 or 16
   bool is_shader;           // for Vulkan
   bool has_opencl_builtins; // false when the legalized IR is for another back end
+  DebugSet debug_set;
+  bool has_extra_debug_operations;
 } Target;
 
 static inline bool target_allows(const Target *target, SpirvExtension extension) {

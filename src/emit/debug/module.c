@@ -1,0 +1,169 @@
+// The choice of a set, and what units list.
+#include "emit/debug/writer.h"
+#include "llvm/metadata.h"
+
+#include <inttypes.h>
+
+// A shader's consumer knows only the set that it is free to ignore.
+static DebugSet choose_set(const Emitter *emitter) {
+  if (requirements_declare(emitter->requirements, SpvCapabilityKernel))
+    return emitter->target->debug_set;
+  return target_allows(emitter->target, EXTENSION_KHR_non_semantic_info) ||
+                 emitter->requirements->version >= SPIRV_VERSION(1, 6)
+             ? DEBUG_SET_SHADER_100
+             : DEBUG_SET_NONE;
+}
+
+// To ask for a non-semantic set is to allow its extension.
+static void import_set(DebugWriter *writer) {
+  Builder *builder = &writer->emitter->builder;
+  writer->set_id = builder_new_id(builder);
+  writer->void_id = type_id(writer->emitter, writer->ir->void_type);
+  builder_add_with_string(builder, SECTION_IMPORTS, SpvOpExtInstImport, WORDS(writer->set_id),
+                          slice_of(debug_set_name(writer->set)), NO_WORDS);
+  uint32_t *needed_before =
+      &builder->requirements.extension_needed_before[EXTENSION_KHR_non_semantic_info];
+  if (writer->set != DEBUG_SET_OPENCL)
+    *needed_before = MAX(*needed_before, SPIRV_VERSION(1, 6));
+}
+
+DebugWriter *debug_start(Emitter *emitter) {
+  Ir *ir = emitter->ir;
+  Values units = named_nodes(ir, ir->scratch, "llvm.dbg.cu");
+  if (!units.count)
+    return NULL;
+  DebugWriter *writer = NEW(ir->arena, DebugWriter);
+  *writer = (DebugWriter){emitter, ir, choose_set(emitter)};
+  if (writer->set == DEBUG_SET_NONE)
+    return writer;
+  accessor_use_debug_records(ir->module);
+  writer->dominators = accessor_create_dominators();
+  job_defer(ir->job, accessor_dispose_dominators, writer->dominators);
+  import_set(writer);
+  // Units come first, since any other node may need one as its scope.
+  FOR_EACH (unit, &units) {
+    writer->unit = LLVMValueAsMetadata(*unit);
+    PUSH(ir->arena, &writer->units, writer->unit);
+    request_node(writer, writer->unit);
+  }
+  return writer;
+}
+
+static void request_all(DebugWriter *writer, DebugRef list) {
+  for (unsigned i = 0; i < accessor_link_count(list); i++)
+    request_node(writer, accessor_link(list, i));
+}
+
+// A variable that no code needs stays out of the module, and is described without a place.
+static void locate_globals(DebugWriter *writer) {
+  const Ir *ir = writer->ir;
+  unsigned kind = LLVMGetMDKindIDInContext(ir->context, "dbg", strlen("dbg"));
+  FOR_EACH_GLOBAL (global, ir->module) {
+    DebugRef described[8];
+    size_t count, found = 0;
+    LLVMValueMetadataEntry *attached = LLVMGlobalCopyAllMetadata(global, &count);
+    for (unsigned i = 0; i < count && found < COUNT_OF(described); i++)
+      if (LLVMValueMetadataEntriesGetKind(attached, i) == kind)
+        described[found++] = LLVMValueMetadataEntriesGetMetadata(attached, i);
+    LLVMDisposeValueMetadataEntries(attached);
+    for (size_t i = 0; i < found; i++)
+      if (debug_expression(writer, read_node(described[i]).links[DI_LOCATION], false))
+        request_node(writer, described[i])->symbol = symbol_of(writer->emitter, global)->self.id;
+  }
+}
+
+typedef struct {
+  DebugRef node, file;
+} Macro;
+
+static void write_macro(DebugWriter *writer, Macro macro, const DebugNode *node, Map *defined) {
+  Id name = debug_string(writer, node->links[DI_NAME]);
+  uint32_t operands[4] = {debug_path(writer, macro.file),
+                          debug_number(writer, node->numbers[DI_LINE]), name};
+  MapValue *definition = map_place(writer->ir->scratch, defined, name);
+  if (node->numbers[DI_TAG] == TAG_DEFINE) {
+    operands[3] = debug_string(writer, node->links[DI_TEXT]);
+    definition->number = intern_debug(writer, DEBUG(MacroDef), operands, 4);
+  } else if (definition->number) {
+    operands[2] = (Id)definition->number;
+    intern_debug(writer, DEBUG(MacroUndef), operands, 3);
+  }
+}
+
+static void write_macros(DebugWriter *writer, const DebugNode *unit) {
+  VECTOR(Macro) pending = {0};
+  Map seen = {0}, defined = {0};
+  for (DebugNode node = *unit;;) {
+    DebugRef list = node.links[DI_ELEMENTS];
+    for (unsigned i = accessor_link_count(list); i--;)
+      PUSH(writer->ir->scratch, &pending, (Macro){accessor_link(list, i), node.links[DI_FILE]});
+    if (!pending.count)
+      return;
+    Macro macro = POP(&pending);
+    node = read_node(macro.node);
+    if (node.kind == NODE_MACRO)
+      write_macro(writer, macro, &node, &defined);
+    else if (!map_add(writer->ir->scratch, &seen, KEY(macro.node)))
+      node.links[DI_ELEMENTS] = NULL;
+  }
+}
+
+// OpModuleProcessed came with SPIR-V 1.1.
+static void write_producer(DebugWriter *writer, Slice producer) {
+  enum { LONGEST = 4096 };
+  Builder *builder = &writer->emitter->builder;
+  producer.length = MIN(producer.length, LONGEST);
+  const char *text =
+      arena_format(writer->ir->scratch, PRODUCER_PREFIX "%.*s", SLICE_FORMAT(producer));
+  if (builder->requirements.version >= SPIRV_VERSION(1, 1))
+    builder_add_with_string(builder, SECTION_NAMES, SpvOpModuleProcessed, NO_WORDS, slice_of(text),
+                            NO_WORDS);
+  else
+    debug_c_string(writer, text);
+}
+
+static void write_build(DebugWriter *writer, const DebugNode *unit) {
+  const char *name = arena_format(writer->ir->scratch, "%" PRIu64, unit->numbers[DI_SPLIT_ID]);
+  Id identifier = debug_c_string(writer, name);
+  Id flags = debug_number(writer, DEBUG_ENUMERANT(IdentifierPossibleDuplicates));
+  define_debug(writer, 0, DEBUG(BuildIdentifier), WORDS(identifier, flags));
+  define_debug(writer, 0, DEBUG(StoragePath),
+               WORDS(debug_string(writer, unit->links[DI_SPLIT_NAME])));
+}
+
+static void write_entry_point(DebugWriter *writer, const DebugEntry *kernel) {
+  Id producer = debug_string(writer, read_node(kernel->unit).links[DI_PRODUCER]);
+  Id arguments = debug_string(writer, NULL);
+  define_debug(writer, 0, DEBUG(EntryPoint),
+               WORDS(kernel->id, request_node(writer, kernel->unit)->id, producer, arguments));
+}
+
+static void request_contents(DebugWriter *writer, DebugRef unit) {
+  DebugNode node = read_node(writer->unit = unit);
+  Id id = request_node(writer, unit)->id;
+  request_all(writer, node.links[DI_GLOBALS]);
+  request_all(writer, node.links[DI_IMPORTS]);
+  note_list(writer, id, DI_ENUMS, node.links[DI_ENUMS]);
+  note_list(writer, id, DI_RETAINED, node.links[DI_RETAINED]);
+  write_macros(writer, &node);
+}
+
+void debug_finish(DebugWriter *writer) {
+  if (writer->set == DEBUG_SET_NONE)
+    return;
+  write_late_constants(writer);
+  FOR_EACH (unit, &writer->units)
+    request_contents(writer, *unit);
+  locate_globals(writer);
+  write_requested(writer);
+  FOR_EACH (entry, &writer->templates)
+    write_template(writer, *entry);
+  FOR_EACH (kernel, &writer->kernels)
+    write_entry_point(writer, *kernel);
+  write_notes(writer);
+  DebugNode first = read_node(writer->units.items[0]);
+  if (writer->set != DEBUG_SET_OPENCL)
+    write_build(writer, &first);
+  if (writer->set != DEBUG_SET_SHADER_200)
+    write_producer(writer, debug_text(first.links[DI_PRODUCER]));
+}

@@ -1,0 +1,131 @@
+// Debug instructions as words, and their simple operands.
+#include "emit/debug/writer.h"
+
+enum { MOST_OPERANDS = SPIRV_MOST_OPERAND_WORDS - 4 };
+
+// A list that is too long for an instruction is cut, by an even number to keep pairs whole.
+static Words *with_set(DebugWriter *writer, unsigned opcode, const uint32_t *operands,
+                       size_t count) {
+  if (count > MOST_OPERANDS)
+    count = MOST_OPERANDS - count % 2;
+  Words *all = &writer->emitter->builder.operands;
+  all->count = 0;
+  words_append(writer->ir->arena, all, WORDS(writer->set_id, opcode));
+  words_append(writer->ir->arena, all, operands, count);
+  return all;
+}
+
+void write_debug(DebugWriter *writer, Words *to, Id id, unsigned opcode, const uint32_t *operands,
+                 size_t count) {
+  Builder *builder = &writer->emitter->builder;
+  const Words *all = with_set(writer, opcode, operands, count);
+  builder_write_result(builder, to, SpvOpExtInst, writer->void_id,
+                       id ? id : builder_new_id(builder), all->items, all->count);
+}
+
+void define_debug(DebugWriter *writer, Id id, unsigned opcode, const uint32_t *operands,
+                  size_t count) {
+  write_debug(writer, &writer->emitter->builder.sections[SECTION_GLOBALS], id, opcode, operands,
+              count);
+}
+
+Id intern_debug(DebugWriter *writer, unsigned opcode, const uint32_t *operands, size_t count) {
+  const Words *all = with_set(writer, opcode, operands, count);
+  return builder_intern(&writer->emitter->builder, SpvOpExtInst, writer->void_id, all->items,
+                        all->count);
+}
+
+Id debug_none(DebugWriter *writer) {
+  return intern_debug(writer, DEBUG(InfoNone), NO_WORDS);
+}
+
+static Id string_id(DebugWriter *writer, Slice text) {
+  Builder *builder = &writer->emitter->builder;
+  text.length = MIN(text.length, (size_t)4 * MOST_OPERANDS);
+  DebugRef unique = LLVMMDStringInContext2(writer->ir->context, text.start, text.length);
+  MapValue *known = map_place(writer->ir->arena, &writer->strings, KEY(unique));
+  if (!known->number) {
+    known->number = builder_new_id(builder);
+    builder_add_with_string(builder, SECTION_SOURCE, SpvOpString, WORDS((Id)known->number), text,
+                            NO_WORDS);
+  }
+  return (Id)known->number;
+}
+
+Id debug_string(DebugWriter *writer, DebugRef string) {
+  Id known = string ? (Id)map_get(&writer->strings, KEY(string)).number : 0;
+  return known ? known : string_id(writer, debug_text(string));
+}
+
+Id debug_c_string(DebugWriter *writer, const char *text) {
+  return string_id(writer, slice_of(text));
+}
+
+static bool is_absolute(Slice path) {
+  return slice_starts_with(path, "/") || slice_starts_with(path, "\\") ||
+         (path.length > 1 && path.start[1] == ':');
+}
+
+Id debug_path(DebugWriter *writer, DebugRef file) {
+  if (!file)
+    return debug_string(writer, NULL);
+  Id id = (Id)map_get(&writer->strings, KEY(file)).number;
+  if (id)
+    return id;
+  DebugNode fields = accessor_read_debug_node(file);
+  Slice name = debug_text(fields.links[DI_NAME]), folder = debug_text(fields.links[DI_DIRECTORY]);
+  if (folder.length && !is_absolute(name)) {
+    slice_take_suffix(&folder, "/");
+    name = slice_of(
+        arena_format(writer->ir->scratch, "%.*s/%.*s", SLICE_FORMAT(folder), SLICE_FORMAT(name)));
+  }
+  id = string_id(writer, name);
+  map_put_number(writer->ir->arena, &writer->strings, KEY(file), id);
+  return id;
+}
+
+// The text is left out: a module is invalid if any line or column lies outside it, as those after
+// a #line directive may.
+Id debug_source(DebugWriter *writer, DebugRef file) {
+  return intern_debug(writer, DEBUG(Source), WORDS(debug_path(writer, file)));
+}
+
+uint32_t debug_number(DebugWriter *writer, uint64_t number) {
+  return writer->set == DEBUG_SET_OPENCL ? (uint32_t)number
+                                         : integer_id(writer->emitter, (uint32_t)number);
+}
+
+Id debug_integer(DebugWriter *writer, uint64_t value, bool is_signed) {
+  Emitter *emitter = writer->emitter;
+  if (is_signed ? (int64_t)value == (int32_t)value : value <= UINT32_MAX)
+    return integer_id(emitter, (uint32_t)value);
+  if (!requirements_declare(emitter->requirements, SpvCapabilityInt64))
+    return 0;
+  return id_of(emitter, LLVMConstInt(writer->ir->i64, value, false));
+}
+
+static void add_note(DebugWriter *writer, Id subject, DebugField field, uint64_t number,
+                     const Id *links, size_t count) {
+  const uint32_t front[NOTE_LINKS] = {[NOTE_NAME] = debug_c_string(writer, debug_note_name(field)),
+                                      [NOTE_SOURCE] = debug_source(writer, NULL),
+                                      [NOTE_NUMBER] = debug_number(writer, number),
+                                      [NOTE_UNUSED] = debug_number(writer, 0),
+                                      [NOTE_SUBJECT] = subject};
+  PUSH(writer->ir->arena, &writer->notes, (uint32_t)(NOTE_LINKS + count));
+  words_append(writer->ir->arena, &writer->notes, front, NOTE_LINKS);
+  words_append(writer->ir->arena, &writer->notes, links, count);
+}
+
+void note_number(DebugWriter *writer, Id subject, DebugField field, uint64_t number) {
+  add_note(writer, subject, field, number, NO_WORDS);
+}
+
+void note_links(DebugWriter *writer, Id subject, DebugField field, const Id *links, size_t count) {
+  add_note(writer, subject, field, 0, links, count);
+}
+
+void write_notes(DebugWriter *writer) {
+  const uint32_t *words = writer->notes.items;
+  for (size_t at = 0; at < writer->notes.count; at += 1 + words[at])
+    define_debug(writer, 0, DEBUG(TypeTemplateParameterPack), words + at + 1, words[at]);
+}
