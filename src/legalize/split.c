@@ -44,6 +44,11 @@ Values parts_of(Splitter *splitter, Value value) {
                                    : one_part(splitter->ir, value);
 }
 
+bool has_only_parts(const Splitter *splitter, Value value) {
+  const Entry *entry = value ? map_get(&splitter->parts, KEY(value)).pointer : NULL;
+  return entry && !entry->is_kept;
+}
+
 bool involves_split_type(Splitter *splitter, Value instruction) {
   for (unsigned i = 0, count = operand_count(instruction); i < count; i++)
     if (is_split(splitter, operand(instruction, i)))
@@ -146,6 +151,7 @@ void split_function(Splitter *splitter, Value function) {
   }
   ir->at = NULL;
   finish_phis(splitter);
+  follow_debug_values(splitter, function);
   while (splitter->replaced.count)
     discard(ir, POP(&splitter->replaced));
 }

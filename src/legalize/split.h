@@ -34,6 +34,10 @@ void split_function(Splitter *splitter, Value function);
 Values parts_of(Splitter *splitter, Value value);
 void set_parts(Splitter *splitter, Value value, Values parts);
 
+// Whether the value, which may be NULL, has been split and is about to go.
+bool has_only_parts(const Splitter *splitter, Value value);
+void follow_debug_values(Splitter *splitter, Value function);
+
 // Whether the result or an operand has a type that is split.
 bool involves_split_type(Splitter *splitter, Value instruction);
 

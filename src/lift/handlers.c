@@ -1,4 +1,5 @@
 // Which code lifts each instruction, and where the instruction may stand.
+#include "lift/debug/debug.h"
 #include "lift/lifter.h"
 
 enum { IN_MODULE = 1, BETWEEN_BLOCKS = 2, IN_BLOCK = 4, ANYWHERE = 7, PURE = 8 | IN_BLOCK };
@@ -54,8 +55,8 @@ typedef struct {
 // Any other type is a handle, and any other instruction in a block is a builtin.
 static const Row rows[] = {
     {ONE(Nop), ignore, ANYWHERE},
-    {ONE(Line), ignore, ANYWHERE},
-    {ONE(NoLine), ignore, ANYWHERE},
+    {ONE(Line), lift_debug_instruction, ANYWHERE},
+    {ONE(NoLine), lift_debug_instruction, ANYWHERE},
     {ONE(Capability), ignore, IN_MODULE},
     {ONE(Extension), ignore, IN_MODULE},
     {ONE(MemoryModel), ignore, IN_MODULE},

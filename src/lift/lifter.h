@@ -95,6 +95,7 @@ typedef struct {
   Value workbench; // the function in which constant operations are folded
   bool is_folding;
   bool uses_images, uses_doubles, uses_halves;
+  struct DebugReader *debug; // NULL until there is debug information
   Frame frame;
   const void *rows[SPIRV_OPCODE_BOUND]; // of handlers.c, found as they are needed
 } Lifter;

@@ -1,5 +1,6 @@
 // The order of work. A survey finds where each id is defined; then come the module-level
 // instructions, the functions' declarations, the entry points, and each body in turn.
+#include "lift/debug/debug.h"
 #include "lift/lifter.h"
 #include "llvm/input.h"
 
@@ -149,6 +150,8 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     link_function(lifter, *offset);
   FOR_EACH (offset, &lifter->function_offsets)
     lift_function(lifter, *offset);
+  if (lifter->debug)
+    attach_debug_information(lifter);
   FOR_EACH (function, &lifter->kernel_bodies)
     merge_into_kernel(*function);
   FOR_EACH (id, &lifter->local_names)

@@ -1,5 +1,6 @@
 // Instructions that become calls of builtins.
 #include "builtins/handles.h"
+#include "lift/debug/debug.h"
 #include "lift/lifter.h"
 
 Value call_operation(Lifter *lifter, const Invoked *invoked) {
@@ -94,7 +95,7 @@ Value lift_extended_instruction(Lifter *lifter) {
   DefinitionKind set = definition_of(lifter, word_at(lifter, SET))->kind;
   if (set == DEFINED_IGNORED_SET) {
     definition_of(lifter, lifter->at->result)->kind = DEFINED_OTHER;
-    return NULL;
+    return lift_debug_instruction(lifter);
   }
   expect(lifter, set == DEFINED_OPENCL_SET, "%%%u is not an instruction set", word_at(lifter, SET));
   expect(lifter, lifter->frame.block, "the instruction is out of place");
