@@ -162,7 +162,6 @@ static const char *const note_names[DI_FIELD_COUNT] = {
     [DI_LANGUAGE] = "ferry.language",
     [DI_SPACE] = "ferry.space",
     [DI_LINES_ONLY] = "ferry.lines_only",
-    [DI_DIMENSIONS] = "ferry.dimensions",
     [DI_UNBOUNDED] = "ferry.unbounded",
     [DI_SCOPE] = "ferry.scope",
     [DI_TYPE] = "ferry.type",

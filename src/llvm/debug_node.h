@@ -57,7 +57,6 @@ typedef enum {
   DI_VERSION,
   DI_DWARF_VERSION,
   DI_LANES,
-  DI_DIMENSIONS,
   DI_UNBOUNDED, // a bit for each dimension
   DI_SYMBOL,    // the id of a function or a variable
   DI_IS_INLINE,

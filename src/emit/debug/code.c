@@ -44,11 +44,11 @@ static void set_scope(DebugWriter *writer, const DebugNode *location) {
 
 static void write_line(DebugWriter *writer, const DebugPosition *at) {
   Emitter *emitter = writer->emitter;
-  if (!is_shader_set(writer) && at->has_line) {
+  if (!is_shader_set(writer) && at->line) {
     emit_effect(emitter, SpvOpLine, WORDS(debug_path(writer, at->file), at->line, at->column));
   } else if (!is_shader_set(writer)) {
     emit_effect(emitter, SpvOpNoLine, NO_WORDS);
-  } else if (at->has_line) {
+  } else if (at->line) {
     Id line = debug_number(writer, at->line), column = debug_number(writer, at->column);
     add_to_code(writer, DEBUG(Line),
                 WORDS(debug_source(writer, at->file), line, line, column, column));
@@ -66,10 +66,9 @@ static void set_location(DebugWriter *writer, DebugRef location) {
   if (has_set(writer))
     set_scope(writer, &fields);
   // Line 0 is LLVM's way to say that code comes from no line.
-  uint64_t line = fields.numbers[DI_LINE], column = fields.numbers[DI_COLUMN];
+  uint32_t line = fields.numbers[DI_LINE], column = fields.numbers[DI_COLUMN];
   if (line == at->line && (!line || (column == at->column && fields.links[DI_FILE] == at->file)))
     return;
-  at->has_line = line;
   at->file = fields.links[DI_FILE];
   at->line = line;
   at->column = column;

@@ -23,15 +23,16 @@ static Id unit_id(DebugWriter *writer) {
 }
 
 static Id declaration_of(DebugWriter *writer, const DebugNode *type, unsigned variant) {
-  return intern_debug(
-      writer, DEBUG(TypeComposite),
-      (const uint32_t[]){debug_string(writer, type->links[DI_NAME]), debug_number(writer, variant),
-                         debug_source(writer, type->links[DI_FILE]),
-                         debug_number(writer, type->numbers[DI_LINE]), debug_number(writer, 0),
-                         unit_id(writer), debug_string(writer, type->links[DI_LINKAGE_NAME]),
-                         debug_integer(writer, 0, false),
-                         debug_number(writer, DEBUG_ENUMERANT(FlagFwdDecl))},
-      9);
+  const uint32_t operands[] = {debug_string(writer, type->links[DI_NAME]),
+                               debug_number(writer, variant),
+                               debug_source(writer, type->links[DI_FILE]),
+                               debug_number(writer, type->numbers[DI_LINE]),
+                               debug_number(writer, 0),
+                               unit_id(writer),
+                               debug_string(writer, type->links[DI_LINKAGE_NAME]),
+                               debug_integer(writer, 0, false),
+                               debug_number(writer, DEBUG_ENUMERANT(FlagFwdDecl))};
+  return intern_debug(writer, DEBUG(TypeComposite), operands, COUNT_OF(operands));
 }
 
 Id valid_type(DebugWriter *writer, DebugRef type) {

@@ -32,9 +32,8 @@ typedef struct {
 typedef struct {
   Block block;
   DebugRef location, file;
-  uint64_t line, column;
+  uint32_t line, column;
   Id scope, inlined_at;
-  bool has_line;
 } DebugPosition;
 
 struct DebugWriter {

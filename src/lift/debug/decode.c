@@ -32,11 +32,13 @@ static Slice string_text(DebugReader *reader, uint32_t id) {
                       : "");
 }
 
+// LLVM goes through a name for each node that has it, so its length is limited.
 static DebugRef make_text(const DebugReader *reader, Slice text) {
+  enum { LONGEST = 1 << 15 };
+  text.length = MIN(text.length, LONGEST);
   return text.length ? LLVMMDStringInContext2(reader->ir->context, text.start, text.length) : NULL;
 }
 
-// A long string may be named many times, and is hashed once.
 DebugRef string_node(DebugReader *reader, uint32_t id) {
   MapValue *known = map_place(reader->ir->arena, &reader->strings, PAIR_KEY(1, id));
   if (!known->pointer)
@@ -69,7 +71,8 @@ DebugRef unknown_file(const DebugReader *reader) {
 }
 
 static uint64_t decode_field(DebugReader *reader, DebugSet set, DebugField field, uint32_t word) {
-  if (field == DI_SYMBOL)
+  // llvm-spirv 19 writes an argument's number as a literal in every set.
+  if (field == DI_SYMBOL || (field == DI_ARGUMENT && !integer_constant(reader, word)))
     return word;
   if (is_always_constant(field))
     return constant_value(reader, word);

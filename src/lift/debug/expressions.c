@@ -1,7 +1,11 @@
 // DWARF expressions, which say how a variable follows from a value.
 #include "lift/debug/reader.h"
 
+// LLVM goes through an expression at each use, so its length is limited.
 DebugRef build_expression(DebugReader *reader, const Description *expression) {
+  enum { MOST_OPERATIONS = 256 };
+  if (expression->operands.count > MOST_OPERATIONS)
+    return NULL;
   VECTOR(uint64_t) words = {0};
   Arena *scratch = reader->ir->scratch;
   for (size_t i = 0; i < expression->operands.count; i++) {

@@ -115,7 +115,7 @@ static bool sketch_subprogram(Sketch *sketch) {
   return self->unit;
 }
 
-static bool has_local_scope(const Sketch *sketch) {
+static bool has_local_scope(Sketch *sketch) {
   const Description *scope = linked(sketch, DI_SCOPE, LOCAL_SCOPE_KINDS);
   return scope && (scope->kind == NODE_BLOCK || scope->is_definition);
 }
@@ -178,10 +178,6 @@ static bool has_name(Sketch *sketch) {
   return sketch->node.links[DI_NAME];
 }
 
-static bool sketch_block(Sketch *sketch) {
-  return has_local_scope(sketch);
-}
-
 static bool (*const sketchers[NODE_EXPRESSION])(Sketch *) = {
     [NODE_UNIT] = sketch_unit,
     [NODE_DERIVED_TYPE] = sketch_derived_type,
@@ -191,7 +187,7 @@ static bool (*const sketchers[NODE_EXPRESSION])(Sketch *) = {
     [NODE_SUBRANGE] = sketch_subrange,
     [NODE_VALUE_PARAMETER] = sketch_value_parameter,
     [NODE_SUBPROGRAM] = sketch_subprogram,
-    [NODE_BLOCK] = sketch_block,
+    [NODE_BLOCK] = has_local_scope,
     [NODE_MODULE] = has_name,
     [NODE_GLOBAL] = sketch_global,
     [NODE_LOCAL] = sketch_local,
@@ -214,15 +210,20 @@ static const DebugForm *form_of(const Sketch *sketch) {
 }
 
 static void settle_numbers(Sketch *sketch, const DebugForm *form) {
-  const uint64_t references = LLVMDIFlagLValueReference | LLVMDIFlagRValueReference;
+  static const uint64_t contradictions[] = {LLVMDIFlagLValueReference | LLVMDIFlagRValueReference,
+                                            LLVMDIFlagTypePassByValue |
+                                                LLVMDIFlagTypePassByReference};
   uint64_t *numbers = sketch->node.numbers;
   memcpy(numbers, sketch->decoded.numbers, sizeof sketch->node.numbers);
   numbers[DI_TAG] = form->tag;
-  if ((numbers[DI_FLAGS] & references) == references)
-    numbers[DI_FLAGS] &= ~references;
+  for (size_t i = 0; i < COUNT_OF(contradictions); i++)
+    if ((numbers[DI_FLAGS] & contradictions[i]) == contradictions[i])
+      numbers[DI_FLAGS] &= ~contradictions[i];
+  if (form->opcode == DEBUG(TypeMember) && form->tag == TAG_VARIABLE)
+    numbers[DI_FLAGS] |= LLVMDIFlagStaticMember;
   if (!sketch->node.links[DI_FILE] && form->kind != NODE_LOCATION)
-    numbers[DI_LINE] = numbers[DI_COLUMN] = 0;
-  if (numbers[DI_COLUMN] > UINT16_MAX)
+    numbers[DI_LINE] = 0;
+  if (!numbers[DI_LINE] || numbers[DI_COLUMN] > UINT16_MAX)
     numbers[DI_COLUMN] = 0;
 }
 
@@ -257,7 +258,7 @@ static void sketch_common(Sketch *sketch, const DebugForm *form) {
 }
 
 // The lists that keep a node in the module.
-static void enlist(const Sketch *sketch) {
+static void enlist(Sketch *sketch) {
   Description *self = sketch->self;
   DebugRefs *list = NULL;
   if (self->kind == NODE_LOCAL || (self->kind == NODE_IMPORT && has_local_scope(sketch)))

@@ -84,8 +84,6 @@ static DebugRef counted_subrange(const DebugReader *reader, uint64_t count) {
 // llvm-spirv follows the counts with as many lower bounds, which for C are 0 or nothing.
 static size_t dimension_count(const Sketch *sketch) {
   Ids ids = sketch->decoded.links[DI_ELEMENTS];
-  if (sketch->node.numbers[DI_DIMENSIONS])
-    return MIN(sketch->node.numbers[DI_DIMENSIONS], ids.count);
   if (sketch->self->set == DEBUG_SET_SHADER_200 || !ids.count || ids.count % 2)
     return ids.count;
   Value last = integer_constant(sketch->reader, ids.items[ids.count - 1]);

@@ -1,0 +1,308 @@
+"""Debug information: it changes no code, survives a round trip, and is never trusted."""
+
+import re
+import struct
+import unittest
+from collections import Counter
+from functools import cache
+from random import Random
+
+from support import harness
+
+SETS = ("ocl-100", "nonsemantic-shader-100", "nonsemantic-shader-200")
+
+C_SOURCE = """
+typedef struct Node { global struct Node *next; float8 wide; short grid[2][3]; } Node;
+typedef Node Alias;
+typedef union { uint word; uchar4 bytes; float3 padded; } Word;
+enum Sign { MINUS = -1, PLUS = 1 };
+constant uint table[4] = {3, 5, 7, 11};
+
+static uint mix_in(uint sum, volatile uint next) { return sum * 31 + next; }
+
+kernel void test(global uint *restrict out, global const uint *in) {
+  Alias node = {0};
+  private void *unused = 0;
+  enum Sign sign = in[1] & 1 ? MINUS : PLUS;
+  uint sum = 0;
+  for (size_t i = 0; i < 8; i++) {
+    Word word = {in[i]};
+    sum = mix_in(sum, word.bytes.y + table[i & 3]);
+    node.grid[i & 1][i % 3] = sum;
+    out[i] = sum * sign + node.grid[in[0] & 1][1];
+  }
+}
+"""
+
+CXX_SOURCE = """
+namespace shapes {
+struct Base { int count; static constexpr constant int most = 3; int get() { return count; } };
+}
+template <class T, int N> class Box : public shapes::Base {
+  T items[N];
+public:
+  Box *next;
+};
+enum class Colour : unsigned char { red, blue = 200 };
+template <class... Rest> int first(int &value, Rest...) { return value; }
+auto local_type(int seed) { struct Local { int field; }; return Local{seed}; }
+
+kernel void test(global int *out, global int *in) {
+  Box<float, -2 + 4> box;
+  int shapes::Base::*member = &shapes::Base::count;
+  Colour colour = Colour::blue;
+  int value = in[0];
+  box.*member = first(value, 1, 2.0f);
+  out[0] = box.get() + (int)colour + local_type(value).field;
+}
+"""
+
+PROGRAMS = {"c-O0": ("a.cl", C_SOURCE, "-O0"), "c-O2": ("a.cl", C_SOURCE, "-O2"),
+            "c++": ("a.clcpp", CXX_SOURCE, "-O0", "-cl-std=CLC++2021")}
+
+MODULE = """
+target triple = "spir64-unknown-unknown"
+define spir_kernel void @test(ptr addrspace(1) %p, i32 %x) !dbg !3 {{
+{body}
+  ret void, !dbg !5
+}}
+!llvm.dbg.cu = !{{!0}}
+!llvm.module.flags = !{{!2}}
+!0 = distinct !DICompileUnit(language: DW_LANG_OpenCL, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "a.cl", directory: "/source")
+!2 = !{{i32 2, !"Debug Info Version", i32 3}}
+!3 = distinct !DISubprogram(name: "test", file: !1, line: 1, unit: !0,
+  type: !DISubroutineType(types: !{{null}}), spFlags: DISPFlagDefinition)
+!4 = !DILocalVariable(name: "v", scope: !3, file: !1, line: 2, type: !6)
+!5 = !DILocation(line: 7, column: 3, scope: !3)
+{types}
+"""
+INTEGER = '!6 = !DIBasicType(name: "int", size: {}, encoding: DW_ATE_signed)'
+
+
+@cache
+def bitcode(program, *flags):
+    name, source, *own_flags = PROGRAMS[program]
+    return harness.compile_opencl(harness.scratch_file(name, source), *own_flags, *flags)
+
+
+def translate(source, debug_set, *flags):
+    """spirv-val reads the 200 set by the rules of 100, whose arrays and inlining differ."""
+    flags = (f"--spirv-debug-info-version={debug_set}", *flags)
+    if debug_set != "nonsemantic-shader-200":
+        return harness.translate(source, *flags)
+    module = harness.scratch_path("200.spv")
+    harness.run(harness.FERRY, *flags, source, "-o", module)
+    return module
+
+
+def verified_text(ir):
+    return harness.run(harness.LLVM_TOOLS / "opt", "-passes=verify", "-S", ir)
+
+
+def lift(module):
+    """Verified text. LLVM would otherwise drop broken debug information, and say little."""
+    ir = harness.scratch_path("lifted.ll")
+    harness.run(harness.FERRY, "-r", "-S", module, "-o", ir)
+    text = ir.read_text()
+    harness.run(harness.LLVM_AS, "--disable-auto-upgrade-debug-info", ir, "-o", "/dev/null")
+    return text
+
+
+def dwarf(text):
+    """The entries and the lines of the IR, compiled for a processor, without their addresses."""
+    portable = re.sub(r"^target .*|\bspir_(kernel|func)\b", "", text, flags=re.MULTILINE)
+    compiled = harness.scratch_path("host.o")
+    harness.run(harness.LLVM_TOOLS / "llc", "-O0", "-mtriple=x86_64-linux-gnu", "-filetype=obj",
+                harness.scratch_file("host.ll", portable), "-o", compiled)
+    dump = harness.LLVM_TOOLS / "llvm-dwarfdump"
+    entries = Counter()
+    for entry in harness.run(dump, compiled).split("\n\n"):
+        tag = re.search(r"DW_TAG_\w+", entry)
+        if tag and tag[0] != "DW_TAG_compile_unit":
+            attributes = re.findall(r"DW_AT_(name|linkage_name|type|decl_line|decl_file|call_line|"
+                                    r"byte_size|count|const_value|encoding|data_member_location|"
+                                    r"abstract_origin|address_class)\s+\((?:0x\w{8} ?)?(.*)\)",
+                                    entry)
+            entries[tag[0], *attributes] += 1
+    lines = re.findall(r"^0x\w+ +([1-9]\d*) ", harness.run(dump, "--debug-line", compiled), re.M)
+    return entries, set(lines)
+
+
+def code(module):
+    """The version, the capabilities and the functions, with ids in order of appearance."""
+    text = harness.disassemble(module, "--raw-id")
+    body = re.sub(r"^(.* Debug[A-Z].*|Op(No)?Line.*)\n", "",
+                  text[re.search(r"%\d+ = OpFunction ", text).start():], flags=re.MULTILINE)
+    numbers = {}
+    return (re.findall(r"^(?:; Version|OpCapability).*", text, re.MULTILINE),
+            re.sub(r"%\d+", lambda id: f"%{numbers.setdefault(id[0], len(numbers))}", body))
+
+
+def small_module(body, types=INTEGER.format(32)):
+    return harness.scratch_file("small.ll", MODULE.format(body=body, types=types))
+
+
+def records(body, *flags, bits=32):
+    """The value and the expression of each record, after a round trip."""
+    text = lift(harness.translate(small_module(body, INTEGER.format(bits)), *flags))
+    return re.findall(r"#dbg_value\((.*?), !\d+, !DIExpression\((.*?)\)",
+                      re.sub(r"%[\w.]+", "%", text))
+
+
+def value(operand, expression=""):
+    return f"#dbg_value({operand}, !4, !DIExpression({expression}), !5)\n"
+
+
+class Programs(unittest.TestCase):
+    def each(self):
+        for program in PROGRAMS:
+            for debug_set in SETS:
+                yield program, debug_set
+
+    def test_round_trip_keeps_functions_variables_types_and_lines(self):
+        for program, debug_set in self.each():
+            with self.subTest(program=program, debug_set=debug_set):
+                source = bitcode(program, "-g")
+                entries, lines = dwarf(verified_text(source))
+                self.assertGreater(len(entries), 20)
+                got_entries, got_lines = dwarf(lift(translate(source, debug_set)))
+                self.assertEqual((entries - got_entries, got_entries - entries), ({}, {}))
+                self.assertEqual(got_lines, lines)
+
+    def test_code_is_the_same(self):
+        for program, debug_set in self.each():
+            with self.subTest(program=program, debug_set=debug_set):
+                source, stripped = bitcode(program, "-g"), harness.scratch_path("stripped.bc")
+                harness.run(harness.LLVM_TOOLS / "opt", "-strip-debug", source, "-o", stripped)
+                self.assertEqual(code(translate(source, debug_set)),
+                                 code(harness.translate(stripped)))
+
+    def test_output_is_deterministic(self):
+        first, second = (translate(bitcode("c++", "-g"), "ocl-100") for _ in range(2))
+        self.assertEqual(first.read_bytes(), second.read_bytes())
+
+    def test_runtimes_give_the_same_values(self):
+        for program in PROGRAMS:
+            expected = harness.run_kernel(harness.translate(bitcode(program), harness.RUNNABLE))
+            self.assertTrue(any(expected))
+            jobs = [harness.Job(translate(bitcode(program, "-g"), debug_set, harness.RUNNABLE))
+                    for debug_set in SETS]
+            self.assertEqual(harness.check_kernels(jobs, [expected] * len(jobs)), [""] * len(jobs))
+
+    def test_each_flag_picks_its_set(self):
+        for flag, name in (("legacy", "OpenCL.DebugInfo.100"), ("ocl-100", "OpenCL.DebugInfo.100"),
+                           ("nonsemantic-shader-100", "NonSemantic.Shader.DebugInfo.100"),
+                           ("nonsemantic-shader-200", "NonSemantic.Shader.DebugInfo.200")):
+            self.assertIn(f'"{name}"', harness.disassemble(translate(small_module(""), flag)))
+
+    def test_macros(self):
+        source = harness.scratch_file("macro.cl", "#define ANSWER 42\n#undef ANSWER\n" + C_SOURCE)
+        module = harness.translate(
+            harness.compile_opencl(source, "-g", "-fdebug-macro", "-cl-no-stdinc", "-Duint=int",
+                                   "-Dfloat8=int", "-Dfloat3=int", "-Dsize_t=int",
+                                   "-Duchar4=struct { int y; }"))
+        text = lift(module)
+        self.assertRegex(text, r'DW_MACINFO_define, line: 1, name: "ANSWER", value: "42"')
+        self.assertRegex(text, r'DW_MACINFO_undef, line: 2, name: "ANSWER"')
+
+
+class Locations(unittest.TestCase):
+    OPTIMIZED_OUT = [("i32 undef", "")]
+
+    def test_extra_operations_need_their_flag(self):
+        expression = "DW_OP_constu, 3, DW_OP_mul, DW_OP_stack_value"
+        body = value("i32 %x", expression)
+        self.assertEqual(records(body), self.OPTIMIZED_OUT)
+        self.assertEqual(records(body, "--spirv-allow-extra-diexpressions",
+                                 "--spirv-debug-info-version=nonsemantic-shader-100"),
+                         [("i32 %", expression)])
+
+    def test_what_cannot_be_said_is_optimized_out(self):
+        for body in (value("i32 %x", "DW_OP_plus_uconst, 4294967296, DW_OP_stack_value"),
+                     value("!DIArgList(i32 %x, i32 %x)",
+                           "DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus, DW_OP_stack_value"),
+                     value("i32 %later") + "%later = add i32 %x, 1",
+                     value("double 0.1"),
+                     "%c = icmp eq i32 %x, 0\nbr i1 %c, label %a, label %b\n"
+                     "a:\n%y = add i32 %x, 1\nbr label %b\nb:\n" + value("i32 %y")):
+            with self.subTest(body=body):
+                self.assertEqual(records(body), self.OPTIMIZED_OUT)
+
+    def test_constants_need_no_capability(self):
+        module = harness.translate(small_module(value("i64 5") + value("i8 6") + value("half 1.0")))
+        self.assertEqual(code(module)[0], code(harness.translate(small_module("")))[0])
+        self.assertEqual(records(value("i64 5"), bits=64), [("i32 5", "")])
+
+    def test_split_value_becomes_fragments(self):
+        body = ("%wide = load i128, ptr addrspace(1) %p\n" + value("i128 %wide")
+                + "%twice = add i128 %wide, %wide, !dbg !5\nstore i128 %twice, ptr addrspace(1) %p")
+        self.assertEqual(records(body, bits=128), [("i64 %", "DW_OP_LLVM_fragment, 0, 64"),
+                                                   ("i64 %", "DW_OP_LLVM_fragment, 64, 64")])
+        self.assertRegex(lift(harness.translate(small_module(body))), r"add i64 .*!dbg")
+
+    def test_computed_address_is_read_through(self):
+        body = ("%q = getelementptr i32, ptr addrspace(1) %p, i32 %x\n"
+                "#dbg_declare(ptr addrspace(1) %q, !4, !DIExpression(), !5)")
+        self.assertEqual(records(body), [("ptr addrspace(1) %", "DW_OP_deref")])
+
+    def test_lines_alone(self):
+        source = harness.scratch_file("lines.spvasm", """
+            OpCapability Addresses
+            OpCapability Kernel
+            OpMemoryModel Physical64 OpenCL
+            OpEntryPoint Kernel %test "test"
+            %file = OpString "/source/a.cl"
+            %void = OpTypeVoid
+            %type = OpTypeFunction %void
+            %test = OpFunction %void None %type
+            %entry = OpLabel
+            OpLine %file 12 5
+            OpReturn
+            OpFunctionEnd""")
+        module = harness.scratch_path("lines.spv")
+        harness.run(harness.SPIRV_AS, source, "-o", module)
+        self.assertEqual(dwarf(lift(module))[1], {"12"})
+
+
+class Hostile(unittest.TestCase):
+    @staticmethod
+    def chain(length):
+        """Structures, each pointing to the next, that are written from the last to the first."""
+        rows = [f'!{6 + i} = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "s{i}", '
+                f'size: 64, elements: !{{!DIDerivedType(tag: DW_TAG_member, name: "next", size: 64, '
+                f"baseType: !DIDerivedType(tag: DW_TAG_pointer_type, baseType: "
+                f"!{6 + (i + 1) % length}))}})" for i in range(length)]
+        return small_module(value("i32 %x"), "\n".join(rows))
+
+    def test_long_cycle_of_types(self):
+        for debug_set in SETS:
+            self.assertIn('name: "s499"', lift(translate(self.chain(500), debug_set)))
+
+    def test_chain_too_long_for_llvm_is_dropped(self):
+        text = lift(translate(self.chain(1500), "ocl-100"))
+        self.assertIn("define spir_kernel", text)
+        self.assertNotIn("!DI", text)
+
+    def test_damaged_instructions_never_fail_the_module(self):
+        extended_instruction = 12
+        for debug_set in SETS:
+            data = translate(bitcode("c++", "-g"), debug_set).read_bytes()
+            words = struct.unpack(f"{len(data) // 4}I", data)
+            places, at = [], 5
+            while at < len(words):
+                if words[at] & 0xFFFF == extended_instruction:
+                    places += range(at + 5, at + (words[at] >> 16))
+                at += words[at] >> 16
+            for seed in range(15):
+                with self.subTest(debug_set=debug_set, seed=seed):
+                    random, damaged = Random(seed), list(words)
+                    for place in random.sample(places, 1 << seed % 8):
+                        damaged[place] = random.randrange(1, words[3])
+                    module = harness.scratch_path("damaged.spv")
+                    module.write_bytes(struct.pack(f"{len(words)}I", *damaged))
+                    self.assertIn("define spir_kernel", lift(module))
+
+
+if __name__ == "__main__":
+    unittest.main()
