@@ -106,11 +106,11 @@ void accessor_drop_dead_users(LLVMValueRef global);
 // ---- Debug information -------------------------------------------------------------------------
 
 // NULL reads as a node of no kind. The links of a node to be made must be of the right kinds.
-DebugNode accessor_read_debug_node(DebugRef node);
+DebugNode accessor_read_debug_node(DebugRef reference);
 DebugRef accessor_make_debug_node(LLVMContextRef context, const DebugNode *fields);
 
 // Gives a unit, a composite type or a subprogram's definition the links that may lead back to it.
-void accessor_complete_debug_node(DebugRef node, const DebugNode *fields);
+void accessor_complete_debug_node(DebugRef node, const DebugNode *given);
 
 // All four take NULL and any other metadata, for which they return nothing.
 unsigned accessor_link_count(DebugRef node);

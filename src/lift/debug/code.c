@@ -164,6 +164,7 @@ static void walk_function(Walk *walk) {
 
 void attach_to_code(DebugReader *reader) {
   Lifter *lifter = reader->lifter;
+  RESERVE(reader->ir->arena, &reader->events, 1); // so that there is an array to point into
   const Event *events = reader->events.items;
   size_t end = 0;
   FOR_EACH (offset, &lifter->function_offsets) {
@@ -172,9 +173,8 @@ void attach_to_code(DebugReader *reader) {
     size_t start = end;
     while (end < reader->events.count && LLVMGetBasicBlockParent(events[end].block) == function)
       end++;
-    const Event *first = events ? events + start : NULL, *last = events ? events + end : NULL;
     if (!LLVMIsDeclaration(function))
-      walk_function(&(Walk){reader, id, function, .next = first, .end = last});
+      walk_function(&(Walk){reader, id, function, .next = events + start, .end = events + end});
     arena_reset(reader->ir->scratch);
   }
 }

@@ -34,10 +34,11 @@ static void add_event(DebugReader *reader, const Description *record) {
     return;
   event.after = LLVMGetLastInstruction(event.block);
   event.record = record;
-  const Event *last = reader->events.count ? &LAST(&reader->events) : NULL;
+  Event *last = reader->events.count ? &LAST(&reader->events) : NULL;
   if (last && !last->record && last->block == event.block && last->after == event.after)
-    reader->events.count--;
-  PUSH(reader->ir->arena, &reader->events, event);
+    *last = event;
+  else
+    PUSH(reader->ir->arena, &reader->events, event);
 }
 
 static void set_line(DebugReader *reader, uint32_t file, uint64_t line, uint64_t column) {

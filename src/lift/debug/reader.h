@@ -111,7 +111,7 @@ typedef struct {
 // Builds the id's node if need be. NULL unless it is well formed and of one of these kinds.
 Description *built(DebugReader *reader, uint32_t id, unsigned kinds);
 DebugRef built_node(DebugReader *reader, uint32_t id, unsigned kinds);
-void complete_node(DebugReader *reader, Description *description);
+void complete_node(DebugReader *reader, Description *self);
 
 DebugRef make_list(const DebugReader *reader, DebugRefs nodes); // NULL if it is empty
 DebugRef built_list(DebugReader *reader, Ids ids, unsigned kinds);
