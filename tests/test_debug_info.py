@@ -265,6 +265,24 @@ class Locations(unittest.TestCase):
         self.assertEqual(dwarf(lift(module))[1], {"12"})
 
 
+class Shaders(unittest.TestCase):
+    def listing(self, version, *flags):
+        text = small_module(value("i32 5")).read_text()
+        text = text.replace("spir64-unknown-unknown", f"spirv-unknown-vulkan{version}-compute")
+        text = re.sub(r"spir_kernel void @test\(.*?\) !dbg",
+                      'void @test() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" !dbg', text)
+        return harness.disassemble(harness.translate(harness.scratch_file("s.ll", text), *flags))
+
+    def test_non_semantic_set_where_it_is_allowed(self):
+        self.assertIn("DebugLine", self.listing("1.3"))
+        self.assertIn("DebugLine", self.listing("1.2", "--spirv-ext=+SPV_KHR_non_semantic_info"))
+
+    def test_lines_alone_elsewhere(self):
+        text = self.listing("1.2")
+        self.assertRegex(text, r"OpLine %\w+ 7 3")
+        self.assertNotIn("DebugInfo", text)
+
+
 class Hostile(unittest.TestCase):
     @staticmethod
     def chain(length):

@@ -28,17 +28,19 @@ static Event *position_of(DebugReader *reader) {
 }
 
 // Only the last position before an instruction counts.
+static bool supersedes(const Event *event, const Event *earlier) {
+  return !earlier->record && earlier->block == event->block && earlier->after == event->after;
+}
+
 static void add_event(DebugReader *reader, const Description *record) {
   Event event = *position_of(reader);
   if (!event.block)
     return;
   event.after = LLVMGetLastInstruction(event.block);
   event.record = record;
-  Event *last = reader->events.count ? &LAST(&reader->events) : NULL;
-  if (last && !last->record && last->block == event.block && last->after == event.after)
-    *last = event;
-  else
-    PUSH(reader->ir->arena, &reader->events, event);
+  if (reader->events.count && supersedes(&event, &LAST(&reader->events)))
+    reader->events.count--;
+  PUSH(reader->ir->arena, &reader->events, event);
 }
 
 static void set_line(DebugReader *reader, uint32_t file, uint64_t line, uint64_t column) {
