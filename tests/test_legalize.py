@@ -46,7 +46,7 @@ class LegalizeTest(unittest.TestCase):
 class Limits(LegalizeTest):
     def test_each_limit_and_one_more(self):
         for limit, make in [
-            (16384, lambda count: copy(f"i{count}")),
+            (32768, lambda count: copy(f"i{count}")),
             (4096, lambda count: copy(f"<{count} x i8>")),
             (255, lambda count: f"define void @f({words(count)}) {{ ret void }}"),
             (255, lambda count: f"@a = addrspace(1) global {'{' * count} i8 {'}' * count} undef"),

@@ -19,8 +19,8 @@ DEBUG_INSTRUCTION_SETS = ["extinst.opencl.debuginfo.100.grammar.json",
 
 # Extensions that add no instruction or enumerant to this grammar, so that it doesn't name them.
 UNLISTED_EXTENSIONS = """
-    SPV_EXT_image_raw10_raw12 SPV_EXT_ocp_microscaling_types
-    SPV_EXT_relaxed_printf_string_address_space SPV_INTEL_16bit_atomics SPV_INTEL_arithmetic_fence
+    SPV_EXT_image_raw10_raw12 SPV_EXT_relaxed_printf_string_address_space
+    SPV_INTEL_16bit_atomics SPV_INTEL_arithmetic_fence
     SPV_INTEL_bfloat16_arithmetic SPV_INTEL_complex_float_mul_div SPV_INTEL_fast_composite
     SPV_INTEL_fp_conversions SPV_INTEL_global_variable_decorations SPV_INTEL_hw_thread_queries
     SPV_INTEL_joint_matrix SPV_INTEL_long_constant_composite SPV_INTEL_optimization_hints
@@ -28,6 +28,14 @@ UNLISTED_EXTENSIONS = """
     SPV_INTEL_sigmoid SPV_INTEL_subgroup_requirements SPV_INTEL_tensor_float32_rounding
     SPV_INTEL_token_type SPV_KHR_non_semantic_info
 """.split()
+
+# Enumerants that SPIRV-Tools has and these headers still lack.
+NEWER_ENUMERANTS = {
+    "Capability": {"enumerant": "Float4EXT", "value": 4229, "version": "None",
+                   "extensions": ["SPV_EXT_ocp_microscaling_types"]},
+    "FPEncoding": {"enumerant": "Float4E2M1EXT", "value": 4225, "version": "None",
+                   "capabilities": ["Float4EXT"]},
+}
 
 QUANTIFIERS = {None: "SPIRV_ONE", "?": "SPIRV_OPTIONAL", "*": "SPIRV_ANY_NUMBER"}
 CATEGORIES = {"Id": "SPIRV_ID", "Literal": "SPIRV_LITERAL", "Composite": "SPIRV_PAIR",
@@ -105,6 +113,10 @@ def main() -> None:
     folder, output = map(Path, sys.argv[1:])
     core = json.loads((folder / "spirv.core.grammar.json").read_text())
     kinds = core["operand_kinds"]
+    for kind in kinds:
+        newer = NEWER_ENUMERANTS.get(kind["kind"])
+        if newer and all(entry["value"] != newer["value"] for entry in kind["enumerants"]):
+            kind["enumerants"].append(newer)
     everything = core["instructions"] + [e for kind in kinds for e in kind.get("enumerants", [])]
     extensions = sorted({name for entry in everything for name in entry.get("extensions", [])}
                         | set(UNLISTED_EXTENSIONS))

@@ -111,6 +111,16 @@ static Slice set_tools_library(FerryOptions *options, const Option *option, Slic
   return accepted;
 }
 
+// Without a value, all are meant.
+static Slice set_imported_intrinsics(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  Slice prefixes = !value.length || slice_is(value, "true") ? slice_of("llvm.") : value;
+  if (prefixes.length >= sizeof options->target.imported_intrinsics)
+    return value;
+  memcpy(options->target.imported_intrinsics, prefixes.start, prefixes.length + 1);
+  return accepted;
+}
+
 static bool add_specialization(FerryOptions *options, Specialization specialization) {
   Specialization *grown =
       realloc(options->specializations, (options->specialization_count + 1) * sizeof *grown);
@@ -187,6 +197,15 @@ static const Option table[] = {
     {{"spec-const", "\"ID:TYPE:VALUE ...\"", "give specialization constants their values"},
      set_specializations,
      .expected = "ID:TYPE:VALUE, with a value that fits one of i1 i8 i16 i32 i64 f16 f32 f64"},
+    {{"spirv-allow-unknown-intrinsics", NULL,
+      "import intrinsics that have no translation; =PREFIX,... picks some"},
+     set_imported_intrinsics,
+     .expected = "shorter than 256 characters"},
+    {{"spirv-emit-function-ptr-addr-space", NULL,
+      "with -r, put pointers to code in address space 9"},
+     set_switch,
+     FIELD(has_code_space),
+     "true or false"},
     {{"print-convergence-regions", NULL,
       "write each function's tree of regions in place of SPIR-V"},
      set_switch,

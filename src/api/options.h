@@ -8,6 +8,7 @@ struct FerryOptions {
   Target target; // without what the module's triple adds
   bool writes_text;
   bool describes_regions;
+  bool has_code_space;
   FerrySpirvForm spirv_form;
   bool validates;
   char tools_library[1024]; // empty for the usual places

@@ -7,7 +7,7 @@ static void lift_into(FerryResult *result, LLVMModuleRef module) {
   ir_init(&result->ir, &result->job, module);
   lift_module(&result->ir, &result->parser,
               &(LiftOptions){options->dialect, options->atomic_qualifier, options->specializations,
-                             options->specialization_count});
+                             options->specialization_count, options->has_code_space});
 }
 
 // Drivers call this, and an application's bytes must not have them load an assembler.

@@ -236,7 +236,11 @@ static void classify_new(const Callees *callees, Callee *callee, Value function)
   take_types_from_name(ir, callee, function, &name);
   if (!LLVMIsDeclaration(function) || has_local_linkage(function))
     return;
-  if (slice_starts_with(name.name, "__spirv_"))
+  callee->recoding = recoding_named(name.name);
+  if (callee->recoding.from) {
+    callee->kind = CALLEE_OPERATION;
+    callee->operation = OP(FConvert);
+  } else if (slice_starts_with(name.name, "__spirv_"))
     classify_spirv_name(callee, name.name);
   else
     classify_opencl_name(ir, callee, function, &name);

@@ -1,6 +1,7 @@
 // What a call to each function means. A function is classified once, from its declaration.
 #pragma once
 
+#include "builtins/encodings.h"
 #include "builtins/notation.h"
 #include "spirv/target.h"
 
@@ -16,6 +17,7 @@ typedef struct {
   Operation operation;
   const Builtin *row;     // of an OpenCL builtin
   NameParts parts;        // the rounding and saturation apply to CALLEE_OPERATION too
+  Recoding recoding;      // if the operation is a conversion of narrow floats
   Slice intrinsic;        // its name, or empty
   uint8_t used_arguments; // of an intrinsic, a bit for each
   size_t parameter_count; // that the next two describe

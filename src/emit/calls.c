@@ -1,4 +1,4 @@
-// Calls of the module's own functions and of imports.
+// Calls of the module's own functions, of imports, through pointers and of inline assembly.
 #include "emit/emitter.h"
 
 // A by-value parameter points to function memory, so a generic argument is copied there first.
@@ -14,8 +14,66 @@ static Id argument_id(Emitter *emitter, Value argument, Id type) {
   return copy;
 }
 
+Operand emit_function_address(Emitter *emitter, Value function) {
+  Symbol *symbol = function_symbol(emitter, function, NULL);
+  symbol->is_called = true;
+  note_use(emitter, symbol);
+  Id type = pointer_type_id(emitter, storage_of_space(emitter, address_space(function)),
+                            symbol->function_type);
+  return (Operand){builder_intern(&emitter->builder, SpvOpConstantFunctionPointerINTEL, type,
+                                  WORDS(symbol->self.id)),
+                   type};
+}
+
+static Slice assembly_text(const char *(*read)(Value, size_t *), Value assembly) {
+  Slice text;
+  text.start = read(assembly, &text.length);
+  return text;
+}
+
+static Id assembly_id(Emitter *emitter, Value assembly, Id result, Id function_type) {
+  Ir *ir = emitter->ir;
+  Id id = (Id)map_get(&emitter->types, KEY(assembly)).number;
+  if (id)
+    return id;
+  Words words = {0};
+  spirv_append_string(ir->scratch, &words, slice_of(LLVMGetTarget(ir->module)));
+  Id target = builder_intern(&emitter->builder, SpvOpAsmTargetINTEL, 0, words.items, words.count);
+  words.count = 0;
+  words_append(ir->scratch, &words, WORDS(function_type, target));
+  spirv_append_string(ir->scratch, &words, assembly_text(LLVMGetInlineAsmAsmString, assembly));
+  spirv_append_string(ir->scratch, &words,
+                      assembly_text(LLVMGetInlineAsmConstraintString, assembly));
+  id = builder_define(&emitter->builder, SpvOpAsmINTEL, result, words.items, words.count);
+  if (LLVMGetInlineAsmHasSideEffects(assembly))
+    builder_decorate(&emitter->builder, id, WORDS(SpvDecorationSideEffectsINTEL));
+  map_put_number(ir->arena, &emitter->types, KEY(assembly), id);
+  return id;
+}
+
+static Operand emit_indirect_call(Emitter *emitter, Value call) {
+  unsigned count = LLVMGetNumArgOperands(call);
+  Words *types = scratch_words(emitter, (size_t)count + 1),
+        *operands = scratch_words(emitter, (size_t)count + 1);
+  add_word(types, value_type_id(emitter, LLVMTypeOf(call)));
+  add_word(operands, 0);
+  for (unsigned i = 0; i < count; i++) {
+    add_word(types, value_type_id(emitter, operand_type(call, i)));
+    add_word(operands, plain_id_of(emitter, operand(call, i)));
+  }
+  Id type = builder_intern(&emitter->builder, SpvOpTypeFunction, 0, types->items, types->count);
+  Value callee = LLVMGetCalledValue(call);
+  bool is_assembly = LLVMIsAInlineAsm(callee);
+  operands->items[0] = is_assembly ? assembly_id(emitter, callee, types->items[0], type)
+                                   : pointer_to(emitter, callee, type).id;
+  return emit_value(emitter, is_assembly ? SpvOpAsmCallINTEL : SpvOpFunctionPointerCallINTEL,
+                    types->items[0], operands->items, operands->count);
+}
+
 Operand emit_call(Emitter *emitter, Value call) {
   Value function = called_function(call);
+  if (!function)
+    return emit_indirect_call(emitter, call);
   const Callee *callee = classify(emitter->callees, function);
   if (callee->kind == CALLEE_OPERATION)
     return emit_operation(emitter, call, callee);

@@ -12,6 +12,9 @@ typedef struct {
   Id id, type;
 } Operand;
 
+// The pointee of an untyped pointer.
+#define UNTYPED UINT32_MAX
+
 // A function or a module-level variable.
 typedef struct Symbol {
   Operand self;     // the type is a variable's pointer type, or a function's result type
@@ -93,10 +96,11 @@ struct Emitter {
   Map constant_variables; // the private variables that can live in constant memory
   VECTOR(Kernel) kernels;
   Values mentioned;    // functions, in the order that their signatures were settled
-  Map specializations; // by number and type
+  Map specializations; // by number and type, and the set of their ids
   Id instruction_set;
   size_t variable_count;   // at module level
   bool private_is_generic; // some private pointer may lead to a module-level variable
+  bool has_untyped_pointers;
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
   struct DebugWriter *debug; // NULL if the module has no debug information
@@ -124,6 +128,8 @@ static inline void check_limit(Emitter *emitter, uint64_t count, unsigned limit,
 Id type_id(Emitter *emitter, Type type);
 Id value_type_id(Emitter *emitter, Type type);
 
+Id vector_type_id(Emitter *emitter, Id lane, uint64_t count);
+Id any_pointee(Emitter *emitter); // bytes, or UNTYPED
 Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee);
 Id pointee_of(const Emitter *emitter, Id type); // 0 if it is no pointer
 SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type);
@@ -155,6 +161,8 @@ Operand pointer_as(Emitter *emitter, Value pointer, Id type);
 // Append to the current code, with and without a result.
 Operand emit_value(Emitter *emitter, SpvOp opcode, Id type, const uint32_t *operands, size_t count);
 void emit_effect(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count);
+
+Operand emit_as_type(Emitter *emitter, Operand value, Id type); // by a bitcast, if need be
 
 // An empty list with room for `capacity` calls of add_word.
 Words *scratch_words(Emitter *emitter, size_t capacity);
@@ -219,6 +227,18 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee);
 
 // The type of an instruction's result, inferred if it is a pointer.
 Id result_type_id(Emitter *emitter, Value value);
+
+Operand emit_function_address(Emitter *emitter, Value function);
+
+// ---- encodings.c, specializations.c ------------------------------------------------------------
+
+Id encoded_type_id(Emitter *emitter, const Encoding *encoding);
+void require_matrix_of(Emitter *emitter, const Encoding *component); // which may be NULL
+Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding);
+
+Operand emit_specialization(Emitter *emitter, Value call);
+Operand emit_specialized_composite(Emitter *emitter, Value call);
+bool is_specialization(Emitter *emitter, Value value);
 
 // ---- shaders.c ---------------------------------------------------------------------------------
 

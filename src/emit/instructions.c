@@ -224,7 +224,7 @@ static Operand emit_lane_access(Emitter *emitter, Value access) {
   unsigned lanes = lane_count(operand_type(access, 0));
   Id type = value_type_id(emitter, LLVMTypeOf(access));
   Id vector = id_of(emitter, operand(access, 0));
-  Id lane = inserts ? id_of(emitter, operand(access, 1)) : 0;
+  Id lane = inserts ? plain_id_of(emitter, operand(access, 1)) : 0;
   uint64_t known;
   if (constant_number(index, &known)) {
     uint32_t at = (uint32_t)MIN(known, lanes - 1);

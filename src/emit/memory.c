@@ -2,14 +2,26 @@
 #include "builtins/memory_model.h"
 #include "emit/emitter.h"
 
-Operand emit_temporary(Emitter *emitter, Id type) {
+static Operand emit_variable(Emitter *emitter, Id type, bool is_untyped) {
   check_limit(emitter, ++emitter->body.variable_count, SPIRV_MOST_LOCAL_VARIABLES,
               "variables in a function");
-  Operand variable = {builder_new_id(&emitter->builder),
-                      pointer_type_id(emitter, SpvStorageClassFunction, type)};
-  builder_write_result(&emitter->builder, &emitter->variables, SpvOpVariable, variable.type,
-                       variable.id, WORDS(SpvStorageClassFunction));
+  Operand variable = {
+      builder_new_id(&emitter->builder),
+      pointer_type_id(emitter, SpvStorageClassFunction, is_untyped ? UNTYPED : type)};
+  const uint32_t operands[] = {SpvStorageClassFunction, type};
+  builder_write_result(&emitter->builder, &emitter->variables,
+                       is_untyped ? SpvOpUntypedVariableKHR : SpvOpVariable, variable.type,
+                       variable.id, operands, 1 + is_untyped);
   return variable;
+}
+
+Operand emit_temporary(Emitter *emitter, Id type) {
+  return emit_variable(emitter, type, false);
+}
+
+// An untyped pointer serves any access as it is.
+static Operand accessible(Emitter *emitter, Value pointer, Id pointee) {
+  return pointer_to(emitter, pointer, emitter->has_untyped_pointers ? UNTYPED : pointee);
 }
 
 // Legalization leaves a count only where the memory has to be new each time.
@@ -22,7 +34,11 @@ Operand emit_alloca(Emitter *emitter, Value alloca) {
     held = type_id(emitter, type);
   Operand variable;
   if (LLVMIsAConstantInt(operand(alloca, 0))) {
-    variable = emit_temporary(emitter, held);
+    variable = emit_variable(emitter, held, emitter->has_untyped_pointers);
+  } else if (is_specialization(emitter, operand(alloca, 0))) {
+    Id length = id_of(emitter, operand(alloca, 0));
+    variable = emit_temporary(
+        emitter, builder_intern(&emitter->builder, SpvOpTypeArray, 0, WORDS(held, length)));
   } else {
     require_extension(emitter->requirements, EXTENSION_INTEL_variable_length_array,
                       "stack memory whose amount is only known at run time");
@@ -39,19 +55,25 @@ Operand emit_address(Emitter *emitter, Value address) {
   if (emitter->shader)
     return emit_access_chain(emitter, address);
   unsigned count = operand_count(address);
-  Operand base = pointer_to(emitter, operand(address, 0),
-                            type_id(emitter, LLVMGetGEPSourceElementType(address)));
+  static const SpvOp opcodes[2][2] = {
+      {SpvOpPtrAccessChain, SpvOpInBoundsPtrAccessChain},
+      {SpvOpUntypedPtrAccessChainKHR, SpvOpUntypedInBoundsPtrAccessChainKHR}};
+  bool is_untyped = emitter->has_untyped_pointers;
+  Id source = type_id(emitter, LLVMGetGEPSourceElementType(address));
+  Operand base = accessible(emitter, operand(address, 0), source);
   if (count == 1)
     return base;
-  Words *operands = scratch_words(emitter, count);
+  Words *operands = scratch_words(emitter, (size_t)count + 1);
+  if (is_untyped)
+    add_word(operands, source);
   add_word(operands, base.id);
   for (unsigned i = 1; i < count; i++)
     add_word(operands, id_of(emitter, operand(address, i)));
-  Id type = pointer_type_id(emitter, storage_of(emitter, base.type),
-                            type_id(emitter, indexed_type(address)));
-  return emit_value(emitter,
-                    LLVMIsInBounds(address) ? SpvOpInBoundsPtrAccessChain : SpvOpPtrAccessChain,
-                    type, operands->items, count);
+  Id type = is_untyped ? base.type
+                       : pointer_type_id(emitter, storage_of(emitter, base.type),
+                                         type_id(emitter, indexed_type(address)));
+  return emit_value(emitter, opcodes[is_untyped][LLVMIsInBounds(address) != 0], type,
+                    operands->items, operands->count);
 }
 
 Operand emit_space_cast(Emitter *emitter, Value cast) {
@@ -109,7 +131,10 @@ void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type) {
                                            SpvCapabilityAtomicFloat32MinMaxEXT,
                                            SpvCapabilityAtomicFloat64MinMaxEXT};
   unsigned bits = lane_bits(emitter->ir, type);
-  if (opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT || opcode == SpvOpAtomicFMaxEXT)
+  if (is_vector(type))
+    require_capability(emitter->requirements, SpvCapabilityAtomicFloat16VectorNV);
+  else if (opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT ||
+           opcode == SpvOpAtomicFMaxEXT)
     require_capability(emitter->requirements,
                        (opcode == SpvOpAtomicFAddEXT ? additions : extremes)[MIN(bits / 32, 2U)]);
   else if (bits == 64)
@@ -152,7 +177,7 @@ Operand emit_load(Emitter *emitter, Value load) {
   }
   if (is_pointer(LLVMTypeOf(load)))
     type = slot_type(emitter, source, load, type);
-  uint32_t operands[3] = {pointer_to(emitter, source, type).id};
+  uint32_t operands[3] = {accessible(emitter, source, type).id};
   Operand result =
       emit_value(emitter, SpvOpLoad, type, operands, add_access_mask(emitter, load, operands, 1));
   if (emitter->shader && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
@@ -171,7 +196,7 @@ Operand emit_store(Emitter *emitter, Value store) {
   }
   if (is_pointer(LLVMTypeOf(value)))
     stored = pointer_as(emitter, value, slot_type(emitter, target, value, stored.type));
-  uint32_t operands[4] = {writable(emitter, target, pointer_to(emitter, target, stored.type)),
+  uint32_t operands[4] = {writable(emitter, target, accessible(emitter, target, stored.type)),
                           stored.id};
   emit_effect(emitter, SpvOpStore, operands, add_access_mask(emitter, store, operands, 2));
   return (Operand){0};
@@ -229,6 +254,10 @@ Operand emit_copy(Emitter *emitter, Value call) {
 Operand emit_lifetime(Emitter *emitter, Value call, SpvOp opcode) {
   Value pointer = operand(call, LLVMGetNumArgOperands(call) - 1);
   if (LLVMIsAAllocaInst(pointer) && LLVMIsAConstantInt(operand(pointer, 0)))
-    emit_effect(emitter, opcode, WORDS(id_of(emitter, pointer), 0));
+    emit_effect(emitter, opcode,
+                WORDS(id_of(emitter, pointer),
+                      emitter->has_untyped_pointers
+                          ? (uint32_t)allocated_size(emitter->ir, LLVMGetAllocatedType(pointer))
+                          : 0));
   return (Operand){0};
 }

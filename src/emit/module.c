@@ -58,6 +58,7 @@ static void start_kernels(Emitter *emitter) {
                                       : SpvAddressingModelPhysical32;
   builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
               WORDS(addressing, SpvMemoryModelOpenCL));
+  emitter->has_untyped_pointers = target_prefers(emitter->target, EXTENSION_KHR_untyped_pointers);
   place_private_globals(emitter);
 }
 

@@ -19,6 +19,23 @@ static bool is_atomic(const Invocation *invocation) {
          strncmp(invocation->entry->name, "Atomic", strlen("Atomic")) == 0;
 }
 
+static bool is_untyped_chain(Operation operation) {
+  return operation == OP(UntypedAccessChainKHR) || operation == OP(UntypedInBoundsAccessChainKHR);
+}
+
+static bool gives_truth(Operation operation) {
+  static const Operation ranges[][2] = {
+      {OP(Any), OP(Unordered)},
+      {OP(GroupAll), OP(GroupAny)},
+      {OP(GroupNonUniformElect), OP(GroupNonUniformAllEqual)},
+      {OP(GroupNonUniformInverseBallot), OP(GroupNonUniformBallotBitExtract)},
+  };
+  for (size_t i = 0; i < COUNT_OF(ranges); i++)
+    if (operation >= ranges[i][0] && operation <= ranges[i][1])
+      return true;
+  return false;
+}
+
 static Value argument_at(Ir *ir, const Invocation *invocation, size_t index) {
   if (index >= invocation->arguments.count)
     ir_reject(ir, "%s takes more than %zu arguments", invocation->entry->name,
@@ -70,6 +87,16 @@ static Type wanted_pointee(Ir *ir, const Invocation *invocation, size_t index) {
 
 static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t index) {
   Value argument = invocation->arguments.items[index];
+  Operation operation = invocation->callee->operation;
+  if (!index && (operation == OP(CooperativeMatrixLengthKHR) || is_untyped_chain(operation)))
+    return type_id(emitter, LLVMTypeOf(argument));
+  if ((operation == OP(Any) || operation == OP(All)) &&
+      lane_type(LLVMTypeOf(argument)) != emitter->ir->i1)
+    return emit_value(
+               emitter, SpvOpINotEqual,
+               type_id(emitter, shaped_like(LLVMTypeOf(argument), emitter->ir->i1)),
+               WORDS(id_of(emitter, argument), id_of(emitter, LLVMConstNull(LLVMTypeOf(argument)))))
+        .id;
   if (LLVMIsAFunction(argument)) {
     Symbol *symbol = function_symbol(emitter, argument, NULL);
     note_use(emitter, symbol);
@@ -140,6 +167,8 @@ static void require_for_operands(Emitter *emitter, const Invocation *invocation)
     require_level_of_detail(emitter, arguments, 2);
   else if (operation == OP(ImageWrite))
     require_level_of_detail(emitter, arguments, 3);
+  else if (operation == OP(Dot) && is_kind(invocation->result, LLVMBFloatTypeKind))
+    require_capability(emitter->requirements, SpvCapabilityBFloat16DotProductKHR);
   else if (operation == OP(ImageQueryLevels))
     require_capability(emitter->requirements, SpvCapabilityImageMipmap);
   else if (operation == OP(GroupNonUniformBroadcast) &&
@@ -203,32 +232,42 @@ Id instruction_set(Emitter *emitter, uint32_t operation_set) {
   return emitter->instruction_set;
 }
 
-// The arguments are the constant's number and its default, which the first call decides.
-static Operand emit_specialization(Emitter *emitter, Value call) {
-  Ir *ir = emitter->ir;
-  Builder *builder = &emitter->builder;
-  Type type = LLVMTypeOf(call);
-  uint64_t number, bits = 0;
-  Value given = LLVMGetNumArgOperands(call) == 2 ? operand(call, 1) : NULL;
-  if (!given || !constant_number(operand(call, 0), &number) || is_vector(LLVMTypeOf(given)) ||
-      !(is_integer(type) || is_float(type)) ||
-      !(LLVMIsAConstantFP(given) || constant_number(given, &bits)))
-    ir_reject(ir, "a specialization constant takes a constant number and a constant scalar");
-  Operand result = {.type = value_type_id(emitter, type)};
-  MapValue *known =
-      map_place(ir->arena, &emitter->specializations, PAIR_KEY(result.type, (uint32_t)number));
-  if (known->number)
-    return unpack_operand(known->number);
-  bits = LLVMIsAConstantFP(given) ? accessor_float_bits(given) : bits;
-  const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
-  result.id = type == ir->i1
-                  ? builder_define(builder, bits ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse,
-                                   result.type, NO_WORDS)
-                  : builder_define(builder, SpvOpSpecConstant, result.type, words,
-                                   lane_bits(ir, type) > 32 ? 2 : 1);
-  builder_decorate(builder, result.id, WORDS(SpvDecorationSpecId, (uint32_t)number));
-  known->number = pack_operand(result);
-  return result;
+// Front ends pass some arguments that the instruction lacks, and leave out a chain's base type.
+static void fit_arguments(const Ir *ir, Invocation *invocation) {
+  enum { IMAGE_MASK = 3, LEVEL };
+  Operation operation = invocation->callee->operation;
+  Values *arguments = &invocation->arguments;
+  if (operation == OP(GenericCastToPtr) && arguments->count == 2)
+    arguments->count = 1;
+  if (operation == OP(ImageWrite) && arguments->count == LEVEL + 1 &&
+      is_zero(arguments->items[LEVEL]) &&
+      arguments->items[IMAGE_MASK] == constant_i32(ir, SpvImageOperandsLodMask))
+    arguments->count = IMAGE_MASK;
+  if (is_untyped_chain(operation) && arguments->count && LLVMIsAAllocaInst(arguments->items[0])) {
+    Value held = LLVMGetPoison(LLVMGetAllocatedType(arguments->items[0]));
+    PUSH(ir->scratch, arguments, held);
+    memmove(arguments->items + 1, arguments->items, (arguments->count - 1) * sizeof(Value));
+    arguments->items[0] = held;
+  }
+}
+
+// OpenCL C's truth is 1 in a scalar and -1 in a lane.
+static Operand emit_truth_as_number(Emitter *emitter, Operand truth, Type type) {
+  Id if_true = id_of(emitter, constant_signed(type, is_vector(type) ? -1 : 1));
+  Id if_false = id_of(emitter, LLVMConstNull(type));
+  return emit_value(emitter, SpvOpSelect, type_id(emitter, type),
+                    WORDS(truth.id, if_true, if_false));
+}
+
+// The grammar takes the pipe and the pointer of these for a result type and a result.
+static Operand emit_blocking_pipe(Emitter *emitter, Value call, SpvOp opcode) {
+  uint32_t operands[4];
+  if (LLVMGetNumArgOperands(call) != COUNT_OF(operands))
+    ir_reject(emitter->ir, "a blocking pipe takes a pipe, a pointer, a size and an alignment");
+  for (unsigned i = 0; i < COUNT_OF(operands); i++)
+    operands[i] = id_of(emitter, operand(call, i));
+  emit_effect(emitter, opcode, operands, COUNT_OF(operands));
+  return (Operand){0};
 }
 
 static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee) {
@@ -247,6 +286,9 @@ static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee
   for (unsigned i = (unsigned)invocation.first, count = LLVMGetNumArgOperands(call); i < count; i++)
     if (!callee->intrinsic.length || callee->used_arguments >> i & 1)
       PUSH(ir->scratch, &invocation.arguments, operand(call, i));
+  fit_arguments(ir, &invocation);
+  if (gives_truth(callee->operation) && is_integer(lane_type(invocation.result)))
+    invocation.result = shaped_like(invocation.result, ir->i1);
   return invocation;
 }
 
@@ -277,6 +319,12 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_lifetime(emitter, call, operation);
   if (operation == OP(SpecConstant))
     return emit_specialization(emitter, call);
+  if (operation == OP(SpecConstantComposite))
+    return emit_specialized_composite(emitter, call);
+  if (callee->recoding.from)
+    return emit_recoding(emitter, call, callee->recoding);
+  if (operation == OP(ReadPipeBlockingALTERA) || operation == OP(WritePipeBlockingALTERA))
+    return emit_blocking_pipe(emitter, call, operation);
   if (emitter->shader &&
       (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
     return emit_texel_access(emitter, call, operation);
@@ -299,5 +347,7 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
   if (invocation.result_place)
     emit_effect(emitter, SpvOpStore,
                 WORDS(pointer_to(emitter, invocation.result_place, result.type).id, result.id));
+  else if (invocation.result != LLVMTypeOf(call))
+    return emit_truth_as_number(emitter, result, LLVMTypeOf(call));
   return result;
 }

@@ -199,6 +199,8 @@ Type declared_pointee(Emitter *emitter, Value function, unsigned index) {
     typed = function_attribute(ir, function, index + 1, ATTRIBUTE_STRUCT_RETURN);
   if (typed)
     return LLVMGetTypeAttributeValue(typed);
+  if (emitter->has_untyped_pointers)
+    return NULL;
   Type type = is_kernel(function) ? kernel_argument_pointee(ir, function, index)
                                   : callee_pointee(classify(emitter->callees, function), index);
   // These names come from source code, and legalization hasn't seen them.
@@ -247,7 +249,8 @@ static Id class_type(Emitter *emitter, uint32_t index, unsigned space, unsigned 
   if (class.inner && depth < DEEPEST_POINTER)
     pointee = class_type(emitter, class.inner, class.inner_space, depth + 1);
   return pointer_type_id(emitter, storage_of_space(emitter, space),
-                         pointee ? pointee : type_id(emitter, emitter->ir->i8));
+                         pointee && !emitter->has_untyped_pointers ? pointee
+                                                                   : any_pointee(emitter));
 }
 
 Id inferred_type(Emitter *emitter, Value pointer, unsigned space) {

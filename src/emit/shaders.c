@@ -180,10 +180,6 @@ Operand emit_access_chain(Emitter *emitter, Value address) {
   return chain;
 }
 
-static Operand retyped(Emitter *emitter, Operand value, Id type) {
-  return value.type == type ? value : emit_value(emitter, SpvOpBitcast, type, WORDS(value.id));
-}
-
 Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode) {
   enum { IMAGE, INDEX, TEXEL, TEXEL_LANES = 4 };
   Type image = operand_type(call, IMAGE);
@@ -195,9 +191,9 @@ Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode) {
                                                   ? SpvCapabilityStorageImageReadWithoutFormat
                                                   : SpvCapabilityStorageImageWriteWithoutFormat);
   if (opcode != SpvOpImageWrite)
-    return retyped(emitter, emit_value(emitter, opcode, texel, WORDS(handle, index)),
-                   type_id(emitter, LLVMTypeOf(call)));
-  Id value = retyped(emitter, operand_of(emitter, operand(call, TEXEL)), texel).id;
+    return emit_as_type(emitter, emit_value(emitter, opcode, texel, WORDS(handle, index)),
+                        type_id(emitter, LLVMTypeOf(call)));
+  Id value = emit_as_type(emitter, operand_of(emitter, operand(call, TEXEL)), texel).id;
   emit_effect(emitter, opcode, WORDS(handle, index, value));
   return (Operand){0};
 }

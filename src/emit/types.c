@@ -23,6 +23,8 @@ SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
     return has_usm ? SpvStorageClassDeviceOnlyINTEL : SpvStorageClassCrossWorkgroup;
   case SPACE_HOST_ONLY:
     return has_usm ? SpvStorageClassHostOnlyINTEL : SpvStorageClassCrossWorkgroup;
+  case SPACE_CODE:
+    return SpvStorageClassCodeSectionINTEL;
   case SPACE_INPUT:
     return SpvStorageClassInput;
   default:
@@ -35,10 +37,16 @@ Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee) {
   Id id = (Id)map_get(&emitter->pointer_types, parts).number;
   if (id)
     return id;
-  id = builder_define(&emitter->builder, SpvOpTypePointer, 0, WORDS(storage, pointee));
+  id = pointee == UNTYPED
+           ? builder_define(&emitter->builder, SpvOpTypeUntypedPointerKHR, 0, WORDS(storage))
+           : builder_define(&emitter->builder, SpvOpTypePointer, 0, WORDS(storage, pointee));
   map_put_number(emitter->ir->arena, &emitter->pointer_types, parts, id);
   map_put_number(emitter->ir->arena, &emitter->pointer_parts, id, parts);
   return id;
+}
+
+Id any_pointee(Emitter *emitter) {
+  return emitter->has_untyped_pointers ? UNTYPED : type_id(emitter, emitter->ir->i8);
 }
 
 Id pointee_of(const Emitter *emitter, Id type) {
@@ -52,9 +60,12 @@ SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type) {
 static Id integer_type_id(Emitter *emitter, unsigned bits) {
   if (bits == 1)
     return builder_intern(&emitter->builder, SpvOpTypeBool, 0, NO_WORDS);
-  if (bits != 8 && bits != 16 && bits != 32 && bits != 64)
-    ir_refuse(emitter->ir, "a builtin can't take or return i%u", bits);
-  if (bits != 32)
+  // Legalization leaves other widths only where a builtin takes or returns them.
+  if (bits == 4 && target_allows(emitter->target, EXTENSION_INTEL_int4))
+    require_capability(emitter->requirements, SpvCapabilityInt4TypeINTEL);
+  else if (bits != 8 && bits != 16 && bits != 32 && bits != 64)
+    require_capability(emitter->requirements, SpvCapabilityArbitraryPrecisionIntegersALTERA);
+  else if (bits != 32)
     require_capability(emitter->requirements, bits == 8    ? SpvCapabilityInt8
                                               : bits == 16 ? SpvCapabilityInt16
                                                            : SpvCapabilityInt64);
@@ -69,15 +80,21 @@ static uint64_t float_type_entry(Emitter *emitter, unsigned bits) {
          (bits == 16 ? HOLDS_HALF : 0);
 }
 
+Id vector_type_id(Emitter *emitter, Id lane, uint64_t count) {
+  if (count == 8 || count == 16)
+    require_capability(emitter->requirements, SpvCapabilityVector16);
+  else if (count < 2 || count > 4)
+    ir_refuse(emitter->ir, "a builtin can't take or return a vector of %u lanes", (unsigned)count);
+  return builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS(lane, (uint32_t)count));
+}
+
 static uint64_t sequence_type_entry(Emitter *emitter, Type type) {
   uint64_t element = type_entry(emitter, LLVMGetElementType(type)), count = member_count(type);
   Id id;
   if (is_vector(type)) {
-    if (count == 8 || count == 16)
-      require_capability(emitter->requirements, SpvCapabilityVector16);
-    else if (count < 2 || count > 4)
-      ir_refuse(emitter->ir, "a builtin can't take or return %s", ir_type_text(emitter->ir, type));
-    id = builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS((Id)element, (uint32_t)count));
+    if (is_pointer(lane_type(type)))
+      require_capability(emitter->requirements, SpvCapabilityMaskedGatherScatterINTEL);
+    id = vector_type_id(emitter, (Id)element, count);
   } else {
     Type counter = count > INT32_MAX ? emitter->ir->i64 : emitter->ir->i32;
     Id length = id_of(emitter, LLVMConstInt(counter, count, false));
@@ -133,6 +150,16 @@ static Id handle_type_id(Emitter *emitter, Type type) {
     require_image(emitter, type);
   unsigned types = LLVMGetTargetExtTypeNumTypeParams(type);
   unsigned numbers = LLVMGetTargetExtTypeNumIntParams(type);
+  if (opcode == SpvOpTypeCooperativeMatrixKHR && types) {
+    Type component = LLVMGetTargetExtTypeTypeParam(type, 0);
+    value_type_id(emitter, component);
+    require_matrix_of(
+        emitter, is_kind(component, LLVMBFloatTypeKind)
+                     ? find_encoding(SpvOpTypeFloat, 16, SpvFPEncodingBFloat16KHR)
+                 : is_integer(component)
+                     ? find_encoding(SpvOpTypeInt, LLVMGetIntTypeWidth(component), PLAIN_ENCODING)
+                     : NULL);
+  }
   Words *operands = scratch_words(emitter, (size_t)types + numbers);
   SpirvCursor cursor;
   spirv_cursor_start(&cursor, spirv_find(&spirv_instructions, opcode)->operands);
@@ -170,7 +197,9 @@ static uint64_t new_type_entry(Emitter *emitter, Type type) {
     return struct_type_entry(emitter, type);
   case LLVMPointerTypeKind:
     return pointer_type_id(emitter, storage_of_space(emitter, LLVMGetPointerAddressSpace(type)),
-                           type_id(emitter, emitter->ir->i8));
+                           any_pointee(emitter));
+  case LLVMBFloatTypeKind:
+    return encoded_type_id(emitter, find_encoding(SpvOpTypeFloat, 16, SpvFPEncodingBFloat16KHR));
   case LLVMTargetExtTypeKind:
     return handle_type_id(emitter, type);
   default:

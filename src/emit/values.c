@@ -33,6 +33,10 @@ void emit_effect(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_
   builder_write(&emitter->builder, emitter->body.code, opcode, operands, count);
 }
 
+Operand emit_as_type(Emitter *emitter, Operand value, Id type) {
+  return value.type == type ? value : emit_value(emitter, SpvOpBitcast, type, WORDS(value.id));
+}
+
 // ---- Constants ---------------------------------------------------------------------------------
 
 // What is computed from addresses goes at the start of the function, where it dominates every use.
@@ -60,6 +64,17 @@ static Id number_id(Emitter *emitter, Id type, unsigned bits, uint64_t value) {
                           NO_WORDS);
   const uint32_t words[] = {(uint32_t)value, (uint32_t)(value >> 32)};
   return builder_intern(&emitter->builder, SpvOpConstant, type, words, bits > 32 ? 2 : 1);
+}
+
+static Id whole_number_id(Emitter *emitter, Id type, Value constant) {
+  unsigned bits = LLVMGetIntTypeWidth(LLVMTypeOf(constant));
+  const uint64_t *words = accessor_integer_words(constant);
+  if (bits <= 64)
+    return number_id(emitter, type, bits, *words);
+  Words *halves = scratch_words(emitter, (bits + 31) / 32);
+  while (halves->count < halves->capacity)
+    add_word(halves, (uint32_t)(words[halves->count / 2] >> halves->count % 2 * 32));
+  return builder_intern(&emitter->builder, SpvOpConstant, type, halves->items, halves->count);
 }
 
 Id integer_id(Emitter *emitter, uint32_t value) {
@@ -113,6 +128,10 @@ static Operand new_constant(Emitter *emitter, Value constant, bool *has_address)
     *has_address = true;
     return symbol->self;
   }
+  if (kind == LLVMFunctionValueKind) {
+    *has_address = true;
+    return emit_function_address(emitter, constant);
+  }
   if (kind == LLVMConstantExprValueKind) {
     *has_address = true;
     return emit_instruction(emitter, constant, LLVMGetConstOpcode(constant));
@@ -122,8 +141,7 @@ static Operand new_constant(Emitter *emitter, Value constant, bool *has_address)
   if (LLVMIsUndef(constant))
     result.id = builder_intern(&emitter->builder, SpvOpUndef, result.type, NO_WORDS);
   else if (is_integer(type) && kind == LLVMConstantIntValueKind)
-    result.id = number_id(emitter, result.type, LLVMGetIntTypeWidth(type),
-                          *accessor_integer_words(constant));
+    result.id = whole_number_id(emitter, result.type, constant);
   else if (is_float(type) && kind == LLVMConstantFPValueKind)
     result.id = number_id(emitter, result.type, lane_bits(emitter->ir, type),
                           accessor_float_bits(constant));
@@ -184,6 +202,11 @@ static Operand change_storage(Emitter *emitter, Operand pointer, SpvStorageClass
     return emit_value(
         emitter, from_usm ? SpvOpPtrCastToCrossWorkgroupINTEL : SpvOpCrossWorkgroupCastToPtrINTEL,
         type, WORDS(pointer.id));
+  }
+  if (from == SpvStorageClassCodeSectionINTEL || to == SpvStorageClassCodeSectionINTEL) {
+    Operand address = emit_value(emitter, SpvOpConvertPtrToU,
+                                 type_id(emitter, emitter->ir->size_type), WORDS(pointer.id));
+    return emit_value(emitter, SpvOpConvertUToPtr, type, WORDS(address.id));
   }
   if (!is_generic)
     return change_storage(emitter, change_storage(emitter, pointer, SpvStorageClassGeneric), to);

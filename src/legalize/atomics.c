@@ -224,13 +224,17 @@ Value lower_atomic_access(Legalizer *legalizer, Value access) {
 
 static bool has_float_atomic(const Legalizer *legalizer, SpvOp opcode, Type type) {
   const Target *target = legalizer->target;
+  if (is_vector(type) && is_kind(lane_type(type), LLVMHalfTypeKind))
+    return (lane_count(type) == 2 || lane_count(type) == 4) &&
+           target_has_vector(target, lane_count(type)) &&
+           target_prefers(target, EXTENSION_NV_shader_atomic_fp16_vector);
   if (!is_float(type) || is_bfloat(type))
     return false;
   if (opcode != SpvOpAtomicFAddEXT)
     return target_allows(target, EXTENSION_EXT_shader_atomic_float_min_max);
-  return target_allows(target, EXTENSION_EXT_shader_atomic_float_add) &&
-         (lane_bits(legalizer->ir, type) > 16 ||
-          target_allows(target, EXTENSION_EXT_shader_atomic_float16_add));
+  return target_allows(target, lane_bits(legalizer->ir, type) > 16
+                                   ? EXTENSION_EXT_shader_atomic_float_add
+                                   : EXTENSION_EXT_shader_atomic_float16_add);
 }
 
 static bool is_float_atomic(SpvOp opcode) {

@@ -9,15 +9,19 @@ static Value without_bundles(Ir *ir, Value call) {
   return plain;
 }
 
-Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
-                             size_t count) {
+Value build_builtin(Legalizer *legalizer, Operation operation, Type type, const Value *arguments,
+                    size_t count) {
   Ir *ir = legalizer->ir;
   if (!legalizer->target->has_opencl_builtins)
     return NULL;
-  Type type = LLVMTypeOf(arguments[0]);
   SourceType *types = NEW_ARRAY(ir->scratch, SourceType, count);
-  for (size_t i = 0; i < count; i++)
-    types[i] = source_type_of(ir, LLVMTypeOf(arguments[i]), false);
+  for (size_t i = 0; i < count; i++) {
+    Type given = LLVMTypeOf(arguments[i]);
+    bool points = is_pointer(lane_type(given));
+    types[i] = source_type_of(ir, points ? shaped_like(given, ir->i8) : given, false);
+    types[i].is_pointer = points;
+    types[i].space = points ? address_space(arguments[i]) : 0;
+  }
   const char *name =
       mangle(ir->scratch, operation_name(ir, operation, type, NULL), types, count, "");
   Value existing = LLVMGetNamedFunction(ir->module, name);
@@ -26,8 +30,23 @@ Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Va
   return build_external_call(ir, name, type, arguments, count);
 }
 
+Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
+                             size_t count) {
+  return build_builtin(legalizer, operation, LLVMTypeOf(arguments[0]), arguments, count);
+}
+
+// A call of another type than its function's is like one through a pointer.
+static Value through_pointer(Ir *ir, Value call) {
+  build_before(ir, call);
+  LLVMSetOperand(call, operand_count(call) - 1,
+                 LLVMBuildFreeze(ir->builder, LLVMGetCalledValue(call), ""));
+  return call;
+}
+
 static Value lower_plain_call(Legalizer *legalizer, Value call, Value function) {
   Type type = LLVMGlobalGetValueType(function);
+  if (LLVMGetCalledFunctionType(call) != type && has_function_pointers(legalizer))
+    return through_pointer(legalizer->ir, call);
   if (LLVMGetCalledFunctionType(call) != type)
     ir_refuse(legalizer->ir, "the call's type differs from the function's, which is '%s'",
               ir_type_text(legalizer->ir, type));
@@ -49,13 +68,16 @@ Value lower_call(Legalizer *legalizer, Value call) {
       (is_convergence_mark(callee->intrinsic) ||
        slice_starts_with(callee->intrinsic, "spv.resource.")))
     return NULL;
-  if (LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
-    ir_refuse(ir, "a device can't run inline assembly");
+  bool is_assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
+  if (is_assembly && !target_allows(legalizer->target, EXTENSION_INTEL_inline_assembly))
+    ir_refuse(ir,
+              "a device can't run inline assembly without --spirv-ext=+SPV_INTEL_inline_assembly");
   build_before(ir, call);
   if (has_bundles)
     return without_bundles(ir, call);
   if (!callee)
-    return lower_indirect_call(legalizer, call);
+    return is_assembly || has_function_pointers(legalizer) ? NULL
+                                                           : lower_indirect_call(legalizer, call);
   if (callee->intrinsic.length)
     return lower_intrinsic(legalizer, call, callee);
   if (!legalizer->target->has_opencl_builtins)

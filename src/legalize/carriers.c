@@ -121,7 +121,8 @@ Value successor_of(Legalizer *legalizer, Value function) {
 
 static bool rewrite_call(Splitter *splitter, Value call, Values *result) {
   Ir *ir = splitter->ir;
-  Value successor = successor_of(splitter->legalizer, called_function(call));
+  Value successor =
+      called_function(call) ? successor_of(splitter->legalizer, called_function(call)) : NULL;
   if (successor == called_function(call))
     return false;
   Value twin = LLVMInstructionClone(call);

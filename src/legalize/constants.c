@@ -38,7 +38,12 @@ static uint64_t check_compound(Legalizer *legalizer, Value constant, unsigned de
 static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth) {
   switch (LLVMGetValueKind(constant)) {
   case LLVMFunctionValueKind:
-    return NEEDS_LOWERING;
+    if (!has_function_pointers(legalizer))
+      return NEEDS_LOWERING;
+    if (successor_of(legalizer, constant) != constant)
+      ir_refuse(legalizer->ir,
+                "a function whose address is taken must have types that the target has");
+    return FINE;
   case LLVMConstantDataArrayValueKind:
     return member_count(LLVMTypeOf(constant)) > MOST_MEMBERS ? NEEDS_LOWERING : FINE;
   case LLVMConstantExprValueKind:

@@ -66,7 +66,8 @@ Value lower_float_resize(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(cast), single = shaped_like(type, ir->f32);
   Value source = operand(cast, 0);
-  if (!is_bfloat(type) && !is_bfloat(LLVMTypeOf(source)))
+  if ((!is_bfloat(type) && !is_bfloat(LLVMTypeOf(source))) ||
+      target_prefers(legalizer->target, EXTENSION_KHR_bfloat16))
     return NULL;
   build_before(ir, cast);
   if (!is_bfloat(type)) {

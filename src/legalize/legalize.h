@@ -11,7 +11,7 @@
 #include "builtins/callee.h"
 #include "llvm/input.h"
 
-enum { WIDEST_INTEGER = 16384, LONGEST_VECTOR = 4096 };
+enum { WIDEST_INTEGER = 32768, LONGEST_VECTOR = 4096 };
 
 typedef struct Legalizer Legalizer;
 

@@ -63,6 +63,10 @@ static inline bool is_bfloat(Type type) {
   return is_kind(lane_type(type), LLVMBFloatTypeKind);
 }
 
+static inline bool has_function_pointers(const Legalizer *legalizer) {
+  return target_prefers(legalizer->target, EXTENSION_INTEL_function_pointers);
+}
+
 // An integer is kept in this many limbs of this width, the lowest first, with zeros above it.
 unsigned limb_bits(const Legalizer *legalizer, unsigned bits);
 unsigned limb_count(const Legalizer *legalizer, unsigned bits);
@@ -98,6 +102,9 @@ Lowering lower_call, lower_unreachable;
 // if the IR is for another back end, or is the library that defines the operation.
 Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
                              size_t count);
+
+Value build_builtin(Legalizer *legalizer, Operation operation, Type type, const Value *arguments,
+                    size_t count);
 
 Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee *callee);
 Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee);

@@ -58,7 +58,9 @@ static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
   case LLVMIntegerTypeKind:
     return integer_faults(legalizer, LLVMGetIntTypeWidth(type));
   case LLVMBFloatTypeKind:
-    return ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
+    return target_prefers(legalizer->target, EXTENSION_KHR_bfloat16)
+               ? 0
+               : ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
   case LLVMVectorTypeKind:
     return vector_faults(legalizer, type) |
            (has_device_layout(legalizer, type) ? 0 : ILLEGAL_IN_MEMORY);

@@ -10,6 +10,11 @@ static NameParts conversion_parts(Lifter *lifter, bool from_float, bool to_float
   return parts;
 }
 
+static bool is_narrow_float(const TypeInfo *type) {
+  const Encoding *encoding = encoding_of(type);
+  return encoding && encoding->opcode == SpvOpTypeFloat && encoding->bits < 16;
+}
+
 // OpenCL C converts vectors only through builtins, and so does anything that rounds or saturates.
 Value lift_conversion(Lifter *lifter) {
   Ir *ir = lifter->ir;
@@ -19,6 +24,11 @@ Value lift_conversion(Lifter *lifter) {
       opcode == SpvOpConvertSToF || opcode == SpvOpConvertUToF || opcode == SpvOpFConvert;
   Value source = value_at(lifter, 0);
   Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
+  if (!lifter->is_folding && ((from_float && is_narrow_float(type_at(lifter, 0))) ||
+                              (to_float && is_narrow_float(result_type(lifter)))))
+    return lift_recoding(lifter);
+  if (!lifter->is_folding && result_type(lifter)->opcode == SpvOpTypeCooperativeMatrixKHR)
+    return lift_operation(lifter);
   expect(lifter,
          (from_float ? is_float : is_integer)(lane_type(from)) &&
              (to_float ? is_float : is_integer)(lane_type(to)) &&

@@ -110,6 +110,10 @@ static const Row rows[] = {
     {ONE(FunctionCall), lift_call, IN_BLOCK},
     {ONE(FunctionPointerCallINTEL), lift_indirect_call, IN_BLOCK},
 
+    {ONE(AsmTargetINTEL), ignore, IN_MODULE},
+    {ONE(AsmINTEL), lift_assembly, IN_MODULE},
+    {ONE(AsmCallINTEL), lift_assembly_call, IN_BLOCK},
+    {RANGE(MaskedGatherINTEL, MaskedScatterINTEL), lift_masked_access, IN_BLOCK},
     {ONE(Load), lift_load, IN_BLOCK},
     {ONE(Store), lift_store, IN_BLOCK},
     {RANGE(CopyMemory, CopyMemorySized), lift_memory_copy, IN_BLOCK},

@@ -18,6 +18,7 @@ typedef struct {
   const char *atomic_qualifier;
   const Specialization *specializations; // of those with one id, the last applies
   size_t specialization_count;
+  bool has_code_space;
 } LiftOptions;
 
 // Fills the empty module of `ir`.

@@ -1,6 +1,7 @@
 // What the files of the lifter share.
 #pragma once
 
+#include "builtins/encodings.h"
 #include "lift/lift.h"
 
 // A SPIR-V type, which knows more than its LLVM type does.
@@ -10,6 +11,7 @@ typedef struct TypeInfo {
   Type handle;                     // the target type of a handle, whatever `llvm` is
   const struct TypeInfo *element;  // also a pointer's pointee and a function's result; may be NULL
   const struct TypeInfo **members; // also a function's parameters
+  const Encoding *encoding;        // of a number or a cooperative matrix, if builtins convert it
   uint64_t count;                  // of members, elements or lanes
   uint64_t weight;                 // a bound on both its bytes and its scalars
   uint16_t depth;
@@ -26,6 +28,7 @@ typedef enum {
   DEFINED_VALUE,
   DEFINED_FUNCTION,
   DEFINED_BLOCK,
+  DEFINED_ASSEMBLY,
   DEFINED_SAMPLER, // a constant, which a call makes at each use
   DEFINED_INPUT,   // a variable, which calls read at each use
   DEFINED_OPENCL_SET,
@@ -187,6 +190,9 @@ Value derived_pointer(Lifter *lifter, uint32_t base_at, Value pointer);
 
 Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a constant
 void lift_instruction(Lifter *lifter);
+
+Handler lift_recoding, lift_assembly, lift_assembly_call, lift_masked_access;
+const Encoding *encoding_of(const TypeInfo *type);
 
 Handler lift_type, lift_forward_pointer;
 unsigned space_of_storage(Lifter *lifter, uint32_t storage);

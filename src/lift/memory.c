@@ -104,6 +104,8 @@ Value lift_access_chain(Lifter *lifter) {
   Value base = pointer_at(lifter, at);
   const TypeInfo *source = sized(lifter, is_untyped ? type_of(lifter, word_at(lifter, 0))
                                                     : type_at(lifter, at)->element);
+  if (source->opcode == SpvOpTypeCooperativeMatrixKHR && !steps_over && !lifter->is_folding)
+    return lift_operation(lifter);
   Value *indexes = NEW_ARRAY(ir->scratch, Value, lifter->at->count);
   unsigned count = 1;
   indexes[0] = steps_over ? integer_at(lifter, ++at) : constant_i32(ir, 0);

@@ -10,8 +10,9 @@ unsigned space_of_storage(Lifter *lifter, uint32_t storage) {
   switch (storage) {
   case SpvStorageClassFunction:
   case SpvStorageClassInput: // read through a copy on the stack
-  case SpvStorageClassCodeSectionINTEL:
     return SPACE_PRIVATE;
+  case SpvStorageClassCodeSectionINTEL:
+    return lifter->options->has_code_space ? SPACE_CODE : SPACE_PRIVATE;
   case SpvStorageClassCrossWorkgroup:
     return SPACE_GLOBAL;
   case SpvStorageClassUniformConstant:
@@ -35,10 +36,14 @@ static void read_float(Lifter *lifter, TypeInfo *type) {
   uint32_t bits = word_at(lifter, 0);
   expect(lifter, bits == 16 || bits == 32 || bits == 64 || lifter->at->count > 1,
          "there is no float of %u bits", bits);
+  type->encoding = find_encoding(SpvOpTypeFloat, bits,
+                                 lifter->at->count > 1 ? word_at(lifter, 1) : PLAIN_ENCODING);
   if (lifter->at->count == 1)
     type->llvm = bits == 16 ? LLVMHalfTypeInContext(ir->context) : bits == 32 ? ir->f32 : ir->f64;
   else if (bits == 16 && word_at(lifter, 1) == SpvFPEncodingBFloat16KHR)
     type->llvm = LLVMBFloatTypeInContext(ir->context);
+  else if (type->encoding && bits < 16)
+    type->llvm = integer_type(ir, bits);
   else
     refuse(lifter, "LLVM has no type for this encoding of floats");
   lifter->uses_doubles |= bits == 64;
@@ -62,8 +67,10 @@ static void read_vector(Lifter *lifter, TypeInfo *type) {
   type->element = type_of(lifter, word_at(lifter, 0));
   type->count = word_at(lifter, 1);
   SpvOp lane = type->element->opcode;
-  expect(lifter, lane == SpvOpTypeBool || lane == SpvOpTypeInt || lane == SpvOpTypeFloat,
-         "a vector's lanes must be booleans or numbers");
+  expect(lifter,
+         lane == SpvOpTypeBool || lane == SpvOpTypeInt || lane == SpvOpTypeFloat ||
+             lane == SpvOpTypePointer,
+         "a vector's lanes must be booleans, numbers or pointers");
   expect(lifter, type->count >= 2, "a vector needs at least two lanes");
   if (type->count > LONGEST_LIFTED_VECTOR)
     refuse(lifter, "a vector is longer than the limit of %d lanes", LONGEST_LIFTED_VECTOR);
@@ -186,6 +193,7 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
     if (word_at(lifter, 0) > WIDEST_LIFTED_INTEGER)
       refuse(lifter, "an integer is wider than the limit of %d bits", WIDEST_LIFTED_INTEGER);
     type->llvm = integer_type(ir, word_at(lifter, 0));
+    type->encoding = find_encoding(SpvOpTypeInt, word_at(lifter, 0), PLAIN_ENCODING);
     break;
   case SpvOpTypeFloat:
     read_float(lifter, type);
@@ -219,6 +227,8 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
   }
   default:
     type->handle = read_handle(lifter);
+    if (type->opcode == SpvOpTypeCooperativeMatrixKHR)
+      type->encoding = type_of(lifter, word_at(lifter, 0))->encoding;
     break;
   }
 }

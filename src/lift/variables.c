@@ -16,7 +16,10 @@ void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined) {
     return;
   }
   Slice name = linkage_name(linkage);
-  expect(lifter, !slice_starts_with(name, "llvm."), "names that start with 'llvm.' are LLVM's own");
+  bool is_foreign =
+      LLVMIsAFunction(global) && !is_defined && !LLVMLookupIntrinsicID(name.start, name.length);
+  expect(lifter, !slice_starts_with(name, "llvm.") || is_foreign,
+         "names that start with 'llvm.' are LLVM's own");
   LLVMSetValueName2(global, name.start, name.length);
   expect(lifter, slice_equals(name_of(global), name), "two symbols are named '%.*s'",
          SLICE_FORMAT(name));

@@ -10,6 +10,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
@@ -114,6 +115,11 @@ const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length) {
 
 LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index) {
   return wrap((unwrap<SwitchInst>(switch_instruction)->case_begin() + index)->getCaseValue());
+}
+
+bool accessor_suits_assembly(LLVMTypeRef function_type, const char *constraints, size_t length) {
+  return !errorToBool(
+      InlineAsm::verify(unwrap<FunctionType>(function_type), {constraints, length}));
 }
 
 const char *accessor_inline(LLVMValueRef call) {

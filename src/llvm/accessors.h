@@ -60,6 +60,8 @@ LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index
 
 // ---- LLVM's own transformations, which the C API offers only by linking every pass -------------
 
+bool accessor_suits_assembly(LLVMTypeRef function_type, const char *constraints, size_t length);
+
 // NULL, or the reason why the call is still there.
 const char *accessor_inline(LLVMValueRef call);
 void accessor_promote_variables(LLVMValueRef function); // SROA

@@ -27,7 +27,8 @@ typedef enum {
   SPACE_DEVICE_ONLY,
   SPACE_HOST_ONLY,
   SPACE_INPUT,
-  SPACE_INVOCATION = 10, // a shader's static variables
+  SPACE_CODE = 9,
+  SPACE_INVOCATION, // a shader's static variables
   SPACE_BUFFER,
   SPACE_UNIFORM,
   SPACE_PUSH_CONSTANT,

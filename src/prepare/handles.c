@@ -95,9 +95,13 @@ static Type parameter_handle(const Ir *ir, const Callee *callee, Value function,
 }
 
 static Type result_handle(const Ir *ir, const Callee *callee, Value function) {
-  if (!callee->row || !is_pointer(LLVMGetReturnType(LLVMGlobalGetValueType(function))))
+  if (!is_pointer(LLVMGetReturnType(LLVMGlobalGetValueType(function))))
     return NULL;
-  return letter_handle_type(ir, read_signature(callee->row).result.letter);
+  Type image =
+      callee->operation == OP(SampledImage) && callee->parameter_count ? callee->handles[0] : NULL;
+  if (image && handle_opcode(image) == SpvOpTypeImage)
+    return image_type_as(ir, image, SpvOpTypeSampledImage, handle_number(image, IMAGE_ACCESS));
+  return !callee->row ? NULL : letter_handle_type(ir, read_signature(callee->row).result.letter);
 }
 
 static bool is_old_declaration(Callees *callees, Value function) {

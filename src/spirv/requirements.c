@@ -134,6 +134,9 @@ static void require_entry(Requirements *requirements, const SpirvEntry *entry) {
       job_fail(requirements->job, FAULT_UNSUPPORTED, "%s is not available to this kind of module",
                entry->name);
     declare(requirements, capability, entry->name);
+    // The grammar doesn't list a later extension that opens the entry to a capability of its own.
+    if (entry->version == SPIRV_NO_VERSION && !is_provided(requirements->target, entry))
+      return;
   }
   require_provider(requirements, entry, entry->name);
 }

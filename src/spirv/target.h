@@ -20,16 +20,22 @@ typedef struct {
   uint32_t min_version, max_version;
   uint8_t extensions[EXTENSION_COUNT]; // Permit
   unsigned pointer_bits;
-  unsigned widest_integer;  // 32 or 64
-  unsigned longest_vector;  // 1, 2, 3, 4, 8 or 16
-  bool is_shader;           // for Vulkan
-  bool has_opencl_builtins; // false when the legalized IR is for another back end
+  unsigned widest_integer;       // 32 or 64
+  unsigned longest_vector;       // 1, 2, 3, 4, 8 or 16
+  bool is_shader;                // for Vulkan
+  bool has_opencl_builtins;      // false when the legalized IR is for another back end
+  char imported_intrinsics[256]; // prefixes between commas
   DebugSet debug_set;
   bool has_extra_debug_operations;
 } Target;
 
 static inline bool target_allows(const Target *target, SpirvExtension extension) {
   return target->extensions[extension] != PERMIT_NO;
+}
+
+// For what Ferry can also do without the extension, in a way that every device takes.
+static inline bool target_prefers(const Target *target, SpirvExtension extension) {
+  return target->extensions[extension] == PERMIT_BY_NAME;
 }
 
 static inline bool target_has_integer(const Target *target, unsigned bits) {

@@ -71,12 +71,32 @@ static unsigned masked_alignment(const Use *use, unsigned pointer) {
                          : argument_alignment(use->ir, use->call, pointer);
 }
 
+static bool has_instruction(const Use *use, Type data) {
+  return use->variant == SCATTERED && !faults_of(use->legalizer, data) &&
+         use->legalizer->target->has_opencl_builtins &&
+         target_prefers(use->legalizer->target, EXTENSION_INTEL_masked_gather_scatter);
+}
+
+// The instruction fills all inactive lanes with one scalar.
 Value expand_masked_load(const Use *use) {
+  if (has_instruction(use, use->type)) {
+    Value mask = use->arguments[use->count - 2];
+    Value loaded =
+        build_builtin(use->legalizer, OP(MaskedGatherINTEL), use->type,
+                      VALUES(use->arguments[0], constant_i32(use->ir, masked_alignment(use, 0)),
+                             mask, LLVMConstNull(lane_type(use->type))));
+    return build_select(use->ir, mask, loaded, use->arguments[use->count - 1]);
+  }
   return build_masked_load(use, use->variant, use->arguments[0], masked_alignment(use, 0),
                            use->arguments[use->count - 2], use->arguments[use->count - 1]);
 }
 
 Value expand_masked_store(const Use *use) {
+  if (has_instruction(use, LLVMTypeOf(use->arguments[0])))
+    return build_builtin(use->legalizer, OP(MaskedScatterINTEL), use->type,
+                         VALUES(use->arguments[0], use->arguments[1],
+                                constant_i32(use->ir, masked_alignment(use, 1)),
+                                use->arguments[use->count - 1]));
   return build_masked_store(use, use->variant, use->arguments[0], use->arguments[1],
                             masked_alignment(use, 1), use->arguments[use->count - 1]);
 }

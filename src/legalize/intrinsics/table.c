@@ -150,6 +150,8 @@ static const Row rows[] = {
     {"stacksave", drop},
     {"stackrestore", drop},
 
+    {"spv.*", expand_backend_operation},
+
     // Hints, annotations and questions to the optimizer
     {"trap", trap},
     {"ubsantrap", trap},
@@ -170,6 +172,7 @@ static const Row rows[] = {
     {"experimental.convergence.*", drop},
     {"experimental.noalias.scope.decl", drop},
     {"fake.use", drop},
+    {"instrprof.*", drop},
     {"invariant.*", drop},
     {"lifetime.*", drop},
     {"pcmarker", drop},
@@ -226,6 +229,16 @@ static const Treatment *treatment_of(Legalizer *legalizer, const Callee *callee,
   return known->pointer;
 }
 
+// Intel's GPU compiler defines the llvm.genx functions, which SYCL calls.
+static bool is_imported(const Target *target, Slice name) {
+  for (Slice prefixes = slice_of(target->imported_intrinsics); prefixes.length;) {
+    Slice prefix = slice_take_until(&prefixes, ',');
+    if (prefix.length <= name.length && slice_equals(prefix, (Slice){name.start, prefix.length}))
+      return true;
+  }
+  return slice_starts_with(name, "llvm.genx.");
+}
+
 Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
   Ir *ir = legalizer->ir;
   const Treatment *treatment = treatment_of(legalizer, callee, called_function(call));
@@ -245,6 +258,12 @@ Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
     Value replacement = row->expand(&use);
     if (replacement)
       return replacement;
+  }
+  if (!use.is_direct && !row->expand &&
+      is_imported(legalizer->target, name_of(called_function(call)))) {
+    map_put(ir->arena, &legalizer->callees->known, KEY(called_function(call)),
+            NEW(ir->arena, Callee));
+    return call;
   }
   if (!use.is_direct)
     ir_refuse(ir, "the intrinsic llvm.%.*s has no meaning on a device",

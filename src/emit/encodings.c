@@ -1,0 +1,66 @@
+// Floats of other encodings than IEEE 754's.
+#include "builtins/handles.h"
+#include "emit/emitter.h"
+
+Id encoded_type_id(Emitter *emitter, const Encoding *encoding) {
+  Ir *ir = emitter->ir;
+  if (encoding->encoding != PLAIN_ENCODING)
+    return builder_intern(&emitter->builder, SpvOpTypeFloat, 0,
+                          WORDS(encoding->bits, encoding->encoding));
+  return value_type_id(emitter, encoding->opcode == SpvOpTypeInt
+                                    ? integer_type(ir, encoding->bits)
+                                    : LLVMHalfTypeInContext(ir->context));
+}
+
+void require_matrix_of(Emitter *emitter, const Encoding *component) {
+  if (!component || (component->opcode == SpvOpTypeFloat && component->encoding == PLAIN_ENCODING))
+    return;
+  require_capability(emitter->requirements,
+                     component->bits == 16  ? SpvCapabilityBFloat16CooperativeMatrixKHR
+                     : component->bits == 8 ? SpvCapabilityFloat8CooperativeMatrixEXT
+                                            : SpvCapabilityInt4CooperativeMatrixINTEL);
+}
+
+// Several narrow numbers may be packed into each of the integers that hold them.
+static unsigned encoded_lanes(const Ir *ir, Type holder, const Encoding *encoding) {
+  return is_handle(holder) ? 0 : lane_bits(ir, holder) * lane_count(holder) / encoding->bits;
+}
+
+static Id encoded_like(Emitter *emitter, Type holder, const Encoding *encoding) {
+  Id lane = encoded_type_id(emitter, encoding);
+  if (is_handle(holder)) {
+    require_matrix_of(emitter, encoding);
+    uint32_t operands[5] = {lane};
+    for (unsigned i = 1; i < COUNT_OF(operands); i++)
+      operands[i] = integer_id(emitter, handle_number(holder, i - 1));
+    return builder_intern(&emitter->builder, SpvOpTypeCooperativeMatrixKHR, 0, operands,
+                          COUNT_OF(operands));
+  }
+  unsigned lanes = encoded_lanes(emitter->ir, holder, encoding);
+  return lanes == 1 ? lane : vector_type_id(emitter, lane, lanes);
+}
+
+Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding) {
+  Ir *ir = emitter->ir;
+  Type to = LLVMTypeOf(call),
+       from = LLVMGetNumArgOperands(call) == 1 ? operand_type(call, 0) : NULL;
+  bool is_matrix = from && handle_opcode(from) == SpvOpTypeCooperativeMatrixKHR &&
+                   handle_opcode(to) == handle_opcode(from);
+  if (!is_matrix &&
+      (!from || is_aggregate(from) || is_aggregate(to) || !encoded_lanes(ir, from, recoding.from) ||
+       encoded_lanes(ir, from, recoding.from) != encoded_lanes(ir, to, recoding.to)))
+    ir_reject(ir, "the conversion's argument and result don't hold the same number of values");
+  Operand source = operand_of(emitter, operand(call, 0));
+  source = emit_as_type(emitter, source, encoded_like(emitter, from, recoding.from));
+  SpvOp opcode = recoding.from->opcode == SpvOpTypeInt ? SpvOpConvertSToF
+                 : recoding.to->opcode == SpvOpTypeInt ? SpvOpConvertFToS
+                                                       : SpvOpFConvert;
+  Operand result =
+      emit_value(emitter, opcode, encoded_like(emitter, to, recoding.to), WORDS(source.id));
+  if (recoding.clamps)
+    builder_decorate(&emitter->builder, result.id,
+                     WORDS(recoding.to->bits == 8
+                               ? SpvDecorationSaturatedToLargestFloat8NormalConversionEXT
+                               : SpvDecorationSaturatedConversion));
+  return emit_as_type(emitter, result, value_type_id(emitter, to));
+}

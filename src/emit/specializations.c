@@ -1,0 +1,61 @@
+// Specialization constants, which the IR has as calls.
+#include "emit/emitter.h"
+
+static Operand remember(Emitter *emitter, Operand constant) {
+  map_add(emitter->ir->arena, &emitter->specializations, constant.id);
+  return constant;
+}
+
+bool is_specialization(Emitter *emitter, Value value) {
+  return map_get(&emitter->specializations, id_of(emitter, value)).number;
+}
+
+// The arguments are the constant's number and its default, which the first call decides.
+Operand emit_specialization(Emitter *emitter, Value call) {
+  Ir *ir = emitter->ir;
+  Builder *builder = &emitter->builder;
+  Type type = LLVMTypeOf(call);
+  uint64_t number, bits = 0;
+  Value given = LLVMGetNumArgOperands(call) == 2 ? operand(call, 1) : NULL;
+  if (!given || !constant_number(operand(call, 0), &number) || is_vector(LLVMTypeOf(given)) ||
+      !(is_integer(type) || is_float(type)) ||
+      !(LLVMIsAConstantFP(given) || constant_number(given, &bits)))
+    ir_reject(ir, "a specialization constant takes a constant number and a constant scalar");
+  Operand result = {.type = value_type_id(emitter, type)};
+  MapValue *known =
+      map_place(ir->arena, &emitter->specializations, PAIR_KEY(result.type, (uint32_t)number));
+  if (known->number)
+    return unpack_operand(known->number);
+  bits = LLVMIsAConstantFP(given) ? accessor_float_bits(given) : bits;
+  const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
+  result.id = type == ir->i1
+                  ? builder_define(builder, bits ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse,
+                                   result.type, NO_WORDS)
+                  : builder_define(builder, SpvOpSpecConstant, result.type, words,
+                                   lane_bits(ir, type) > 32 ? 2 : 1);
+  builder_decorate(builder, result.id, WORDS(SpvDecorationSpecId, (uint32_t)number));
+  known->number = pack_operand(result);
+  return remember(emitter, result);
+}
+
+// One with a member that is computed can only be built at run time.
+Operand emit_specialized_composite(Emitter *emitter, Value call) {
+  Type type = LLVMTypeOf(call);
+  unsigned count = LLVMGetNumArgOperands(call);
+  if ((!is_aggregate(type) && !is_vector(type)) || member_count(type) != count)
+    ir_reject(emitter->ir, "a composite takes one argument for each of its members");
+  Words *members = scratch_words(emitter, count);
+  bool is_constant = true;
+  for (unsigned i = 0; i < count; i++) {
+    Value member = operand(call, i);
+    add_word(members, plain_id_of(emitter, member));
+    is_constant &=
+        map_get(&emitter->constants, KEY(member)).number || is_specialization(emitter, member);
+  }
+  Id id = value_type_id(emitter, type);
+  if (!is_constant)
+    return emit_value(emitter, SpvOpCompositeConstruct, id, members->items, count);
+  return remember(emitter, (Operand){builder_intern(&emitter->builder, SpvOpSpecConstantComposite,
+                                                    id, members->items, count),
+                                     id});
+}

@@ -1,0 +1,94 @@
+// Instructions of extensions that LLVM has its own form for.
+#include "builtins/handles.h"
+#include "lift/lifter.h"
+
+const Encoding *encoding_of(const TypeInfo *type) {
+  return type->opcode == SpvOpTypeVector ? type->element->encoding : type->encoding;
+}
+
+// The translator mangles the narrowest integers as int.
+Value lift_recoding(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  Value source = value_at(lifter, 0);
+  Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
+  Recoding recoding = {
+      encoding_of(type_at(lifter, 0)), encoding_of(result_type(lifter)),
+      find_decoration(lifter, lifter->at->result,
+                      SpvDecorationSaturatedToLargestFloat8NormalConversionEXT) ||
+          find_decoration(lifter, lifter->at->result, SpvDecorationSaturatedConversion)};
+  if (!recoding.from || !recoding.to || lane_count(from) != lane_count(to) ||
+      is_handle(from) != is_handle(to))
+    refuse(lifter, "no builtin converts between these types");
+  SourceType type = source_type_of(
+      ir, !is_handle(from) && lane_bits(ir, from) < 8 ? shaped_like(from, ir->i32) : from, true);
+  return build_external_call(
+      ir, mangle(ir->scratch, recoding_name(ir->scratch, recoding), &type, 1, ""), to,
+      VALUES(source));
+}
+
+Value lift_assembly(Lifter *lifter) {
+  enum { TYPE, TARGET, STRINGS };
+  const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));
+  expect(lifter, type->opcode == SpvOpTypeFunction, "assembly must have a function's type");
+  uint32_t at = STRINGS;
+  Slice text = instruction_string(lifter->parser, lifter->at, &at);
+  Slice constraints = instruction_string(lifter->parser, lifter->at, &at);
+  expect(lifter, accessor_suits_assembly(type->llvm, constraints.start, constraints.length),
+         "the constraints don't suit the assembly's type");
+  Definition *definition = definition_of(lifter, lifter->at->result);
+  definition->value = LLVMGetInlineAsm(
+      type->llvm, text.start, text.length, constraints.start, constraints.length,
+      find_decoration(lifter, lifter->at->result, SpvDecorationSideEffectsINTEL) != NULL, false,
+      LLVMInlineAsmDialectATT, false);
+  definition->type = type;
+  definition->kind = DEFINED_ASSEMBLY;
+  return NULL;
+}
+
+Value lift_assembly_call(Lifter *lifter) {
+  const Definition *assembly = definition_of(lifter, word_at(lifter, 0));
+  expect(lifter,
+         assembly->kind == DEFINED_ASSEMBLY && lifter->at->count - 1 == assembly->type->count,
+         "the call needs assembly and its arguments");
+  const TypeInfo *type = assembly->type;
+  Value *arguments = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
+  for (uint32_t i = 0; i < type->count; i++)
+    arguments[i] = typed_at(lifter, i + 1, type->members[i]->llvm);
+  return LLVMBuildCall2(lifter->ir->builder, type->llvm, assembly->value, arguments,
+                        (unsigned)type->count, "");
+}
+
+// Before LLVM 22 the alignment is an argument after the pointers, and then it is their attribute.
+Value lift_masked_access(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  unsigned first = lifter->at->opcode == SpvOpMaskedScatterINTEL;
+  Type type = first ? LLVMTypeOf(value_at(lifter, 0)) : result_type(lifter)->llvm;
+  Value pointers = value_at(lifter, first);
+  expect(lifter,
+         is_vector(type) && is_pointer(lane_type(LLVMTypeOf(pointers))) &&
+             lane_count(LLVMTypeOf(pointers)) == lane_count(type),
+         "the instruction takes a pointer for each lane");
+  unsigned alignment = MAX(checked_alignment(lifter, word_at(lifter, first + 1)), 1U);
+  Values arguments = {0};
+  if (first)
+    PUSH(ir->scratch, &arguments, value_at(lifter, 0));
+  PUSH(ir->scratch, &arguments, pointers);
+  if (LLVM_VERSION_MAJOR < 22)
+    PUSH(ir->scratch, &arguments, constant_i32(ir, alignment));
+  PUSH(ir->scratch, &arguments, typed_at(lifter, first + 2, shaped_like(type, ir->i1)));
+  if (!first) {
+    expect(lifter,
+           lane_type(type) == LLVMTypeOf(value_at(lifter, 3)) ||
+               type == LLVMTypeOf(value_at(lifter, 3)),
+           "the filling is of the wrong type");
+    PUSH(ir->scratch, &arguments, build_splat(ir, value_at(lifter, 3), type));
+  }
+  Value call =
+      build_overloaded(ir, first ? "masked.scatter" : "masked.gather",
+                       TYPES(type, LLVMTypeOf(pointers)), arguments.items, arguments.count);
+  if (LLVM_VERSION_MAJOR >= 22)
+    LLVMAddCallSiteAttribute(
+        call, first + 1,
+        LLVMCreateEnumAttribute(ir->context, ir->attribute_kinds[ATTRIBUTE_ALIGN], alignment));
+  return first ? NULL : call;
+}
