@@ -117,6 +117,10 @@ def main() -> None:
         newer = NEWER_ENUMERANTS.get(kind["kind"])
         if newer and all(entry["value"] != newer["value"] for entry in kind["enumerants"]):
             kind["enumerants"].append(newer)
+    # The grammar takes the pipe and the pointer of these for a result type and a result.
+    for instruction in core["instructions"]:
+        if "PipeBlocking" in instruction["opname"]:
+            instruction["operands"] = [{"kind": "IdRef"}] * 4
     everything = core["instructions"] + [e for kind in kinds for e in kind.get("enumerants", [])]
     extensions = sorted({name for entry in everything for name in entry.get("extensions", [])}
                         | set(UNLISTED_EXTENSIONS))

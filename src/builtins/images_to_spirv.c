@@ -72,6 +72,9 @@ Value rewrite_image_write(Rewrite *rewrite) {
   add_operand(rewrite, rewrite->arguments.items[IMAGE]);
   add_operand(rewrite, rewrite->arguments.items[COORDINATE]);
   add_operand(rewrite, texel);
+  // Validators refuse any level on a write, and the first needs no mention.
+  if (levels && is_zero(rewrite->arguments.items[LEVEL]))
+    levels = 0;
   add_image_operands(rewrite,
                      (levels ? SpvImageOperandsLodMask : 0) |
                          texel_signedness(rewrite, LLVMTypeOf(texel)),

@@ -35,7 +35,8 @@ Operand emit_alloca(Emitter *emitter, Value alloca) {
   Operand variable;
   if (LLVMIsAConstantInt(operand(alloca, 0))) {
     variable = emit_variable(emitter, held, emitter->has_untyped_pointers);
-  } else if (is_specialization(emitter, operand(alloca, 0))) {
+  } else if (is_specialization(emitter, operand(alloca, 0)) &&
+             !target_prefers(emitter->target, EXTENSION_INTEL_variable_length_array)) {
     Id length = id_of(emitter, operand(alloca, 0));
     variable = emit_temporary(
         emitter, builder_intern(&emitter->builder, SpvOpTypeArray, 0, WORDS(held, length)));

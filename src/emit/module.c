@@ -90,9 +90,11 @@ Emitter *emit_start(Ir *ir, Callees *callees, Shader *shader) {
 
 Words emit_finish(Emitter *emitter) {
   Requirements *requirements = emitter->requirements;
+  // A function whose address is in a variable can be looked up by the host, used or not.
+  bool keeps_all = target_prefers(emitter->target, EXTENSION_INTEL_function_pointers);
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
-    if (!emitter->shader && !LLVMIsDeclaration(global) && !has_local_linkage(global) &&
-        !slice_starts_with(name_of(global), "llvm.")) {
+    if (!emitter->shader && !LLVMIsDeclaration(global) &&
+        (keeps_all || !has_local_linkage(global)) && !slice_starts_with(name_of(global), "llvm.")) {
       variable_symbol(emitter, global);
       arena_reset(emitter->ir->scratch);
     }

@@ -104,6 +104,9 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
   }
   Type pointee =
       is_pointer(LLVMTypeOf(argument)) ? wanted_pointee(emitter->ir, invocation, index) : NULL;
+  if (pointee == emitter->ir->i8 && operation_set(operation) == OPERATION_CORE &&
+      !is_atomic(invocation))
+    return pointer_to(emitter, argument, any_pointee(emitter)).id;
   return pointee ? pointer_to(emitter, argument, type_id(emitter, pointee)).id
                  : id_of(emitter, argument);
 }
@@ -234,15 +237,10 @@ Id instruction_set(Emitter *emitter, uint32_t operation_set) {
 
 // Front ends pass some arguments that the instruction lacks, and leave out a chain's base type.
 static void fit_arguments(const Ir *ir, Invocation *invocation) {
-  enum { IMAGE_MASK = 3, LEVEL };
   Operation operation = invocation->callee->operation;
   Values *arguments = &invocation->arguments;
   if (operation == OP(GenericCastToPtr) && arguments->count == 2)
     arguments->count = 1;
-  if (operation == OP(ImageWrite) && arguments->count == LEVEL + 1 &&
-      is_zero(arguments->items[LEVEL]) &&
-      arguments->items[IMAGE_MASK] == constant_i32(ir, SpvImageOperandsLodMask))
-    arguments->count = IMAGE_MASK;
   if (is_untyped_chain(operation) && arguments->count && LLVMIsAAllocaInst(arguments->items[0])) {
     Value held = LLVMGetPoison(LLVMGetAllocatedType(arguments->items[0]));
     PUSH(ir->scratch, arguments, held);
@@ -257,17 +255,6 @@ static Operand emit_truth_as_number(Emitter *emitter, Operand truth, Type type) 
   Id if_false = id_of(emitter, LLVMConstNull(type));
   return emit_value(emitter, SpvOpSelect, type_id(emitter, type),
                     WORDS(truth.id, if_true, if_false));
-}
-
-// The grammar takes the pipe and the pointer of these for a result type and a result.
-static Operand emit_blocking_pipe(Emitter *emitter, Value call, SpvOp opcode) {
-  uint32_t operands[4];
-  if (LLVMGetNumArgOperands(call) != COUNT_OF(operands))
-    ir_reject(emitter->ir, "a blocking pipe takes a pipe, a pointer, a size and an alignment");
-  for (unsigned i = 0; i < COUNT_OF(operands); i++)
-    operands[i] = id_of(emitter, operand(call, i));
-  emit_effect(emitter, opcode, operands, COUNT_OF(operands));
-  return (Operand){0};
 }
 
 static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee) {
@@ -323,11 +310,6 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_specialized_composite(emitter, call);
   if (callee->recoding.from)
     return emit_recoding(emitter, call, callee->recoding);
-  if (operation == OP(ReadPipeBlockingALTERA) || operation == OP(WritePipeBlockingALTERA))
-    return emit_blocking_pipe(emitter, call, operation);
-  if (emitter->shader &&
-      (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
-    return emit_texel_access(emitter, call, operation);
 
   Invocation invocation = read_invocation(emitter->ir, call, callee);
   Words *words = scratch_words(emitter, invocation.arguments.count + 2);

@@ -35,8 +35,6 @@ Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members) 
 }
 
 Value lift_construct(Lifter *lifter) {
-  if (result_type(lifter)->opcode == SpvOpTypeCooperativeMatrixKHR)
-    return lift_operation(lifter);
   const TypeInfo *type = result_type(lifter);
   if (type->opcode == SpvOpTypeVector)
     return construct_vector(lifter, type);

@@ -10,11 +10,6 @@ static NameParts conversion_parts(Lifter *lifter, bool from_float, bool to_float
   return parts;
 }
 
-static bool is_narrow_float(const TypeInfo *type) {
-  const Encoding *encoding = encoding_of(type);
-  return encoding && encoding->opcode == SpvOpTypeFloat && encoding->bits < 16;
-}
-
 // OpenCL C converts vectors only through builtins, and so does anything that rounds or saturates.
 Value lift_conversion(Lifter *lifter) {
   Ir *ir = lifter->ir;
@@ -27,8 +22,6 @@ Value lift_conversion(Lifter *lifter) {
   if (!lifter->is_folding && ((from_float && is_narrow_float(type_at(lifter, 0))) ||
                               (to_float && is_narrow_float(result_type(lifter)))))
     return lift_recoding(lifter);
-  if (!lifter->is_folding && result_type(lifter)->opcode == SpvOpTypeCooperativeMatrixKHR)
-    return lift_operation(lifter);
   expect(lifter,
          (from_float ? is_float : is_integer)(lane_type(from)) &&
              (to_float ? is_float : is_integer)(lane_type(to)) &&

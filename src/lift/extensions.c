@@ -2,8 +2,28 @@
 #include "builtins/handles.h"
 #include "lift/lifter.h"
 
-const Encoding *encoding_of(const TypeInfo *type) {
+static const Encoding *encoding_of(const TypeInfo *type) {
   return type->opcode == SpvOpTypeVector ? type->element->encoding : type->encoding;
+}
+
+bool is_narrow_float(const TypeInfo *type) {
+  const Encoding *encoding = encoding_of(type);
+  return encoding && encoding->opcode == SpvOpTypeFloat && encoding->bits < 16;
+}
+
+// LLVM has no arithmetic on cooperative matrices, so all of it is calls.
+Handler *matrix_handler(Lifter *lifter) {
+  SpvOp opcode = lifter->at->opcode;
+  bool converts = opcode >= SpvOpConvertFToU && opcode <= SpvOpFConvert;
+  if (!converts && (opcode < SpvOpBitcast || opcode > SpvOpMatrixTimesScalar) &&
+      (opcode < SpvOpCompositeConstruct || opcode > SpvOpCompositeInsert))
+    return NULL;
+  const TypeInfo *type = opcode == SpvOpCompositeExtract ? type_at(lifter, 0) : result_type(lifter);
+  if (type->opcode != SpvOpTypeCooperativeMatrixKHR)
+    return NULL;
+  return converts && (is_narrow_float(type) || is_narrow_float(type_at(lifter, 0)))
+             ? lift_recoding
+             : lift_operation;
 }
 
 // The translator mangles the narrowest integers as int.

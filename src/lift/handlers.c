@@ -198,7 +198,8 @@ void lift_instruction(Lifter *lifter) {
                                             : IN_MODULE;
   expect(lifter, row->places & place,
          "the instruction is out of place, or is not one that kernels use");
-  Value result = row->handler(lifter);
+  Handler *special = lifter->uses_matrices ? matrix_handler(lifter) : NULL;
+  Value result = (special ? special : row->handler)(lifter);
   if (result && at->type)
     define_value(lifter, result, result_type(lifter));
 }

@@ -97,7 +97,7 @@ typedef struct {
   Map specializations;
   Value workbench; // the function in which constant operations are folded
   bool is_folding;
-  bool uses_images, uses_doubles, uses_halves;
+  bool uses_matrices, uses_images, uses_doubles, uses_halves;
   struct DebugReader *debug; // NULL until there is debug information
   Frame frame;
   const void *rows[SPIRV_OPCODE_BOUND]; // of handlers.c, found as they are needed
@@ -192,7 +192,8 @@ Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a c
 void lift_instruction(Lifter *lifter);
 
 Handler lift_recoding, lift_assembly, lift_assembly_call, lift_masked_access;
-const Encoding *encoding_of(const TypeInfo *type);
+bool is_narrow_float(const TypeInfo *type);
+Handler *matrix_handler(Lifter *lifter); // NULL unless the instruction computes with one
 
 Handler lift_type, lift_forward_pointer;
 unsigned space_of_storage(Lifter *lifter, uint32_t storage);

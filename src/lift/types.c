@@ -227,6 +227,7 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
   }
   default:
     type->handle = read_handle(lifter);
+    lifter->uses_matrices |= type->opcode == SpvOpTypeCooperativeMatrixKHR;
     if (type->opcode == SpvOpTypeCooperativeMatrixKHR)
       type->encoding = type_of(lifter, word_at(lifter, 0))->encoding;
     break;

@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Prints the table of docs/extensions.md: list_extensions.py GRAMMAR_FOLDER."""
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+SOURCE = Path(__file__).resolve().parent.parent / "src"
+VENDORS = ("KHR", "EXT", "INTEL", "ALTERA")
+Entry = dict[str, Any]
+
+
+def needs_shader(name: str, capabilities: dict[str, Entry]) -> bool:
+    return name == "Shader" or any(needs_shader(implied, capabilities)
+                                   for implied in capabilities[name].get("capabilities", []))
+
+
+def folders_naming(names: set[str], words: dict[str, set[str]]) -> str:
+    return " ".join(f"`{folder}`" for folder in sorted(words) if words[folder] & names)
+
+
+def table(folder: Path) -> str:
+    grammar = json.loads((folder / "spirv.core.grammar.json").read_text())
+    listed = next(kind for kind in grammar["operand_kinds"] if kind["kind"] == "Capability")
+    capabilities = {name: entry for entry in listed["enumerants"]
+                    for name in [entry["enumerant"], *entry.get("aliases", [])]}
+    words: dict[str, set[str]] = {}
+    for file in SOURCE.rglob("*.[ch]"):
+        found = re.findall(r"\bEXTENSION_(\w+)|\bSpv(?:Capability|Op)(\w+)|\bOP\((\w+)",
+                           file.read_text())
+        words.setdefault(file.relative_to(SOURCE).parts[0], set()).update(map("".join, found))
+    entries = grammar["instructions"] + [entry for kind in grammar["operand_kinds"]
+                                         for entry in kind.get("enumerants", [])]
+    lines = ["| Extension | Instructions | Code of its own in |", "|---|---|---|"]
+    for extension in sorted({name for entry in entries for name in entry.get("extensions", [])}):
+        own = {name for name, entry in capabilities.items()
+               if extension in entry.get("extensions", [])}
+        instructions = {entry["opname"][2:] for entry in grammar["instructions"]
+                        if own & set(entry.get("capabilities", []))}
+        code = folders_naming({extension[4:]} | own | instructions, words)
+        suits_kernels = any(not needs_shader(name, capabilities) for name in own)
+        if code or (suits_kernels and extension.split("_")[1] in VENDORS):
+            lines.append(f"| `{extension}` | {len(instructions) or ''} | {code} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    print(table(Path(sys.argv[1])), end="")
