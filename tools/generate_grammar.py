@@ -122,6 +122,10 @@ def main() -> None:
         if "PipeBlocking" in instruction["opname"]:
             instruction["operands"] = [{"kind": "IdRef"}] * 4
     everything = core["instructions"] + [e for kind in kinds for e in kind.get("enumerants", [])]
+    for entry in everything:
+        if entry.get("enumerant", "").startswith("FuseLoopsInFunction"):
+            # The grammar lacks the two operands that SPV_INTEL_loop_fuse gives it.
+            entry.setdefault("parameters", [{"kind": "LiteralInteger", "quantifier": "?"}] * 2)
     extensions = sorted({name for entry in everything for name in entry.get("extensions", [])}
                         | set(UNLISTED_EXTENSIONS))
     capabilities = next(kind for kind in kinds if kind["kind"] == "Capability")["enumerants"]

@@ -8,6 +8,8 @@
 static Callees *prepare(FerryResult *result) {
   Ir *ir = &result->ir;
   ir_init(ir, &result->job, result->input.module);
+  if (*result->options.triple)
+    LLVMSetTarget(ir->module, result->options.triple);
   read_triple(ir, &result->options.target);
   upgrade_kernel_metadata(ir);
   Callees *callees = NEW(ir->arena, Callees);

@@ -66,7 +66,37 @@ static Slice set_extensions(FerryOptions *options, const Option *option, Slice v
       options->target.extensions[extension] = is_denied ? PERMIT_NO : PERMIT_BY_NAME;
     else
       return item;
+    if (extension == EXTENSION_KHR_non_semantic_info)
+      options->target.denies_non_semantic_info = is_denied;
   }
+  return accepted;
+}
+
+// The second of two choices sets a switch.
+static Slice set_either(FerryOptions *options, const Option *option, Slice value) {
+  int choice = choice_of(option, value);
+  *(bool *)field_of(options, option) = choice == 1;
+  return choice < 0 ? value : accepted;
+}
+
+static Slice set_opposite(FerryOptions *options, const Option *option, Slice value) {
+  Slice wrong = set_switch(options, option, value);
+  *(bool *)field_of(options, option) ^= true;
+  return wrong;
+}
+
+// For what Ferry always does.
+static Slice confirm(FerryOptions *options, const Option *option, Slice value) {
+  (void)options;
+  (void)option;
+  return slice_index_in(value, "true 1") < 0 ? value : accepted;
+}
+
+static Slice set_triple(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  if (value.length >= sizeof options->triple)
+    return value;
+  memcpy(options->triple, value.start, value.length + 1);
   return accepted;
 }
 
@@ -182,6 +212,40 @@ static const Option table[] = {
      set_switch,
      FIELD(target.has_extra_debug_operations),
      "true or false"},
+    {{"mtriple", "TRIPLE", "the target triple, in place of the module's"},
+     set_triple,
+     .expected = "shorter than 128 characters"},
+    {{"spirv-fp-contract", "on|off|fast",
+      "let kernels fuse products and sums: as the IR says, never or always"},
+     set_choice,
+     FIELD(target.contraction)},
+    {{"spirv-ext-inst", "OpenCL.std|none",
+      "whether llvm.fmuladd becomes mad, or a product and a sum"},
+     set_either,
+     FIELD(target.avoids_mad)},
+    {{"spirv-replace-fmuladd-with-ocl-mad", NULL,
+      "the same as --spirv-ext-inst=OpenCL.std; =false is none"},
+     set_opposite,
+     FIELD(target.avoids_mad),
+     "true or false"},
+    {{"spirv-mem2reg", NULL, "keep local variables in registers where possible"},
+     set_switch,
+     FIELD(target.promotes_variables),
+     "true or false"},
+    {{"spirv-lower-const-expr", NULL,
+      "turn constant expressions into instructions, as Ferry always does"},
+     confirm,
+     .expected = "implemented: constant expressions in functions always become instructions"},
+    {{"spirv-preserve-auxdata", NULL,
+      "keep attributes and metadata, as NonSemantic.AuxData, and restore them"},
+     set_switch,
+     FIELD(target.keeps_auxiliary_data),
+     "true or false"},
+    {{"preserve-ocl-kernel-arg-type-metadata-through-string", NULL,
+      "keep the source's types and qualifiers of kernels' arguments"},
+     set_switch,
+     FIELD(target.keeps_argument_types),
+     "true or false"},
     {{"max-integer-width", "32|64", "split integers that are wider"},
      set_number,
      FIELD(target.widest_integer)},
@@ -191,6 +255,14 @@ static const Option table[] = {
     {{"spirv-target-env", "CL1.2|CL2.0|SPV-IR", "whose builtins the LLVM IR is to call"},
      set_choice,
      FIELD(dialect)},
+    {{"spirv-builtin-format", "function|global", "how SPV-IR reads built-in variables"},
+     set_either,
+     FIELD(has_builtin_globals)},
+    {{"spirv-gen-kernel-arg-name-md", NULL,
+      "give kernel_arg_name even to kernels with unnamed arguments"},
+     set_switch,
+     FIELD(names_all_arguments),
+     "true or false"},
     {{"spirv-atomic-prefix", "TEXT", "how _Atomic is mangled; U7_Atomic at first"},
      set_atomic_qualifier,
      .expected = "shorter than 64 characters"},

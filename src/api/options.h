@@ -12,7 +12,9 @@ struct FerryOptions {
   FerrySpirvForm spirv_form;
   bool validates;
   char tools_library[1024]; // empty for the usual places
+  char triple[128];         // empty for the module's
   Dialect dialect;
+  bool has_builtin_globals, names_all_arguments;
   char atomic_qualifier[64];
   Specialization *specializations; // on the heap
   size_t specialization_count;

@@ -7,7 +7,10 @@ static void lift_into(FerryResult *result, LLVMModuleRef module) {
   ir_init(&result->ir, &result->job, module);
   lift_module(&result->ir, &result->parser,
               &(LiftOptions){options->dialect, options->atomic_qualifier, options->specializations,
-                             options->specialization_count, options->has_code_space});
+                             options->specialization_count, options->has_code_space,
+                             .has_builtin_globals = options->has_builtin_globals,
+                             .names_all_arguments = options->names_all_arguments,
+                             .keeps_auxiliary_data = options->target.keeps_auxiliary_data});
 }
 
 // Drivers call this, and an application's bytes must not have them load an assembler.

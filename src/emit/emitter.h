@@ -25,6 +25,8 @@ typedef struct Symbol {
   const struct Symbol *last_user;
   bool is_variable, is_started, is_called;
   bool multiplies, adds_exactly; // floats, which together rule out contraction
+  bool is_exact;                 // a kernel whose execution modes rule it out
+  unsigned defaulted_types;      // of a kernel: a bit for each kind with an FPFastMathDefault
 } Symbol;
 
 // A stretch of one section.
@@ -37,7 +39,7 @@ typedef struct {
   Slice name;
   Id first_parameter;
   Span names, decorations; // of the parameters
-  Span modes;
+  Span modes, properties;  // the second are its own decorations
 } Kernel;
 
 typedef struct {
@@ -104,6 +106,13 @@ struct Emitter {
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
   struct DebugWriter *debug; // NULL if the module has no debug information
+  unsigned *property_kinds;  // of the metadata in each row of properties/table.h
+  bool has_float_controls2, has_fast_math_defaults;
+  struct {
+    Id set;
+    Map strings;
+    Words records;
+  } auxiliary;
   Body body;
   Words variables, prologue, blocks; // the parts of a function, kept for their capacity
 };
@@ -201,7 +210,6 @@ Symbol *function_symbol(Emitter *emitter, Value function, Value call);
 void emit_imports(Emitter *emitter);
 
 void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, Id id);
-void emit_execution_modes(Emitter *emitter, Value kernel, Id id);
 void emit_entry_point(Emitter *emitter, const Kernel *kernel);
 
 // ---- Instructions; those that are also constant expressions take either ------------------------

@@ -1,6 +1,7 @@
 // Signatures, declarations, and the frame of a definition.
 #include "emit/debug/debug.h"
 #include "emit/emitter.h"
+#include "emit/properties.h"
 #include "llvm/flow.h"
 
 // A settled signature never changes: whichever comes first, a call or the definition, decides the
@@ -104,6 +105,7 @@ static Id write_header(Emitter *emitter, Section section, Value function, const 
     Id id = builder_new_id(builder);
     builder_add(builder, section, SpvOpFunctionParameter, WORDS(symbol->parameters.items[i], id));
     decorate_attributes(emitter, function, i + 1, id);
+    emit_parameter_properties(emitter, function, i, id);
     if (is_kernel(function))
       describe_kernel_parameter(emitter, function, i, id);
     else
@@ -130,6 +132,7 @@ void emit_imports(Emitter *emitter) {
     builder_add(&emitter->builder, SECTION_DECLARATIONS, SpvOpFunctionEnd, NO_WORDS);
     decorate_attributes(emitter, *function, LLVMAttributeReturnIndex, symbol->self.id);
     emit_linkage(emitter, *function, symbol->self.id, true);
+    emit_function_properties(emitter, *function, symbol->self.id);
   }
 }
 
@@ -149,6 +152,8 @@ static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) 
   kernel.decorations.end = sections[SECTION_DECORATIONS].count;
   (emitter->shader ? emit_shader_modes : emit_execution_modes)(emitter, function, symbol->self.id);
   kernel.modes.end = sections[SECTION_EXECUTION_MODES].count;
+  emit_function_properties(emitter, function, symbol->self.id);
+  kernel.properties = (Span){kernel.decorations.end, sections[SECTION_DECORATIONS].count};
   PUSH(emitter->ir->arena, &emitter->kernels, kernel);
   return kernel.first_parameter;
 }
@@ -161,6 +166,7 @@ static void write_definition_header(Emitter *emitter, Value function, Symbol *sy
     first = write_header(emitter, SECTION_DEFINITIONS, function, symbol);
     decorate_attributes(emitter, function, LLVMAttributeReturnIndex, symbol->self.id);
     emit_linkage(emitter, function, symbol->self.id, false);
+    emit_function_properties(emitter, function, symbol->self.id);
   }
   for (unsigned i = 0; i < symbol->parameters.count; i++)
     map_put_number(emitter->ir->scratch, &emitter->body.values, KEY(LLVMGetParam(function, i)),
@@ -182,6 +188,8 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
     if (!result.id)
       continue;
     map_put_number(emitter->ir->scratch, &body->values, KEY(instruction), pack_operand(result));
+    if (result.id >= first_new && emitter->has_float_controls2)
+      emit_other_fast_math(emitter, instruction, result.id);
     if (result.id >= first_new)
       builder_name(&emitter->builder, result.id, name_of(instruction));
   }

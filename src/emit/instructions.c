@@ -1,5 +1,6 @@
 // Arithmetic, comparisons, conversions, vectors and aggregates, and the table of all instructions.
 #include "emit/emitter.h"
+#include "emit/properties.h"
 #include "llvm/build.h"
 
 typedef struct {
@@ -45,16 +46,6 @@ static Operand emit_wrapping(Emitter *emitter, Value instruction) {
 }
 
 static Operand emit_float_binary(Emitter *emitter, Value instruction) {
-  static const struct {
-    LLVMFastMathFlags flags;
-    SpvFPFastMathModeMask mode;
-  } modes[] = {
-      {LLVMFastMathNoNaNs, SpvFPFastMathModeNotNaNMask},
-      {LLVMFastMathNoInfs, SpvFPFastMathModeNotInfMask},
-      {LLVMFastMathNoSignedZeros, SpvFPFastMathModeNSZMask},
-      {LLVMFastMathAllowReciprocal, SpvFPFastMathModeAllowRecipMask},
-      {LLVMFastMathAll, SpvFPFastMathModeFastMask},
-  };
   SpvOp opcode = selection_of(instruction)->opcode;
   Operand result = emit_binary_as(emitter, instruction, opcode);
   LLVMFastMathFlags flags = LLVMGetFastMathFlags(instruction);
@@ -63,12 +54,8 @@ static Operand emit_float_binary(Emitter *emitter, Value instruction) {
       builder_decorate(&emitter->builder, result.id, WORDS(SpvDecorationNoContraction));
     return result;
   }
-  uint32_t mode = 0;
-  for (size_t i = 0; flags && i < COUNT_OF(modes); i++)
-    if ((flags & modes[i].flags) == modes[i].flags)
-      mode |= modes[i].mode;
-  if (mode)
-    builder_decorate(&emitter->builder, result.id, WORDS(SpvDecorationFPFastMathMode, mode));
+  if (flags || emitter->has_fast_math_defaults)
+    emit_fast_math(emitter, instruction, result.id);
   Symbol *function = emitter->body.symbol;
   function->multiplies |= opcode == SpvOpFMul;
   function->adds_exactly |=

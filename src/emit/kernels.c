@@ -1,5 +1,5 @@
-// Entry points: their arguments' metadata, execution modes and interfaces.
-#include "emit/emitter.h"
+// Entry points: their arguments' metadata and their interfaces.
+#include "emit/properties.h"
 #include "llvm/metadata.h"
 
 static Values attached(const Ir *ir, Value kernel, const char *name) {
@@ -32,66 +32,6 @@ void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, I
         (qualifiers[i].attribute == ATTRIBUTE_NO_ALIAS ||
          address_space(parameter) == SPACE_CONSTANT))
       builder_decorate(builder, id, WORDS(SpvDecorationFuncParamAttr, qualifiers[i].meaning));
-}
-
-// The lane count is in the high half, and the low half numbers i8, i16, i32, i64, half, float and
-// double from 0.
-static uint32_t vector_type_hint(const Ir *ir, Type type) {
-  uint32_t size_order = (uint32_t)__builtin_ctz(MAX(lane_bits(ir, type) / 8, 1U));
-  return (is_vector(type) ? lane_count(type) << 16 : 0) |
-         (is_float(lane_type(type)) ? size_order + 3 : size_order);
-}
-
-// A mode that the target lacks is an error unless it is a hint. Missing sizes are 1.
-static void emit_mode(Emitter *emitter, Id kernel, uint32_t mode, Values values, size_t first) {
-  const SpirvEntry *entry = spirv_enumerant(KIND_ExecutionMode, mode);
-  if (!entry)
-    ir_refuse(emitter->ir, "%u is not a SPIR-V execution mode", mode);
-  Words *operands = scratch_words(emitter, entry->operands.count + 2);
-  add_word(operands, kernel);
-  add_word(operands, mode);
-  SpvOp opcode = SpvOpExecutionMode;
-  for (size_t i = 0; i < entry->operands.count; i++) {
-    uint32_t number = (uint32_t)node_number(values, first + i, 1);
-    if (spirv_kinds[entry->operands.items[i].kind].category == SPIRV_ID)
-      opcode = SpvOpExecutionModeId;
-    add_word(operands, opcode == SpvOpExecutionModeId ? integer_id(emitter, number) : number);
-  }
-  builder_add(&emitter->builder, SECTION_EXECUTION_MODES, opcode, operands->items, operands->count);
-}
-
-void emit_execution_modes(Emitter *emitter, Value kernel, Id id) {
-  static const struct {
-    const char *name;
-    SpvExecutionMode mode;
-  } modes[] = {
-      {"reqd_work_group_size", SpvExecutionModeLocalSize},
-      {"work_group_size_hint", SpvExecutionModeLocalSizeHint},
-      {"intel_reqd_sub_group_size", SpvExecutionModeSubgroupSize},
-  };
-  Ir *ir = emitter->ir;
-  for (size_t i = 0; i < COUNT_OF(modes); i++) {
-    Values values = attached(ir, kernel, modes[i].name);
-    if (values.count)
-      emit_mode(emitter, id, modes[i].mode, values, 0);
-  }
-  Values hint = attached(ir, kernel, "vec_type_hint");
-  if (hint.count && hint.items[0])
-    builder_add(
-        &emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
-        WORDS(id, SpvExecutionModeVecTypeHint, vector_type_hint(ir, LLVMTypeOf(hint.items[0]))));
-
-  Values listed = named_nodes(ir, ir->scratch, "spirv.ExecutionMode");
-  FOR_EACH (node, &listed) {
-    Values values = node_operands(ir->scratch, *node);
-    uint32_t mode = (uint32_t)node_number(values, 1, SpvExecutionModeMax);
-    if (!values.count || values.items[0] != kernel)
-      continue;
-    if (mode == SpvExecutionModeContractionOff)
-      emitter->body.symbol->multiplies = emitter->body.symbol->adds_exactly = true;
-    else
-      emit_mode(emitter, id, mode, values, 2);
-  }
 }
 
 // Repeats names or decorations for the ids that lie `distance` further on.
@@ -127,18 +67,12 @@ static Id emit_wrapper(Emitter *emitter, const Kernel *kernel) {
   Id distance = first_parameter - kernel->first_parameter;
   repeat_annotations(builder, SECTION_NAMES, kernel->names, distance);
   repeat_annotations(builder, SECTION_DECORATIONS, kernel->decorations, distance);
+  repeat_annotations(builder, SECTION_DECORATIONS, kernel->properties, id - symbol->self.id);
   uint32_t *modes = builder->sections[SECTION_EXECUTION_MODES].items;
   for (size_t at = kernel->modes.start; at < kernel->modes.end;
        at += modes[at] >> SpvWordCountShift)
     modes[at + 1] = id;
   return id;
-}
-
-// LLVM rounds a product before adding it unless told otherwise, and an OpenCL kernel need not.
-static bool forbids_contraction(const Emitter *emitter, bool multiplies, bool adds_exactly) {
-  return multiplies && adds_exactly &&
-         !LLVMGetNamedMetadata(emitter->ir->module, "opencl.enable.FP_CONTRACT",
-                               strlen("opencl.enable.FP_CONTRACT"));
 }
 
 void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
@@ -168,7 +102,5 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
       &emitter->builder, SECTION_ENTRY_POINTS, SpvOpEntryPoint,
       WORDS(emitter->shader ? SpvExecutionModelGLCompute : SpvExecutionModelKernel, id),
       kernel->name, interface.items, interface.count);
-  if (forbids_contraction(emitter, multiplies, adds_exactly))
-    builder_add(&emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
-                WORDS(id, SpvExecutionModeContractionOff));
+  emit_contraction(emitter, root, id, multiplies && adds_exactly);
 }

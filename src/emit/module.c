@@ -1,6 +1,7 @@
 // The start and end of a module.
 #include "emit/debug/debug.h"
 #include "emit/emitter.h"
+#include "emit/properties.h"
 #include "llvm/metadata.h"
 
 static bool is_private_global(Value global) {
@@ -60,6 +61,7 @@ static void start_kernels(Emitter *emitter) {
               WORDS(addressing, SpvMemoryModelOpenCL));
   emitter->has_untyped_pointers = target_prefers(emitter->target, EXTENSION_KHR_untyped_pointers);
   place_private_globals(emitter);
+  start_properties(emitter);
 }
 
 static void start_shaders(Emitter *emitter) {
@@ -100,6 +102,7 @@ Words emit_finish(Emitter *emitter) {
     }
   }
   emit_imports(emitter);
+  emit_variable_properties(emitter);
   FOR_EACH (kernel, &emitter->kernels) {
     emit_entry_point(emitter, kernel);
     arena_reset(emitter->ir->scratch);
@@ -111,6 +114,7 @@ Words emit_finish(Emitter *emitter) {
                        emitter->shader ? SpvCapabilityFloat16 : SpvCapabilityFloat16Buffer);
   if (emitter->debug)
     debug_finish(emitter->debug);
+  finish_auxiliary_data(emitter);
   check_limit(emitter, emitter->builder.bound, SPIRV_MOST_IDS, "ids in a module");
   return builder_finish(&emitter->builder);
 }

@@ -1,5 +1,6 @@
 // What functions show to the outside: memory passed by value, kernels' arguments, and addresses.
 #include "legalize/legalizer.h"
+#include "llvm/metadata.h"
 #include "llvm/signature.h"
 
 static void retype_parameter(Legalizer *legalizer, Value function, unsigned index,
@@ -36,6 +37,15 @@ static void demote_kernel(Ir *ir, Value kernel) {
     LLVMSetInstructionCallConv(*call, LLVMSPIRFUNCCallConv);
 }
 
+static void move_execution_modes(const Ir *ir, Value to, Value from) {
+  Values listed = named_nodes(ir, ir->scratch, "spirv.ExecutionMode");
+  FOR_EACH (node, &listed) {
+    Values values = node_operands(ir->scratch, *node);
+    if (values.count > 1 && values.items[0] == from)
+      LLVMReplaceMDNodeOperandWith(*node, 0, LLVMValueAsMetadata(to));
+  }
+}
+
 // The host passes an argument as the bytes that it has in memory. A kernel that takes an illegal
 // type gets a new entry point, which receives those bytes and loads the value from them.
 static void wrap_kernel(Legalizer *legalizer, Value kernel, Types types) {
@@ -54,6 +64,7 @@ static void wrap_kernel(Legalizer *legalizer, Value kernel, Types types) {
       ir, kernel, LLVMFunctionType(ir->void_type, types.items, (unsigned)types.count, false));
   LLVMGlobalEraseMetadata(entry, LLVMGetMDKindIDInContext(ir->context, "dbg", strlen("dbg")));
   demote_kernel(ir, kernel);
+  move_execution_modes(ir, entry, kernel);
   build_at_end(ir, add_block(ir, entry));
   Values arguments = parameters_of(ir->scratch, entry);
   for (unsigned i = 0; i < arguments.count; i++) {

@@ -40,6 +40,8 @@ Value legalize_next_function(Legalizer *legalizer) {
     return NULL;
   input_load(legalizer->input, original);
   ir->function = original;
+  if (legalizer->target->promotes_variables)
+    accessor_promote_variables(original);
   Value function = ir->function = successor_of(legalizer, original);
   legalizer->found = function != original ? ILLEGAL_VALUE : 0;
   legalizer->checked_constants = (Map){0};

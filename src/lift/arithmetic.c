@@ -25,10 +25,11 @@ static LLVMFastMathFlags fast_math_flags(uint32_t mode) {
       {SpvFPFastMathModeAllowReassocMask, LLVMFastMathAllowReassoc},
       {SpvFPFastMathModeFastMask, LLVMFastMathAll},
   };
-  LLVMFastMathFlags flags = 0;
+  // Together with all the others, AllowTransform is what Fast was.
+  LLVMFastMathFlags flags = mode & SpvFPFastMathModeAllowTransformMask ? LLVMFastMathApproxFunc : 0;
   for (size_t i = 0; i < COUNT_OF(modes); i++)
     flags |= mode & modes[i].mode ? modes[i].flags : 0;
-  return flags;
+  return flags == LLVMFastMathAll ? flags : flags & ~(unsigned)LLVMFastMathApproxFunc;
 }
 
 // `value` must be new, and not an operand that the builder has handed back.
@@ -46,6 +47,12 @@ static Value with_flags(Lifter *lifter, Value value) {
       LLVMSetFastMathFlags(value, fast_math_flags(annotation->words[1]));
   }
   return value;
+}
+
+Value with_fast_math(Lifter *lifter, Value value) {
+  bool is_new = definition_of(lifter, lifter->at->result)->annotations && lifter->frame.block &&
+                value && value == LLVMGetLastInstruction(lifter->frame.block);
+  return is_new && LLVMCanValueUseFastMathFlags(value) ? with_flags(lifter, value) : value;
 }
 
 static Value flagged_binary(Lifter *lifter, LLVMOpcode opcode, Value left, Value right) {
@@ -187,7 +194,8 @@ Value lift_select(Lifter *lifter) {
          !is_vector(LLVMTypeOf(condition)) ||
              (is_vector(type) && lane_count(type) == lane_count(LLVMTypeOf(condition))),
          "the condition and the operands differ in their lanes");
-  return LLVMBuildSelect(lifter->ir->builder, condition, if_true, typed_at(lifter, 2, type), "");
+  return with_fast_math(lifter, LLVMBuildSelect(lifter->ir->builder, condition, if_true,
+                                                typed_at(lifter, 2, type), ""));
 }
 
 // The low part, and then the carry, borrow or high part.

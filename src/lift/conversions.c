@@ -44,7 +44,7 @@ Value lift_conversion(Lifter *lifter) {
     return build_resize(ir, source, to, opcode == SpvOpSConvert);
   if (from != to && lane_bits(ir, from) == lane_bits(ir, to)) // half and bfloat
     source = build_cast(ir, LLVMFPExt, source, shaped_like(from, ir->f32));
-  return LLVMBuildFPCast(ir->builder, source, to, "");
+  return from == to ? source : with_fast_math(lifter, LLVMBuildFPCast(ir->builder, source, to, ""));
 }
 
 Value lift_pointer_conversion(Lifter *lifter) {

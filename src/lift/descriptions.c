@@ -126,7 +126,8 @@ void describe_arguments(Lifter *lifter, Value kernel, uint32_t id) {
   attach_node(ir, kernel, "kernel_arg_base_type", make_node(ir, lists[TYPE].items, ids.count));
   prefer_recorded(lifter, keys[TYPE], kernel, lists[TYPE]);
   prefer_recorded(lifter, keys[QUALIFIERS], kernel, lists[QUALIFIERS]);
-  for (size_t list = 0; list < (has_names ? LISTS : NAME); list++)
+  for (size_t list = 0; list < (has_names || lifter->options->names_all_arguments ? LISTS : NAME);
+       list++)
     attach_node(ir, kernel, keys[list], make_node(ir, lists[list].items, ids.count));
 }
 

@@ -1,5 +1,6 @@
 // Functions: their declarations, bodies and calls.
 #include "lift/lifter.h"
+#include "lift/properties.h"
 
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which) {
   for (const Annotation *at = decorations_of(lifter, id); at; at = at->next)
@@ -95,8 +96,11 @@ static void declare_function(Lifter *lifter, uint32_t id, Definition *definition
   definition->kind = DEFINED_FUNCTION;
   add_function_attributes(lifter->ir, function, at->operands[CONTROL]);
   add_attributes(lifter, function, LLVMAttributeReturnIndex, id, type->element);
-  for (unsigned i = 0; i < parameters.count; i++)
+  lift_function_properties(lifter, function, id);
+  for (unsigned i = 0; i < parameters.count; i++) {
     add_attributes(lifter, function, i + 1, parameters.items[i], type->members[i]);
+    lift_parameter_properties(lifter, function, i, parameters.items[i]);
+  }
 }
 
 Value function_of(Lifter *lifter, uint32_t id) {

@@ -43,6 +43,17 @@ bool define_input(Lifter *lifter, const TypeInfo *pointer, uint32_t initializer)
   return true;
 }
 
+static Value load_builtin(Ir *ir, Operation operation, Type type) {
+  const char *name =
+      arena_format(ir->scratch, "__spirv_BuiltIn%s", operation_entry(operation)->name);
+  Value global = LLVMGetNamedGlobal(ir->module, name);
+  if (!global) {
+    global = LLVMAddGlobalInAddressSpace(ir->module, type, name, SPACE_INPUT);
+    LLVMSetGlobalConstant(global, true);
+  }
+  return build_load(ir, type, global, LLVMABIAlignmentOfType(ir->layout, type));
+}
+
 // A vector of three is read by dimension.
 Value read_input(Lifter *lifter, const Definition *variable) {
   Ir *ir = lifter->ir;
@@ -51,6 +62,8 @@ Value read_input(Lifter *lifter, const Definition *variable) {
     return build_sampler(lifter, variable->value, type);
   Invoked invoked = {OPERATION_VARIABLE | (uint32_t)LLVMConstIntGetZExtValue(variable->value),
                      type};
+  if (lifter->options->has_builtin_globals && lifter->options->dialect == DIALECT_SPIRV)
+    return load_builtin(ir, invoked.operation, type);
   if (lane_count(type) != 3)
     return call_operation(lifter, &invoked);
   Value lanes[3];

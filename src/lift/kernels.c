@@ -1,6 +1,5 @@
-// Entry points and their execution modes.
-#include "lift/lifter.h"
-#include "llvm/metadata.h"
+// Entry points.
+#include "lift/properties.h"
 #include "llvm/signature.h"
 
 // A kernel has one name and can't be called, so where that isn't enough another stands in front.
@@ -15,6 +14,7 @@ static Value kernel_for(Lifter *lifter, uint32_t id) {
   copy_parameter_attributes(ir, kernel, function);
   add_attribute(ir, kernel, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT, 0);
   add_attribute(ir, kernel, LLVMAttributeFunctionIndex, ATTRIBUTE_NO_UNWIND, 0);
+  lift_function_properties(lifter, kernel, id);
   build_at_end(ir, add_block(ir, kernel));
   Values arguments = parameters_of(ir->scratch, kernel);
   build_return(ir, build_lifted_call(lifter, function, arguments.items, arguments.count));
@@ -46,48 +46,6 @@ static void lift_entry_point(Lifter *lifter, Map *kernels) {
   PUSH(ir->arena, (Values *)same->pointer, kernel);
 }
 
-// The low half numbers char, short, int, long, half, float and double from 0.
-static Value vector_type_hint(Lifter *lifter, uint32_t hint) {
-  static const Base bases[] = {BASE_CHAR, BASE_SHORT, BASE_INT,   BASE_LONG,
-                               BASE_HALF, BASE_FLOAT, BASE_DOUBLE};
-  const Ir *ir = lifter->ir;
-  uint32_t kind = hint & 0xFFFF, lanes = hint >> 16;
-  expect(lifter, kind < COUNT_OF(bases) && lanes <= 16, "the vector type hint names no type");
-  Type type = llvm_type_of(ir, (SourceType){bases[kind], lanes});
-  return make_node(ir, VALUES(LLVMGetUndef(type), constant_i32(ir, is_integer(lane_type(type)))));
-}
-
-static void lift_execution_mode(Lifter *lifter, Value kernel) {
-  enum { FUNCTION, MODE, OPERANDS };
-  static const char *const keys[] = {
-      [SpvExecutionModeLocalSize] = "reqd_work_group_size",
-      [SpvExecutionModeLocalSizeId] = "reqd_work_group_size",
-      [SpvExecutionModeLocalSizeHint] = "work_group_size_hint",
-      [SpvExecutionModeLocalSizeHintId] = "work_group_size_hint",
-      [SpvExecutionModeSubgroupSize] = "intel_reqd_sub_group_size",
-  };
-  Ir *ir = lifter->ir;
-  uint32_t mode = word_at(lifter, MODE);
-  Values values = {0};
-  PUSH(ir->scratch, &values, kernel);
-  for (uint32_t i = MODE; i < lifter->at->count; i++) {
-    uint32_t word = word_at(lifter, i);
-    bool is_id = i >= OPERANDS && lifter->at->opcode == SpvOpExecutionModeId;
-    if (is_id && definition_of(lifter, word)->kind == DEFINED_TYPE)
-      PUSH(ir->scratch, &values, LLVMGetPoison(sized(lifter, type_of(lifter, word))->llvm));
-    else
-      PUSH(ir->scratch, &values, constant_i32(ir, is_id ? number_of(lifter, word) : word));
-  }
-  if (mode < COUNT_OF(keys) && keys[mode])
-    attach_node(ir, kernel, keys[mode],
-                make_node(ir, values.items + OPERANDS, values.count - OPERANDS));
-  else if (mode == SpvExecutionModeVecTypeHint)
-    attach_node(ir, kernel, "vec_type_hint", vector_type_hint(lifter, word_at(lifter, OPERANDS)));
-  else
-    LLVMAddNamedMetadataOperand(ir->module, "spirv.ExecutionMode",
-                                make_node(ir, values.items, values.count));
-}
-
 void lift_entry_points(Lifter *lifter) {
   Map kernels = {0};
   sort_recorded_strings(lifter);
@@ -104,7 +62,8 @@ void lift_entry_points(Lifter *lifter) {
     spend(lifter, same->count);
     FOR_EACH (kernel, same)
       lift_execution_mode(lifter, *kernel);
-    allows_contraction &= word_at(lifter, 1) != SpvExecutionModeContractionOff;
+    allows_contraction &= word_at(lifter, 1) != SpvExecutionModeContractionOff &&
+                          word_at(lifter, 1) != SpvExecutionModeFPFastMathDefault;
   }
   const char *const contraction = "opencl.enable.FP_CONTRACT";
   if (allows_contraction && lifter->entry_points.count)

@@ -19,6 +19,8 @@ typedef struct {
   const Specialization *specializations; // of those with one id, the last applies
   size_t specialization_count;
   bool has_code_space;
+  bool has_builtin_globals; // in DIALECT_SPIRV
+  bool names_all_arguments, keeps_auxiliary_data;
 } LiftOptions;
 
 // Fills the empty module of `ir`.

@@ -223,6 +223,8 @@ void finish_phis(Lifter *lifter);
 Handler lift_label, lift_phi, lift_loop_merge, lift_branch, lift_conditional_branch, lift_switch;
 Handler lift_return, lift_unreachable;
 
+// Gives the instruction that has just been built the flags of the current one's FPFastMathMode.
+Value with_fast_math(Lifter *lifter, Value value);
 Handler lift_binary, lift_shift, lift_logical, lift_negation, lift_modulo;
 Handler lift_integer_comparison, lift_float_comparison, lift_float_class, lift_any_or_all;
 Handler lift_select, lift_extended, lift_bit_count, lift_bit_field, lift_scaling, lift_dot;

@@ -2,6 +2,7 @@
 // instructions, the functions' declarations, the entry points, and each body in turn.
 #include "lift/debug/debug.h"
 #include "lift/lifter.h"
+#include "lift/properties.h"
 #include "llvm/input.h"
 
 #include <llvm-c/Analysis.h>
@@ -150,6 +151,8 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     link_function(lifter, *offset);
   FOR_EACH (offset, &lifter->function_offsets)
     lift_function(lifter, *offset);
+  if (options->keeps_auxiliary_data)
+    lift_auxiliary_data(lifter);
   if (lifter->debug)
     attach_debug_information(lifter);
   FOR_EACH (function, &lifter->kernel_bodies)

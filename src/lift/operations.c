@@ -101,7 +101,8 @@ Value lift_extended_instruction(Lifter *lifter) {
   expect(lifter, lifter->frame.block, "the instruction is out of place");
   const SpirvEntry *entry = spirv_find(&spirv_opencl_instructions, word_at(lifter, NUMBER));
   expect(lifter, entry, "OpenCL.std has no instruction %u", word_at(lifter, NUMBER));
-  return call_with_operands(lifter, OPERATION_OPENCL | entry->value, entry->operands, OPERANDS);
+  return with_fast_math(lifter, call_with_operands(lifter, OPERATION_OPENCL | entry->value,
+                                                   entry->operands, OPERANDS));
 }
 
 // OpenCL C passes the image and the sampler side by side, so the pair is never built.

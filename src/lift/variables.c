@@ -1,5 +1,6 @@
 // Variables, and the linkage of variables and functions.
 #include "lift/lifter.h"
+#include "lift/properties.h"
 
 static const Annotation *linkage_of(Lifter *lifter, uint32_t id, SpvLinkageType *type) {
   const Annotation *linkage = find_decoration(lifter, id, SpvDecorationLinkageAttributes);
@@ -56,6 +57,7 @@ static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initial
                                     find_decoration(lifter, id, SpvDecorationConstant));
   LLVMSetAlignment(global, decorated_alignment(lifter, id));
   apply_linkage(lifter, global, id, initializer != NULL);
+  lift_variable_properties(lifter, global, id);
   return global;
 }
 

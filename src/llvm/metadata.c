@@ -18,6 +18,22 @@ Value attached_node(const Ir *ir, Value holder, const char *name) {
   return node;
 }
 
+Attachments attachments_of(const Ir *ir, Value global) {
+  size_t count;
+  LLVMDisposeValueMetadataEntries(LLVMGlobalCopyAllMetadata(global, &count));
+  if (!count)
+    return (Attachments){0};
+  // The room is made first, since running out of it would leave the entries behind.
+  Attachments all = {NEW_ARRAY(ir->scratch, Attachment, count), count, count};
+  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
+  for (unsigned i = 0; i < count; i++)
+    all.items[i] = (Attachment){
+        LLVMValueMetadataEntriesGetKind(entries, i),
+        LLVMMetadataAsValue(ir->context, LLVMValueMetadataEntriesGetMetadata(entries, i))};
+  LLVMDisposeValueMetadataEntries(entries);
+  return all;
+}
+
 void attach_node(const Ir *ir, Value holder, const char *name, Value node) {
   if (LLVMIsAInstruction(holder)) {
     LLVMSetMetadata(holder, kind_of(ir, name), node);

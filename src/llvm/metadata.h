@@ -7,6 +7,16 @@
 Value attached_node(const Ir *ir, Value holder, const char *name);
 void attach_node(const Ir *ir, Value holder, const char *name, Value node);
 
+typedef struct {
+  unsigned kind;
+  Value node;
+} Attachment;
+
+typedef VECTOR(Attachment) Attachments;
+
+// All the nodes of a function or variable, in scratch memory.
+Attachments attachments_of(const Ir *ir, Value global);
+
 // Both are empty if there is no such node. An operand may be NULL.
 Values node_operands(Arena *arena, Value node);
 Values named_nodes(const Ir *ir, Arena *arena, const char *name);

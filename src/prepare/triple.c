@@ -50,6 +50,9 @@ void read_triple(Ir *ir, Target *target) {
                        {"spir64", 64},
                        {"spir", 32}};
   bool is_shader = false;
+  if (!*LLVMGetTarget(ir->module) && !LLVMGetFirstFunction(ir->module) &&
+      !LLVMGetFirstGlobal(ir->module))
+    LLVMSetTarget(ir->module, "spir64-unknown-unknown"); // nothing depends on which it is
   const char *triple = LLVMGetTarget(ir->module);
   Slice rest = slice_of(triple), architecture = slice_take_until(&rest, '-');
   for (size_t i = 0; i < COUNT_OF(architectures) && !target->pointer_bits; i++) {
@@ -64,7 +67,9 @@ void read_triple(Ir *ir, Target *target) {
     target->pointer_bits = architectures[i].pointer_bits;
   }
   if (!target->pointer_bits)
-    ir_refuse(ir, "the target triple is '%s', and must be spir, spir64, spirv, spirv32 or spirv64",
+    ir_refuse(ir,
+              "the target triple is '%s', and must be spir, spir64, spirv, spirv32 or spirv64; "
+              "-mtriple gives another",
               triple);
   if (LLVMByteOrder(ir->layout) == LLVMBigEndian)
     ir_refuse(ir, "the data layout is big-endian, and devices are little-endian");

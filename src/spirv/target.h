@@ -16,6 +16,8 @@ typedef enum {
   DEBUG_SET_NONE, // OpLine alone
 } DebugSet;
 
+typedef enum { CONTRACTION_ON, CONTRACTION_OFF, CONTRACTION_FAST } Contraction;
+
 typedef struct {
   uint32_t min_version, max_version;
   uint8_t extensions[EXTENSION_COUNT]; // Permit
@@ -27,6 +29,11 @@ typedef struct {
   char imported_intrinsics[256]; // prefixes between commas
   DebugSet debug_set;
   bool has_extra_debug_operations;
+  Contraction contraction;
+  bool avoids_mad; // llvm.fmuladd becomes a product and a sum
+  bool promotes_variables;
+  bool keeps_argument_types, keeps_auxiliary_data;
+  bool denies_non_semantic_info; // by name, so that no option can imply it
 } Target;
 
 static inline bool target_allows(const Target *target, SpirvExtension extension) {

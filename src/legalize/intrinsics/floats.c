@@ -61,6 +61,21 @@ Value expand_fused(const Use *use) {
   return build_cast(ir, LLVMFPTrunc, sum, use->type);
 }
 
+static Value allow_contraction(Value value, Value call) {
+  if (LLVMIsAInstruction(value))
+    LLVMSetFastMathFlags(value, LLVMGetFastMathFlags(call) | LLVMFastMathAllowContract);
+  return value;
+}
+
+Value expand_multiply_add(const Use *use) {
+  if (!use->legalizer->target->avoids_mad)
+    return expand_fused(use);
+  LLVMBuilderRef builder = use->ir->builder;
+  Value product = LLVMBuildFMul(builder, use->arguments[0], use->arguments[1], "");
+  allow_contraction(product, use->call);
+  return allow_contraction(LLVMBuildFAdd(builder, product, use->arguments[2], ""), use->call);
+}
+
 // Each class is a range of magnitudes. The mask has a bit for each kind of NaN, and then one for
 // each other class from minus infinity to plus infinity.
 Value expand_class_test(const Use *use) {

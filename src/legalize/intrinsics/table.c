@@ -87,7 +87,7 @@ static const Row rows[] = {
     {"fabs", expand_sign_operation},
     {"copysign", expand_sign_operation},
     {"fma", expand_fused},
-    {"fmuladd", expand_fused},
+    {"fmuladd", expand_multiply_add},
     {"is.fpclass", expand_class_test},
     {"canonicalize", expand_canonicalize},
     {"frexp", expand_frexp},

@@ -1,0 +1,334 @@
+// Execution modes, and the decorations of properties/table.h. What needs an extension that the
+// target doesn't allow is left out, as the other translators do.
+#include "emit/properties.h"
+#include "properties/table.h"
+#include "llvm/attributes.h"
+#include "llvm/metadata.h"
+
+#include <stdlib.h>
+
+enum { FIRST_EXTENSION_VALUE = 4096 };
+
+// A function, parameter or variable, or a kernel as the holder of execution modes.
+typedef struct {
+  Emitter *emitter;
+  Holder holder;
+  Value global;
+  unsigned index; // of the attributes, as LLVM counts
+  Id id;
+  size_t start; // of what has been written about it, in its section
+} Subject;
+
+static Section section_of(Holder holder) {
+  return holder == ON_KERNEL ? SECTION_EXECUTION_MODES : SECTION_DECORATIONS;
+}
+
+static Subject subject_of(Emitter *emitter, Holder holder, Value global, unsigned index, Id id) {
+  return (Subject){emitter, holder, global,
+                   index,   id,     emitter->builder.sections[section_of(holder)].count};
+}
+
+static bool is_written(const Subject *subject, uint32_t value) {
+  const Words *words = &subject->emitter->builder.sections[section_of(subject->holder)];
+  for (size_t at = subject->start; at < words->count; at += words->items[at] >> SpvWordCountShift)
+    if (words->items[at + 2] == value)
+      return true;
+  return false;
+}
+
+// What core SPIR-V has is never left out: too low a version is an error.
+static bool is_available(const Subject *subject, uint32_t value) {
+  return value < FIRST_EXTENSION_VALUE ||
+         requirements_allow_enumerant(
+             subject->emitter->requirements,
+             subject->holder == ON_KERNEL ? KIND_ExecutionMode : KIND_Decoration, value);
+}
+
+static void write_literals(const Subject *subject, uint32_t value, const uint32_t *literals,
+                           size_t count) {
+  if (!is_available(subject, value))
+    return;
+  uint32_t operands[MOST_PROPERTY_OPERANDS + 2] = {subject->id, value};
+  memcpy(operands + 2, literals, count * sizeof *literals);
+  builder_add(&subject->emitter->builder, section_of(subject->holder),
+              subject->holder == ON_KERNEL ? SpvOpExecutionMode : SpvOpDecorate, operands,
+              count + 2);
+}
+
+bool lists_decoration(const Ir *ir, Value holder, SpvDecoration decoration) {
+  Values listed = node_operands(ir->scratch, attached_node(ir, holder, "spirv.Decorations"));
+  FOR_EACH (node, &listed)
+    if (node_number(node_operands(ir->scratch, *node), 0, SpvDecorationMax) == decoration)
+      return true;
+  return false;
+}
+
+static void write_property(const Subject *subject, const Property *row, const uint32_t *operands) {
+  bool may_be_listed = subject->holder & (ON_FUNCTION | ON_VARIABLE);
+  if (!is_written(subject, row->value) &&
+      !(may_be_listed && lists_decoration(subject->emitter->ir, subject->global, row->value)))
+    write_literals(subject, row->value, operands, row->count);
+}
+
+// ---- Metadata ----------------------------------------------------------------------------------
+
+void start_properties(Emitter *emitter) {
+  const Ir *ir = emitter->ir;
+  emitter->property_kinds = NEW_ARRAY(ir->arena, unsigned, PROPERTY_COUNT);
+  for (size_t i = 0; i < PROPERTY_COUNT && properties[i].form < FORM_ATTRIBUTE; i++)
+    emitter->property_kinds[i] = LLVMGetMDKindIDInContext(ir->context, properties[i].name,
+                                                          (unsigned)strlen(properties[i].name));
+  start_fast_math(emitter);
+}
+
+static bool has_word(Values values, const char *word) {
+  for (size_t i = 0; i < values.count; i++)
+    if (slice_is(node_string(values, i), word))
+      return true;
+  return false;
+}
+
+static void write_node(const Subject *subject, const Property *row, Value node) {
+  const Ir *ir = subject->emitter->ir;
+  Values values = node_operands(ir->scratch, node);
+  uint32_t operands[MOST_PROPERTY_OPERANDS];
+  for (size_t i = 0; i < COUNT_OF(operands); i++)
+    operands[i] = (uint32_t)node_number(values, i, row->form == FORM_SIZES);
+  if (row->form == FORM_BY_ID || (row->form == FORM_SIZES && !values.count) ||
+      (row->form == FORM_POSITIVE && !operands[0]) ||
+      (row->form == FORM_WORDS && !has_word(values, row->word)))
+    return;
+  if (row->form == FORM_OPPOSITE)
+    operands[0] = !operands[0];
+  else if (row->form == FORM_WORDS)
+    operands[0] = has_word(values, row->other);
+  else if (row->other)
+    operands[row->count - 1] = (uint32_t)node_number(
+        node_operands(ir->scratch, attached_node(ir, subject->global, row->other)), 0, 0);
+  write_property(subject, row, operands);
+}
+
+static void write_metadata(const Subject *subject) {
+  const unsigned *kinds = subject->emitter->property_kinds;
+  Attachments attachments = attachments_of(subject->emitter->ir, subject->global);
+  for (size_t i = 0; attachments.count && i < PROPERTY_COUNT && kinds[i]; i++)
+    FOR_EACH (attachment, &attachments)
+      if (attachment->kind == kinds[i] && properties[i].holders & subject->holder)
+        write_node(subject, &properties[i], attachment->node);
+}
+
+// ---- Attributes --------------------------------------------------------------------------------
+
+static bool has_vector_compute(const Emitter *emitter) {
+  return target_allows(emitter->target, EXTENSION_INTEL_vector_compute) && !emitter->shader;
+}
+
+// False if the subject lacks the attribute.
+static bool read_attribute(const Subject *subject, const char *name, uint32_t *number) {
+  LLVMAttributeRef attribute = subject->holder == ON_VARIABLE
+                                   ? accessor_string_attribute(subject->global, name)
+                                   : LLVMGetStringAttributeAtIndex(subject->global, subject->index,
+                                                                   name, (unsigned)strlen(name));
+  if (!attribute)
+    return false;
+  unsigned length;
+  const char *text = LLVMGetStringAttributeValue(attribute, &length);
+  text = arena_format(subject->emitter->ir->scratch, "%.*s", (int)length, length ? text : "");
+  *number = (uint32_t)strtoul(text, NULL, 0);
+  return true;
+}
+
+static void write_attributes(const Subject *subject) {
+  if (!has_vector_compute(subject->emitter))
+    return;
+  uint32_t operands[MOST_PROPERTY_OPERANDS] = {0};
+  for (const Property *row = properties; row < properties + PROPERTY_COUNT; row++)
+    if (row->form >= FORM_ATTRIBUTE && row->holders & subject->holder &&
+        read_attribute(subject, row->name, operands))
+      write_property(subject, row, operands);
+}
+
+// Modes that the kernel has already are the more exact, since they may differ from width to width.
+static void write_float_controls(const Subject *subject) {
+  const FloatControl *end = float_controls + FLOAT_CONTROL_COUNT;
+  bool is_mode = subject->holder == ON_KERNEL;
+  uint32_t bits;
+  if (!read_attribute(subject, FLOAT_CONTROL_ATTRIBUTE, &bits))
+    return;
+  for (const FloatControl *row = float_controls; is_mode && row < end; row++)
+    if (is_written(subject, row->mode))
+      return;
+  for (uint32_t width = 16; width <= 64; width *= 2)
+    for (const FloatControl *row = float_controls; row < end; row++)
+      if ((bits & row->mask) == row->bits && (!row->width || row->width == width))
+        write_literals(subject, is_mode ? (uint32_t)row->mode : (uint32_t)row->decoration,
+                       (const uint32_t[]){width, row->operand}, is_mode ? 1 : 2);
+}
+
+// ---- Execution modes that aren't rows ----------------------------------------------------------
+
+// A value of a type stands for the type, a node for the number in it, and a string for the
+// enumerant of that name. Missing sizes are 1.
+static uint32_t mode_operand(Emitter *emitter, SpirvKind kind, Values values, size_t index) {
+  Ir *ir = emitter->ir;
+  Value value = index < values.count ? values.items[index] : NULL;
+  if (value && LLVMIsAMDString(value)) {
+    Slice name = node_string(values, index);
+    const SpirvEntry *entry = spirv_find_name(&spirv_kinds[kind].enumerants, name);
+    if (!entry)
+      ir_refuse(ir, "'%.*s' is not a SPIR-V %s", SLICE_FORMAT(name), spirv_kinds[kind].name);
+    return entry->value;
+  }
+  if (value && LLVMIsAConstant(value) && is_float(lane_type(LLVMTypeOf(value))))
+    return type_id(emitter, lane_type(LLVMTypeOf(value)));
+  uint32_t number =
+      (uint32_t)node_number(values, index, node_number(node_operands(ir->scratch, value), 0, 1));
+  return spirv_kinds[kind].category == SPIRV_ID ? integer_id(emitter, number) : number;
+}
+
+static void write_mode(const Subject *kernel, uint32_t mode, Values values, size_t first) {
+  Emitter *emitter = kernel->emitter;
+  const SpirvEntry *entry = spirv_enumerant(KIND_ExecutionMode, mode);
+  if (!entry)
+    ir_refuse(emitter->ir, "%u is not a SPIR-V execution mode", mode);
+  if (!is_available(kernel, mode))
+    return;
+  Value type = first < values.count ? values.items[first] : NULL;
+  if (mode == SpvExecutionModeFPFastMathDefault &&
+      !note_fast_math_default(emitter, type ? lane_type(LLVMTypeOf(type)) : NULL))
+    return;
+  Words *operands = scratch_words(emitter, entry->operands.count + 2);
+  add_word(operands, kernel->id);
+  add_word(operands, mode);
+  SpvOp opcode = SpvOpExecutionMode;
+  for (size_t i = 0; i < entry->operands.count; i++) {
+    SpirvKind kind = entry->operands.items[i].kind;
+    if (spirv_kinds[kind].category == SPIRV_ID)
+      opcode = SpvOpExecutionModeId;
+    add_word(operands, mode_operand(emitter, kind, values, first + i));
+  }
+  builder_add(&emitter->builder, SECTION_EXECUTION_MODES, opcode, operands->items, operands->count);
+}
+
+// SignedZeroInfNanPreserve comes last, when it is known whether defaults have taken its place.
+static void write_listed_modes(const Subject *kernel) {
+  enum { FUNCTION, MODE, OPERANDS };
+  const Ir *ir = kernel->emitter->ir;
+  Symbol *symbol = kernel->emitter->body.symbol;
+  Values listed = named_nodes(ir, ir->scratch, "spirv.ExecutionMode");
+  VECTOR(Values) last = {0};
+  FOR_EACH (node, &listed) {
+    Values values = node_operands(ir->scratch, *node);
+    if (!values.count || values.items[FUNCTION] != kernel->global)
+      continue;
+    uint32_t mode = (uint32_t)node_number(values, MODE, SpvExecutionModeMax);
+    if (mode == SpvExecutionModeContractionOff)
+      symbol->is_exact = true;
+    else if (mode == SpvExecutionModeSignedZeroInfNanPreserve)
+      PUSH(ir->scratch, &last, values);
+    else
+      write_mode(kernel, mode, values, OPERANDS);
+  }
+  FOR_EACH (values, &last) {
+    if (symbol->defaulted_types)
+      symbol->is_exact = true;
+    else
+      write_mode(kernel, SpvExecutionModeSignedZeroInfNanPreserve, *values, OPERANDS);
+  }
+}
+
+// The lane count is in the high half, and the low half numbers i8, i16, i32, i64, half, float and
+// double from 0.
+static void write_vector_type_hint(const Subject *kernel) {
+  const Ir *ir = kernel->emitter->ir;
+  Values hint = node_operands(ir->scratch, attached_node(ir, kernel->global, "vec_type_hint"));
+  if (!hint.count || !hint.items[0] || is_written(kernel, SpvExecutionModeVecTypeHint))
+    return;
+  Type type = LLVMTypeOf(hint.items[0]);
+  uint32_t size_order = (uint32_t)__builtin_ctz(MAX(lane_bits(ir, type) / 8, 1U));
+  write_literals(kernel, SpvExecutionModeVecTypeHint,
+                 WORDS((is_vector(type) ? lane_count(type) << 16 : 0) |
+                       (is_float(lane_type(type)) ? size_order + 3 : size_order)));
+}
+
+// A number, a name or a node for a constant. Without SPV_INTEL_maximum_registers the number is
+// 0 for automatic, 1 for few registers or 2 for many, which Intel's driver reads from a string.
+static void write_register_limit(const Subject *kernel) {
+  static const char *const threads[] = {"num-thread-per-eu 0", "num-thread-per-eu 8",
+                                        "num-thread-per-eu 4"};
+  Emitter *emitter = kernel->emitter;
+  const Ir *ir = emitter->ir;
+  Values limit = node_operands(ir->scratch, attached_node(ir, kernel->global, "RegisterAllocMode"));
+  if (!limit.count || !limit.items[0])
+    return;
+  uint32_t mode = LLVMIsAMDString(limit.items[0])   ? SpvExecutionModeNamedMaximumRegistersINTEL
+                  : LLVMIsAConstant(limit.items[0]) ? SpvExecutionModeMaximumRegistersINTEL
+                                                    : SpvExecutionModeMaximumRegistersIdINTEL;
+  uint64_t number = node_number(limit, 0, COUNT_OF(threads));
+  if (is_available(kernel, mode) && !is_written(kernel, mode))
+    write_mode(kernel, mode, limit, 0);
+  else if (!is_available(kernel, mode) && number < COUNT_OF(threads) &&
+           requirements_allow_enumerant(emitter->requirements, KIND_Decoration,
+                                        SpvDecorationUserSemantic))
+    builder_add_with_string(&emitter->builder, SECTION_DECORATIONS, SpvOpDecorate,
+                            WORDS(kernel->id, SpvDecorationUserSemantic), slice_of(threads[number]),
+                            NO_WORDS);
+}
+
+// ---- Each kind of holder -----------------------------------------------------------------------
+
+void emit_execution_modes(Emitter *emitter, Value kernel, Id id) {
+  Subject subject = subject_of(emitter, ON_KERNEL, kernel, LLVMAttributeFunctionIndex, id);
+  write_listed_modes(&subject);
+  write_metadata(&subject);
+  write_vector_type_hint(&subject);
+  write_register_limit(&subject);
+  write_attributes(&subject);
+  write_float_controls(&subject);
+  if (emitter->target->keeps_argument_types)
+    emit_argument_strings(emitter, kernel);
+}
+
+void emit_function_properties(Emitter *emitter, Value function, Id id) {
+  if (emitter->target->keeps_auxiliary_data)
+    emit_auxiliary_data(emitter, function, id);
+  if (emitter->shader)
+    return;
+  Subject subject = subject_of(emitter, ON_FUNCTION, function, LLVMAttributeFunctionIndex, id);
+  write_metadata(&subject);
+  if (!has_vector_compute(emitter))
+    return;
+  write_attributes(&subject);
+  if (!is_kernel(function))
+    write_float_controls(&subject);
+  subject = subject_of(emitter, ON_RESULT, function, LLVMAttributeReturnIndex, id);
+  write_attributes(&subject);
+}
+
+void emit_parameter_properties(Emitter *emitter, Value function, unsigned index, Id id) {
+  if (!has_vector_compute(emitter) || !LLVMGetAttributeCountAtIndex(function, index + 1))
+    return;
+  Subject subject = subject_of(emitter, ON_PARAMETER, function, index + 1, id);
+  write_attributes(&subject);
+}
+
+// An import that nothing uses is written for the sake of its auxiliary data.
+void emit_variable_properties(Emitter *emitter) {
+  bool keeps_data = emitter->target->keeps_auxiliary_data;
+  if (!keeps_data && !has_vector_compute(emitter))
+    return;
+  FOR_EACH_GLOBAL (global, emitter->ir->module) {
+    Slice name = name_of(global);
+    if (keeps_data && !emitter->shader && LLVMIsDeclaration(global) &&
+        has_auxiliary_data(emitter->ir, global) && !slice_starts_with(name, "llvm.") &&
+        !builtin_variable_named(name))
+      variable_symbol(emitter, global);
+    Subject subject =
+        subject_of(emitter, ON_VARIABLE, global, 0, symbol_of(emitter, global)->self.id);
+    if (subject.id)
+      write_attributes(&subject);
+    if (subject.id && keeps_data)
+      emit_auxiliary_data(emitter, global, subject.id);
+    arena_reset(emitter->ir->scratch);
+  }
+}

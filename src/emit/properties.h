@@ -1,0 +1,37 @@
+// What metadata and attributes say about functions and variables, beyond their code.
+#pragma once
+
+#include "emit/emitter.h"
+
+// ---- properties.c ------------------------------------------------------------------------------
+
+void start_properties(Emitter *emitter);
+
+// Call these while the function has its body: its metadata goes with that.
+void emit_function_properties(Emitter *emitter, Value function, Id id);
+void emit_parameter_properties(Emitter *emitter, Value function, unsigned index, Id id);
+void emit_execution_modes(Emitter *emitter, Value kernel, Id id);
+
+void emit_variable_properties(Emitter *emitter);
+
+// Whether "spirv.Decorations" has this one, which then must not be written a second time.
+bool lists_decoration(const Ir *ir, Value holder, SpvDecoration decoration);
+
+// ---- fast_math.c -------------------------------------------------------------------------------
+
+void start_fast_math(Emitter *emitter);
+void emit_fast_math(Emitter *emitter, Value instruction, Id id);
+
+// For any instruction but the four of arithmetic, once SPV_KHR_float_controls2 is in use.
+void emit_other_fast_math(Emitter *emitter, Value instruction, Id id);
+
+// False if the kernel is to go without this default.
+bool note_fast_math_default(Emitter *emitter, Type type);
+void emit_contraction(Emitter *emitter, const Symbol *kernel, Id id, bool needs_exact_products);
+
+// ---- auxiliary.c -------------------------------------------------------------------------------
+
+bool has_auxiliary_data(const Ir *ir, Value variable);
+void emit_auxiliary_data(Emitter *emitter, Value global, Id id);
+void finish_auxiliary_data(Emitter *emitter);
+void emit_argument_strings(Emitter *emitter, Value kernel);
