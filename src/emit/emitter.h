@@ -253,6 +253,7 @@ bool is_specialization(Emitter *emitter, Value value);
 Id shader_image_type(Emitter *emitter, Type image);
 Operand define_shader_variable(Emitter *emitter, Value global);
 Operand emit_access_chain(Emitter *emitter, Value address);
+Operand emit_texel_pointer(Emitter *emitter, Value call);
 Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode);
 void emit_shader_modes(Emitter *emitter, Value function, Id id);
 

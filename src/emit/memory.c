@@ -145,6 +145,7 @@ void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type) {
 // The operands that every atomic instruction starts with.
 typedef struct {
   Id pointer, scope, semantics;
+  Id type; // of the cell, which differs from the value's for a signed or float texel
 } AtomicPlace;
 
 static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Value pointer,
@@ -152,8 +153,10 @@ static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Va
   require_atomic_width(emitter, opcode, type);
   LLVMAtomicOrdering ordering =
       opcode == SpvOpAtomicCompareExchange ? success_ordering(atomic) : LLVMGetOrdering(atomic);
-  AtomicPlace place = {
-      .pointer = writable(emitter, pointer, pointer_to(emitter, pointer, type_id(emitter, type)))};
+  Operand cell = emitter->shader ? operand_of(emitter, pointer)
+                                 : pointer_to(emitter, pointer, type_id(emitter, type));
+  AtomicPlace place = {.pointer = writable(emitter, pointer, cell),
+                       .type = pointee_of(emitter, cell.type)};
   place.scope = scope_id(emitter, atomic);
   place.semantics = semantics_id(emitter, opcode, ordering);
   return place;
@@ -173,8 +176,10 @@ Operand emit_load(Emitter *emitter, Value load) {
   Id type = result_type_id(emitter, load);
   if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic) {
     AtomicPlace place = atomic_place(emitter, load, SpvOpAtomicLoad, source, LLVMTypeOf(load));
-    return emit_value(emitter, SpvOpAtomicLoad, type,
-                      WORDS(place.pointer, place.scope, place.semantics));
+    return emit_as_type(emitter,
+                        emit_value(emitter, SpvOpAtomicLoad, place.type,
+                                   WORDS(place.pointer, place.scope, place.semantics)),
+                        type);
   }
   if (is_pointer(LLVMTypeOf(load)))
     type = slot_type(emitter, source, load, type);
@@ -192,7 +197,8 @@ Operand emit_store(Emitter *emitter, Value store) {
   if (LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic) {
     AtomicPlace place = atomic_place(emitter, store, SpvOpAtomicStore, target, LLVMTypeOf(value));
     emit_effect(emitter, SpvOpAtomicStore,
-                WORDS(place.pointer, place.scope, place.semantics, stored.id));
+                WORDS(place.pointer, place.scope, place.semantics,
+                      emit_as_type(emitter, stored, place.type).id));
     return (Operand){0};
   }
   if (is_pointer(LLVMTypeOf(value)))
@@ -209,8 +215,11 @@ Operand emit_atomic_update(Emitter *emitter, Value atomic) {
   Operand value = operand_of(emitter, operand(atomic, 1));
   if (LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpFSub)
     value = emit_value(emitter, SpvOpFNegate, value.type, WORDS(value.id));
-  return emit_value(emitter, opcode, value.type,
-                    WORDS(place.pointer, place.scope, place.semantics, value.id));
+  Id given = emit_as_type(emitter, value, place.type).id;
+  return emit_as_type(emitter,
+                      emit_value(emitter, opcode, place.type,
+                                 WORDS(place.pointer, place.scope, place.semantics, given)),
+                      value.type);
 }
 
 Operand emit_compare_exchange(Emitter *emitter, Value atomic) {
@@ -218,11 +227,11 @@ Operand emit_compare_exchange(Emitter *emitter, Value atomic) {
                                    operand_type(atomic, 1));
   Id on_failure = semantics_id(emitter, SpvOpAtomicLoad, LLVMGetCmpXchgFailureOrdering(atomic));
   Operand expected = operand_of(emitter, operand(atomic, 1));
-  Id desired = id_of(emitter, operand(atomic, 2));
-  Id original = emit_value(emitter, SpvOpAtomicCompareExchange, expected.type,
-                           WORDS(place.pointer, place.scope, place.semantics, on_failure, desired,
-                                 expected.id))
-                    .id;
+  Id desired = emit_as_type(emitter, operand_of(emitter, operand(atomic, 2)), place.type).id;
+  Operand found = emit_value(emitter, SpvOpAtomicCompareExchange, place.type,
+                             WORDS(place.pointer, place.scope, place.semantics, on_failure, desired,
+                                   emit_as_type(emitter, expected, place.type).id));
+  Id original = emit_as_type(emitter, found, expected.type).id;
   Id succeeded = emit_value(emitter, SpvOpIEqual, type_id(emitter, emitter->ir->i1),
                             WORDS(original, expected.id))
                      .id;

@@ -310,6 +310,11 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_specialized_composite(emitter, call);
   if (callee->recoding.from)
     return emit_recoding(emitter, call, callee->recoding);
+  if (emitter->shader &&
+      (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
+    return emit_texel_access(emitter, call, operation);
+  if (emitter->shader && operation == OP(ImageTexelPointer))
+    return emit_texel_pointer(emitter, call);
 
   Invocation invocation = read_invocation(emitter->ir, call, callee);
   Words *words = scratch_words(emitter, invocation.arguments.count + 2);

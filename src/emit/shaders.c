@@ -95,8 +95,10 @@ Id shader_image_type(Emitter *emitter, Type image) {
     operands[1 + i] = handle_number(image, i);
   if (LLVMGetTargetExtTypeTypeParam(image, 0) == emitter->ir->i64)
     require_capability(emitter->requirements, SpvCapabilityInt64ImageEXT);
-  if (handle_number(image, IMAGE_DIM) == SpvDimBuffer && handle_number(image, IMAGE_SAMPLED) != 1)
-    require_capability(emitter->requirements, SpvCapabilityImageBuffer);
+  if (handle_number(image, IMAGE_SAMPLED) != 1)
+    require_capability(emitter->requirements, handle_number(image, IMAGE_DIM) == SpvDimBuffer
+                                                  ? SpvCapabilityImageBuffer
+                                                  : SpvCapabilityImage1D);
   return builder_intern(&emitter->builder, SpvOpTypeImage, 0, operands, COUNT_OF(operands));
 }
 
@@ -112,9 +114,15 @@ static void require_indexing(Emitter *emitter, const Storage *storage) {
        SpvCapabilityStorageTexelBufferArrayNonUniformIndexing},
       {SpvCapabilityUniformTexelBufferArrayDynamicIndexing,
        SpvCapabilityUniformTexelBufferArrayNonUniformIndexing},
+      {SpvCapabilityStorageImageArrayDynamicIndexing,
+       SpvCapabilityStorageImageArrayNonUniformIndexing},
+      {SpvCapabilitySampledImageArrayDynamicIndexing,
+       SpvCapabilitySampledImageArrayNonUniformIndexing},
   };
-  size_t row =
-      storage->kind == STORAGE_IMAGE ? 2 + storage->is_read_only : storage->kind == STORAGE_UNIFORM;
+  size_t row = storage->kind == STORAGE_UNIFORM;
+  if (storage->kind == STORAGE_IMAGE)
+    row =
+        (handle_number(storage->handle, IMAGE_DIM) == SpvDimBuffer ? 2 : 4) + storage->is_read_only;
   if (storage->is_indexed)
     require_capability(emitter->requirements, capabilities[row][0]);
   if (storage->is_indexed_non_uniformly)
@@ -151,6 +159,8 @@ Operand define_shader_variable(Emitter *emitter, Value global) {
     builder_decorate(builder, id, WORDS(SpvDecorationDescriptorSet, storage->binding.set));
     builder_decorate(builder, id, WORDS(SpvDecorationBinding, storage->binding.binding));
   }
+  if (storage->is_aliased)
+    builder_decorate(builder, id, WORDS(SpvDecorationAliased));
   return (Operand){id, type};
 }
 
@@ -178,6 +188,19 @@ Operand emit_access_chain(Emitter *emitter, Value address) {
                              operands->items, operands->count);
   mark_if_non_uniform(emitter, address, chain.id);
   return chain;
+}
+
+Operand emit_texel_pointer(Emitter *emitter, Value call) {
+  Value image = operand(call, 0);
+  const Storage *storage =
+      storage_at(emitter, LLVMIsAGetElementPtrInst(image) ? operand(image, 0) : image);
+  Id texel = component_type(emitter, sampled_image_type(emitter->ir, storage));
+  Id variable = id_of(emitter, image), index = id_of(emitter, operand(call, 1));
+  Id type = pointer_type_id(emitter, SpvStorageClassImage, texel);
+  Operand pointer = emit_value(emitter, SpvOpImageTexelPointer, type,
+                               WORDS(variable, index, integer_id(emitter, 0)));
+  mark_if_non_uniform(emitter, image, pointer.id);
+  return pointer;
 }
 
 Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode) {

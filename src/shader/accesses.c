@@ -19,7 +19,7 @@ Type accessed_type(Value instruction) {
   return LLVMIsAStoreInst(instruction) ? operand_type(instruction, 0) : LLVMTypeOf(instruction);
 }
 
-static bool is_atomic(Value instruction) {
+bool is_atomic_access(Value instruction) {
   return LLVMIsAAtomicCmpXchgInst(instruction) ||
          LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
 }
@@ -80,9 +80,9 @@ static bool fits(const Visit *visit, const Piece *piece) {
   if (!find_path(visit, piece, &path) || path.rest.count)
     return false;
   unsigned size = size_of(ir, piece->type);
-  if (is_atomic(visit->instruction) || path.shape->size == size)
+  if (is_atomic_access(visit->instruction) || path.shape->size == size)
     return !path.rest.constant &&
-           (path.shape->type == piece->type || !is_atomic(visit->instruction));
+           (path.shape->type == piece->type || !is_atomic_access(visit->instruction));
   if (path.shape->size > size)
     return (uint64_t)path.rest.constant + size <= path.shape->size &&
            (LLVMIsALoadInst(visit->instruction) || !is_shared(visit->root->storage));
@@ -91,9 +91,13 @@ static bool fits(const Visit *visit, const Piece *piece) {
   return fits(visit, &low) && fits(visit, &high);
 }
 
+// An atomic on a buffer doesn't decide its shape, since it can go through a view.
 static void plan_numbers(const Visit *visit, const Piece *piece) {
   Ir *ir = visit->shader->ir;
   Storage *storage = visit->root->storage;
+  if (is_atomic_access(visit->instruction) && storage->kind == STORAGE_BUFFER &&
+      !storage->is_read_only)
+    return;
   Type lane = lane_type(piece->type);
   if (!is_integer(lane) && !is_float(lane))
     ir_refuse(ir, "a shader can't move a pointer or a resource as a part of a larger value");
@@ -101,7 +105,7 @@ static void plan_numbers(const Visit *visit, const Piece *piece) {
   for (unsigned i = 0; i < lane_count(piece->type); i++) {
     Piece number = part_of(ir, piece, lane, (uint64_t)i * size);
     storage->is_flat = storage->is_flat || !fits(visit, &number);
-    if (is_atomic(visit->instruction))
+    if (is_atomic_access(visit->instruction))
       storage->atomic_unit = size;
     else if (LLVMIsAStoreInst(visit->instruction) && is_shared(storage))
       storage->unit = MIN(storage->unit, MIN(size, number.alignment));
@@ -247,29 +251,32 @@ static Value move_value(const Visit *visit, const Piece *piece) {
   return piece->value ? NULL : build_aggregate(ir, piece->type, members, count);
 }
 
-// Only an operation that moves bits unchanged can work on a cell of another type.
+Value build_atomic_at(const Visit *visit, Value pointer) {
+  Value atomic = LLVMInstructionClone(visit->instruction);
+  LLVMSetOperand(atomic, LLVMIsAStoreInst(atomic) != NULL, pointer);
+  LLVMInsertIntoBuilder(visit->shader->ir->builder, atomic);
+  return atomic;
+}
+
+// An atomic is aligned, so in an array of its own type it can't be between two cells.
+static bool find_cell(const Visit *visit, const Piece *piece, Path *path) {
+  return (visit->root->storage->is_flat || fits(visit, piece)) && find_path(visit, piece, path) &&
+         path->shape->type == piece->type;
+}
+
 static Value build_atomic(const Visit *visit, const Piece *piece) {
   Ir *ir = visit->shader->ir;
-  Value original = visit->instruction;
+  Storage *storage = visit->root->storage;
   Path path;
-  bool computes =
-      LLVMIsAAtomicRMWInst(original) && LLVMGetAtomicRMWBinOp(original) != LLVMAtomicRMWBinOpXchg;
-  if (!is_shared(visit->root->storage) || !find_path(visit, piece, &path) ||
-      path.shape->size != size_of(ir, piece->type) || (computes && path.shape->type != piece->type))
+  if (is_shared(storage) && find_cell(visit, piece, &path))
+    return build_atomic_at(visit, build_chain(visit, path.indexes));
+  if (storage->kind != STORAGE_BUFFER)
     ir_refuse(ir,
-              "a shader's atomics work on buffers and groupshared memory, at one width for each");
-  unsigned pointer = LLVMIsAStoreInst(original) != NULL;
-  Value chain = build_chain(visit, path.indexes), values[3];
-  for (unsigned i = 0; i < operand_count(original); i++)
-    values[i] = i == pointer ? chain : build_bitcast(ir, operand(original, i), path.shape->type);
-  Value atomic = LLVMInstructionClone(original);
-  for (unsigned i = 0; i < operand_count(original); i++)
-    LLVMSetOperand(atomic, i, values[i]);
-  LLVMInsertIntoBuilder(ir->builder, atomic);
-  if (LLVMTypeOf(atomic) != piece->type)
-    return atomic;
-  accessor_set_type(atomic, path.shape->type);
-  return build_bitcast(ir, atomic, piece->type);
+              "a shader's atomics work on buffers, and with one type on each groupshared variable");
+  Visit viewing = *visit;
+  viewing.root = &(Root){view_of(ir, storage, piece->type)};
+  find_path(&viewing, piece, &path);
+  return build_atomic_at(visit, build_chain(&viewing, path.indexes));
 }
 
 // In elements as they were declared, which for a raw buffer are bytes.
@@ -299,7 +306,7 @@ Value build_access(const Visit *visit) {
   bool only_reads =
       LLVMIsALoadInst(visit->instruction) && (!is_shared(storage) || storage->is_read_only);
   bool only_writes = LLVMIsAStoreInst(visit->instruction) && !is_shared(storage);
-  if (is_atomic(visit->instruction) && !only_reads && !only_writes)
+  if (is_atomic_access(visit->instruction) && !only_reads && !only_writes)
     return build_atomic(visit, &whole);
   return move_value(visit, &whole);
 }

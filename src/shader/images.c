@@ -1,4 +1,4 @@
-// Loads and stores through a pointer to a texel, which SPIR-V has as image reads and writes.
+// Accesses through a pointer to a texel, which SPIR-V has only for atomics.
 #include "builtins/handles.h"
 #include "shader/operations.h"
 #include "shader/places.h"
@@ -71,23 +71,49 @@ static Value move_some_lanes(const Texel *texel, Type type, Value first, Value s
   return NULL;
 }
 
+// The emitter casts between the instruction's integer and the texel's type, so whatever computes
+// or compares needs a texel of its own kind.
+static Value build_texel_atomic(const Texel *texel, Type type) {
+  Ir *ir = texel->ir;
+  Value atomic = texel->visit->instruction;
+  bool only_moves = LLVMIsAAtomicRMWInst(atomic)
+                        ? LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpXchg
+                        : !LLVMIsAAtomicCmpXchgInst(atomic);
+  unsigned format = handle_number(texel->storage->handle, IMAGE_FORMAT);
+  bool has_format = format == SpvImageFormatR32i || format == SpvImageFormatR32ui ||
+                    format == SpvImageFormatR32f || format == SpvImageFormatR64i ||
+                    format == SpvImageFormatR64ui;
+  if (!has_format || texel->storage->is_read_only || texel->content != lane_type(texel->texel) ||
+      type != (only_moves ? integer_like(ir, texel->content) : texel->content))
+    ir_refuse(ir,
+              "an atomic on an image needs a writable format of one component, of its own type");
+  Value pointer =
+      build_operation(texel->visit->shader, OP(ImageTexelPointer), pointer_type(ir, SPACE_BUFFER),
+                      VALUES(build_chain(texel->visit, (Values){0}), texel->index));
+  return build_atomic_at(texel->visit, pointer);
+}
+
 Value build_image_access(const Visit *visit) {
   Ir *ir = visit->shader->ir;
   Value instruction = visit->instruction;
-  if (LLVMIsACallInst(instruction))
-    return build_operation(visit->shader, OP(ImageQuerySize), ir->i32, VALUES(load_image(visit)));
   const Storage *storage = visit->root->storage;
+  if (LLVMIsACallInst(instruction))
+    return storage->is_read_only && handle_number(storage->handle, IMAGE_DIM) != SpvDimBuffer
+               ? build_operation(visit->shader, OP(ImageQuerySizeLod), ir->i32,
+                                 VALUES(load_image(visit), constant_i32(ir, 0)))
+               : build_operation(visit->shader, OP(ImageQuerySize), ir->i32,
+                                 VALUES(load_image(visit)));
   Type type = accessed_type(instruction), content = content_type(storage);
   const Shape *shape = shape_of(ir, LLVMArrayType2(content, 0), false);
   Path path = {shape, visit->place->offset};
   if (!shape || is_aggregate(type) || shape->element->kind > SHAPE_VECTOR ||
-      !descend(ir, &path, content) ||
-      !(LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) ||
-      LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)
-    ir_refuse(ir, "an image takes only plain loads and stores of its texels' components");
+      !descend(ir, &path, content))
+    ir_refuse(ir, "an image is accessed in whole components of one texel");
   Type sampled = LLVMGetTargetExtTypeTypeParam(sampled_image_type(ir, storage), 0);
   Texel texel = {
       visit, ir, storage, content, LLVMVectorType(sampled, TEXEL_LANES), path.indexes.items[0]};
+  if (is_atomic_access(instruction))
+    return build_texel_atomic(&texel, type);
   Value stored = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;
   if (path.indexes.count > 1 ||
       lane_bits(ir, type) * lane_count(type) != lane_bits(ir, content) * lane_count(content))

@@ -104,6 +104,8 @@ static Value metric(const Use *use) {
 static Value geometry(const Use *use) {
   if (is_vector(use->type) && !has_native_vector(use))
     ir_refuse(use->ir, "the vectors of this operation have two to four lanes");
+  if (use->operation == GLSL(Cross) && lane_count(use->type) != 3)
+    ir_reject(use->ir, "the vectors of a cross product have three lanes");
   Use scaled = *use;
   if (use->operation == GLSL(Refract))
     scaled.arguments[2] =

@@ -223,18 +223,44 @@ bool is_valid_layout(const Shape *shape, bool is_uniform) {
   return valid_alignment(shape, is_uniform) != 0;
 }
 
-static Value constant_at(Ir *ir, Value constant, const Shape *shape, uint64_t offset) {
+// Padding is zeros, and lanes lie bit against bit.
+static bool bit_at(Ir *ir, Value constant, uint64_t bit) {
+  Type type = LLVMTypeOf(constant);
+  if (LLVMIsUndef(constant) || is_zero(constant) || bit >= LLVMSizeOfTypeInBits(ir->layout, type))
+    return false;
+  if (LLVMIsAConstantExpr(constant) || is_pointer(type))
+    ir_refuse(ir, "a shader's variable can't start with an address in it");
+  if (is_float(type))
+    return accessor_float_bits(constant) >> bit & 1;
+  if (is_integer(type))
+    return accessor_integer_words(constant)[bit / 64] >> bit % 64 & 1;
+  uint64_t stride =
+      is_vector(type) ? lane_bits(ir, type) : 8 * allocated_size(ir, member_type(type, 0));
+  uint64_t index = is_struct(type) ? LLVMElementAtOffset(ir->layout, type, bit / 8) : bit / stride;
+  uint64_t start = is_struct(type) ? 8 * member_offset(ir, type, index) : index * stride;
+  return bit_at(ir, LLVMGetAggregateElement(constant, (unsigned)index), bit - start);
+}
+
+static Value constant_at(Ir *ir, Value whole, const Shape *shape, uint64_t offset) {
   if (shape->kind <= SHAPE_VECTOR) {
-    Value value = accessor_load_constant(constant, shape->type, offset, ir->layout);
-    if (!value || LLVMIsAConstantExpr(value))
-      ir_refuse(ir, "a shader's variable can't start with an address in it");
-    return value;
+    Value value = accessor_load_constant(whole, shape->type, offset, ir->layout);
+    if (value && !LLVMIsAConstantExpr(value))
+      return value;
+  }
+  // LLVM reads no integer that ends within a byte.
+  if (shape->kind == SHAPE_NUMBER) {
+    uint64_t bits = 0;
+    for (unsigned i = 0; i < 8 * shape->size; i++)
+      bits |= (uint64_t)bit_at(ir, whole, 8 * offset + i) << i;
+    return LLVMConstBitCast(constant(integer_like(ir, shape->type), bits), shape->type);
   }
   Value *members = NEW_ARRAY(ir->scratch, Value, shape->count);
   for (uint64_t i = 0; i < shape->count; i++)
     members[i] = shape->members
-                     ? constant_at(ir, constant, shape->members[i], offset + shape->offsets[i])
-                     : constant_at(ir, constant, shape->element, offset + i * shape->stride);
+                     ? constant_at(ir, whole, shape->members[i], offset + shape->offsets[i])
+                     : constant_at(ir, whole, shape->element, offset + i * shape->stride);
+  if (shape->kind == SHAPE_VECTOR)
+    return LLVMConstVector(members, (unsigned)shape->count);
   return shape->members ? LLVMConstNamedStruct(shape->type, members, (unsigned)shape->count)
                         : LLVMConstArray2(shape->element->type, members, shape->count);
 }

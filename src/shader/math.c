@@ -254,6 +254,14 @@ static Value lower_comparison(Shader *shader, Value comparison) {
   return predicate == LLVMRealUNO ? either : build_not(ir, either);
 }
 
+// Vulkan leaves OpSRem undefined if an operand is negative.
+static Value lower_remainder(Ir *ir, Value remainder) {
+  Value dividend = operand(remainder, 0), divisor = operand(remainder, 1);
+  build_before(ir, remainder);
+  return build(ir, LLVMSub, dividend,
+               build(ir, LLVMMul, build(ir, LLVMSDiv, dividend, divisor), divisor));
+}
+
 void lower_shader_math(Shader *shader, Value function) {
   Ir *ir = shader->ir;
   FOR_EACH_BLOCK (block, function) {
@@ -262,6 +270,7 @@ void lower_shader_math(Shader *shader, Value function) {
       LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
       Value replacement = opcode == LLVMCall   ? lower_intrinsic(shader, at)
                           : opcode == LLVMFCmp ? lower_comparison(shader, at)
+                          : opcode == LLVMSRem ? lower_remainder(ir, at)
                                                : NULL;
       if (replacement)
         replace_instruction(ir, at, replacement);

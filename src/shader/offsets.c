@@ -152,7 +152,8 @@ bool descend(Ir *ir, Path *path, Type wanted) {
 // its word, as staying within its array.
 Offset translate_offset(Ir *ir, Offset offset, const Shape *from, const Shape *to) {
   Offset result = {0};
-  while (from->kind >= SHAPE_ARRAY && from->size != to->size) {
+  while (from->kind >= SHAPE_ARRAY && from->size != to->size && from->kind == to->kind &&
+         from->count == to->count) {
     if (from->kind == SHAPE_ARRAY) {
       add_scaled(ir, &result, take_strides(ir, &offset, (int64_t)from->stride),
                  (int64_t)to->stride);

@@ -122,7 +122,7 @@ static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
       if (!owner || buffer->root == constant_i32(tracer->shader->ir, (*root)->number))
         owner = (*root)->storage;
   if (buffer && !owner)
-    return *buffer;
+    return nowhere(tracer->shader->ir);
   Storage *resource = resource_of(tracer->shader, call, owner);
   resource->is_used = true;
   Place place = root_place(tracer, resource, (Root){resource});
@@ -216,6 +216,10 @@ static Merge start_phi(Tracer *tracer, Value phi) {
   Ir *ir = tracer->shader->ir;
   Merge merge = {phi, kept_place(ir, nowhere(ir))};
   measure_steps(tracer, &merge);
+  // A counter needs to know its buffer before the phi is finished.
+  for (unsigned i = 0; i < operand_count(phi); i++)
+    if (is_traced(tracer, operand(phi, i)))
+      join_webs(tracer, merge.place->web, place_of(tracer, operand(phi, i))->web);
   merge.place->root = LLVMBuildPhi(ir->builder, ir->i32, "");
   merge.place->descriptor = LLVMBuildPhi(ir->builder, ir->i32, "");
   merge.place->is_merged = true;
@@ -248,7 +252,7 @@ static void finish_phi(Tracer *tracer, const Merge *merge) {
 
 static Web *stored_web(Tracer *tracer, Type type) {
   Ir *ir = tracer->shader->ir;
-  MapValue *known = map_place(ir->arena, &tracer->stored, KEY(type));
+  MapValue *known = map_place(ir->arena, &tracer->stored, KEY(is_pointer(type) ? ir->i64 : type));
   if (!known->pointer)
     known->pointer = NEW(ir->arena, Web);
   return known->pointer;
@@ -276,6 +280,7 @@ static Place loaded_place(Tracer *tracer, Value load) {
   Value words =
       build_load(ir, LLVMVectorType(ir->i32, 2), operand(load, 0), LLVMGetAlignment(load));
   add_access(tracer, words, operand(load, 0));
+  LAST(&tracer->accesses).loads_place = true;
   LLVMSetVolatile(load, false);
   Value high = build_lane(ir, words, 1);
   return (Place){stored_web(tracer, LLVMTypeOf(load)),
@@ -295,9 +300,13 @@ static Value compare_places(Tracer *tracer, Value comparison) {
   return build_select(ir, is_same, build_lane(ir, results, 0), build_lane(ir, results, 1));
 }
 
+// All 64 bits may be stored, and then loaded as a pointer.
 static Value place_as_integer(Tracer *tracer, Value cast) {
   Ir *ir = tracer->shader->ir;
-  Value words = build_words(tracer, place_of(tracer, operand(cast, 0)));
+  const Place *place = place_of(tracer, operand(cast, 0));
+  if (LLVMTypeOf(cast) == ir->i64)
+    join_webs(tracer, stored_web(tracer, operand_type(cast, 0)), place->web);
+  Value words = build_words(tracer, place);
   return build_resize(ir,
                       LLVMTypeOf(cast) == ir->i64 ? build_bitcast(ir, words, ir->i64)
                                                   : build_lane(ir, words, 0),

@@ -30,13 +30,14 @@ typedef struct {
 typedef struct {
   Value instruction;
   const Place *place;
+  bool loads_place;
 } Access;
 
 typedef struct {
   Shader *shader;
   Map places; // of pointers and handles
   Map roots;  // of storages and constant buffer members
-  Map stored; // the web of everything of a type that passes through memory
+  Map stored; // the webs of what passes through memory: all pointers, and each type of handle
   unsigned root_count;
   VECTOR(Access) accesses; // in the order of their blocks' instructions
 } Tracer;
@@ -64,4 +65,8 @@ Value build_image_access(const Visit *visit);
 // The getelementptr from a storage's variable, through its descriptor array if it is one.
 Value build_chain(const Visit *visit, Values indexes);
 
+// A copy of the visit's atomic that goes through `pointer`.
+Value build_atomic_at(const Visit *visit, Value pointer);
+
 Type accessed_type(Value instruction);
+bool is_atomic_access(Value instruction);

@@ -115,10 +115,12 @@ void make_pointers_logical(Shader *shader, Values functions) {
   }
   FOR_EACH (access, &tracer.accesses) {
     Visits visits = visits_of(shader, access);
+    if (access->loads_place && visits.count == 1 && is_block(visits.items->root->storage))
+      ir_refuse(ir, "a shader can't load a resource or a pointer from a buffer");
     FOR_EACH (visit, &visits)
       plan_access(visit);
   }
-  assign_implicit_bindings(shader);
+  settle_bindings(shader);
   // Last first: a place may be computed from an earlier access's result, and splitting a block
   // takes time for what follows the split.
   while (tracer.accesses.count) {

@@ -79,6 +79,10 @@ static void describe_resource(Ir *ir, Storage *resource) {
     ir_refuse(ir, "a compute shader's resources are buffers and images, not %s",
               ir_type_text(ir, handle));
   if (!is_buffer) {
+    unsigned dimensions = handle_number(handle, IMAGE_DIM);
+    if ((dimensions != SpvDimBuffer && dimensions != SpvDim1D) ||
+        handle_number(handle, IMAGE_ARRAYED) || handle_number(handle, IMAGE_MULTISAMPLED))
+      ir_refuse(ir, "a shader's images have one dimension, and no layers or samples");
     resource->kind = STORAGE_IMAGE;
     resource->is_read_only = handle_number(handle, IMAGE_SAMPLED) != READ_AND_WRITTEN;
     return;
@@ -182,17 +186,21 @@ static uint64_t binding_key(const Binding *binding) {
 
 // In rising order, each takes the lowest number that is still free in its set. Unused ones take
 // none, since the optimizer would have removed them.
-void assign_implicit_bindings(Shader *shader) {
+void settle_bindings(Shader *shader) {
   Arena *scratch = shader->ir->scratch;
   Map taken = {0};
   VECTOR(Storage *) implicit = {0};
   FOR_EACH (resource, &shader->resources) {
     if (!(*resource)->is_used)
       continue;
-    if ((*resource)->binding.is_implicit)
+    if ((*resource)->binding.is_implicit) {
       PUSH(scratch, &implicit, *resource);
-    else
-      map_add(scratch, &taken, binding_key(&(*resource)->binding));
+      continue;
+    }
+    MapValue *holder = map_place(scratch, &taken, binding_key(&(*resource)->binding));
+    if (holder->pointer)
+      (*resource)->is_aliased = ((Storage *)holder->pointer)->is_aliased = true;
+    holder->pointer = *resource;
   }
   if (implicit.count)
     qsort(implicit.items, implicit.count, sizeof(Storage *), compare_order);
@@ -201,6 +209,20 @@ void assign_implicit_bindings(Shader *shader) {
     while (!map_add(scratch, &taken, binding_key(binding)))
       binding->binding++;
   }
+}
+
+Storage *view_of(Ir *ir, Storage *buffer, Type number) {
+  Type words = LLVMArrayType2(number, 0);
+  for (Storage *view = buffer->next_view; view; view = view->next_view)
+    if (view->shape->members[0]->type == words)
+      return view;
+  buffer->is_aliased = true;
+  Storage *view = NEW(ir->arena, Storage);
+  *view = *buffer;
+  view->shape = block_shape(ir, buffer_shape(ir, words));
+  view->is_flat = false;
+  view->variable = NULL;
+  return buffer->next_view = view;
 }
 
 static void settle_shape(Ir *ir, Storage *storage) {

@@ -19,7 +19,11 @@ Type content_type(const Storage *storage);
 // The image's type as Vulkan has it, with a scalar of 32 or 64 bits for its texels.
 Type sampled_image_type(const Ir *ir, const Storage *image);
 
-void assign_implicit_bindings(Shader *shader);
+// Gives the implicit bindings their numbers, and notes which resources share one.
+void settle_bindings(Shader *shader);
+
+// A storage buffer as an array of `number`, which is another variable at the same binding.
+Storage *view_of(Ir *ir, Storage *buffer, Type number);
 
 // Settles the shape, which depends on all accesses, and makes the variable.
 Value variable_of(Shader *shader, Storage *storage);

@@ -24,7 +24,7 @@ typedef enum {
 } StorageKind;
 
 // A variable or a resource: memory that pointers can be traced to.
-typedef struct {
+typedef struct Storage {
   StorageKind kind;
   Slice name;
   Binding binding;
@@ -35,7 +35,9 @@ typedef struct {
   bool is_flat;       // some access doesn't fit the shape, so it is an array of `unit`-byte words
   unsigned unit, atomic_unit;
   bool is_used, is_indexed, is_indexed_non_uniformly;
-  Value variable; // what stands for it once pointers are logical
+  bool is_aliased;           // another variable has the same binding
+  struct Storage *next_view; // the same buffer as an array of what some atomic needs
+  Value variable;            // what stands for it once pointers are logical
 } Storage;
 
 typedef struct {
@@ -72,7 +74,7 @@ void lower_shader_intrinsics(Shader *shader);
 // Legalization comes here, and this takes in the helpers that it has added.
 void inline_helpers(Shader *shader);
 
-// Afterwards each intrinsic and comparison is one that Vulkan has.
+// Afterwards each intrinsic, comparison and remainder is one that Vulkan has.
 void lower_shader_math(Shader *shader, Value function);
 
 // Afterwards each load, store and atomic goes through one getelementptr from a variable to a number
