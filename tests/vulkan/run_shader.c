@@ -2,26 +2,42 @@
 //
 //   run_shader JOBS
 //
-// Each line of JOBS is a SPIR-V file and, in hex, the bytes of the storage buffer at set 0,
-// binding 0. One workgroup of `main` runs, and the buffer's final bytes are printed as a line.
+// Each line of JOBS is a SPIR-V file and then its inputs, each as KIND:SET:BINDING:FORMAT:HEX. KIND
+// is a VkDescriptorType, or one of the two below. Neighbours with the same binding make an array.
+// One workgroup of `main` runs, and the inputs' final bytes are printed as a line.
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vulkan.h>
 
-enum { BUFFER_SIZE = 4096 };
+enum { PUSH_CONSTANTS = 100, SPECIALIZATION = 101 }; // the second has its number for a binding
+enum { SETS = 4, MOST_INPUTS = 32, INPUT_SIZE = 32768, PUSH_SIZE = 128 };
 
 typedef struct {
   VkPhysicalDevice physical;
   VkDevice device;
   VkQueue queue;
   VkCommandBuffer commands;
-  VkDescriptorSet set;
-  VkPipelineLayout layout;
-  VkBuffer buffer;
+  VkDescriptorPool pool;
+  VkBuffer buffer;      // holds all inputs
   unsigned char *bytes; // the buffer's, mapped
 } Runner;
+
+typedef struct {
+  uint32_t kind, set, binding, format;
+  uint32_t offset, size, element;
+  VkBufferView view;
+} Input;
+
+typedef struct {
+  const char *path;
+  Input inputs[MOST_INPUTS];
+  unsigned count;
+  VkDescriptorSetLayout set_layouts[SETS];
+  VkDescriptorSet sets[SETS];
+  VkPipelineLayout layout;
+} Job;
 
 static _Noreturn void fail(const char *what, const char *detail) {
   fprintf(stderr, "run_shader: %s: %s\n", what, detail);
@@ -93,9 +109,12 @@ static uint32_t host_memory_type(const Runner *runner, uint32_t allowed) {
 
 static void create_buffer(Runner *runner) {
   VkDevice device = runner->device;
+  const VkFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                        VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+                        VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT;
   CHECK(vkCreateBuffer(device,
-                       INFO(VkBufferCreateInfo, BUFFER_CREATE_INFO, .size = BUFFER_SIZE,
-                            .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT),
+                       INFO(VkBufferCreateInfo, BUFFER_CREATE_INFO,
+                            .size = (VkDeviceSize)MOST_INPUTS * INPUT_SIZE, .usage = usage),
                        NULL, &runner->buffer));
   VkMemoryRequirements needs;
   vkGetBufferMemoryRequirements(device, runner->buffer, &needs);
@@ -109,36 +128,78 @@ static void create_buffer(Runner *runner) {
   CHECK(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&runner->bytes));
 }
 
-static void bind_buffer(Runner *runner) {
-  VkDevice device = runner->device;
-  const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
-  const VkDescriptorSetLayoutBinding binding = {0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT};
-  VkDescriptorSetLayout layout;
-  CHECK(vkCreateDescriptorSetLayout(device,
-                                    INFO(VkDescriptorSetLayoutCreateInfo,
-                                         DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = 1,
-                                         .pBindings = &binding),
-                                    NULL, &layout));
-  CHECK(vkCreatePipelineLayout(device,
-                               INFO(VkPipelineLayoutCreateInfo, PIPELINE_LAYOUT_CREATE_INFO,
-                                    .setLayoutCount = 1, .pSetLayouts = &layout),
-                               NULL, &runner->layout));
-  VkDescriptorPool pool;
-  CHECK(vkCreateDescriptorPool(device,
+static void create_pool(Runner *runner) {
+  const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, MOST_INPUTS},
+                                        {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, MOST_INPUTS},
+                                        {VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, MOST_INPUTS},
+                                        {VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, MOST_INPUTS}};
+  CHECK(vkCreateDescriptorPool(runner->device,
                                INFO(VkDescriptorPoolCreateInfo, DESCRIPTOR_POOL_CREATE_INFO,
-                                    .maxSets = 1, .poolSizeCount = 1,
-                                    .pPoolSizes = &(VkDescriptorPoolSize){type, 1}),
-                               NULL, &pool));
-  CHECK(vkAllocateDescriptorSets(device,
+                                    .maxSets = SETS, .poolSizeCount = sizeof sizes / sizeof *sizes,
+                                    .pPoolSizes = sizes),
+                               NULL, &runner->pool));
+}
+
+static void create_set_layout(const Runner *runner, Job *job, uint32_t set) {
+  VkDescriptorSetLayoutBinding bindings[MOST_INPUTS] = {0};
+  uint32_t count = 0;
+  for (Input *input = job->inputs; input < job->inputs + job->count; input++) {
+    if (input->kind >= PUSH_CONSTANTS || input->set != set)
+      continue;
+    if (!count || bindings[count - 1].binding != input->binding)
+      bindings[count++] = (VkDescriptorSetLayoutBinding){input->binding, input->kind, 0,
+                                                         VK_SHADER_STAGE_COMPUTE_BIT};
+    input->element = bindings[count - 1].descriptorCount++;
+  }
+  CHECK(vkCreateDescriptorSetLayout(runner->device,
+                                    INFO(VkDescriptorSetLayoutCreateInfo,
+                                         DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = count,
+                                         .pBindings = bindings),
+                                    NULL, &job->set_layouts[set]));
+}
+
+static void write_descriptor(const Runner *runner, const Job *job, Input *input) {
+  const VkDescriptorBufferInfo range = {runner->buffer, input->offset, input->size};
+  if (input->format)
+    CHECK(vkCreateBufferView(runner->device,
+                             INFO(VkBufferViewCreateInfo, BUFFER_VIEW_CREATE_INFO,
+                                  .buffer = range.buffer, .format = input->format,
+                                  .offset = range.offset, .range = range.range),
+                             NULL, &input->view));
+  vkUpdateDescriptorSets(
+      runner->device, 1,
+      INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = job->sets[input->set],
+           .dstBinding = input->binding, .dstArrayElement = input->element, .descriptorCount = 1,
+           .descriptorType = input->kind, .pBufferInfo = &range, .pTexelBufferView = &input->view),
+      0, NULL);
+}
+
+static void bind_inputs(const Runner *runner, Job *job) {
+  for (uint32_t set = 0; set < SETS; set++)
+    create_set_layout(runner, job, set);
+  const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0, PUSH_SIZE};
+  CHECK(vkCreatePipelineLayout(runner->device,
+                               INFO(VkPipelineLayoutCreateInfo, PIPELINE_LAYOUT_CREATE_INFO,
+                                    .setLayoutCount = SETS, .pSetLayouts = job->set_layouts,
+                                    .pushConstantRangeCount = 1, .pPushConstantRanges = &pushed),
+                               NULL, &job->layout));
+  CHECK(vkAllocateDescriptorSets(runner->device,
                                  INFO(VkDescriptorSetAllocateInfo, DESCRIPTOR_SET_ALLOCATE_INFO,
-                                      .descriptorPool = pool, .descriptorSetCount = 1,
-                                      .pSetLayouts = &layout),
-                                 &runner->set));
-  const VkDescriptorBufferInfo whole = {runner->buffer, 0, VK_WHOLE_SIZE};
-  vkUpdateDescriptorSets(device, 1,
-                         INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET, .dstSet = runner->set,
-                              .descriptorCount = 1, .descriptorType = type, .pBufferInfo = &whole),
-                         0, NULL);
+                                      .descriptorPool = runner->pool, .descriptorSetCount = SETS,
+                                      .pSetLayouts = job->set_layouts),
+                                 job->sets));
+  for (unsigned i = 0; i < job->count; i++)
+    if (job->inputs[i].kind < PUSH_CONSTANTS)
+      write_descriptor(runner, job, &job->inputs[i]);
+}
+
+static void unbind_inputs(const Runner *runner, const Job *job) {
+  CHECK(vkResetDescriptorPool(runner->device, runner->pool, 0));
+  vkDestroyPipelineLayout(runner->device, job->layout, NULL);
+  for (unsigned set = 0; set < SETS; set++)
+    vkDestroyDescriptorSetLayout(runner->device, job->set_layouts[set], NULL);
+  for (unsigned i = 0; i < job->count; i++)
+    vkDestroyBufferView(runner->device, job->inputs[i].view, NULL);
 }
 
 static VkShaderModule load_shader(const Runner *runner, const char *path) {
@@ -157,13 +218,17 @@ static VkShaderModule load_shader(const Runner *runner, const char *path) {
   return shader;
 }
 
-static void dispatch(const Runner *runner, VkPipeline pipeline) {
+static void dispatch(const Runner *runner, const Job *job, VkPipeline pipeline) {
   VkCommandBuffer commands = runner->commands;
   CHECK(vkBeginCommandBuffer(
       commands, INFO(VkCommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO, .pNext = NULL)));
   vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-  vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, runner->layout, 0, 1,
-                          &runner->set, 0, NULL);
+  vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, job->layout, 0, SETS, job->sets,
+                          0, NULL);
+  for (const Input *input = job->inputs; input < job->inputs + job->count; input++)
+    if (input->kind == PUSH_CONSTANTS)
+      vkCmdPushConstants(commands, job->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, input->size,
+                         runner->bytes + input->offset);
   vkCmdDispatch(commands, 1, 1, 1);
   CHECK(vkEndCommandBuffer(commands));
   CHECK(vkQueueSubmit(
@@ -173,32 +238,56 @@ static void dispatch(const Runner *runner, VkPipeline pipeline) {
   CHECK(vkQueueWaitIdle(runner->queue));
 }
 
-static void run_shader(const Runner *runner, const char *path) {
-  VkShaderModule shader = load_shader(runner, path);
+static void run_shader(const Runner *runner, const Job *job) {
+  VkSpecializationMapEntry entries[MOST_INPUTS];
+  VkSpecializationInfo constants = {0, entries, (size_t)job->count * INPUT_SIZE, runner->bytes};
+  for (const Input *input = job->inputs; input < job->inputs + job->count; input++)
+    if (input->kind == SPECIALIZATION)
+      entries[constants.mapEntryCount++] =
+          (VkSpecializationMapEntry){input->binding, input->offset, input->size};
+  VkShaderModule shader = load_shader(runner, job->path);
   VkPipelineShaderStageCreateInfo *stage =
       INFO(VkPipelineShaderStageCreateInfo, PIPELINE_SHADER_STAGE_CREATE_INFO,
-           .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = shader, .pName = "main");
+           .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = shader, .pName = "main",
+           .pSpecializationInfo = &constants);
   VkPipeline pipeline;
   CHECK(vkCreateComputePipelines(runner->device, VK_NULL_HANDLE, 1,
                                  INFO(VkComputePipelineCreateInfo, COMPUTE_PIPELINE_CREATE_INFO,
-                                      .stage = *stage, .layout = runner->layout),
+                                      .stage = *stage, .layout = job->layout),
                                  NULL, &pipeline));
-  dispatch(runner, pipeline);
+  dispatch(runner, job, pipeline);
   vkDestroyPipeline(runner->device, pipeline, NULL);
   vkDestroyShaderModule(runner->device, shader, NULL);
 }
 
+static void read_input(const Runner *runner, Job *job, char *text) {
+  Input input = {.offset = job->count * INPUT_SIZE};
+  uint32_t *numbers[] = {&input.kind, &input.set, &input.binding, &input.format};
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+    *numbers[i] = (uint32_t)strtoul(text, &text, 10);
+    text += *text == ':';
+  }
+  input.size = (uint32_t)strlen(text) / 2;
+  if (!input.size || input.size > INPUT_SIZE || input.set >= SETS || job->count == MOST_INPUTS)
+    fail("bad job", job->path);
+  for (size_t i = 0; i < input.size; i++)
+    runner->bytes[input.offset + i] =
+        (unsigned char)strtoul((char[]){text[2 * i], text[2 * i + 1], 0}, NULL, 16);
+  job->inputs[job->count++] = input;
+}
+
 static void run_job(const Runner *runner, char *line) {
-  char *hex = strrchr(line, ' ');
-  size_t size = hex ? strspn(hex + 1, "0123456789abcdef") / 2 : 0;
-  if (!size || size > BUFFER_SIZE)
-    fail("bad job", line);
-  *hex++ = 0;
-  for (size_t i = 0; i < size; i++)
-    runner->bytes[i] = (unsigned char)strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
-  run_shader(runner, line);
-  for (size_t i = 0; i < size; i++)
-    printf("%02x", runner->bytes[i]);
+  Job job = {strtok(line, "\t\n")};
+  for (char *field; (field = strtok(NULL, "\t\n"));)
+    read_input(runner, &job, field);
+  bind_inputs(runner, &job);
+  run_shader(runner, &job);
+  unbind_inputs(runner, &job);
+  for (const Input *input = job.inputs; input < job.inputs + job.count; input++) {
+    for (size_t i = 0; i < input->size; i++)
+      printf("%02x", runner->bytes[input->offset + i]);
+    putchar(' ');
+  }
   puts("");
   fflush(stdout); // if the driver crashes, the lines so far tell on which job
 }
@@ -211,7 +300,7 @@ int main(int count, char **arguments) {
   open_device(&runner);
   create_commands(&runner);
   create_buffer(&runner);
-  bind_buffer(&runner);
+  create_pool(&runner);
   char *line = NULL;
   for (size_t capacity = 0; getline(&line, &capacity, jobs) > 0;)
     run_job(&runner, line);

@@ -70,3 +70,27 @@ class ShaderText:
             *self.lines,
             "}",
             'attributes #0 = { convergent "hlsl.numthreads"="8,1,1" "hlsl.shader"="compute" }\n'])
+
+
+def buffer_type(content: str, writable: bool = True, storage_class: int = 12) -> str:
+    return f'target("spirv.VulkanBuffer", {content}, {storage_class}, {int(writable)})'
+
+
+def bind(handle: str, binding: int, count: int = 1, index: str = "0", set: int = 0) -> str:
+    return (f"call {handle} @llvm.spv.resource.handlefrombinding("
+            f"i32 {set}, i32 {binding}, i32 {count}, i32 {index}, ptr null)")
+
+
+def element(handle: str, name: str, index: str | int = 0, space: int = 11) -> str:
+    return f"call ptr addrspace({space}) @llvm.spv.resource.getpointer({handle} {name}, i32 {index})"
+
+
+def shader(body: str, declarations: str = "", lanes: int = 1,
+           triple: str = "spirv1.6-unknown-vulkan1.3-compute") -> str:
+    """A module around `body`, which may use `%lane` and `%word`, its word of binding 0."""
+    return "\n".join([
+        f'target triple = "{triple}"', declarations, "define void @main() #0 {", "entry:",
+        "%lane = call i32 @llvm.spv.flattened.thread.id.in.group()",
+        f"%buffer = {bind(HANDLE, 0)}", f"%word = {WORD_POINTER}", body, "ret void", "}",
+        f'attributes #0 = {{ convergent "hlsl.numthreads"="{lanes},1,1" "hlsl.shader"="compute" }}\n'
+    ])
