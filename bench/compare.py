@@ -1,4 +1,4 @@
-"""Times Ferry beside its peers on real kernels. Run it on an idle machine.
+"""Times Ferry beside its peers on real kernels, and on shaders. Run it on an idle machine.
 
 Figures are CPU time and peak memory, the best of several interleaved runs. Each row is a geometric
 mean over the modules of one size that its contender translates, and each ratio is the contender's
@@ -18,11 +18,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+import shaders
 from programs import DEPS, Program, all_programs
 
 Command = list[str]
 FERRY = "ferry"
 TRANSLATOR = "{deps}/pocl/bin/llvm-spirv-19"
+BLOCK_COUNTS = (5_000, 50_000)
 LIBRARY_BASELINE = "LLVMParseBitcode"
 
 
@@ -146,6 +148,34 @@ def report_library(groups: dict[Size, list[Program]], build: Path) -> None:
                       f"{seconds / means[LIBRARY_BASELINE]:.2f}")
 
 
+def report_shaders(build: Path, scratch: Path) -> None:
+    print("\nVulkan shaders: the command. The aim is 4 times llc's speed.")
+    print_row("", "", "modules", "ms", "x Ferry", "lowest", "MiB", "x Ferry")
+    modules = [str(shaders.compiled(source, scratch)) for source in shaders.SOURCES]
+    output = ["-o", str(scratch / "output")]
+    races = [race({FERRY: [f"{build}/ferry", module, *output],
+                   "llc 22": ["llc-22", "-O0", "-filetype=obj", module, *output]}, runs=15)
+             for module in modules]
+    if any(FERRY not in costs for costs in races):
+        sys.exit("ferry fails on a shader")
+    for name in (FERRY, "llc 22"):
+        pairs = [(costs[name], costs[FERRY]) for costs in races if name in costs]
+        print_row("", name, f"{len(pairs)}/{len(races)}", *summarize(pairs))
+
+
+def report_growth(build: Path, scratch: Path) -> None:
+    print("\nOne Vulkan function of many blocks: the command, in ms. The aim is a ratio up to 12.")
+    print_row("", "blocks", *BLOCK_COUNTS, "ratio")
+    for shape in shaders.PIECES:
+        costs = race({str(blocks): [f"{build}/ferry", str(shaders.generated(shape, blocks, scratch)),
+                                    "-o", str(scratch / "output")] for blocks in BLOCK_COUNTS},
+                     runs=5)
+        if len(costs) < len(BLOCK_COUNTS):
+            sys.exit(f"ferry fails on the function of {shape}")
+        few, many = (cost.seconds * 1000 for cost in costs.values())
+        print_row("", shape, f"{few:.1f}", f"{many:.1f}", f"{many / few:.1f}")
+
+
 def group_by_size(programs: list[Program]) -> dict[Size, list[Program]]:
     groups = defaultdict(list)
     for program in programs:
@@ -158,10 +188,17 @@ def main() -> None:
                                      formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("build", type=Path, help="the build folder")
     parser.add_argument("--quick", action="store_true", help="take every seventh module")
-    parser.add_argument("--only", default="", metavar="REGEX", help="such as 'darktable/.*O2'")
+    parser.add_argument("--only", default="", metavar="REGEX",
+                        help="such as 'darktable/.*O2', or 'vulkan'")
     arguments = parser.parse_args()
 
     programs = [each for each in all_programs() if re.search(arguments.only, each.name)]
+    if re.search(arguments.only, "vulkan"):
+        with tempfile.TemporaryDirectory() as scratch:
+            report_shaders(arguments.build.absolute(), Path(scratch))
+            report_growth(arguments.build.absolute(), Path(scratch))
+        if not programs:
+            return
     if not programs:
         parser.error("no module matches")
     print("Compiling the modules; the first time, this takes minutes.", flush=True)
