@@ -109,7 +109,16 @@ static void inline_calls(Ir *ir, Value function) {
   }
 }
 
+static bool uses_a_definition(const Ir *ir) {
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
+      return true;
+  return false;
+}
+
 static void inline_into_external(Ir *ir) {
+  if (!uses_a_definition(ir))
+    return;
   Map sizes = {0};
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
@@ -156,10 +165,18 @@ static void choose_external_functions(Ir *ir) {
   }
 }
 
+static bool has_variables(Value function) {
+  FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
+    if (LLVMIsAAllocaInst(instruction))
+      return true;
+  return false;
+}
+
 // Unoptimized code computes even its bindings, and passes handles around inside structs.
 static void promote_variables(Ir *ir, Value function) {
   accessor_remove_unreachable_blocks(function);
-  accessor_promote_variables(function);
+  if (has_variables(function))
+    accessor_promote_variables(function);
   FOR_EACH_BLOCK (block, function) {
     for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
       next = LLVMGetNextInstruction(at);
