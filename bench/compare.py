@@ -167,9 +167,9 @@ def report_growth(build: Path, scratch: Path) -> None:
     print("\nOne Vulkan function of many blocks: the command, in ms. The aim is a ratio up to 12.")
     print_row("", "blocks", *BLOCK_COUNTS, "ratio")
     for shape in shaders.PIECES:
-        costs = race({str(blocks): [f"{build}/ferry", str(shaders.generated(shape, blocks, scratch)),
-                                    "-o", str(scratch / "output")] for blocks in BLOCK_COUNTS},
-                     runs=5)
+        modules = [str(shaders.generated(shape, blocks, scratch)) for blocks in BLOCK_COUNTS]
+        costs = race({module: [f"{build}/ferry", module, "-o", str(scratch / "output")]
+                      for module in modules}, runs=5)
         if len(costs) < len(BLOCK_COUNTS):
             sys.exit(f"ferry fails on the function of {shape}")
         few, many = (cost.seconds * 1000 for cost in costs.values())

@@ -25,8 +25,8 @@ static Value load_image(const Visit *visit) {
 static Value convert(const Texel *texel, Value value, Type type) {
   Ir *ir = texel->ir;
   bool is_signed = is_signed_image(texel->storage->handle);
-  Value lanes[TEXEL_LANES];
-  for (unsigned i = 0; i < lane_count(type); i++)
+  Value lanes[TEXEL_LANES] = {build_lane(ir, value, 0)};
+  for (unsigned i = 1; i < MIN(lane_count(type), (unsigned)TEXEL_LANES); i++)
     lanes[i] = i < lane_count(LLVMTypeOf(value)) ? build_lane(ir, value, i) : lanes[i - 1];
   Type shaped = shaped_like(type, lane_type(LLVMTypeOf(value)));
   value = shaped == LLVMTypeOf(value) ? value : build_vector(ir, shaped, lanes);

@@ -241,7 +241,7 @@ static Value store_texel(const Use *use) {
                          MIN(lane_count(LLVMTypeOf(value)), 4U));
     for (unsigned i = 0; i < count; i++)
       lanes[i] = build_lane(use->ir, value, i);
-    value = build_vector(use->ir, vector_or_scalar(LLVMTypeOf(lanes[0]), count), lanes);
+    value = build_vector(use->ir, vector_or_scalar(lane_type(LLVMTypeOf(value)), count), lanes);
   }
   return build_store(use->ir, value, build_element(use, use->arguments[1]), 1);
 }

@@ -178,8 +178,8 @@ const Shape *flat_shape(Ir *ir, uint64_t size, unsigned unit, bool is_uniform) {
   const Shape *element = number_shape(ir, integer_type(ir, 8 * unit));
   if (is_uniform)
     element = repeated(ir, SHAPE_VECTOR, element, UNIFORM_ALIGNMENT / unit, unit);
-  return repeated(ir, SHAPE_ARRAY, element, (size + element->size - 1) / element->size,
-                  element->size);
+  uint64_t stride = is_uniform ? UNIFORM_ALIGNMENT : unit;
+  return repeated(ir, SHAPE_ARRAY, element, (size + stride - 1) / stride, stride);
 }
 
 const Shape *block_shape(Ir *ir, const Shape *content) {

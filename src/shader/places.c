@@ -95,7 +95,10 @@ static Place address_place(Tracer *tracer, Value address) {
 static Place element_place(Tracer *tracer, Value call) {
   Ir *ir = tracer->shader->ir;
   Place place = *place_of(tracer, operand(call, 0));
-  Type handle = operand_type(call, 0), content = LLVMGetTargetExtTypeTypeParam(handle, 0);
+  Type handle = operand_type(call, 0);
+  if (!is_handle(handle) || !LLVMGetTargetExtTypeNumTypeParams(handle))
+    ir_reject(ir, "only buffers and images have elements");
+  Type content = LLVMGetTargetExtTypeTypeParam(handle, 0);
   bool is_image = handle_opcode(handle) == SpvOpTypeImage;
   uint64_t member;
   if (is_image || is_kind(content, LLVMArrayTypeKind)) {

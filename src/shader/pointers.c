@@ -30,8 +30,10 @@ static void sweep(Shader *shader, Value function) {
   Map live = {0};
   Values pending = {0}, dead = {0};
   FOR_EACH_BLOCK (block, function)
-    FOR_EACH_INSTRUCTION (instruction, block)
-      PUSH(scratch, has_effect(shader, instruction) ? &pending : &dead, instruction);
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      Values *list = has_effect(shader, instruction) ? &pending : &dead;
+      PUSH(scratch, list, instruction);
+    }
   map_reserve(scratch, &live, dead.count + pending.count);
   while (pending.count) {
     Value user = POP(&pending);
@@ -104,22 +106,38 @@ static void rewrite(Shader *shader, const Access *access) {
   LLVMInstructionEraseFromParent(instruction);
 }
 
+static void plan_accesses(const Tracer *tracer) {
+  Ir *ir = tracer->shader->ir;
+  Map pushed = {0}; // by function
+  FOR_EACH (access, &tracer->accesses) {
+    Visits visits = visits_of(tracer->shader, access);
+    if (access->loads_place && visits.count == 1 && is_block(visits.items->root->storage))
+      ir_refuse(ir, "a shader can't load a resource or a pointer from a buffer");
+    FOR_EACH (visit, &visits) {
+      plan_access(visit);
+      if (visit->root->storage->kind != STORAGE_PUSH_CONSTANT)
+        continue;
+      MapValue *earlier = map_place(ir->scratch, &pushed, KEY(ir->function));
+      if (earlier->pointer && earlier->pointer != visit->root->storage)
+        ir_refuse(ir, "a shader can use only one variable of push constants");
+      earlier->pointer = visit->root->storage;
+    }
+  }
+}
+
 void make_pointers_logical(Shader *shader, Values functions) {
   Ir *ir = shader->ir;
   Tracer tracer = {shader};
+  // An address can't stay inside a constant, such as one that makes an integer of it.
+  FOR_EACH_GLOBAL (global, ir->module)
+    accessor_expand_constant_users(global);
   FOR_EACH (function, &functions) {
     accessor_remove_unreachable_blocks(ir->function = *function);
     sweep(shader, *function);
     trace_places(&tracer, *function);
     arena_reset(ir->scratch);
   }
-  FOR_EACH (access, &tracer.accesses) {
-    Visits visits = visits_of(shader, access);
-    if (access->loads_place && visits.count == 1 && is_block(visits.items->root->storage))
-      ir_refuse(ir, "a shader can't load a resource or a pointer from a buffer");
-    FOR_EACH (visit, &visits)
-      plan_access(visit);
-  }
+  plan_accesses(&tracer);
   settle_bindings(shader);
   // Last first: a place may be computed from an earlier access's result, and splitting a block
   // takes time for what follows the split.

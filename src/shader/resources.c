@@ -7,12 +7,6 @@
 
 enum { WORD_BYTES = 4 };
 
-static const unsigned spaces[] = {
-    [STORAGE_PRIVATE] = SPACE_INVOCATION, [STORAGE_WORKGROUP] = SPACE_LOCAL,
-    [STORAGE_BUFFER] = SPACE_BUFFER,      [STORAGE_UNIFORM] = SPACE_UNIFORM,
-    [STORAGE_IMAGE] = SPACE_CONSTANT,     [STORAGE_PUSH_CONSTANT] = SPACE_PUSH_CONSTANT,
-};
-
 Type content_type(const Storage *storage) {
   if (storage->handle)
     return LLVMGetTargetExtTypeTypeParam(storage->handle, 0);
@@ -244,10 +238,27 @@ static void settle_shape(Ir *ir, Storage *storage) {
     storage->shape = block_shape(ir, storage->shape);
 }
 
+static unsigned space_of(StorageKind kind) {
+  switch (kind) {
+  case STORAGE_WORKGROUP:
+    return SPACE_LOCAL;
+  case STORAGE_BUFFER:
+    return SPACE_BUFFER;
+  case STORAGE_UNIFORM:
+    return SPACE_UNIFORM;
+  case STORAGE_PUSH_CONSTANT:
+    return SPACE_PUSH_CONSTANT;
+  case STORAGE_IMAGE:
+    return SPACE_CONSTANT;
+  default:
+    return SPACE_INVOCATION;
+  }
+}
+
 static Value new_global(Shader *shader, Storage *storage, Type type) {
   Ir *ir = shader->ir;
   Value initializer = storage->original ? LLVMGetInitializer(storage->original) : NULL;
-  Value global = LLVMAddGlobalInAddressSpace(ir->module, type, "", spaces[storage->kind]);
+  Value global = LLVMAddGlobalInAddressSpace(ir->module, type, "", space_of(storage->kind));
   LLVMSetLinkage(global, LLVMInternalLinkage);
   // clang gives groupshared variables zeros that the language doesn't promise.
   if (storage->kind == STORAGE_WORKGROUP && initializer && !is_zero(initializer) &&

@@ -137,7 +137,8 @@ class Accesses:
         self.output_handle = self.text.value(bind(buffer_type("[0 x i8]"), 1))
         kinds = ["buffer", self.rng.choice([*SPACES][:4]), self.rng.choice([*SPACES])]
         self.roots = [self.new_root(kind, 2 + i) for i, kind in enumerate(kinds)]
-        steps = [self.load, self.load, self.store, self.store, self.atomic, self.walk]
+        steps: list[Callable[[], None]] = [
+            self.load, self.load, self.store, self.store, self.atomic, self.walk]
         for _ in range(12):
             self.rng.choice(steps + [self.transfer] * (self.punning > 0))()
         for root in self.roots:
@@ -161,7 +162,8 @@ class Accesses:
             if kind == "buffer" and item.name == "<6 x i32>":
                 content = "[0 x i8]"
             handle = buffer_type(content, kind == "buffer", 12 if kind == "buffer" else 2)
-            start = self.text.value(element(handle, self.text.value(bind(handle, binding)), 0, space))
+            bound = self.text.value(bind(handle, binding))
+            start = self.text.value(element(handle, bound, 0, space))
             self.inputs.append(Input(given, binding, Kind.STORAGE) if kind == "buffer"
                                else Input(given + bytes(16), binding, Kind.UNIFORM))
         elif kind == "stack":
@@ -249,7 +251,8 @@ class Accesses:
         span = array(self.rng.choice([1, 3, 4, 12, 19, 24]), I8)
         target, source = self.place(True, span), self.place(False, span)
         length = self.secret(span.size) if self.rng.random() < 0.5 else span.size
-        name, second, data = "memmove", f"ptr align {source.alignment} {source.pointer}", source.read()
+        name, second = "memmove", f"ptr align {source.alignment} {source.pointer}"
+        data = source.read()
         if self.rng.random() < 0.3:
             name, second, data = "memset", "i8 37", [37] * span.size
         elif target.root is not source.root:
@@ -259,7 +262,8 @@ class Accesses:
         target.write(data)
 
     def atomic(self) -> None:
-        root = self.rng.choice([root for root in self.roots if root.kind in ("buffer", "groupshared")])
+        root = self.rng.choice([root for root in self.roots
+                                if root.kind in ("buffer", "groupshared")])
         size = root.atomic_size if root.kind == "groupshared" else self.rng.choice([4, 8])
         if size == 4 and self.punning:
             size = self.rng.choice([1, 2, 4, 4])
@@ -268,7 +272,8 @@ class Accesses:
         before, name = place.read(), self.rng.choice([*UPDATES, "cmpxchg", "cmpxchg"])
         if None in before:
             return
-        old, new = int.from_bytes(bytes(byte or 0 for byte in before), "little"), self.rng.getrandbits(8 * size)
+        old = int.from_bytes(bytes(byte or 0 for byte in before), "little")
+        new = self.rng.getrandbits(8 * size)
         if name == "cmpxchg":
             expected = old ^ self.rng.randrange(2)
             pair = self.text.value(f"cmpxchg ptr {place.pointer}, {cell.name} {expected}, "

@@ -82,7 +82,8 @@ def bind(handle: str, binding: int, count: int = 1, index: str = "0", set: int =
 
 
 def element(handle: str, name: str, index: str | int = 0, space: int = 11) -> str:
-    return f"call ptr addrspace({space}) @llvm.spv.resource.getpointer({handle} {name}, i32 {index})"
+    return (f"call ptr addrspace({space}) @llvm.spv.resource.getpointer("
+            f"{handle} {name}, i32 {index})")
 
 
 def shader(body: str, declarations: str = "", lanes: int = 1,
@@ -92,5 +93,5 @@ def shader(body: str, declarations: str = "", lanes: int = 1,
         f'target triple = "{triple}"', declarations, "define void @main() #0 {", "entry:",
         "%lane = call i32 @llvm.spv.flattened.thread.id.in.group()",
         f"%buffer = {bind(HANDLE, 0)}", f"%word = {WORD_POINTER}", body, "ret void", "}",
-        f'attributes #0 = {{ convergent "hlsl.numthreads"="{lanes},1,1" "hlsl.shader"="compute" }}\n'
-    ])
+        f'attributes #0 = {{ convergent "hlsl.numthreads"="{lanes},1,1"',
+        '"hlsl.shader"="compute" }\n'])

@@ -6,6 +6,7 @@ import struct
 import unittest
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import device
@@ -141,15 +142,18 @@ ROWS = [
         [0x3c00c100 + 0x01230045 * i for i in range(11)], "float2 T", [1], by_lane=False),
 
     *(row for name, model in (("spv.all", all), ("spv.any", any))
-      for row in (whole(name, model, "i1 T", (1, 3, 5)), integers(name, model, "i1 T", by_lane=False))),
-    *(integers(name, dot, "E T T", lengths=(3, 5), by_lane=False) for name in ("spv.sdot", "spv.udot")),
+      for row in (whole(name, model, "i1 T", (1, 3, 5)),
+                  integers(name, model, "i1 T", by_lane=False))),
+    *(integers(name, dot, "E T T", lengths=(3, 5), by_lane=False)
+      for name in ("spv.sdot", "spv.udot")),
     whole("spv.fdot", dot, "E T T", (3, 5)),
     whole("spv.length", lambda x: math.hypot(*x), "E T", (3, 5)),
     whole("spv.distance", math.dist, "E T T", (3, 5)),
     whole("spv.normalize", lambda x: [each / math.hypot(*x) for each in x], "T T", (3, 5)),
     whole("spv.cross", lambda x, y: [x[i - 2] * y[i - 1] - x[i - 1] * y[i - 2] for i in range(3)],
           "T T T", [3]),
-    whole("spv.faceforward", lambda n, i, r: [x if dot(i, r) < 0 else -x for x in n], "T T T T", [3]),
+    whole("spv.faceforward", lambda n, i, r: [x if dot(i, r) < 0 else -x for x in n],
+          "T T T T", [3]),
     whole("spv.reflect", mirrored, "T T T", [3]),
     Row("spv.refract", refracted, FLOATS, UNIT, "T T T E", [3], by_lane=False),
 ]
@@ -203,7 +207,7 @@ class Table:
             call = f"srem {arguments[0]}, {arguments[1].split()[-1]}"
         self.expect(call, shapes[result][0], [answer(row, lane, given) for given in zip(*columns)])
 
-    def job(self, **options: str) -> tuple[Any, list[Input]]:
+    def job(self, **options: str) -> tuple[Path, list[Input]]:
         module = device.translate(shader("\n".join(self.text.lines), lanes=LANES, **options))
         return module, [Input(bytes(4 * LANES)), Input(bytes(self.operands) or bytes(4), 1),
                         Input(bytes(len(self.expected) * LANES * SLOT), 2)]
@@ -273,10 +277,10 @@ class Operations(unittest.TestCase):
                           for at in range(LANES)]
                 call = f"call {shaped(lane, length)} @llvm.spv.wave"
                 given = table.operand(lane, values)
-                folds: dict[str, Callable[[Any], float]] = {"sum": sum, "min": min, "max": max}
+                folds: dict[str, Callable[[Any], Any]] = {"sum": sum, "min": min, "max": max}
                 if lane in INTEGERS:
-                    folds |= {"umin": lambda all: min(x % 2**64 for x in all),
-                              "umax": lambda all: max(x % 2**64 for x in all)}
+                    folds |= {"umin": lambda each: min(x % 2**64 for x in each),
+                              "umax": lambda each: max(x % 2**64 for x in each)}
                 for name, fold in folds.items():
                     table.expect(f"{call}.reduce.{name}({given})", lane,
                                  [[*map(fold, zip(*values))]] * LANES)
@@ -287,7 +291,7 @@ class Operations(unittest.TestCase):
     def test_votes_and_ids(self) -> None:
         table, each = Table(), range(LANES)
         low = f"i1 {table.text.value('icmp ult i32 %lane, 3')}"
-        for name, arguments, lane, answers in [
+        calls: list[tuple[str, str, str, Sequence[int]]] = [
             ("wave.all", low, "i1", [0]), ("wave.any", low, "i1", [1]),
             ("wave.active.countbits", low, "i32", [3]),
             ("wave.is.first.lane", "", "i1", [at == 0 for at in each]),
@@ -299,7 +303,8 @@ class Operations(unittest.TestCase):
             ("subgroup.id", "", "i32", [0]), ("subgroup.local.invocation.id", "", "i32", each),
             *((name, "", "i32", [LANES])
               for name in ("subgroup.size", "subgroup.max.size", "wave.get.lane.count")),
-        ]:
+        ]
+        for name, arguments, lane, answers in calls:
             table.expect(f"call {lane} @llvm.spv.{name}({arguments})", lane,
                          [[answers[at % len(answers)]] for at in each])
         table.expect(f"call <4 x i32> @llvm.spv.wave.ballot({low})", "i32", [[7, 0, 0, 0]] * LANES)
@@ -312,7 +317,8 @@ class Operations(unittest.TestCase):
         self.assertNotRegex(harness.disassemble(table.job()[0]), "OpSRem|OpSMod")
 
     def test_every_row_of_math_is_tested(self) -> None:
-        names = re.findall(r'^    \{"(\w+)", ', (harness.ROOT / "src/shader/math.c").read_text(), re.M)
+        source = (harness.ROOT / "src/shader/math.c").read_text()
+        names = re.findall(r'^    \{"(\w+)", ', source, re.MULTILINE)
         self.assertEqual(set(names) - {row.name for row in ROWS}, set())
 
 

@@ -45,7 +45,8 @@ class ShaderTest(unittest.TestCase):
 
 class Resources(ShaderTest):
     def test_implicit_bindings_take_free_numbers_in_order(self) -> None:
-        handles = [implicit(HANDLE, 7), bind(HANDLE, 2), implicit(HANDLE, 3), bind(HANDLE, 1, set=2)]
+        handles = [implicit(HANDLE, 7), bind(HANDLE, 2), implicit(HANDLE, 3),
+                   bind(HANDLE, 1, set=2)]
         body = "".join(f"%h{i} = {handle}\n%p{i} = {element(HANDLE, f'%h{i}')}\n"
                        f"store i32 {i}, {POINTER} %p{i}\n" for i, handle in enumerate(handles))
         inputs = [*(Input(pack(9), binding) for binding in (1, 2, 3)), Input(pack(9), 1, set=2)]
@@ -183,7 +184,8 @@ class Resources(ShaderTest):
 
 class Variables(ShaderTest):
     def test_first_values_of_odd_types(self) -> None:
-        results = self.results("""%flag = getelementptr {i1, i12}, ptr addrspace(10) @table, i32 %input
+        results = self.results("""
+            %flag = getelementptr {i1, i12}, ptr addrspace(10) @table, i32 %input
             %number = getelementptr i8, ptr addrspace(10) %flag, i32 2
             %is_set = load i1, ptr addrspace(10) %flag
             %narrow = load i12, ptr addrspace(10) %number
@@ -228,15 +230,23 @@ class Variables(ShaderTest):
                 %result = add i32 %again, 1""", [4, 7])
             self.assertEqual(results[0], [5, 8])
 
+    def test_address_in_a_constant(self) -> None:
+        results = self.results(
+            "%result = and i32 ptrtoint (ptr getelementptr (i8, ptr @bytes, i32 6) to i32), 3",
+            declarations="@bytes = global [8 x i8] zeroinitializer, align 4")
+        self.assertEqual(results[0], [2])
+
     def test_calls_with_tokens(self) -> None:
         results = self.results("""
             %once = call i32 @total(i32 %input)
             %result = call i32 @total(i32 %once)""", [1, 2], declarations="""
             @text = private constant [2 x i8] c"a\\00"
-            @llvm.used = appending global [2 x ptr] [ptr @text, ptr @total], section "llvm.metadata"
+            @llvm.used = appending global [2 x ptr] [ptr @text, ptr @total],
+                section "llvm.metadata"
             define internal i32 @total(i32 %value) convergent {
               %token = call token @llvm.experimental.convergence.entry()
-              %sum = call i32 @llvm.spv.wave.reduce.sum(i32 %value) ["convergencectrl"(token %token)]
+              %sum = call i32 @llvm.spv.wave.reduce.sum(i32 %value)
+                  ["convergencectrl"(token %token)]
               ret i32 %sum
             }""")
         self.assertEqual(results[0], [6, 6])
@@ -274,7 +284,8 @@ class Modules(unittest.TestCase):
     def test_region_tree(self) -> None:
         source = shader("""%root = call token @llvm.experimental.convergence.entry()
             br label %loop
-            loop: %token = call token @llvm.experimental.convergence.loop() ["convergencectrl"(token %root)]
+            loop: %token = call token @llvm.experimental.convergence.loop()
+                ["convergencectrl"(token %root)]
             br i1 undef, label %leave, label %inner
             inner: br i1 undef, label %inner, label %loop
             leave: call i1 @llvm.spv.wave.is.first.lane() ["convergencectrl"(token %token)]
@@ -295,15 +306,22 @@ class Modules(unittest.TestCase):
             "only compute shaders": shader("").replace('="compute"', '="pixel"'),
             "hlsl.numthreads": shader("", lanes=0),
             "doesn't define 'missing'": shader("call void @missing()", "declare void @missing()"),
-            "must be constants": shader(f"%it = {bind(HANDLE, 1).replace('i32 1', 'i32 %lane', 1)}\n"
-                                        f"%p = {element(HANDLE, '%it')}\nstore i32 0, {POINTER} %p"),
+            "must be constants": shader(f"""%it = {bind(HANDLE, 7).replace("i32 7", "i32 %lane")}
+                %p = {element(HANDLE, "%it")}
+                store i32 0, {POINTER} %p"""),
             "no sin for doubles": shader("call double @llvm.sin(double 1.0)"),
             "three lanes": shader(f"""%x = load <2 x float>, {POINTER} %word
                 %y = call <2 x float> @llvm.spv.cross(<2 x float> %x, <2 x float> %x)
                 store <2 x float> %y, {POINTER} %word"""),
             "one dimension": shader(f"%it = {bind(plane, 1)}\n%p = {element(plane, '%it')}\n"
                                     f"store i32 0, {POINTER} %p"),
-            "first value": shader("store i32 0, ptr addrspace(3) @x", "@x = addrspace(3) global i32 1"),
+            "have elements": shader(f"""%p = {element('target("spirv.Sampler")', "poison")}
+                store i32 0, {POINTER} %p"""),
+            "one variable of push": shader(
+                "\n".join(f"load volatile i32, ptr addrspace(13) @{name}" for name in "ab"),
+                "\n".join(f"@{name} = external addrspace(13) global i32" for name in "ab")),
+            "first value": shader("store i32 0, ptr addrspace(3) @x",
+                                  "@x = addrspace(3) global i32 1"),
         }.items():
             with self.subTest(message), self.assertRaisesRegex(
                     harness.Failure, f"exited with 1:\n.*in function '(main|again)'.*{message}"):
