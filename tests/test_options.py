@@ -1,4 +1,4 @@
-"""llvm-spirv's options, and what metadata and attributes say about functions, in both directions."""
+"""llvm-spirv's options, and what metadata and attributes say about functions, both ways."""
 
 import re
 import unittest
@@ -65,7 +65,8 @@ class Options(unittest.TestCase):
         for choice, body, expected in [("on", PRODUCT_AND_SUM, ["ContractionOff"]), ("on", "", []),
                                        ("off", "", ["ContractionOff"]),
                                        ("fast", PRODUCT_AND_SUM, [])]:
-            self.assertEqual(notes(listing(kernel(body), f"--spirv-fp-contract={choice}")), expected)
+            text = listing(kernel(body), f"--spirv-fp-contract={choice}")
+            self.assertEqual(notes(text), expected)
 
     def test_multiply_add(self):
         ir = (kernel("%a = call float @llvm.fmuladd.f32(float %x, float %x, float %x)")
@@ -262,7 +263,7 @@ class Properties(unittest.TestCase):
         self.assertEqual(notes(listing(ir, "--spirv-max-version=1.2")), [])
 
     def test_an_entry_point_in_front_takes_them_over(self):
-        called = (kernel(about="!stall_enable !{i32 1} !num_simd_work_items !{i32 2}", parameters="")
+        called = (kernel("", "!stall_enable !{i32 1} !num_simd_work_items !{i32 2}", "")
                   + "define spir_kernel void @caller() { call spir_func void @test() ret void }")
         text = listing(called, ALL)
         entry = re.search(r'OpEntryPoint Kernel (%\w+) "test"', text)[1]
