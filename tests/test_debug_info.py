@@ -288,7 +288,8 @@ class Hostile(unittest.TestCase):
     def chain(length):
         """Structures, each pointing to the next, that are written from the last to the first."""
         rows = [f'!{6 + i} = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "s{i}", '
-                f'size: 64, elements: !{{!DIDerivedType(tag: DW_TAG_member, name: "next", size: 64, '
+                f'size: 64, elements: !{{!DIDerivedType(tag: DW_TAG_member, name: "next", '
+                'size: 64, '
                 f"baseType: !DIDerivedType(tag: DW_TAG_pointer_type, baseType: "
                 f"!{6 + (i + 1) % length}))}})" for i in range(length)]
         return small_module(value("i32 %x"), "\n".join(rows))

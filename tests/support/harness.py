@@ -25,6 +25,7 @@ FERRY = _located("FERRY", ROOT / "build/ferry")
 RUNNER = _located("FERRY_RUNNER", ROOT / "build/tests/run_kernel")
 LLVM_TOOLS = _located("FERRY_LLVM_TOOLS", "/usr/lib/llvm-22/bin")
 SPIRV_TOOLS = _located("FERRY_SPIRV_TOOLS", ROOT / ".deps/spirv-tools/bin")
+SPIRV_GRAMMAR = _located("FERRY_SPIRV_GRAMMAR", ROOT / ".deps/spirv-headers/include/spirv/unified1")
 CLANG = LLVM_TOOLS / "clang"
 LLVM_AS = LLVM_TOOLS / "llvm-as"
 SPIRV_VAL = SPIRV_TOOLS / "spirv-val"

@@ -1,0 +1,191 @@
+"""Extensions that bring types or calls of their own, there and back."""
+
+import re
+import struct
+import sys
+import unittest
+from pathlib import Path
+
+from support import assembly, harness
+
+GLOBAL = "ptr addrspace(1)"
+CASES = sorted(Path(__file__).with_name("cases").glob("*.ll"))
+MATRIX = 'target("spirv.CooperativeMatrixKHR", {}, 3, 8, 8, 2)'
+
+
+def allowing(*names):
+    return "--spirv-ext=" + ",".join(f"+SPV_{name}" for name in names)
+
+
+def module(body, rest=""):
+    return harness.scratch_file("module.ll", f"""target triple = "spir64"
+        define spir_kernel void @test({GLOBAL} %out, {GLOBAL} %in) {{
+        {body}
+        ret void
+        }}
+        {rest}""")
+
+
+def unary(name, source, result):
+    return module(f"""%value = load {source}, {GLOBAL} %in
+                      %result = call {result} @{name}({source} %value)
+                      store {result} %result, {GLOBAL} %out""",
+                  f"declare {result} @{name}({source})")
+
+
+class Extensions(unittest.TestCase):
+    def assert_kept(self, source, flag, *patterns):
+        """Each pattern is in the SPIR-V, and still is after a trip back to IR. Returns that IR."""
+        first = harness.translate(source, flag)
+        ir = assembly.lift(first)
+        for listing in map(harness.disassemble, (first, harness.translate(ir, flag))):
+            for pattern in patterns:
+                self.assertRegex(listing, pattern)
+        return ir
+
+    def assert_computes(self, ir, expected):
+        """No runtime here has these extensions, so what came back is run without them."""
+        job = harness.Job(harness.translate(ir, harness.RUNNABLE))
+        [fault] = harness.check_kernels([job], [expected.ljust(harness.BUFFER_SIZE, b"\0")])
+        self.assertFalse(fault, fault)
+
+    def assert_refused(self, source, pattern, *flags):
+        with self.assertRaisesRegex(harness.Failure, pattern):
+            harness.run(harness.FERRY, *flags, source)
+
+    def test_every_case_computes_the_same_through_untyped_pointers(self):
+        cases = [case for case in CASES if case.with_suffix(".hex").exists()]
+        untyped = [harness.translate(case, allowing("KHR_untyped_pointers")) for case in cases]
+        self.assertTrue(all("OpTypeUntypedPointerKHR" in harness.disassemble(each)
+                            for each in untyped))
+        faults = harness.check_kernels(
+            [harness.Job(assembly.round_trip(each)) for each in untyped],
+            [bytes.fromhex(case.with_suffix(".hex").read_text()) for case in cases])
+        self.assertEqual([], [(case.stem, fault) for case, fault in zip(cases, faults) if fault])
+
+    def test_function_pointers(self):
+        source = module(f"""%which = load i8, {GLOBAL} %in
+                            %odd = trunc i8 %which to i1
+                            %function = select i1 %odd, ptr @triple, ptr @same
+                            %result = call spir_func i32 %function(i32 14)
+                            store i32 %result, {GLOBAL} %out""", """
+            define internal spir_func i32 @triple(i32 %x) { %y = mul i32 %x, 3
+                                                            ret i32 %y }
+            define internal spir_func i32 @same(i32 %x) { ret i32 %x }""")
+        ir = self.assert_kept(source, allowing("INTEL_function_pointers"),
+                              r"OpConstantFunctionPointerINTEL %\w+ %triple",
+                              "OpFunctionPointerCallINTEL")
+        self.assert_computes(ir, struct.pack("I", 42))
+        portable = harness.translate(source, "--spirv-ext=+all")
+        self.assertNotIn("INTEL", harness.disassemble(portable))
+
+    def test_gather_keeps_inactive_lanes(self):
+        pointers = f"<2 x {GLOBAL}>"
+        source = module(f"""%places = getelementptr i32, {GLOBAL} %in, <2 x i64> <i64 3, i64 1>
+            %got = call <2 x i32> @llvm.masked.gather.v2i32.v2p1({pointers} %places, i32 4,
+                <2 x i1> <i1 false, i1 true>, <2 x i32> <i32 7, i32 8>)
+            %goals = getelementptr i32, {GLOBAL} %out, <2 x i64> <i64 1, i64 0>
+            call void @llvm.masked.scatter.v2i32.v2p1(<2 x i32> %got, {pointers} %goals, i32 4,
+                <2 x i1> <i1 true, i1 true>)""", f"""
+            declare <2 x i32> @llvm.masked.gather.v2i32.v2p1({pointers}, i32, <2 x i1>, <2 x i32>)
+            declare void @llvm.masked.scatter.v2i32.v2p1(<2 x i32>, {pointers}, i32, <2 x i1>)""")
+        ir = self.assert_kept(source, allowing("INTEL_masked_gather_scatter"),
+                              "OpMaskedGatherINTEL", "OpMaskedScatterINTEL")
+        self.assert_computes(ir, harness.DEFAULT_INPUT[4:8] + struct.pack("I", 7))
+
+    def test_bfloat(self):
+        source = module(f"""%value = load bfloat, {GLOBAL} %in
+                            %twice = fadd bfloat %value, %value
+                            store bfloat %twice, {GLOBAL} %out""")
+        ir = self.assert_kept(source, allowing("KHR_bfloat16"), "OpTypeFloat 16 BFloat16KHR")
+        [bits] = struct.unpack_from("H", harness.DEFAULT_INPUT)
+        self.assert_computes(ir, struct.pack("H", bits + (1 << 7)))
+
+    def test_narrow_floats(self):
+        flag = allowing("EXT_float8", "EXT_ocp_microscaling_types", "INTEL_int4")
+        for name, source, result, pattern in [
+                ("ConvertE4M3ToFP16EXT", "<4 x i8>", "<4 x half>", "OpTypeFloat 8 Float8E4M3EXT"),
+                ("ConvertFP16ToE5M2EXT", "half", "i8", "OpTypeFloat 8 Float8E5M2EXT"),
+                ("ClampConvertFP16ToE4M3INTEL", "half", "i8", "SaturatedToLargestFloat8"),
+                ("ConvertE2M1ToFP16EXT", "i32", "<8 x half>", "OpTypeFloat 4 Float4E2M1EXT"),
+                ("ConvertInt4ToE4M3INTEL", "i8", "<2 x i8>", "OpConvertSToF")]:
+            with self.subTest(name):
+                self.assert_kept(unary(f"__builtin_spirv_{name}", source, result), flag, pattern)
+        self.assert_refused(unary("__builtin_spirv_ConvertE4M3ToFP16EXT", "i16", "half"),
+                            "same number of values", flag)
+        self.assert_refused(unary("__builtin_spirv_ConvertE4M3ToFP16EXT", "i8", "half"),
+                            r"\+SPV_EXT_float8")
+
+    def test_odd_integers_reach_builtins_whole(self):
+        source = module(f"""%value = load i13, {GLOBAL} %in
+            %root = call i70 @__spirv_FixedSqrtINTEL(i13 %value, i1 true,
+                i32 2, i32 3, i32 0, i32 0)
+            store i70 %root, {GLOBAL} %out""",
+                        "declare i70 @__spirv_FixedSqrtINTEL(i13, i1, i32, i32, i32, i32)")
+        self.assert_kept(source, allowing("INTEL_arbitrary_precision_integers",
+                                          "INTEL_arbitrary_precision_fixed_point"),
+                         "OpTypeInt 13", "OpTypeInt 70", r"OpFixedSqrt\w+ %\w+ %\w+ 1 2 3 0 0")
+        self.assert_refused(source, "arbitrary_precision_integers")
+
+    def test_inline_assembly(self):
+        source = module(f"""%sum = call i32 asm sideeffect "add $0 $1 \\22", "=r,r"(i32 5)
+                            store i32 %sum, {GLOBAL} %out""")
+        ir = self.assert_kept(source, allowing("INTEL_inline_assembly"), "SideEffectsINTEL",
+                              re.escape(r'"add $0 $1 \"" "=r,r"'), r"OpAsmCallINTEL .* %uint_5")
+        self.assertIn('asm sideeffect "add $0 $1 \\22", "=r,r"(i32 5)', ir.read_text())
+        self.assert_refused(source, r"\+SPV_INTEL_inline_assembly")
+
+    def test_cooperative_matrix_arithmetic(self):
+        matrix = MATRIX.format("float")
+        source = module(f"""%ones = call {matrix} @__spirv_CompositeConstruct(float 1.0)
+                            %twos = call {matrix} @__spirv_FAdd({matrix} %ones, {matrix} %ones)
+                            %count = call i32 @__spirv_CooperativeMatrixLengthKHR({matrix} %twos)
+                            store i32 %count, {GLOBAL} %out""", f"""
+            declare {matrix} @__spirv_CompositeConstruct(float)
+            declare {matrix} @__spirv_FAdd({matrix}, {matrix})
+            declare i32 @__spirv_CooperativeMatrixLengthKHR({matrix})""")
+        self.assert_kept(source, allowing("KHR_cooperative_matrix"), "OpFAdd",
+                         r"(?s)(%\w+) = OpTypeCooperativeMatrixKHR.*LengthKHR %uint \1\n")
+
+    def test_unknown_intrinsics_are_imported_on_request(self):
+        source = unary("llvm.vendor.thing", "i32", "i32")
+        for prefixes in "", "=x,llvm.ven":
+            self.assert_kept(source, f"--spirv-allow-unknown-intrinsics{prefixes}",
+                             '"llvm.vendor.thing" Import')
+        self.assert_refused(source, "no meaning", "--spirv-allow-unknown-intrinsics=llvm.other")
+
+    def test_specialization_constants_make_composites_and_lengths(self):
+        source = module(f"""%length = call i32 @__spirv_SpecConstant(i32 4, i32 3)
+            %pair = call <2 x i32> @__spirv_SpecConstantComposite(i32 %length, i32 9)
+            %slots = alloca <2 x i32>, i32 %length
+            %last = getelementptr <2 x i32>, ptr %slots, i32 2
+            store <2 x i32> %pair, ptr %last
+            %back = load <2 x i32>, ptr %last
+            store <2 x i32> %back, {GLOBAL} %out""", """
+            declare i32 @__spirv_SpecConstant(i32, i32)
+            declare <2 x i32> @__spirv_SpecConstantComposite(i32, i32)""")
+        ir = assembly.lift(harness.translate(source), "CL2.0", "--spec-const=4:i32:20")
+        self.assertIn("[20 x <2 x i32>]", ir.read_text())
+        self.assert_computes(ir, struct.pack("II", 20, 9))
+
+    @unittest.skipIf("LLVM 22" not in harness.run(harness.FERRY, "--version"), "needs LLVM 22")
+    def test_truth_as_numbers_and_the_back_ends_intrinsics(self):
+        self.assert_computes(module(f"""
+            %lanes = call <2 x i8> @__spirv_IsInf(<2 x float> <float 0x7FF0000000000000, float 1.0>)
+            store <2 x i8> %lanes, {GLOBAL} %out
+            %size = call i32 @llvm.spv.global.size.i32(i32 0)
+            %clamped = call i32 @llvm.spv.sclamp.i32(i32 -5, i32 %size, i32 9)
+            %place = getelementptr i32, {GLOBAL} %out, i32 1
+            store i32 %clamped, {GLOBAL} %place""", """
+            declare <2 x i8> @__spirv_IsInf(<2 x float>)
+            declare i32 @llvm.spv.global.size.i32(i32)
+            declare i32 @llvm.spv.sclamp.i32(i32, i32, i32)"""), struct.pack("II", 0xFF, 1))
+
+    def test_the_manual_lists_the_extensions(self):
+        table = harness.run(sys.executable, harness.ROOT / "tools/list_extensions.py",
+                            harness.SPIRV_GRAMMAR)
+        self.assertIn(table, (harness.ROOT / "docs/extensions.md").read_text())
+
+
+if __name__ == "__main__":
+    unittest.main()
