@@ -1,4 +1,5 @@
 // Blocks, phis, branches and loop hints.
+#include "emit/decorations.h"
 #include "emit/emitter.h"
 #include "llvm/flow.h"
 #include "llvm/metadata.h"
@@ -115,28 +116,6 @@ void finish_blocks(Emitter *emitter) {
   }
 }
 
-// Returns the mask; `count` is for SpvLoopControlPartialCountMask.
-static uint32_t loop_control(const Emitter *emitter, Value hints, uint32_t *count) {
-  Values nodes = node_operands(emitter->ir->scratch, hints);
-  uint32_t control = 0;
-  FOR_EACH (node, &nodes) {
-    Values hint = node_operands(emitter->ir->scratch, *node);
-    Slice name = node_string(hint, 0);
-    if (!slice_take(&name, "llvm.loop.unroll."))
-      continue;
-    if (slice_is(name, "count"))
-      *count = (uint32_t)node_number(hint, 1, 0);
-    if (slice_is(name, "disable") || *count == 1)
-      return SpvLoopControlDontUnrollMask;
-    if (slice_is(name, "enable") || slice_is(name, "full"))
-      control = SpvLoopControlUnrollMask;
-  }
-  if (*count && requirements_allow_enumerant(emitter->requirements, KIND_LoopControl,
-                                             SpvLoopControlPartialCountMask))
-    control |= SpvLoopControlPartialCountMask;
-  return control;
-}
-
 // A kernel's loops needn't be structured, but each must name a merge block of its own.
 static Id merge_label(Emitter *emitter, Block header, Block latch) {
   const Block exiting[] = {header, latch};
@@ -157,11 +136,8 @@ static void emit_construct(Emitter *emitter, const Construct *construct) {
   enum { BRANCH = 1, FLATTEN = 2 };
   Id merge = label_of(emitter, construct->merge);
   if (construct->continue_target) {
-    uint32_t count = 0, control = loop_control(emitter, construct->hints, &count);
-    const uint32_t operands[] = {merge, label_of(emitter, construct->continue_target), control,
-                                 count};
-    emit_effect(emitter, SpvOpLoopMerge, operands,
-                control & SpvLoopControlPartialCountMask ? 4 : 3);
+    emit_loop_merge(emitter, merge, label_of(emitter, construct->continue_target),
+                    loop_control(emitter, construct->hints));
     return;
   }
   uint64_t hint = node_number(node_operands(emitter->ir->scratch, construct->hints), 1, 0);
@@ -171,18 +147,23 @@ static void emit_construct(Emitter *emitter, const Construct *construct) {
                                              : 0));
 }
 
+// Whether the loop has its condition at the top or at the bottom.
+static bool decides_exit(Block header, Block latch) {
+  return successor_count(header) > 1 || successor_count(latch) > 1;
+}
+
 static void emit_merge(Emitter *emitter, Block header) {
   const Construct *construct = map_get(&emitter->body.constructs, KEY(header)).pointer;
   if (construct)
     emit_construct(emitter, construct);
   const BlockInfo *info = block_info(emitter, header);
-  uint32_t count = 0;
-  uint32_t control = info->loop_hints ? loop_control(emitter, info->loop_hints, &count) : 0;
-  if (!control)
+  if (!info->loop_hints)
     return;
-  const uint32_t operands[] = {merge_label(emitter, header, info->latch),
-                               label_of(emitter, info->latch), control, count};
-  emit_effect(emitter, SpvOpLoopMerge, operands, control & SpvLoopControlPartialCountMask ? 4 : 3);
+  Words control = loop_control(emitter, info->loop_hints);
+  if (control.items[0] &&
+      (decides_exit(header, info->latch) || !emit_unstructured_loop_control(emitter, control)))
+    emit_loop_merge(emitter, merge_label(emitter, header, info->latch),
+                    label_of(emitter, info->latch), control);
 }
 
 static void emit_branch(Emitter *emitter, Value branch, Block block) {

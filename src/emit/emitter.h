@@ -113,6 +113,7 @@ struct Emitter {
     Map strings;
     Words records;
   } auxiliary;
+  struct Decorator *decorator; // NULL for a shader
   Body body;
   Words variables, prologue, blocks; // the parts of a function, kept for their capacity
 };

@@ -1,5 +1,6 @@
 // Signatures, declarations, and the frame of a definition.
 #include "emit/debug/debug.h"
+#include "emit/decorations.h"
 #include "emit/emitter.h"
 #include "emit/properties.h"
 #include "llvm/flow.h"
@@ -111,6 +112,7 @@ static Id write_header(Emitter *emitter, Section section, Value function, const 
     else
       builder_name(builder, id, name_of(LLVMGetParam(function, i)));
   }
+  decorate_parameters(emitter, function, first);
   return first;
 }
 
@@ -133,6 +135,7 @@ void emit_imports(Emitter *emitter) {
     decorate_attributes(emitter, *function, LLVMAttributeReturnIndex, symbol->self.id);
     emit_linkage(emitter, *function, symbol->self.id, true);
     emit_function_properties(emitter, *function, symbol->self.id);
+    decorate_global(emitter, *function, symbol->self.id);
   }
 }
 
@@ -190,6 +193,7 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
     map_put_number(emitter->ir->scratch, &body->values, KEY(instruction), pack_operand(result));
     if (result.id >= first_new && emitter->has_float_controls2)
       emit_other_fast_math(emitter, instruction, result.id);
+    decorate_instruction(emitter, instruction, result.id);
     if (result.id >= first_new)
       builder_name(&emitter->builder, result.id, name_of(instruction));
   }
@@ -236,5 +240,6 @@ void emit_function(Emitter *emitter, Value function) {
     words_append(builder->arena, &builder->sections[SECTION_DEFINITIONS], parts[i]->items,
                  parts[i]->count);
   builder_add(builder, SECTION_DEFINITIONS, SpvOpFunctionEnd, NO_WORDS);
+  decorate_global(emitter, function, symbol->self.id);
   emitter->body = (Body){0};
 }

@@ -1,4 +1,5 @@
 // Module-level variables, each defined when it is first needed and after those that it points to.
+#include "emit/decorations.h"
 #include "emit/emitter.h"
 
 Symbol *symbol_of(Emitter *emitter, Value global) {
@@ -131,6 +132,7 @@ static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
     builder_decorate(builder, id, WORDS(SpvDecorationConstant));
   if (LLVMGetAlignment(global))
     builder_decorate(builder, id, WORDS(SpvDecorationAlignment, LLVMGetAlignment(global)));
+  decorate_global(emitter, global, id);
 }
 
 // Pushes the variables that an initializer points to and that have yet to be defined.

@@ -1,5 +1,6 @@
 // Stack variables, addresses, accesses and atomics.
 #include "builtins/memory_model.h"
+#include "emit/decorations.h"
 #include "emit/emitter.h"
 
 static Operand emit_variable(Emitter *emitter, Id type, bool is_untyped) {
@@ -97,8 +98,7 @@ static Id writable(Emitter *emitter, Value pointer, Operand typed) {
 }
 
 // Appends the memory operands, of which a shader needs none unless the access is volatile.
-static size_t add_access_mask(const Emitter *emitter, Value access, uint32_t *operands,
-                              size_t count) {
+static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands, size_t count) {
   uint32_t mask = LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0;
   if (emitter->shader) {
     operands[count] = mask;
@@ -108,7 +108,7 @@ static size_t add_access_mask(const Emitter *emitter, Value access, uint32_t *op
   operands[count] =
       mask | SpvMemoryAccessAlignedMask | (is_nontemporal ? SpvMemoryAccessNontemporalMask : 0);
   operands[count + 1] = LLVMGetAlignment(access);
-  return count + 2;
+  return count + 2 + add_alias_operands(emitter, access, &operands[count], &operands[count + 2]);
 }
 
 static Id scope_id(Emitter *emitter, Value atomic) {
@@ -183,7 +183,7 @@ Operand emit_load(Emitter *emitter, Value load) {
   }
   if (is_pointer(LLVMTypeOf(load)))
     type = slot_type(emitter, source, load, type);
-  uint32_t operands[3] = {accessible(emitter, source, type).id};
+  uint32_t operands[3 + MOST_ALIAS_OPERANDS] = {accessible(emitter, source, type).id};
   Operand result =
       emit_value(emitter, SpvOpLoad, type, operands, add_access_mask(emitter, load, operands, 1));
   if (emitter->shader && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
@@ -203,7 +203,7 @@ Operand emit_store(Emitter *emitter, Value store) {
   }
   if (is_pointer(LLVMTypeOf(value)))
     stored = pointer_as(emitter, value, slot_type(emitter, target, value, stored.type));
-  uint32_t operands[4] = {writable(emitter, target, accessible(emitter, target, stored.type)),
+  uint32_t operands[4 + MOST_ALIAS_OPERANDS] = {writable(emitter, target, accessible(emitter, target, stored.type)),
                           stored.id};
   emit_effect(emitter, SpvOpStore, operands, add_access_mask(emitter, store, operands, 2));
   return (Operand){0};

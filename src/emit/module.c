@@ -1,5 +1,6 @@
 // The start and end of a module.
 #include "emit/debug/debug.h"
+#include "emit/decorations.h"
 #include "emit/emitter.h"
 #include "emit/properties.h"
 #include "llvm/metadata.h"
@@ -62,6 +63,7 @@ static void start_kernels(Emitter *emitter) {
   emitter->has_untyped_pointers = target_prefers(emitter->target, EXTENSION_KHR_untyped_pointers);
   place_private_globals(emitter);
   start_properties(emitter);
+  emitter->decorator = start_decorator(emitter);
 }
 
 static void start_shaders(Emitter *emitter) {
@@ -103,6 +105,7 @@ Words emit_finish(Emitter *emitter) {
   }
   emit_imports(emitter);
   emit_variable_properties(emitter);
+  emit_global_annotations(emitter);
   FOR_EACH (kernel, &emitter->kernels) {
     emit_entry_point(emitter, kernel);
     arena_reset(emitter->ir->scratch);

@@ -304,6 +304,11 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_copy(emitter, call);
   if (operation == OP(LifetimeStart) || operation == OP(LifetimeStop))
     return emit_lifetime(emitter, call, operation);
+  if (operation == OP(FPGARegALTERA) && LLVMGetNumArgOperands(call) == 1 &&
+      LLVMTypeOf(call) == operand_type(call, 0)) {
+    Operand input = operand_of(emitter, operand(call, 0));
+    return emit_value(emitter, operation, input.type, WORDS(input.id));
+  }
   if (operation == OP(SpecConstant))
     return emit_specialization(emitter, call);
   if (operation == OP(SpecConstantComposite))

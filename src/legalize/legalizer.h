@@ -158,3 +158,8 @@ void use_carriers(Legalizer *legalizer, Value function);
 void split_vectors(Legalizer *legalizer, Value function);
 void split_integers(Legalizer *legalizer, Value function);
 void remove_dead_code(Value function);
+
+// ---- annotations.c -----------------------------------------------------------------------------
+
+// Tells whether there are new instructions before this one.
+bool move_cache_controls(Legalizer *legalizer, Value instruction);

@@ -151,6 +151,9 @@ static bool visit(Legalizer *legalizer, Value instruction) {
   legalizer->found |= faults_of(legalizer, LLVMTypeOf(instruction));
   if (lower_constant_operands(legalizer, instruction, opcode))
     return true;
+  if (target_allows(legalizer->target, EXTENSION_INTEL_cache_controls) &&
+      move_cache_controls(legalizer, instruction))
+    return true;
   Lowering *lower = opcode < COUNT_OF(lowerings) ? lowerings[opcode] : NULL;
   Value replacement = lower ? lower(legalizer, instruction) : NULL;
   // Unreachable code may use its own result, and then simplifies to itself for ever.

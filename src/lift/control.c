@@ -2,8 +2,6 @@
 #include "lift/lifter.h"
 #include "llvm/metadata.h"
 
-#include <llvm-c/DebugInfo.h>
-
 // A block joins its function when it is first named, and moves into place when it is reached.
 static Block block_of(Lifter *lifter, uint32_t id) {
   Definition *definition = definition_of(lifter, id);
@@ -68,42 +66,6 @@ void finish_phis(Lifter *lifter) {
     move_to(lifter, *offset);
     finish_phi(lifter);
   }
-}
-
-static Value hint(Lifter *lifter, const char *name, const uint32_t *count) {
-  const Ir *ir = lifter->ir;
-  Value operands[] = {make_string(ir, slice_of(name)), count ? constant_i32(ir, *count) : NULL};
-  return make_node(ir, operands, count ? 2 : 1);
-}
-
-// A loop's node starts with itself, which keeps it apart from those of other loops.
-static Value loop_node(const Ir *ir, Value unrolling) {
-  LLVMMetadataRef self = LLVMTemporaryMDNode(ir->context, NULL, 0);
-  LLVMMetadataRef operands[] = {self, LLVMValueAsMetadata(unrolling)};
-  LLVMMetadataRef node = LLVMMDNodeInContext2(ir->context, operands, COUNT_OF(operands));
-  LLVMMetadataReplaceAllUsesWith(self, node);
-  return LLVMMetadataAsValue(ir->context, node);
-}
-
-Value lift_loop_merge(Lifter *lifter) {
-  enum { CONTROL = 2 };
-  uint32_t control = word_at(lifter, CONTROL);
-  // Each of these bits has one parameter, and they come in order.
-  const uint32_t before_count = SpvLoopControlPartialCountMask - SpvLoopControlDependencyLengthMask;
-  Value unrolling = NULL;
-  if (control & SpvLoopControlDontUnrollMask) {
-    unrolling = hint(lifter, "llvm.loop.unroll.disable", NULL);
-  } else if (control & SpvLoopControlPartialCountMask) {
-    uint32_t count =
-        word_at(lifter, CONTROL + 1 + (uint32_t)__builtin_popcount(control & before_count));
-    unrolling = count && count <= INT32_MAX ? hint(lifter, "llvm.loop.unroll.count", &count) : NULL;
-  } else if (control & SpvLoopControlUnrollMask) {
-    unrolling = hint(lifter, "llvm.loop.unroll.enable", NULL);
-  }
-  if (unrolling)
-    map_put(lifter->ir->scratch, &lifter->frame.loops, KEY(lifter->frame.block),
-            loop_node(lifter->ir, unrolling));
-  return NULL;
 }
 
 // A header that has its hints already lies behind, so the branch is a back edge.

@@ -1,5 +1,6 @@
 // Which code lifts each instruction, and where the instruction may stand.
 #include "lift/debug/debug.h"
+#include "lift/decorations.h"
 #include "lift/lifter.h"
 
 enum { IN_MODULE = 1, BETWEEN_BLOCKS = 2, IN_BLOCK = 4, ANYWHERE = 7, PURE = 8 | IN_BLOCK };
@@ -63,13 +64,13 @@ static const Row rows[] = {
     {ONE(SourceContinued), ignore, IN_MODULE},
     {ONE(ModuleProcessed), ignore, IN_MODULE},
     {ONE(MemberName), ignore, IN_MODULE},
-    {ONE(MemberDecorate), ignore, IN_MODULE},
-    {ONE(MemberDecorateString), ignore, IN_MODULE},
+    {ONE(MemberDecorate), lift_member_decoration, IN_MODULE},
+    {ONE(MemberDecorateString), lift_member_decoration, IN_MODULE},
     {ONE(GroupMemberDecorate), ignore, IN_MODULE},
     {ONE(DecorationGroup), ignore, IN_MODULE},
     {RANGE(AliasDomainDeclINTEL, AliasScopeListDeclINTEL), ignore, IN_MODULE},
     {ONE(SelectionMerge), ignore, IN_BLOCK},
-    {ONE(LoopControlINTEL), ignore, IN_BLOCK},
+    {ONE(LoopControlINTEL), lift_loop_control, IN_BLOCK},
     {ONE(Source), lift_source, IN_MODULE},
     {ONE(SourceExtension), remember, IN_MODULE},
     {ONE(String), lift_string, IN_MODULE},
@@ -101,7 +102,7 @@ static const Row rows[] = {
     {ONE(FunctionParameter), lift_parameter, BETWEEN_BLOCKS},
     {ONE(Label), lift_label, BETWEEN_BLOCKS | IN_BLOCK},
     {ONE(Phi), lift_phi, IN_BLOCK},
-    {ONE(LoopMerge), lift_loop_merge, IN_BLOCK},
+    {ONE(LoopMerge), lift_loop_control, IN_BLOCK},
     {ONE(Branch), lift_branch, IN_BLOCK},
     {ONE(BranchConditional), lift_conditional_branch, IN_BLOCK},
     {ONE(Switch), lift_switch, IN_BLOCK},
@@ -132,6 +133,7 @@ static const Row rows[] = {
     {ONE(CompositeExtract), lift_extract, PURE},
     {ONE(CompositeInsert), lift_insert, PURE},
     {ONE(CopyObject), lift_copy, IN_BLOCK},
+    {ONE(FPGARegALTERA), lift_register, IN_BLOCK},
     {ONE(CopyLogical), lift_logical_copy, IN_BLOCK},
     {ONE(SampledImage), lift_sampled_image, IN_BLOCK},
     {ONE(Image), lift_image, IN_BLOCK},
@@ -200,6 +202,9 @@ void lift_instruction(Lifter *lifter) {
          "the instruction is out of place, or is not one that kernels use");
   Handler *special = lifter->uses_matrices ? matrix_handler(lifter) : NULL;
   Value result = (special ? special : row->handler)(lifter);
+  if (result && at->type &&
+      (definition_of(lifter, at->result)->annotations || lifter->decorated_members.count))
+    result = lift_result_decorations(lifter, result);
   if (result && at->type)
     define_value(lifter, result, result_type(lifter));
 }

@@ -1,5 +1,6 @@
 // Entry points.
 #include "lift/properties.h"
+#include "lift/decorations.h"
 #include "llvm/signature.h"
 
 // A kernel has one name and can't be called, so where that isn't enough another stands in front.
@@ -40,6 +41,8 @@ static void lift_entry_point(Lifter *lifter, Map *kernels) {
   expect(lifter, slice_equals(name_of(kernel), name), "two symbols are named '%.*s'",
          SLICE_FORMAT(name));
   describe_arguments(lifter, kernel, id);
+  if (kernel != function_of(lifter, id))
+    lift_function_decorations(lifter, kernel, id);
   MapValue *same = map_place(ir->arena, kernels, id_key(lifter->parser, id));
   if (!same->pointer)
     same->pointer = NEW(ir->arena, Values);

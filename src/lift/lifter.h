@@ -99,6 +99,10 @@ typedef struct {
   bool is_folding;
   bool uses_matrices, uses_images, uses_doubles, uses_halves;
   struct DebugReader *debug; // NULL until there is debug information
+  Words decorated_variables, member_decorations; // ids of the first, and offsets of the second
+  Map decorated_members; // for each struct, a map from a member to its Annotation list
+  Map annotation_texts;
+  Values global_annotations;
   Frame frame;
   const void *rows[SPIRV_OPCODE_BOUND]; // of handlers.c, found as they are needed
 } Lifter;
@@ -220,7 +224,7 @@ Value build_lifted_call(Lifter *lifter, Value function, const Value *arguments, 
 Handler lift_parameter, lift_call, lift_indirect_call;
 
 void finish_phis(Lifter *lifter);
-Handler lift_label, lift_phi, lift_loop_merge, lift_branch, lift_conditional_branch, lift_switch;
+Handler lift_label, lift_phi, lift_branch, lift_conditional_branch, lift_switch;
 Handler lift_return, lift_unreachable;
 
 // Gives the instruction that has just been built the flags of the current one's FPFastMathMode.

@@ -1,4 +1,5 @@
 // Loads, stores, copies and addresses.
+#include "lift/decorations.h"
 #include "lift/lifter.h"
 #include "llvm/metadata.h"
 
@@ -28,6 +29,7 @@ static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) 
     LLVMSetAlignment(access, checked_alignment(lifter, word_at(lifter, index + 1)));
     return access;
   }
+  lift_alias_operands(lifter, access, index);
   MemoryOperands operands = memory_operands(lifter, &index);
   if (operands.alignment)
     LLVMSetAlignment(access, operands.alignment);

@@ -1,6 +1,7 @@
 // The order of work. A survey finds where each id is defined; then come the module-level
 // instructions, the functions' declarations, the entry points, and each body in turn.
 #include "lift/debug/debug.h"
+#include "lift/decorations.h"
 #include "lift/lifter.h"
 #include "lift/properties.h"
 #include "llvm/input.h"
@@ -77,6 +78,7 @@ static void link_function(Lifter *lifter, uint32_t offset) {
   bool is_defined = has_body(lifter, offset);
   expect(lifter, is_defined || (linkage && !is_kernel(function)),
          "the function has no body, and isn't imported");
+  lift_function_decorations(lifter, function, id);
   if (is_kernel(function))
     return;
   if (namesake && is_kernel(namesake) && is_defined) {
@@ -146,6 +148,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     function_of(lifter, move_to(lifter, *offset)->result);
     arena_reset(ir->scratch);
   }
+  lift_global_decorations(lifter);
   lift_entry_points(lifter);
   FOR_EACH (offset, &lifter->function_offsets)
     link_function(lifter, *offset);
@@ -155,6 +158,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     lift_auxiliary_data(lifter);
   if (lifter->debug)
     attach_debug_information(lifter);
+  finish_annotations(lifter);
   FOR_EACH (function, &lifter->kernel_bodies)
     merge_into_kernel(*function);
   FOR_EACH (id, &lifter->local_names)

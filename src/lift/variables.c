@@ -58,6 +58,8 @@ static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initial
   LLVMSetAlignment(global, decorated_alignment(lifter, id));
   apply_linkage(lifter, global, id, initializer != NULL);
   lift_variable_properties(lifter, global, id);
+  if (definition_of(lifter, id)->annotations)
+    PUSH(lifter->ir->arena, &lifter->decorated_variables, id);
   return global;
 }
 

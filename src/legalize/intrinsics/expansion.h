@@ -79,3 +79,6 @@ Value build_masked_load(const Use *use, unsigned layout, Value place, unsigned a
                         Value mask, Value otherwise);
 Value build_masked_store(const Use *use, unsigned layout, Value value, Value place,
                          unsigned alignment, Value mask);
+
+// ../annotations.c
+Expansion expand_annotation;

@@ -1,0 +1,305 @@
+// Decorations that the module spells out as metadata. The grammar says what their operands are and
+// what they need; one that the target can't carry is dropped.
+#include "emit/decorations.h"
+
+#include "decorations/decorations.h"
+
+// What is decorated, as far as that decides which decorations may stand on it.
+typedef enum { ON_VARIABLE, ON_POINTER_PARAMETER, ON_OTHER } Subject;
+
+enum { TARGET, DECORATION, FIRST_OPERAND }; // the operands of OpDecorate
+
+static unsigned kind_named(const Ir *ir, const char *name) {
+  return LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
+}
+
+Decorator *start_decorator(Emitter *emitter) {
+  const Ir *ir = emitter->ir;
+  Decorator *decorator = NEW(ir->arena, Decorator);
+  decorator->decorations_kind = kind_named(ir, DECORATIONS_KEY);
+  decorator->precision_kind = kind_named(ir, "fpmath");
+  for (size_t i = 0; i < ALIAS_RELATION_COUNT; i++)
+    decorator->alias_kinds[i] = kind_named(ir, alias_relations[i].key);
+  decorator->has_aliasing = target_allows(emitter->target, EXTENSION_INTEL_memory_access_aliasing);
+  decorator->has_max_error = target_allows(emitter->target, EXTENSION_INTEL_fp_max_error);
+  return decorator;
+}
+
+// How many operands tell apart the decorations of this kind that one id may have.
+static size_t distinguishing_words(uint32_t decoration, size_t count) {
+  switch (decoration) {
+  case SpvDecorationUserSemantic:
+  case SpvDecorationFuncParamAttr:
+    return count;
+  case SpvDecorationCacheControlLoadINTEL:
+  case SpvDecorationCacheControlStoreINTEL:
+  case SpvDecorationFunctionRoundingModeINTEL:
+  case SpvDecorationFunctionDenormModeINTEL:
+  case SpvDecorationFunctionFloatingPointModeINTEL:
+    return FIRST_OPERAND + 1;
+  default:
+    return FIRST_OPERAND;
+  }
+}
+
+// The entry for the decoration that this one would repeat. Equal hashes take successive odd keys.
+static MapValue *written_place(Emitter *emitter, const uint32_t *operands, size_t count) {
+  const uint64_t multiplier = 0xFF51AFD7ED558CCDU;
+  const uint32_t *section = emitter->builder.sections[SECTION_DECORATIONS].items;
+  size_t length = distinguishing_words(operands[DECORATION], count);
+  uint64_t hash = 0;
+  for (size_t i = 0; i < length; i++)
+    hash = ((hash ^ hash >> 29) + operands[i]) * multiplier;
+  for (uint64_t key = hash | 1;; key += 2) {
+    MapValue *place = map_place(emitter->ir->arena, &emitter->decorator->written, key);
+    if (!place->number || (section[place->number - 1] >> SpvWordCountShift > length &&
+                           !memcmp(section + place->number, operands, length * sizeof *operands)))
+      return place;
+  }
+}
+
+static void index_written(Emitter *emitter) {
+  const Words *section = &emitter->builder.sections[SECTION_DECORATIONS];
+  for (size_t *at = &emitter->decorator->indexed; *at < section->count;) {
+    uint32_t first = section->items[*at], opcode = first & SpvOpCodeMask;
+    if (opcode == SpvOpDecorate || opcode == SpvOpDecorateId || opcode == SpvOpDecorateString)
+      written_place(emitter, section->items + *at + 1, (first >> SpvWordCountShift) - 1)->number =
+          *at + 1;
+    *at += first >> SpvWordCountShift;
+  }
+}
+
+// Few OpenCL runtimes know the extensions that brought later versions' decorations to shaders.
+static bool is_within_reach(const Target *target, const SpirvEntry *entry) {
+  if (entry->version <= target->max_version || entry->version == SPIRV_NO_VERSION)
+    return true;
+  for (size_t i = 0; i < entry->extensions.count; i++)
+    if (target->extensions[entry->extensions.items[i]] == PERMIT_BY_NAME)
+      return true;
+  return false;
+}
+
+// What the IR itself has said stands, except for the floating-point mode.
+void decorate_if_allowed(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count) {
+  const SpirvEntry *entry = spirv_enumerant(KIND_Decoration, operands[DECORATION]);
+  if (!requirements_allow(emitter->requirements, entry) ||
+      !is_within_reach(emitter->target, entry) ||
+      !is_within_reach(emitter->target, spirv_find(&spirv_instructions, opcode)) ||
+      count > SPIRV_MOST_OPERAND_WORDS)
+    return;
+  index_written(emitter);
+  size_t earlier = written_place(emitter, operands, count)->number;
+  if (!earlier) {
+    builder_add(&emitter->builder, SECTION_DECORATIONS, opcode, operands, count);
+  } else if (entry->value == SpvDecorationFPFastMathMode) {
+    require_instruction(emitter->requirements, opcode, operands, count);
+    emitter->builder.sections[SECTION_DECORATIONS].items[earlier + FIRST_OPERAND] =
+        operands[FIRST_OPERAND];
+  }
+}
+
+static bool may_stand_on(uint64_t decoration, Subject subject) {
+  switch (decoration) {
+  case SpvDecorationRestrict:
+  case SpvDecorationAliased:
+  case SpvDecorationVolatile:
+  case SpvDecorationCoherent:
+  case SpvDecorationNonWritable:
+  case SpvDecorationNonReadable:
+    return subject != ON_OTHER;
+  case SpvDecorationConstant:
+    return subject == ON_VARIABLE;
+  case SpvDecorationSpecId: // these are for types and constants, or follow from the IR
+  case SpvDecorationCPacked:
+  case SpvDecorationBuiltIn:
+  case SpvDecorationNoSignedWrap:
+  case SpvDecorationNoUnsignedWrap:
+  case SpvDecorationAliasScopeINTEL:
+  case SpvDecorationNoAliasINTEL:
+    return false;
+  default:
+    return decoration <= UINT32_MAX;
+  }
+}
+
+static bool allows_operand(const Emitter *emitter, SpirvKind kind, uint32_t value) {
+  if (spirv_kinds[kind].category == SPIRV_CHOICE)
+    return requirements_allow_enumerant(emitter->requirements, kind, value);
+  for (; spirv_kinds[kind].category == SPIRV_MASK && value; value &= value - 1)
+    if (!requirements_allow_enumerant(emitter->requirements, kind, value & -value))
+      return false;
+  return true;
+}
+
+static uint32_t float_word(double value) {
+  float single = (float)value;
+  uint32_t word;
+  memcpy(&word, &single, sizeof word);
+  return word;
+}
+
+static bool read_literal(SpirvKind kind, Value field, uint32_t *word) {
+  uint64_t number;
+  if (field && kind == KIND_LiteralFloat && LLVMIsAConstantFP(field) &&
+      is_float(LLVMTypeOf(field))) {
+    *word = float_word(LLVMConstRealGetDouble(field, &(LLVMBool){0}));
+    return true;
+  }
+  if (!field || !constant_number(field, &number) || number > UINT32_MAX)
+    return false;
+  *word = (uint32_t)number;
+  return true;
+}
+
+// Operands beyond those of the grammar are ignored, since front ends give flags a value.
+static void write_decoration(Emitter *emitter, Id id, Subject subject, Value node) {
+  Ir *ir = emitter->ir;
+  Values fields = node_operands(ir->scratch, node);
+  uint64_t number = node_number(fields, 0, UINT64_MAX);
+  if (number == UINT64_MAX)
+    ir_reject(ir, "a decoration in metadata must start with its number");
+  const SpirvEntry *entry =
+      may_stand_on(number, subject) ? spirv_enumerant(KIND_Decoration, (uint32_t)number) : NULL;
+  if (!requirements_allow(emitter->requirements, entry))
+    return;
+  Words operands = {0};
+  words_append(ir->scratch, &operands, WORDS(id, entry->value));
+  SpvOp opcode = SpvOpDecorate;
+  SpirvCursor cursor;
+  spirv_cursor_start(&cursor, entry->operands);
+  for (size_t i = 1; i < fields.count; i++) {
+    SpirvKind kind = spirv_cursor_next(&cursor);
+    uint32_t word;
+    if (kind == KIND_COUNT)
+      break;
+    if (kind == KIND_LiteralString && fields.items[i] && LLVMIsAMDString(fields.items[i])) {
+      spirv_append_string(ir->scratch, &operands, node_string(fields, i));
+      continue;
+    }
+    if (kind == KIND_LiteralString || !read_literal(kind, fields.items[i], &word))
+      ir_reject(ir, "operand %zu of the decoration %s in metadata is no %s", i, entry->name,
+                kind == KIND_LiteralString ? "string" : "32-bit number");
+    if (!allows_operand(emitter, kind, word))
+      return;
+    if (spirv_is_enumeration(kind))
+      spirv_cursor_choose(&cursor, kind, word);
+    if (spirv_kinds[kind].category == SPIRV_ID) {
+      opcode = SpvOpDecorateId;
+      word = integer_id(emitter, word);
+    }
+    PUSH(ir->scratch, &operands, word);
+  }
+  if (!spirv_cursor_may_end(&cursor))
+    ir_reject(ir, "the decoration %s in metadata lacks an operand", entry->name);
+  decorate_if_allowed(emitter, opcode, operands.items, operands.count);
+}
+
+static void write_list(Emitter *emitter, Id id, Subject subject, Value list) {
+  Values nodes = node_operands(emitter->ir->scratch, list);
+  FOR_EACH (node, &nodes)
+    write_decoration(emitter, id, subject, *node);
+}
+
+static Subject subject_of_global(Value global) {
+  return LLVMIsAFunction(global) ? ON_OTHER : ON_VARIABLE;
+}
+
+void decorate_global(Emitter *emitter, Value global, Id id) {
+  if (emitter->decorator)
+    write_list(emitter, id, subject_of_global(global),
+               attached_node(emitter->ir, global, DECORATIONS_KEY));
+}
+
+void decorate_parameters(Emitter *emitter, Value function, Id first) {
+  if (!emitter->decorator)
+    return;
+  Values lists = node_operands(emitter->ir->scratch,
+                               attached_node(emitter->ir, function, PARAMETER_DECORATIONS_KEY));
+  for (unsigned i = 0; i < MIN(lists.count, LLVMCountParams(function)); i++)
+    write_list(emitter, first + i,
+               is_pointer(LLVMTypeOf(LLVMGetParam(function, i))) ? ON_POINTER_PARAMETER : ON_OTHER,
+               lists.items[i]);
+}
+
+// Reads the likes of "2.5" and "4096.0f" whatever the locale is. Negative if there is no number.
+static double read_decimal(Slice text) {
+  double digits = 0, scale = 1;
+  bool has_point = false, has_digits = false;
+  for (; text.length; text = slice_from(text, 1)) {
+    if (text.start[0] == '.' && !has_point) {
+      has_point = true;
+    } else if (text.start[0] >= '0' && text.start[0] <= '9') {
+      digits = digits * 10 + (text.start[0] - '0');
+      scale *= has_point ? 10 : 1;
+      has_digits = true;
+    } else {
+      break;
+    }
+  }
+  return has_digits && (!text.length || slice_is(text, "f")) ? digits / scale : -1;
+}
+
+static void decorate_max_error(Emitter *emitter, Value instruction, Id id) {
+  LLVMAttributeRef attribute =
+      LLVMIsACallInst(instruction)
+          ? LLVMGetCallSiteStringAttribute(instruction, LLVMAttributeFunctionIndex,
+                                           MAX_ERROR_ATTRIBUTE, strlen(MAX_ERROR_ATTRIBUTE))
+          : NULL;
+  uint32_t word;
+  if (attribute) {
+    unsigned length;
+    const char *text = LLVMGetStringAttributeValue(attribute, &length);
+    double error = read_decimal((Slice){text, length});
+    if (!(error >= 0))
+      return;
+    word = float_word(error);
+  } else {
+    Values bound = node_operands(emitter->ir->scratch,
+                                 LLVMGetMetadata(instruction, emitter->decorator->precision_kind));
+    if (!bound.count || !read_literal(KIND_LiteralFloat, bound.items[0], &word))
+      return;
+  }
+  decorate_if_allowed(emitter, SpvOpDecorate,
+                      WORDS(id, SpvDecorationFPMaxErrorDecorationINTEL, word));
+}
+
+void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
+  const Decorator *decorator = emitter->decorator;
+  if (!decorator)
+    return;
+  if (decorator->has_max_error)
+    decorate_max_error(emitter, instruction, id);
+  if (!LLVMHasMetadata(instruction))
+    return;
+  if (decorator->has_aliasing)
+    decorate_aliasing(emitter, instruction, id);
+  Value list = LLVMGetMetadata(instruction, decorator->decorations_kind);
+  if (list)
+    write_list(emitter, id,
+               LLVMIsAAllocaInst(instruction) && LLVMIsAConstantInt(operand(instruction, 0))
+                   ? ON_VARIABLE
+                   : ON_OTHER,
+               list);
+}
+
+void emit_global_annotations(Emitter *emitter) {
+  enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS };
+  Ir *ir = emitter->ir;
+  Value table = emitter->decorator ? LLVMGetNamedGlobal(ir->module, GLOBAL_ANNOTATIONS) : NULL;
+  Value entries = table ? LLVMGetInitializer(table) : NULL;
+  for (unsigned i = 0; entries && LLVMIsAConstantArray(entries) && i < operand_count(entries);
+       i++) {
+    Value entry = operand(entries, i);
+    if (!LLVMIsAConstantStruct(entry) || operand_count(entry) <= TEXT)
+      continue;
+    Value global = strip_pointer_casts(operand(entry, SUBJECT));
+    const Symbol *symbol = map_get(&emitter->symbols, KEY(global)).pointer;
+    if (!symbol || !symbol->self.id)
+      continue;
+    Values nodes = annotation_decorations(ir, annotation_text(operand(entry, TEXT)),
+                                          LLVMGetAggregateElement(entry, ARGUMENTS));
+    FOR_EACH (node, &nodes)
+      write_decoration(emitter, symbol->self.id, subject_of_global(global), *node);
+    arena_reset(ir->scratch);
+  }
+}

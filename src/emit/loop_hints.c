@@ -1,0 +1,71 @@
+// The hints in "llvm.loop" metadata, as loop controls.
+#include "decorations/decorations.h"
+#include "emit/decorations.h"
+
+enum { CONTROL_BITS = 32 };
+
+static const LoopHint *hint_named(Slice name) {
+  if (slice_take(&name, "llvm.loop."))
+    for (size_t i = 0; i < loop_hint_count; i++)
+      if (slice_is(name, loop_hints[i].name))
+        return &loop_hints[i];
+  return NULL;
+}
+
+static uint32_t without_conflicts(uint32_t mask, uint32_t unroll_count) {
+  if (unroll_count == 1)
+    mask |= SpvLoopControlDontUnrollMask;
+  if (!unroll_count || mask & SpvLoopControlDontUnrollMask)
+    mask &= ~(uint32_t)SpvLoopControlPartialCountMask;
+  if (mask & SpvLoopControlDontUnrollMask)
+    mask &= ~(uint32_t)SpvLoopControlUnrollMask;
+  if (mask & SpvLoopControlDependencyLengthMask)
+    mask &= ~(uint32_t)SpvLoopControlDependencyInfiniteMask;
+  return mask;
+}
+
+Words loop_control(Emitter *emitter, Value hints) {
+  uint32_t mask = 0, numbers[CONTROL_BITS] = {0};
+  Values nodes = node_operands(emitter->ir->scratch, hints);
+  FOR_EACH (node, &nodes) {
+    Values fields = node_operands(emitter->ir->scratch, *node);
+    const LoopHint *hint = hint_named(node_string(fields, 0));
+    uint64_t number = hint && hint->has_number ? node_number(fields, 1, UINT64_MAX) : 0;
+    if (!hint || number > UINT32_MAX ||
+        (emitter->shader && hint->control > SpvLoopControlPartialCountMask))
+      continue;
+    mask |= hint->control;
+    numbers[__builtin_ctz(hint->control)] = (uint32_t)number;
+  }
+  mask = without_conflicts(mask, numbers[SpvLoopControlPartialCountShift]);
+
+  Words *control = scratch_words(emitter, 1 + (size_t)__builtin_popcount(mask));
+  add_word(control, 0);
+  for (; mask; mask &= mask - 1) {
+    const SpirvEntry *entry = spirv_enumerant(KIND_LoopControl, mask & -mask);
+    if (!requirements_allow(emitter->requirements, entry))
+      continue;
+    control->items[0] |= entry->value;
+    if (entry->operands.count)
+      add_word(control, numbers[__builtin_ctz(mask)]);
+  }
+  return *control;
+}
+
+void emit_loop_merge(Emitter *emitter, Id merge, Id continue_target, Words control) {
+  Words *operands = scratch_words(emitter, 2 + control.count);
+  add_word(operands, merge);
+  add_word(operands, continue_target);
+  FOR_EACH (word, &control)
+    add_word(operands, *word);
+  emit_effect(emitter, SpvOpLoopMerge, operands->items, operands->count);
+}
+
+// The grammar has the operands as plain numbers, so what they need is noted as for OpLoopMerge.
+bool emit_unstructured_loop_control(Emitter *emitter, Words control) {
+  if (!target_allows(emitter->target, EXTENSION_INTEL_unstructured_loop_controls))
+    return false;
+  require_instruction(emitter->requirements, SpvOpLoopMerge, WORDS(0, 0, control.items[0]));
+  emit_effect(emitter, SpvOpLoopControlINTEL, control.items, control.count);
+  return true;
+}

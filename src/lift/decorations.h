@@ -1,0 +1,33 @@
+// Decorations, alias scopes and loop controls that become metadata or annotations.
+#pragma once
+
+#include "lift/lifter.h"
+
+// ---- decorations.c -----------------------------------------------------------------------------
+
+// Takes the current instruction's result, and returns the value that stands for it from now on.
+Value lift_result_decorations(Lifter *lifter, Value result);
+
+// These come once the module-level instructions have been lifted.
+void lift_global_decorations(Lifter *lifter);
+void lift_function_decorations(Lifter *lifter, Value function, uint32_t id);
+
+Handler lift_member_decoration;
+
+// ---- annotations.c -----------------------------------------------------------------------------
+
+// False unless the holder is a variable or a function.
+bool annotate_with(Lifter *lifter, Value holder, Slice text);
+void finish_annotations(Lifter *lifter);
+Handler lift_register;
+
+// ---- aliasing.c --------------------------------------------------------------------------------
+
+void attach_scopes(Lifter *lifter, Value instruction, const char *key, uint32_t list);
+
+// `index` is that of the memory operands' mask.
+void lift_alias_operands(Lifter *lifter, Value access, uint32_t index);
+
+// ---- loop_hints.c ------------------------------------------------------------------------------
+
+Handler lift_loop_control;
