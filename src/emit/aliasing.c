@@ -24,7 +24,10 @@ static Id declaration_of(Emitter *emitter, Value node, SpvOp opcode) {
   if ((!operands->count && opcode != SpvOpAliasDomainDeclINTEL) ||
       operands->count >= SPIRV_MOST_OPERAND_WORDS)
     return 0;
-  id = builder_define(&emitter->builder, opcode, 0, operands->items, operands->count);
+  Builder *builder = &emitter->builder;
+  id = builder_new_id(builder);
+  builder_write_result(builder, &builder->sections[SECTION_ALIASING], opcode, 0, id,
+                       operands->items, operands->count);
   map_put_number(emitter->ir->arena, declarations, key, id);
   return id;
 }

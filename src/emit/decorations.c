@@ -179,6 +179,8 @@ static void write_decoration(Emitter *emitter, Id id, Subject subject, Value nod
     if (kind == KIND_LiteralString || !read_literal(kind, fields.items[i], &word))
       ir_reject(ir, "operand %zu of the decoration %s in metadata is no %s", i, entry->name,
                 kind == KIND_LiteralString ? "string" : "32-bit number");
+    if (kind == KIND_FPFastMathMode && word & SpvFPFastMathModeAllowTransformMask)
+      word |= SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeAllowReassocMask; // implied
     if (!allows_operand(emitter, kind, word))
       return;
     if (spirv_is_enumeration(kind))
@@ -293,7 +295,9 @@ void emit_global_annotations(Emitter *emitter) {
     if (!LLVMIsAConstantStruct(entry) || operand_count(entry) <= TEXT)
       continue;
     Value global = strip_pointer_casts(operand(entry, SUBJECT));
-    const Symbol *symbol = map_get(&emitter->symbols, KEY(global)).pointer;
+    const Symbol *symbol = LLVMIsAGlobalVariable(global)
+                               ? variable_symbol(emitter, global)
+                               : map_get(&emitter->symbols, KEY(global)).pointer;
     if (!symbol || !symbol->self.id)
       continue;
     Values nodes = annotation_decorations(ir, annotation_text(operand(entry, TEXT)),
