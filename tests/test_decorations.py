@@ -58,7 +58,12 @@ class Metadata(Case):
             "i32 3}}",
             '@g = addrspace(1) global i32 0, !spirv.Decorations !{!{i32 6188, i32 1, !"name"}}',
             "!spirv.Decorations !{!{i32 5917, i32 2}}"),
-            ["LatencyControlConstraint 1 2 3", 'HostAccess Write "name"', "InitiationInterval 2"])
+            ["LatencyControlConstraint 1 2 3", 'HostAccess Read "name"', "InitiationInterval 2"])
+
+    def test_unused_variables_are_kept(self):
+        self.check(source(rest="@g = internal addrspace(1) global i1 0, "
+                               "!spirv.Decorations !{!{i32 6191, i32 1}}"),
+                   ["ImplementInRegisterMap 1"])
 
     def test_parameters(self):
         lifted = self.check(source(attachments="!spirv.ParameterDecorations !{!{!{i32 6175, i32 1},"
@@ -140,7 +145,8 @@ class Annotations(Case):
     def test_arguments(self):
         expected = ['UserSemantic "note: -3, 1"']
         self.check(self.on_variable("note", "@a", "@a = private addrspace(1) constant {i32, i1} "
-                                                  "{i32 -3, i1 true}"), expected, expected)
+                                                  '{i32 -3, i1 true}, section "llvm.metadata"'),
+                   expected, expected)
 
     def test_old_versions_go_without_user_semantics(self):
         self.assertEqual(said(harness.translate(self.on_variable("note"), ALL,
@@ -158,9 +164,9 @@ class Annotations(Case):
 
     def test_globals(self):
         entry = f"{{{GLOBAL}, {GLOBAL}, {GLOBAL}, i32}}"
-        entries = ", ".join(f"{entry} {{{GLOBAL} {subject}, {GLOBAL} @{name}, {GLOBAL} null, i32 0}}"
-                            for subject, name in (("@g", "s"), ("@g", "t"),
-                                                  (f"addrspacecast (ptr @test to {GLOBAL})", "t")))
+        kernel = f"addrspacecast (ptr @test to {GLOBAL})"
+        entries = ", ".join(f"{entry} {{{GLOBAL} {on}, {GLOBAL} @{name}, {GLOBAL} null, i32 0}}"
+                            for on, name in (("@g", "s"), ("@g", "t"), (kernel, "t")))
         notes = ['UserSemantic "note"'] * 2
         self.check(source(rest=text("s", "{numbanks:4}") + text("t", "note")
                           + "@g = internal addrspace(1) global i32 0\n@llvm.global.annotations = "

@@ -160,7 +160,7 @@ static void write_decoration(Emitter *emitter, Id id, Subject subject, Value nod
     ir_reject(ir, "a decoration in metadata must start with its number");
   const SpirvEntry *entry =
       may_stand_on(number, subject) ? spirv_enumerant(KIND_Decoration, (uint32_t)number) : NULL;
-  if (!requirements_allow(emitter->requirements, entry))
+  if (!entry || !requirements_allow(emitter->requirements, entry))
     return;
   Words operands = {0};
   words_append(ir->scratch, &operands, WORDS(id, entry->value));
@@ -204,6 +204,10 @@ static void write_list(Emitter *emitter, Id id, Subject subject, Value list) {
 
 static Subject subject_of_global(Value global) {
   return LLVMIsAFunction(global) ? ON_OTHER : ON_VARIABLE;
+}
+
+bool has_decorations(const Emitter *emitter, Value global) {
+  return attached_node(emitter->ir, global, DECORATIONS_KEY) != NULL;
 }
 
 void decorate_global(Emitter *emitter, Value global, Id id) {

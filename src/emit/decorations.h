@@ -19,6 +19,9 @@ void decorate_parameters(Emitter *emitter, Value function, Id first);
 void decorate_instruction(Emitter *emitter, Value instruction, Id id);
 void emit_global_annotations(Emitter *emitter);
 
+// Such a variable is kept even if nothing uses it, since the host may.
+bool has_decorations(const Emitter *emitter, Value global);
+
 // Writes a decoration with its operands, if the target can carry it.
 void decorate_if_allowed(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count);
 

@@ -203,8 +203,8 @@ Operand emit_store(Emitter *emitter, Value store) {
   }
   if (is_pointer(LLVMTypeOf(value)))
     stored = pointer_as(emitter, value, slot_type(emitter, target, value, stored.type));
-  uint32_t operands[4 + MOST_ALIAS_OPERANDS] = {writable(emitter, target, accessible(emitter, target, stored.type)),
-                          stored.id};
+  uint32_t operands[4 + MOST_ALIAS_OPERANDS] = {
+      writable(emitter, target, accessible(emitter, target, stored.type)), stored.id};
   emit_effect(emitter, SpvOpStore, operands, add_access_mask(emitter, store, operands, 2));
   return (Operand){0};
 }

@@ -98,7 +98,8 @@ Words emit_finish(Emitter *emitter) {
   bool keeps_all = target_prefers(emitter->target, EXTENSION_INTEL_function_pointers);
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
     if (!emitter->shader && !LLVMIsDeclaration(global) &&
-        (keeps_all || !has_local_linkage(global)) && !slice_starts_with(name_of(global), "llvm.")) {
+        (keeps_all || !has_local_linkage(global) || has_decorations(emitter, global)) &&
+        !slice_starts_with(name_of(global), "llvm.")) {
       variable_symbol(emitter, global);
       arena_reset(emitter->ir->scratch);
     }

@@ -2,6 +2,17 @@
 #include "decorations/decorations.h"
 #include "legalize/intrinsics/expansion.h"
 
+// Shaders and other back ends have no use for them.
+static bool keeps_decorations(const Legalizer *legalizer) {
+  return legalizer->target->has_opencl_builtins && !legalizer->target->is_shader;
+}
+
+bool is_annotation_data(const Legalizer *legalizer, Value global) {
+  const char *section = LLVMGetSection(global);
+  return keeps_decorations(legalizer) && has_local_linkage(global) && section &&
+         slice_is(slice_of(section), ANNOTATION_SECTION);
+}
+
 // What the pointer is used as, so that no conversion has to come between it and the access.
 static Type accessed_type(Legalizer *legalizer, Value user, Value pointer) {
   Type type = NULL;
@@ -36,7 +47,7 @@ static Value decorated_copy(Ir *ir, Value pointer, Type pointee, Values decorati
 // The last operand of each control is the index of the pointer among the instruction's operands.
 bool move_cache_controls(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
-  if (!legalizer->target->has_opencl_builtins || legalizer->target->is_shader)
+  if (!keeps_decorations(legalizer))
     return false;
   Values controls = node_operands(ir->scratch, attached_node(ir, instruction, CACHE_CONTROLS_KEY));
   if (!controls.count || LLVMIsAPHINode(instruction))
@@ -120,8 +131,6 @@ static Value annotated(const Use *use) {
 }
 
 Value expand_annotation(const Use *use) {
-  const Target *target = use->legalizer->target;
-  Value value =
-      target->has_opencl_builtins && !target->is_shader ? annotated(use) : use->arguments[0];
+  Value value = keeps_decorations(use->legalizer) ? annotated(use) : use->arguments[0];
   return use->type == use->ir->void_type ? nothing(use->legalizer) : value;
 }

@@ -187,7 +187,7 @@ void legalize_globals(Legalizer *legalizer) {
         member_count(LLVMGlobalGetValueType(*global)))
       ir_refuse(ir, "nothing would run the constructors or destructors of global variables");
     if (!legalizer->target->is_shader && !slice_starts_with(name, "llvm.") &&
-        !builtin_variable_named(name))
+        !builtin_variable_named(name) && !is_annotation_data(legalizer, *global))
       legalize_variable(legalizer, *global);
   }
   ir->at = NULL;

@@ -163,3 +163,6 @@ void remove_dead_code(Value function);
 
 // Tells whether there are new instructions before this one.
 bool move_cache_controls(Legalizer *legalizer, Value instruction);
+
+// Whether a variable is only read during translation, and so must keep its type.
+bool is_annotation_data(const Legalizer *legalizer, Value global);

@@ -1,6 +1,6 @@
 // Entry points.
-#include "lift/properties.h"
 #include "lift/decorations.h"
+#include "lift/properties.h"
 #include "llvm/signature.h"
 
 // A kernel has one name and can't be called, so where that isn't enough another stands in front.

@@ -98,7 +98,7 @@ typedef struct {
   Value workbench; // the function in which constant operations are folded
   bool is_folding;
   bool uses_matrices, uses_images, uses_doubles, uses_halves;
-  struct DebugReader *debug; // NULL until there is debug information
+  struct DebugReader *debug;                     // NULL until there is debug information
   Words decorated_variables, member_decorations; // ids of the first, and offsets of the second
   Map decorated_members; // for each struct, a map from a member to its Annotation list
   Map annotation_texts;
