@@ -216,6 +216,7 @@ class Properties(unittest.TestCase):
             '"VCStackCall"': "StackCall",
             '"VCCallable"': "VectorComputeCallableFunction",
             '"VCSIMTCall"="16"': "SIMTCall 16"})
+        self.assertNotIn("spirv.Decorations", lifted(translate(function('"VCFunction"'), ALL)))
         self.check(function("!disable_loop_pipelining !{i32 1}"), ["PipelineEnable 0"])
         self.check(function("!stall_enable !{i32 0} !initiation_interval !{i32 0}"), [])
 
@@ -255,6 +256,8 @@ class Properties(unittest.TestCase):
              "FunctionDenormMode 16 Preserve", "FunctionDenormMode 32 FlushToZero",
              "FunctionDenormMode 64 FlushToZero", "VectorComputeFunction"]))
         self.assertIn(about, lifted(module))
+        again = unvalidated(re.sub("(?m)^target .*", "", assembly.lift(module).read_text()))
+        self.assertEqual(notes(harness.disassemble(again)), notes(harness.disassemble(module)))
 
     def test_listed_float_controls(self):
         ir = EMPTY + modes("i32 4463, i32 32", "i32 5620, i32 64")

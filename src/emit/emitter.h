@@ -105,8 +105,9 @@ struct Emitter {
   bool has_untyped_pointers;
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
-  struct DebugWriter *debug; // NULL if the module has no debug information
-  unsigned *property_kinds;  // of the metadata in each row of properties/table.h
+  struct DebugWriter *debug;    // NULL if the module has no debug information
+  unsigned *property_kinds;     // of the metadata in each row of properties/table.h
+  bool has_function_properties; // whether the target allows any
   bool has_float_controls2, has_fast_math_defaults;
   struct {
     Id set;

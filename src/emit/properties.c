@@ -75,9 +75,15 @@ static void write_property(const Subject *subject, const Property *row, const ui
 void start_properties(Emitter *emitter) {
   const Ir *ir = emitter->ir;
   emitter->property_kinds = NEW_ARRAY(ir->arena, unsigned, PROPERTY_COUNT);
-  for (size_t i = 0; i < PROPERTY_COUNT && properties[i].form < FORM_ATTRIBUTE; i++)
-    emitter->property_kinds[i] = LLVMGetMDKindIDInContext(ir->context, properties[i].name,
-                                                          (unsigned)strlen(properties[i].name));
+  for (size_t i = 0; i < PROPERTY_COUNT; i++) {
+    const Property *row = &properties[i];
+    if (row->form < FORM_ATTRIBUTE)
+      emitter->property_kinds[i] =
+          LLVMGetMDKindIDInContext(ir->context, row->name, (unsigned)strlen(row->name));
+    emitter->has_function_properties |=
+        row->holders & ON_FUNCTION &&
+        requirements_allow_enumerant(emitter->requirements, KIND_Decoration, row->value);
+  }
   start_fast_math(emitter);
 }
 
@@ -148,15 +154,16 @@ static void write_attributes(const Subject *subject) {
       write_property(subject, row, operands);
 }
 
-// Modes that the kernel has already are the more exact, since they may differ from width to width.
+// Listed modes and decorations are the more exact, since they may differ from width to width.
 static void write_float_controls(const Subject *subject) {
   const FloatControl *end = float_controls + FLOAT_CONTROL_COUNT;
   bool is_mode = subject->holder == ON_KERNEL;
   uint32_t bits;
   if (!read_attribute(subject, FLOAT_CONTROL_ATTRIBUTE, &bits))
     return;
-  for (const FloatControl *row = float_controls; is_mode && row < end; row++)
-    if (is_written(subject, row->mode))
+  for (const FloatControl *row = float_controls; row < end; row++)
+    if (is_mode ? is_written(subject, row->mode)
+                : lists_decoration(subject->emitter->ir, subject->global, row->decoration))
       return;
   for (uint32_t width = 16; width <= 64; width *= 2)
     for (const FloatControl *row = float_controls; row < end; row++)
@@ -292,7 +299,7 @@ void emit_execution_modes(Emitter *emitter, Value kernel, Id id) {
 void emit_function_properties(Emitter *emitter, Value function, Id id) {
   if (emitter->target->keeps_auxiliary_data)
     emit_auxiliary_data(emitter, function, id);
-  if (emitter->shader)
+  if (!emitter->has_function_properties)
     return;
   Subject subject = subject_of(emitter, ON_FUNCTION, function, LLVMAttributeFunctionIndex, id);
   write_metadata(&subject);

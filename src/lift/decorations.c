@@ -2,10 +2,14 @@
 #include "lift/decorations.h"
 
 #include "decorations/decorations.h"
+#include "properties/table.h"
 
 #include <math.h>
 
 static bool has_other_meaning(uint32_t decoration, SpvOp opcode) {
+  if ((opcode == SpvOpFunction && find_property(ON_FUNCTION | ON_RESULT, decoration)) ||
+      (opcode == SpvOpFunctionParameter && find_property(ON_PARAMETER, decoration)))
+    return true;
   switch (decoration) {
   case SpvDecorationAlignment:
   case SpvDecorationAlignmentId:
