@@ -73,6 +73,10 @@ target_link_libraries(ferry PRIVATE ferry_objects LLVMAsmParser LLVMBitReader LL
   LLVMScalarOpts LLVMTarget)
 target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
 if(NOT FERRY_SANITIZE)
+  # LLVM's support library asks for the shared compressors, which take a tenth of start-up to load.
+  get_target_property(support_needs LLVMSupport INTERFACE_LINK_LIBRARIES)
+  set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES -l:libz.a -l:libzstd.a
+    ${support_needs})
   target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)
 endif()
 

@@ -56,9 +56,11 @@ class Limits(LegalizeTest):
                 self.assert_valid(make(limit))
                 self.assert_refused(make(limit + 1), f"limit of {limit}")
 
-    def test_too_many_variables(self):
-        self.assert_refused("".join(f"@a{i} = addrspace(1) global i8 0\n" for i in range(65536)),
-                            "limit of 65535 global variables")
+    def test_more_variables_than_every_consumer_must_take(self):
+        output = harness.scratch_path("many.spv")
+        text = "".join(f"@a{i} = addrspace(1) global i8 0\n" for i in range(65536))
+        harness.run(harness.FERRY, module(text), "-o", output)
+        self.assertEqual(65536, harness.disassemble(output).count("OpVariable"))
 
     def test_members_count_at_every_depth(self):
         self.assert_refused(copy("[60000 x [60000 x i1]]"), "limit of 65536 members")

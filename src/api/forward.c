@@ -28,7 +28,8 @@ static Words translate_kernels(FerryResult *result, Callees *callees) {
   Emitter *emitter = emit_start(&result->ir, callees, NULL);
   for (Value function; (function = legalize_next_function(legalizer));) {
     emit_function(emitter, function);
-    input_release(input, function);
+    if (legalize_has_more(legalizer))
+      input_release(input, function);
   }
   Words words = emit_finish(emitter);
   if (!result->source.start)

@@ -2,6 +2,7 @@
 // next argument.
 #include "cli.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,9 +38,11 @@ static void print_option(const char *name, const char *value, const char *help) 
 }
 
 static void print_help(void) {
-  puts("Usage: ferry [OPTION]... [INPUT]\n"
+  puts("Usage: ferry [OPTION]... [INPUT]...\n"
        "Translates LLVM IR, as bitcode or text, to SPIR-V and back. '-' is a standard stream.\n");
   print_option("o", "FILE", "the output; by default the input with a new extension");
+  print_option("output-dir", "FOLDER", "where the outputs of any number of inputs go");
+  print_option("j", "N", "how many inputs to translate at once");
   for (size_t mode = 1; mode < MODE_COUNT; mode++)
     print_option(modes[mode].name, NULL, modes[mode].help);
   const FerryOptionInfo *info;
@@ -61,7 +64,7 @@ static bool takes_value(const char *name) {
   for (size_t i = 0; (info = ferry_option_info(i)); i++)
     if (strcmp(info->name, name) == 0)
       return info->value != NULL;
-  return strcmp(name, "o") == 0;
+  return strcmp(name, "o") == 0 || strcmp(name, "output-dir") == 0 || strcmp(name, "j") == 0;
 }
 
 static bool set_mode(Request *request, const char *name) {
@@ -84,6 +87,14 @@ static bool is_optimization_level(const char *name, const char *value) {
   return level[0] >= '0' && level[0] <= '3' && !level[1];
 }
 
+static size_t job_count(const char *text) {
+  char *end = NULL;
+  long count = text ? strtol(text, &end, 10) : 0;
+  if (count < 1 || *end)
+    fail("-j needs a number from 1 up");
+  return (size_t)count;
+}
+
 static void apply_option(Request *request, const char *name, const char *value) {
   if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0) {
     print_help();
@@ -97,6 +108,12 @@ static void apply_option(Request *request, const char *name, const char *value) 
     if (!value || !*value)
       fail("-o needs a file name");
     request->output = value;
+  } else if (strcmp(name, "output-dir") == 0) {
+    if (!value || !*value)
+      fail("--output-dir needs a folder");
+    request->output_folder = value;
+  } else if (name[0] == 'j' && (!name[1] || isdigit((unsigned char)name[1]))) {
+    request->most_at_once = job_count(name[1] ? name + 1 : value);
   } else if (!is_optimization_level(name, value) && (value || !set_mode(request, name))) {
     const char *complaint = ferry_options_set(request->options, name, value);
     if (complaint)
@@ -120,18 +137,21 @@ static const char *default_extension(const Request *request, bool has_filetype) 
   return modes[request->mode].extension;
 }
 
-static const char *default_output(const Request *request, const char *extension, bool is_text) {
-  if (strcmp(request->input, "-") == 0 || !extension)
+static const char *default_output(const char *input, const char *folder, const char *extension,
+                                  bool is_text) {
+  if (strcmp(input, "-") == 0 || !extension)
     return "-";
-  int stem = (int)(extension_of(request->input) - request->input);
-  size_t size = (size_t)stem + strlen(extension) + 1;
+  const char *slash = folder ? strrchr(input, '/') : NULL, *name = slash ? slash + 1 : input;
+  int stem = (int)(extension_of(name) - name);
+  size_t size = (folder ? strlen(folder) + 1 : 0) + (size_t)stem + strlen(extension) + 1;
   char *path = malloc(size);
   if (!path)
     fail("out of memory");
-  (void)snprintf(path, size, "%.*s%s", stem, request->input, extension);
+  (void)snprintf(path, size, "%s%s%.*s%s", folder ? folder : "", folder ? "/" : "", stem, name,
+                 extension);
   if (is_text && strcmp(extension_of(path), ".bc") == 0)
     memcpy(path + size - sizeof "ll", "ll", sizeof "ll");
-  if (strcmp(path, request->input) == 0)
+  if (is_same_file(path, input))
     fail("the default output would replace the input '%s'; name another with -o", path);
   return path;
 }
@@ -148,9 +168,27 @@ static void settle_form(const Request *request) {
     fail("-%s writes no SPIR-V assembly", modes[request->mode].name);
 }
 
+static void settle_outputs(Request *request, const char *extension, bool is_text) {
+  if (!request->task_count)
+    request->tasks[request->task_count++].input = "-";
+  if (request->output_folder && (request->output || !extension))
+    fail("--output-dir can't be combined with -o, or with a listing");
+  if (request->task_count > 1 && !request->output_folder)
+    fail("there is more than one input: '%s' and '%s'; that needs --output-dir",
+         request->tasks[0].input, request->tasks[1].input);
+  for (Task *task = request->tasks; task < request->tasks + request->task_count; task++)
+    task->output = request->output
+                       ? request->output
+                       : default_output(task->input, request->output_folder, extension, is_text);
+  if (strcmp(extension_of(request->tasks[0].output), ".ll") == 0)
+    ferry_options_set(request->options, "S", NULL);
+}
+
 Request read_arguments(int count, char **arguments) {
-  Request request = {.options = ferry_options_create()};
-  if (!request.options)
+  Request request = {.tasks = calloc((size_t)count + 1, sizeof(Task)),
+                     .most_at_once = 1,
+                     .options = ferry_options_create()};
+  if (!request.options || !request.tasks)
     fail("out of memory");
   bool options_ended = false, is_text = false, has_filetype = false;
   for (int i = 1; i < count; i++) {
@@ -166,17 +204,11 @@ Request read_arguments(int count, char **arguments) {
       apply_option(&request, name, value);
       is_text |= strcmp(name, "S") == 0;
       has_filetype |= strcmp(name, "filetype") == 0;
-    } else if (request.input) {
-      fail("there is more than one input: '%s' and '%s'", request.input, argument);
     } else {
-      request.input = argument;
+      request.tasks[request.task_count++].input = argument;
     }
   }
-  request.input = request.input ? request.input : "-";
   settle_form(&request);
-  if (!request.output)
-    request.output = default_output(&request, default_extension(&request, has_filetype), is_text);
-  if (strcmp(extension_of(request.output), ".ll") == 0)
-    ferry_options_set(request.options, "S", NULL);
+  settle_outputs(&request, default_extension(&request, has_filetype), is_text);
   return request;
 }

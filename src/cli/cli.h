@@ -16,8 +16,14 @@ typedef enum {
 } Mode;
 
 typedef struct {
-  Mode mode;
   const char *input, *output; // "-" is a standard stream
+} Task;
+
+typedef struct {
+  Mode mode;
+  const char *output, *output_folder; // as given, or NULL
+  Task *tasks;
+  size_t task_count, most_at_once;
   FerryOptions *options;
 } Request;
 
@@ -36,6 +42,13 @@ Request read_arguments(int count, char **arguments);
 void catch_crashes(const char *name, Bytes input);
 void stop_catching_crashes(void);
 
+bool is_same_file(const char *first, const char *second);
+
 // These fail with a message. An existing file is replaced only by a complete new one.
 Bytes read_file(const char *path);
 void write_file(const char *path, Bytes content);
+
+void prepare_heap(size_t input_size);
+
+// Tells whether every task has succeeded. `work` fails by exiting.
+bool run_batch(const Request *request, void (*work)(const Request *, Task));

@@ -80,3 +80,9 @@ void write_file(const char *path, Bytes content) {
   if (!is_written)
     fail("can't write '%s': %s", path, strerror(errno));
 }
+
+bool is_same_file(const char *first, const char *second) {
+  struct stat one, other;
+  return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
+}

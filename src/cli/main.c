@@ -9,6 +9,8 @@
 void fail(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
+  static char line[BUFSIZ]; // so that processes side by side don't mix their messages
+  (void)setvbuf(stderr, line, _IOLBF, sizeof line);
   (void)fputs("ferry: error: ", stderr);
   (void)vfprintf(stderr, format, arguments);
   (void)fputc('\n', stderr);
@@ -44,26 +46,33 @@ static Bytes constant_listing(const FerryResult *result) {
   return listing;
 }
 
-int main(int count, char **arguments) {
+static void translate(const Request *request, Task task) {
   static FerryResult *(*const translations[])(const void *, size_t, const FerryOptions *) = {
       [MODE_TO_SPIRV] = ferry_ir_to_spirv,    [MODE_TO_IR] = ferry_spirv_to_ir,
       [MODE_LIST_CONSTANTS] = list_constants, [MODE_LEGALIZE] = ferry_legalize_ir,
       [MODE_TO_TEXT] = ferry_convert_spirv,   [MODE_TO_BINARY] = ferry_convert_spirv,
       [MODE_REPORT] = ferry_report_spirv,
   };
-  (void)signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
-  Request request = read_arguments(count, arguments);
-  Bytes input = read_file(request.input), output;
-  const char *name = strcmp(request.input, "-") == 0 ? "<stdin>" : request.input;
+  Bytes input = read_file(task.input), output;
+  const char *name = strcmp(task.input, "-") == 0 ? "<stdin>" : task.input;
+  prepare_heap(input.size);
   catch_crashes(name, input);
-  FerryResult *result = translations[request.mode](input.start, input.size, request.options);
+  FerryResult *result = translations[request->mode](input.start, input.size, request->options);
   stop_catching_crashes();
   const FerryError *error = ferry_result_error(result);
   if (error)
     fail("%s:%s%s", name, error->line && !error->file ? "" : " ", error->text);
   output.start = ferry_result_bytes(result, &output.size);
-  write_file(request.output,
-             request.mode == MODE_LIST_CONSTANTS ? constant_listing(result) : output);
+  write_file(task.output, request->mode == MODE_LIST_CONSTANTS ? constant_listing(result) : output);
+}
+
+int main(int count, char **arguments) {
+  (void)signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
+  Request request = read_arguments(count, arguments);
+  if (request.task_count == 1)
+    translate(&request, request.tasks[0]);
+  else if (!run_batch(&request, translate))
+    _Exit(EXIT_FAILURE);
   // Taking the module apart would cost a good part of what building it did.
   _Exit(EXIT_SUCCESS);
 }

@@ -2,7 +2,6 @@
 // as NonSemantic.AuxData, and the source's words for kernels' arguments as strings.
 #include "properties/auxiliary.h"
 #include "emit/properties.h"
-#include "llvm/attributes.h"
 #include "llvm/metadata.h"
 
 static Id string_id(Emitter *emitter, Slice text) {

@@ -100,7 +100,6 @@ struct Emitter {
   Values mentioned;    // functions, in the order that their signatures were settled
   Map specializations; // by number and type, and the set of their ids
   Id instruction_set;
-  size_t variable_count;   // at module level
   bool private_is_generic; // some private pointer may lead to a module-level variable
   bool has_untyped_pointers;
   bool has_half_type, carries_no_wrap;
@@ -187,7 +186,6 @@ static inline void add_word(Words *words, uint32_t word) {
 Symbol *symbol_of(Emitter *emitter, Value global);
 void note_use(Emitter *emitter, Symbol *symbol);
 Symbol *variable_symbol(Emitter *emitter, Value global); // defined by the time it returns
-Id define_module_variable(Emitter *emitter, Id type, const uint32_t *operands, size_t count);
 Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type);
 void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import);
 bool is_only_accessed(Emitter *emitter, Value global);

@@ -38,11 +38,6 @@ void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import) {
                           WORDS(is_import ? SpvLinkageTypeImport : linkage_of(emitter, global)));
 }
 
-Id define_module_variable(Emitter *emitter, Id type, const uint32_t *operands, size_t count) {
-  check_limit(emitter, ++emitter->variable_count, SPIRV_MOST_GLOBAL_VARIABLES, "global variables");
-  return builder_define(&emitter->builder, SpvOpVariable, type, operands, count);
-}
-
 Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   Builder *builder = &emitter->builder;
   Id pointer = pointer_type_id(emitter, SpvStorageClassInput, type_id(emitter, type));
@@ -51,7 +46,7 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   if (place->pointer)
     return place->pointer;
   Symbol *symbol = place->pointer = NEW(emitter->ir->arena, Symbol);
-  Id id = define_module_variable(emitter, pointer, WORDS(SpvStorageClassInput));
+  Id id = builder_define(builder, SpvOpVariable, pointer, WORDS(SpvStorageClassInput));
   *symbol = (Symbol){.self = {id, pointer}, .is_variable = true};
   const char *name = spirv_enumerant(KIND_BuiltIn, builtin)->name;
   builder_name(builder, id,
@@ -124,7 +119,7 @@ static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
     operands[1] = plain_id_of(emitter, initializer);
     emitter->body = outer;
   }
-  Id id = define_module_variable(emitter, type, operands, initializer ? 2 : 1);
+  Id id = builder_define(builder, SpvOpVariable, type, operands, initializer ? 2 : 1);
   symbol->self = (Operand){id, type};
   symbol->is_variable = true;
   emit_linkage(emitter, global, id, LLVMIsDeclaration(global));

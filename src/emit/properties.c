@@ -2,7 +2,6 @@
 // target doesn't allow is left out, as the other translators do.
 #include "emit/properties.h"
 #include "properties/table.h"
-#include "llvm/attributes.h"
 #include "llvm/metadata.h"
 
 #include <stdlib.h>

@@ -153,7 +153,7 @@ Operand define_shader_variable(Emitter *emitter, Value global) {
   Value initializer = LLVMGetInitializer(global);
   const uint32_t operands[] = {classes[storage->kind],
                                LLVMIsUndef(initializer) ? 0 : id_of(emitter, initializer)};
-  Id id = define_module_variable(emitter, type, operands, operands[1] ? 2 : 1);
+  Id id = builder_define(builder, SpvOpVariable, type, operands, operands[1] ? 2 : 1);
   builder_name(builder, id, storage->name);
   if (storage->handle) {
     builder_decorate(builder, id, WORDS(SpvDecorationDescriptorSet, storage->binding.set));

@@ -31,6 +31,10 @@ static Value take_next(Legalizer *legalizer) {
   return dispatcher;
 }
 
+bool legalize_has_more(const Legalizer *legalizer) {
+  return legalizer->next_pending < legalizer->pending.count;
+}
+
 Value legalize_next_function(Legalizer *legalizer) {
   Ir *ir = legalizer->ir;
   ir->function = ir->at = NULL;

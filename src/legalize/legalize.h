@@ -21,5 +21,8 @@ Legalizer *legalize_start(Input *input, Callees *callees);
 // Loads and legalizes another function, perhaps one that legalization added. NULL after the last.
 Value legalize_next_function(Legalizer *legalizer);
 
+// Whether any of the input's own functions is left.
+bool legalize_has_more(const Legalizer *legalizer);
+
 // Removes the functions that others have replaced.
 void legalize_finish(Legalizer *legalizer);

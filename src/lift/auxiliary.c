@@ -1,7 +1,6 @@
 // NonSemantic.AuxData: the attributes, metadata and linkage that functions and variables had.
 #include "properties/auxiliary.h"
 #include "lift/properties.h"
-#include "llvm/attributes.h"
 #include "llvm/metadata.h"
 
 #include <llvm-c/Analysis.h>

@@ -143,6 +143,20 @@ void accessor_dispose_dominators(void *dominators);
 void accessor_find_dominators(Dominators *dominators, LLVMValueRef function);
 bool accessor_dominates(const Dominators *dominators, LLVMBasicBlockRef a, LLVMBasicBlockRef b);
 
+// ---- Attributes of functions and variables alike -----------------------------------------------
+
+// NULL past the last.
+LLVMAttributeRef accessor_attribute_at(LLVMValueRef global, unsigned index);
+LLVMAttributeRef accessor_string_attribute(LLVMValueRef global, const char *name); // or NULL
+
+// As textual IR spells it; for LLVMDisposeMessage.
+char *accessor_attribute_text(LLVMAttributeRef attribute);
+
+// Adds one of LLVM's own if that has the name and takes no argument, and otherwise a string.
+void accessor_add_attribute(LLVMValueRef global, const char *name, const char *value);
+
+const char *accessor_metadata_kind_name(LLVMContextRef context, unsigned kind, size_t *length);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,32 @@
+// On a large input a quarter of the time goes to page faults and TLB misses, unless the heap has
+// huge pages.
+#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+#include "cli.h"
+
+#include <malloc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+  HUGE_PAGE = 2 << 20,
+  LEAST_INPUT = 256 << 10,
+  MOST_RESERVED = 1 << 30,
+  BYTES_PER_INPUT_BYTE = 128
+};
+
+// Grows the heap once, by address space that costs nothing until it is used, and keeps it so.
+void prepare_heap(size_t input_size) {
+  if (input_size < LEAST_INPUT)
+    return;
+  size_t size = input_size < MOST_RESERVED / BYTES_PER_INPUT_BYTE
+                    ? input_size * BYTES_PER_INPUT_BYTE
+                    : MOST_RESERVED;
+  (void)mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+  (void)mallopt(M_MMAP_MAX, 0);
+  char *room = malloc(size);
+  if (room)
+    (void)madvise(room + (HUGE_PAGE - (uintptr_t)room % HUGE_PAGE), size - HUGE_PAGE,
+                  MADV_HUGEPAGE);
+  free(room);
+}
