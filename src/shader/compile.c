@@ -21,6 +21,7 @@ Shader *flatten_shader(Input *input, Callees *callees) {
 Values lower_shader(Shader *shader, Input *input) {
   Ir *ir = shader->ir;
   lower_shader_intrinsics(shader);
+  make_arithmetic_exact(shader);
   Legalizer *legalizer = legalize_start(input, shader->callees);
   while (legalize_next_function(legalizer))
     continue;

@@ -71,6 +71,9 @@ void flatten_functions(Shader *shader);
 // convergence intrinsics name a convergence token.
 void lower_shader_intrinsics(Shader *shader);
 
+// Afterwards frem and llvm.fma are left only where they needn't be exact.
+void make_arithmetic_exact(Shader *shader);
+
 // Legalization comes here, and this takes in the helpers that it has added.
 void inline_helpers(Shader *shader);
 
