@@ -93,6 +93,20 @@ class Extensions(unittest.TestCase):
                               "OpMaskedGatherINTEL", "OpMaskedScatterINTEL")
         self.assert_computes(ir, harness.DEFAULT_INPUT[4:8] + struct.pack("I", 7))
 
+    def test_long_constants(self):
+        table = "[140000 x i32]"
+        source = module(f"""%place = getelementptr i32, {GLOBAL} @table, i32 139999
+                            %value = load volatile i32, {GLOBAL} %place
+                            store i32 %value, {GLOBAL} %out""",
+                        f"@table = internal addrspace(1) global {table} ["
+                        + ", ".join(f"i32 {i % 1001}" for i in range(140000)) + "]")
+        spirv = harness.scratch_path("long.spv")  # spirv-val doesn't know where these may stand
+        harness.run(harness.FERRY, allowing("INTEL_long_composites"), source, "-o", spirv)
+        self.assertEqual(2, harness.disassemble(spirv).count("OpConstantCompositeContinuedINTEL"))
+        ir = assembly.lift(spirv)
+        self.assertIn(table, ir.read_text())
+        self.assert_computes(ir, struct.pack("I", 139999 % 1001))
+
     def test_bfloat(self):
         source = module(f"""%value = load bfloat, {GLOBAL} %in
                             %twice = fadd bfloat %value, %value

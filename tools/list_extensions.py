@@ -8,6 +8,7 @@ from typing import Any
 
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 VENDORS = ("KHR", "EXT", "INTEL", "ALTERA")
+NAMES = re.compile(r"\b(?:EXTENSION_|OP\(|Spv(?:Capability|Op|Decoration|ExecutionMode))(\w+)")
 Entry = dict[str, Any]
 
 
@@ -27,9 +28,8 @@ def table(folder: Path) -> str:
                     for name in [entry["enumerant"], *entry.get("aliases", [])]}
     words: dict[str, set[str]] = {}
     for file in SOURCE.rglob("*.[ch]"):
-        found = re.findall(r"\bEXTENSION_(\w+)|\bSpv(?:Capability|Op)(\w+)|\bOP\((\w+)",
-                           file.read_text())
-        words.setdefault(file.relative_to(SOURCE).parts[0], set()).update(map("".join, found))
+        found = NAMES.findall(file.read_text())
+        words.setdefault(file.relative_to(SOURCE).parts[0], set()).update(found)
     entries = grammar["instructions"] + [entry for kind in grammar["operand_kinds"]
                                          for entry in kind.get("enumerants", [])]
     lines = ["| Extension | Instructions | Code of its own in |", "|---|---|---|"]
@@ -38,7 +38,9 @@ def table(folder: Path) -> str:
                if extension in entry.get("extensions", [])}
         instructions = {entry["opname"][2:] for entry in grammar["instructions"]
                         if own & set(entry.get("capabilities", []))}
-        code = folders_naming({extension[4:]} | own | instructions, words)
+        enumerants = {entry["enumerant"] for entry in entries
+                      if "enumerant" in entry and own & set(entry.get("capabilities", []))}
+        code = folders_naming({extension[4:]} | own | instructions | enumerants, words)
         suits_kernels = any(not needs_shader(name, capabilities) for name in own)
         if code or (suits_kernels and extension.split("_")[1] in VENDORS):
             lines.append(f"| `{extension}` | {len(instructions) or ''} | {code} |")

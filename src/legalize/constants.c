@@ -4,6 +4,11 @@
 
 enum { FINE = 1, NEEDS_LOWERING = 2, DEPTH_SHIFT = 8, MOST_MEMBERS = SPIRV_MOST_OPERAND_WORDS - 2 };
 
+static bool is_too_long(const Legalizer *legalizer, uint64_t members) {
+  return members > MOST_MEMBERS &&
+         !target_prefers(legalizer->target, EXTENSION_INTEL_long_composites);
+}
+
 static bool is_plain_scalar(Legalizer *legalizer, Type type) {
   return !faults_of(legalizer, type) && !is_vector(type);
 }
@@ -30,7 +35,7 @@ static uint64_t check_compound(Legalizer *legalizer, Value constant, unsigned de
   }
   ir_check_depth(legalizer->ir, (unsigned)height);
   if (LLVMIsAConstantExpr(constant) ? !is_legal_expression(legalizer, constant)
-                                    : count > MOST_MEMBERS)
+                                    : is_too_long(legalizer, count))
     flags |= NEEDS_LOWERING;
   return flags | height << DEPTH_SHIFT;
 }
@@ -45,7 +50,7 @@ static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth) {
                 "a function whose address is taken must have types that the target has");
     return FINE;
   case LLVMConstantDataArrayValueKind:
-    return member_count(LLVMTypeOf(constant)) > MOST_MEMBERS ? NEEDS_LOWERING : FINE;
+    return is_too_long(legalizer, member_count(LLVMTypeOf(constant))) ? NEEDS_LOWERING : FINE;
   case LLVMConstantExprValueKind:
   case LLVMConstantArrayValueKind:
   case LLVMConstantStructValueKind:

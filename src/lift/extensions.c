@@ -112,3 +112,22 @@ Value lift_masked_access(Lifter *lifter) {
         LLVMCreateEnumAttribute(ir->context, ir->attribute_kinds[ATTRIBUTE_ALIGN], alignment));
   return first ? NULL : call;
 }
+
+uint32_t join_continuations(Lifter *lifter, uint32_t next) {
+  Parser *parser = lifter->parser;
+  SpvOp continuation = spirv_continuation(parser->at.opcode);
+  Words all = {0};
+  while (continuation && next < lifter->globals_end &&
+         (parser->words[next] & SpvOpCodeMask) == continuation) {
+    Instruction more = parser_decode(parser, next);
+    if (!all.count)
+      words_append(lifter->ir->scratch, &all, parser->at.operands, parser->at.count);
+    words_append(lifter->ir->scratch, &all, more.operands, more.count);
+    next = instruction_end(parser, &more);
+  }
+  if (all.count) {
+    parser->at.operands = all.items;
+    parser->at.count = (uint32_t)all.count;
+  }
+  return next;
+}

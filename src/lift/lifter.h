@@ -196,6 +196,10 @@ Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a c
 void lift_instruction(Lifter *lifter);
 
 Handler lift_recoding, lift_assembly, lift_assembly_call, lift_masked_access;
+// Adds the operands of those at `next` that continue the current instruction, and returns their
+// end.
+uint32_t join_continuations(Lifter *lifter, uint32_t next);
+
 bool is_narrow_float(const TypeInfo *type);
 Handler *matrix_handler(Lifter *lifter); // NULL unless the instruction computes with one
 

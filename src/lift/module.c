@@ -134,7 +134,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   set_target(lifter);
 
   for (uint32_t offset = SPIRV_HEADER_WORDS; offset < lifter->globals_end;) {
-    offset = instruction_end(parser, move_to(lifter, offset));
+    offset = join_continuations(lifter, instruction_end(parser, move_to(lifter, offset)));
     lift_instruction(lifter);
     arena_reset(ir->scratch);
   }

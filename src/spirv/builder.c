@@ -81,7 +81,20 @@ static uint64_t hash_instruction(SpvOp opcode, Id type, const uint32_t *operands
   return hash | 1;
 }
 
+// What doesn't fit one instruction goes on in those of SPV_INTEL_long_composites.
+static Id define_long_composite(Builder *builder, SpvOp opcode, Id type, const uint32_t *operands,
+                                size_t count) {
+  size_t done = SPIRV_MOST_OPERAND_WORDS - 2;
+  Id id = builder_define(builder, opcode, type, operands, done);
+  for (; done < count; done += SPIRV_MOST_OPERAND_WORDS)
+    builder_add(builder, SECTION_GLOBALS, spirv_continuation(opcode), operands + done,
+                MIN(count - done, (size_t)SPIRV_MOST_OPERAND_WORDS));
+  return id;
+}
+
 Id builder_intern(Builder *builder, SpvOp opcode, Id type, const uint32_t *operands, size_t count) {
+  if (count > SPIRV_MOST_OPERAND_WORDS - 2 && type && spirv_continuation(opcode))
+    return define_long_composite(builder, opcode, type, operands, count);
   const Words *globals = &builder->sections[SECTION_GLOBALS];
   size_t id_at = type ? 2 : 1;
   uint32_t first_word = (uint32_t)(id_at + 1 + count) << SpvWordCountShift | opcode;

@@ -109,3 +109,11 @@ bool spirv_cursor_choose(SpirvCursor *cursor, SpirvKind kind, uint32_t value);
 
 // Whether the instruction is complete without another operand.
 bool spirv_cursor_may_end(const SpirvCursor *cursor);
+
+// The instruction that carries more operands of this one, or SpvOpNop.
+static inline SpvOp spirv_continuation(SpvOp opcode) {
+  return opcode == SpvOpTypeStruct              ? SpvOpTypeStructContinuedINTEL
+         : opcode == SpvOpConstantComposite     ? SpvOpConstantCompositeContinuedINTEL
+         : opcode == SpvOpSpecConstantComposite ? SpvOpSpecConstantCompositeContinuedINTEL
+                                                : SpvOpNop;
+}
