@@ -227,7 +227,7 @@ class Errors(TextTest):
 
     def test_ir_that_starts_like_assembly(self):
         self.refuse_text("not SPIR-V", "%pair = type { i32 }\n")
-        self.refuse("triple", input=b"%pair = type { i32 }\n")
+        self.refuse("triple", input=b"%pair = type { i32 }\n@a = external global %pair\n")
 
     def test_damaged_bitcode_never_ends_in_a_signal(self):
         def limit_memory():  # a damaged count makes LLVM fill gigabytes

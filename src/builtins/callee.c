@@ -240,10 +240,11 @@ static void classify_new(const Callees *callees, Callee *callee, Value function)
   if (callee->recoding.from) {
     callee->kind = CALLEE_OPERATION;
     callee->operation = OP(FConvert);
-  } else if (slice_starts_with(name.name, "__spirv_"))
+  } else if (slice_starts_with(name.name, "__spirv_")) {
     classify_spirv_name(callee, name.name);
-  else
+  } else {
     classify_opencl_name(ir, callee, function, &name);
+  }
 }
 
 const Callee *classify(Callees *callees, Value function) {
