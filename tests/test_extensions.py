@@ -79,6 +79,15 @@ class Extensions(unittest.TestCase):
         portable = harness.translate(source, "--spirv-ext=+all")
         self.assertNotIn("INTEL", harness.disassemble(portable))
 
+    def test_a_call_through_a_pointer_says_how_it_passes_arguments(self):
+        source = module(f"""%function = load ptr, {GLOBAL} %in
+            %pair = alloca [2 x i32]
+            call spir_func void %function(i8 signext 1, ptr byval([2 x i32]) %pair)""")
+        spirv = harness.scratch_path("call.spv")  # spirv-val doesn't know the decoration
+        harness.run(harness.FERRY, allowing("INTEL_function_pointers"), source, "-o", spirv)
+        ir = assembly.lift(spirv).read_text()
+        self.assertIn("(i8 signext 1, ptr byval([2 x i32]) %pair)", ir)
+
     def test_gather_keeps_inactive_lanes(self):
         pointers = f"<2 x {GLOBAL}>"
         source = module(f"""%places = getelementptr i32, {GLOBAL} %in, <2 x i64> <i64 3, i64 1>

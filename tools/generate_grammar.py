@@ -29,10 +29,13 @@ UNLISTED_EXTENSIONS = """
     SPV_INTEL_token_type SPV_KHR_non_semantic_info
 """.split()
 
-# Enumerants that SPIRV-Tools has and these headers still lack.
+# Enumerants that producers write and these headers still lack.
 NEWER_ENUMERANTS = {
     "Capability": {"enumerant": "Float4EXT", "value": 4229, "version": "None",
                    "extensions": ["SPV_EXT_ocp_microscaling_types"]},
+    "Decoration": {"enumerant": "ArgumentAttributeINTEL", "value": 6409, "version": "None",
+                   "capabilities": ["FunctionPointersINTEL"],
+                   "parameters": [{"kind": "LiteralInteger"}] * 2},
     "FPEncoding": {"enumerant": "Float4E2M1EXT", "value": 4225, "version": "None",
                    "capabilities": ["Float4EXT"]},
 }

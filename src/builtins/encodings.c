@@ -1,13 +1,11 @@
 #include "builtins/encodings.h"
 
-enum { FLOAT4_E2M1 = 4225 }; // newer than the headers
-
 static const Encoding encodings[] = {
     {"FP16", 16, SpvOpTypeFloat, PLAIN_ENCODING},
     {"BF16", 16, SpvOpTypeFloat, SpvFPEncodingBFloat16KHR},
     {"E4M3", 8, SpvOpTypeFloat, SpvFPEncodingFloat8E4M3EXT},
     {"E5M2", 8, SpvOpTypeFloat, SpvFPEncodingFloat8E5M2EXT},
-    {"E2M1", 4, SpvOpTypeFloat, FLOAT4_E2M1},
+    {"E2M1", 4, SpvOpTypeFloat, SPIRV_FLOAT4_E2M1},
     {"Int4", 4, SpvOpTypeInt, PLAIN_ENCODING},
 };
 

@@ -1,5 +1,6 @@
 // Calls of the module's own functions, of imports, through pointers and of inline assembly.
 #include "emit/emitter.h"
+#include "llvm/signature.h"
 
 // A by-value parameter points to function memory, so a generic argument is copied there first.
 static Id argument_id(Emitter *emitter, Value argument, Id type) {
@@ -51,6 +52,26 @@ static Id assembly_id(Emitter *emitter, Value assembly, Id result, Id function_t
   return id;
 }
 
+// What is passed in memory has its size only from its pointer's type.
+static Id passed_type(Emitter *emitter, Value call, unsigned index) {
+  for (const Passing *passing = passings; passing < passings + PASSING_COUNT; passing++) {
+    LLVMAttributeRef found = call_attribute(emitter->ir, call, index + 1, passing->attribute);
+    if (found && passing->has_type)
+      return pointer_type_id(emitter,
+                             storage_of_space(emitter, address_space(operand(call, index))),
+                             type_id(emitter, LLVMGetTypeAttributeValue(found)));
+  }
+  return value_type_id(emitter, operand_type(call, index));
+}
+
+static void describe_passing(Emitter *emitter, Value call, Id id) {
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+    for (const Passing *passing = passings; passing < passings + PASSING_COUNT; passing++)
+      if (call_attribute(emitter->ir, call, i + 1, passing->attribute))
+        builder_decorate(&emitter->builder, id,
+                         WORDS(SPIRV_ARGUMENT_ATTRIBUTE, i, passing->meaning));
+}
+
 static Operand emit_indirect_call(Emitter *emitter, Value call) {
   unsigned count = LLVMGetNumArgOperands(call);
   Words *types = scratch_words(emitter, (size_t)count + 1),
@@ -58,16 +79,20 @@ static Operand emit_indirect_call(Emitter *emitter, Value call) {
   add_word(types, value_type_id(emitter, LLVMTypeOf(call)));
   add_word(operands, 0);
   for (unsigned i = 0; i < count; i++) {
-    add_word(types, value_type_id(emitter, operand_type(call, i)));
-    add_word(operands, plain_id_of(emitter, operand(call, i)));
+    add_word(types, passed_type(emitter, call, i));
+    add_word(operands, id_as(emitter, operand(call, i), LAST(types)));
   }
   Id type = builder_intern(&emitter->builder, SpvOpTypeFunction, 0, types->items, types->count);
   Value callee = LLVMGetCalledValue(call);
   bool is_assembly = LLVMIsAInlineAsm(callee);
   operands->items[0] = is_assembly ? assembly_id(emitter, callee, types->items[0], type)
                                    : pointer_to(emitter, callee, type).id;
-  return emit_value(emitter, is_assembly ? SpvOpAsmCallINTEL : SpvOpFunctionPointerCallINTEL,
-                    types->items[0], operands->items, operands->count);
+  Operand result =
+      emit_value(emitter, is_assembly ? SpvOpAsmCallINTEL : SpvOpFunctionPointerCallINTEL,
+                 types->items[0], operands->items, operands->count);
+  if (!is_assembly)
+    describe_passing(emitter, call, result.id);
+  return result;
 }
 
 Operand emit_call(Emitter *emitter, Value call) {

@@ -1,6 +1,7 @@
 // Functions: their declarations, bodies and calls.
 #include "lift/lifter.h"
 #include "lift/properties.h"
+#include "llvm/signature.h"
 
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which) {
   for (const Annotation *at = decorations_of(lifter, id); at; at = at->next)
@@ -186,6 +187,24 @@ Value lift_call(Lifter *lifter) {
   return build_lifted_call(lifter, function, arguments, type->count);
 }
 
+// LLVM's verifier judges whether the attribute suits the argument.
+static void apply_passing(Lifter *lifter, Value call, uint32_t index, uint32_t meaning) {
+  Ir *ir = lifter->ir;
+  expect(lifter, index < LLVMGetNumArgOperands(call), "the call has no argument %u", index);
+  for (const Passing *passing = passings; passing < passings + PASSING_COUNT; passing++) {
+    if (passing->meaning != meaning)
+      continue;
+    unsigned kind = ir->attribute_kinds[passing->attribute];
+    pay_for_attributes(lifter, 1, LLVMGetNumArgOperands(call));
+    LLVMAddCallSiteAttribute(
+        call, index + 1,
+        passing->has_type
+            ? LLVMCreateTypeAttribute(ir->context, kind,
+                                      sized(lifter, type_at(lifter, index + 1)->element)->llvm)
+            : LLVMCreateEnumAttribute(ir->context, kind, 0));
+  }
+}
+
 Value lift_indirect_call(Lifter *lifter) {
   Ir *ir = lifter->ir;
   Value pointer = pointer_at(lifter, 0);
@@ -200,5 +219,8 @@ Value lift_indirect_call(Lifter *lifter) {
       LLVMBuildCall2(ir->builder, LLVMFunctionType(returned_type(lifter), types, count, false),
                      pointer, arguments, count, "");
   LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
+  for (const Annotation *at = decorations_of(lifter, lifter->at->result); at; at = at->next)
+    if (at->words[0] == SPIRV_ARGUMENT_ATTRIBUTE)
+      apply_passing(lifter, call, at->words[1], at->words[2]);
   return call;
 }

@@ -110,6 +110,9 @@ bool spirv_cursor_choose(SpirvCursor *cursor, SpirvKind kind, uint32_t value);
 // Whether the instruction is complete without another operand.
 bool spirv_cursor_may_end(const SpirvCursor *cursor);
 
+// Newer than the headers; tools/generate_grammar.py adds them to the tables.
+enum { SPIRV_ARGUMENT_ATTRIBUTE = 6409, SPIRV_FLOAT4_E2M1 = 4225 };
+
 // The instruction that carries more operands of this one, or SpvOpNop.
 static inline SpvOp spirv_continuation(SpvOp opcode) {
   return opcode == SpvOpTypeStruct              ? SpvOpTypeStructContinuedINTEL

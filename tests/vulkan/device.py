@@ -58,9 +58,9 @@ def translate(source: Path | str, *flags: str, vulkan: str = "1.3") -> Path:
 def run_jobs(jobs: Sequence[tuple[Path, Sequence[Input]]]) -> list[list[bytes]]:
     """Runs one workgroup of each module, and returns what its inputs then hold."""
     lines = ["\t".join([str(module), *map(Input.field, inputs)]) + "\n" for module, inputs in jobs]
-    # The vector width gives subgroups of 8 lanes on every processor.
+    # The vector width gives subgroups of 8 lanes on every processor. The driver leaks.
     output = harness.run("env", f"VK_DRIVER_FILES={DRIVERS}", "LP_NATIVE_VECTOR_WIDTH=256",
-                         "MESA_SHADER_CACHE_DISABLE=true", RUNNER,
+                         "MESA_SHADER_CACHE_DISABLE=true", "ASAN_OPTIONS=detect_leaks=0", RUNNER,
                          harness.scratch_file("jobs", "".join(lines)))
     return [[*map(bytes.fromhex, line.split())] for line in output.splitlines()]
 
