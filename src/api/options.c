@@ -113,12 +113,16 @@ static Slice set_debug_set(FerryOptions *options, const Option *option, Slice va
   return choice < 0 ? value : accepted;
 }
 
+static Slice copy_text(char *field, size_t size, Slice value) {
+  if (value.length >= size)
+    return value;
+  memcpy(field, value.start, value.length + 1);
+  return accepted;
+}
+
 static Slice set_atomic_qualifier(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
-  if (value.length >= sizeof options->atomic_qualifier)
-    return value;
-  memcpy(options->atomic_qualifier, value.start, value.length + 1);
-  return accepted;
+  return copy_text(options->atomic_qualifier, sizeof options->atomic_qualifier, value);
 }
 
 // The option's field is the form that it stands for.
@@ -135,20 +139,15 @@ static Slice set_form(FerryOptions *options, const Option *option, Slice value) 
 
 static Slice set_tools_library(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
-  if (value.length >= sizeof options->tools_library)
-    return value;
-  memcpy(options->tools_library, value.start, value.length + 1);
-  return accepted;
+  return copy_text(options->tools_library, sizeof options->tools_library, value);
 }
 
 // Without a value, all are meant.
 static Slice set_imported_intrinsics(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
   Slice prefixes = !value.length || slice_is(value, "true") ? slice_of("llvm.") : value;
-  if (prefixes.length >= sizeof options->target.imported_intrinsics)
-    return value;
-  memcpy(options->target.imported_intrinsics, prefixes.start, prefixes.length + 1);
-  return accepted;
+  return copy_text(options->target.imported_intrinsics, sizeof options->target.imported_intrinsics,
+                   prefixes);
 }
 
 static bool add_specialization(FerryOptions *options, Specialization specialization) {
