@@ -80,6 +80,12 @@ if(NOT FERRY_SANITIZE)
   target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)
 endif()
 
+# Most of Ferry's helpers are small, and in another file than their callers.
+if(NOT FERRY_SANITIZE)
+  set_target_properties(ferry_objects ferry_shared ferry PROPERTIES
+    INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
+
 if(FERRY_TESTS)
   enable_testing()
   add_subdirectory(tests)
