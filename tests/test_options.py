@@ -262,8 +262,28 @@ class Properties(unittest.TestCase):
     def test_listed_float_controls(self):
         ir = EMPTY + modes("i32 4463, i32 32", "i32 5620, i32 64")
         self.check(ir, ["RoundingModeRTZ 32", "RoundingModeRTP 64"])
-        self.assertEqual(notes(listing(ir)), ["RoundingModeRTZ 32"])
+
+    def test_a_mode_that_changes_results_is_never_left_out(self):
+        old, vector = "--spirv-max-version=1.2", "--spirv-ext=+SPV_INTEL_vector_compute"
+        for ir, flags, wanted in [
+                (EMPTY + modes("i32 5620, i32 64"), [], "SPV_INTEL_float_controls2"),
+                (EMPTY + modes("i32 5622, i32 32"), [], "SPV_INTEL_float_controls2"),
+                (EMPTY + modes("i32 4463, i32 32"), [old], "SPV_KHR_float_controls"),
+                (EMPTY + modes("i32 4459, i32 32"), [old], "SPV_KHR_float_controls"),
+                (EMPTY + modes("i32 4460, i32 32"), [old], "SPV_KHR_float_controls"),
+                (kernel(about='"VCFloatControl"="1248"'), [vector], "SPV_INTEL_float_controls2"),
+                (kernel(about='"VCFloatControl"="1264"'), [], "SPV_INTEL_vector_compute"),
+                (function('"VCFloatControl"="1264"'), [vector], "SPV_INTEL_float_controls2"),
+                (function("!spirv.Decorations !{!{i32 5822, i32 32, i32 1}}"), [],
+                 "SPV_INTEL_float_controls2")]:
+            with self.subTest(ir), self.assertRaisesRegex(harness.Failure, wanted):
+                translate(ir, *flags)
+
+    def test_a_mode_that_opencl_has_anyway_may_be_left_out(self):
+        ir = EMPTY + modes("i32 4461, i32 32", "i32 4462, i32 32", "i32 5623, i32 32")
         self.assertEqual(notes(listing(ir, "--spirv-max-version=1.2")), [])
+        ir = EMPTY + modes("i32 6028, float poison, i32 3")
+        self.assertEqual(notes(listing(ir)), ["ContractionOff"])
 
     def test_an_entry_point_in_front_takes_them_over(self):
         called = (kernel("", "!stall_enable !{i32 1} !num_simd_work_items !{i32 2}", "")

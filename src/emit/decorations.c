@@ -1,11 +1,12 @@
 // Decorations that the module spells out as metadata. The grammar says what their operands are and
 // what they need; one that the target can't carry is dropped.
 #include "emit/decorations.h"
+#include "properties/table.h"
 
 #include "decorations/decorations.h"
 
 // What is decorated, as far as that decides which decorations may stand on it.
-typedef enum { ON_VARIABLE, ON_POINTER_PARAMETER, ON_OTHER } Subject;
+typedef enum { SUBJECT_VARIABLE, SUBJECT_POINTER_PARAMETER, SUBJECT_OTHER } Subject;
 
 enum { TARGET, DECORATION, FIRST_OPERAND }; // the operands of OpDecorate
 
@@ -82,10 +83,11 @@ static bool is_within_reach(const Target *target, const SpirvEntry *entry) {
 // What the IR itself has said stands, except for the floating-point mode.
 void decorate_if_allowed(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count) {
   const SpirvEntry *entry = spirv_enumerant(KIND_Decoration, operands[DECORATION]);
-  if (!requirements_allow(emitter->requirements, entry) ||
-      !is_within_reach(emitter->target, entry) ||
-      !is_within_reach(emitter->target, spirv_find(&spirv_instructions, opcode)) ||
-      count > SPIRV_MOST_OPERAND_WORDS)
+  bool is_allowed = requirements_allow(emitter->requirements, entry) &&
+                    is_within_reach(emitter->target, entry) &&
+                    is_within_reach(emitter->target, spirv_find(&spirv_instructions, opcode)) &&
+                    count <= SPIRV_MOST_OPERAND_WORDS;
+  if (!is_allowed && !is_float_control(entry->value))
     return;
   index_written(emitter);
   size_t earlier = written_place(emitter, operands, count)->number;
@@ -106,9 +108,9 @@ static bool may_stand_on(uint64_t decoration, Subject subject) {
   case SpvDecorationCoherent:
   case SpvDecorationNonWritable:
   case SpvDecorationNonReadable:
-    return subject != ON_OTHER;
+    return subject != SUBJECT_OTHER;
   case SpvDecorationConstant:
-    return subject == ON_VARIABLE;
+    return subject == SUBJECT_VARIABLE;
   case SpvDecorationSpecId: // these are for types and constants, or follow from the IR
   case SpvDecorationCPacked:
   case SpvDecorationBuiltIn:
@@ -160,7 +162,8 @@ static void write_decoration(Emitter *emitter, Id id, Subject subject, Value nod
     ir_reject(ir, "a decoration in metadata must start with its number");
   const SpirvEntry *entry =
       may_stand_on(number, subject) ? spirv_enumerant(KIND_Decoration, (uint32_t)number) : NULL;
-  if (!entry || !requirements_allow(emitter->requirements, entry))
+  if (!entry ||
+      (!requirements_allow(emitter->requirements, entry) && !is_float_control(entry->value)))
     return;
   Words operands = {0};
   words_append(ir->scratch, &operands, WORDS(id, entry->value));
@@ -181,7 +184,7 @@ static void write_decoration(Emitter *emitter, Id id, Subject subject, Value nod
                 kind == KIND_LiteralString ? "string" : "32-bit number");
     if (kind == KIND_FPFastMathMode && word & SpvFPFastMathModeAllowTransformMask)
       word |= SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeAllowReassocMask; // implied
-    if (!allows_operand(emitter, kind, word))
+    if (!allows_operand(emitter, kind, word) && !is_float_control(entry->value))
       return;
     if (spirv_is_enumeration(kind))
       spirv_cursor_choose(&cursor, kind, word);
@@ -203,7 +206,7 @@ static void write_list(Emitter *emitter, Id id, Subject subject, Value list) {
 }
 
 static Subject subject_of_global(Value global) {
-  return LLVMIsAFunction(global) ? ON_OTHER : ON_VARIABLE;
+  return LLVMIsAFunction(global) ? SUBJECT_OTHER : SUBJECT_VARIABLE;
 }
 
 bool has_decorations(const Emitter *emitter, Value global) {
@@ -223,7 +226,8 @@ void decorate_parameters(Emitter *emitter, Value function, Id first) {
                                attached_node(emitter->ir, function, PARAMETER_DECORATIONS_KEY));
   for (unsigned i = 0; i < MIN(lists.count, LLVMCountParams(function)); i++)
     write_list(emitter, first + i,
-               is_pointer(LLVMTypeOf(LLVMGetParam(function, i))) ? ON_POINTER_PARAMETER : ON_OTHER,
+               is_pointer(LLVMTypeOf(LLVMGetParam(function, i))) ? SUBJECT_POINTER_PARAMETER
+                                                                 : SUBJECT_OTHER,
                lists.items[i]);
 }
 
@@ -283,8 +287,8 @@ void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
   if (list)
     write_list(emitter, id,
                LLVMIsAAllocaInst(instruction) && LLVMIsAConstantInt(operand(instruction, 0))
-                   ? ON_VARIABLE
-                   : ON_OTHER,
+                   ? SUBJECT_VARIABLE
+                   : SUBJECT_OTHER,
                list);
 }
 

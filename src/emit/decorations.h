@@ -22,7 +22,7 @@ void emit_global_annotations(Emitter *emitter);
 // Such a variable is kept even if nothing uses it, since the host may.
 bool has_decorations(const Emitter *emitter, Value global);
 
-// Writes a decoration with its operands, if the target can carry it.
+// Writes a decoration with its operands. If the target can't carry it, a hint is left out.
 void decorate_if_allowed(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count);
 
 // ---- aliasing.c --------------------------------------------------------------------------------

@@ -1,5 +1,5 @@
-// Execution modes, and the decorations of properties/table.h. What needs an extension that the
-// target doesn't allow is left out, as the other translators do.
+// Execution modes, and the decorations of properties/table.h. A hint that needs an extension that
+// the target doesn't allow is left out.
 #include "emit/properties.h"
 #include "properties/table.h"
 #include "llvm/metadata.h"
@@ -43,15 +43,20 @@ static bool is_available(const Subject *subject, uint32_t value) {
              subject->holder == ON_KERNEL ? KIND_ExecutionMode : KIND_Decoration, value);
 }
 
-static void write_literals(const Subject *subject, uint32_t value, const uint32_t *literals,
+// A target that lacks the mode or decoration refuses it.
+static void write_required(const Subject *subject, uint32_t value, const uint32_t *literals,
                            size_t count) {
-  if (!is_available(subject, value))
-    return;
   uint32_t operands[MOST_PROPERTY_OPERANDS + 2] = {subject->id, value};
   memcpy(operands + 2, literals, count * sizeof *literals);
   builder_add(&subject->emitter->builder, section_of(subject->holder),
               subject->holder == ON_KERNEL ? SpvOpExecutionMode : SpvOpDecorate, operands,
               count + 2);
+}
+
+static void write_literals(const Subject *subject, uint32_t value, const uint32_t *literals,
+                           size_t count) {
+  if (is_available(subject, value))
+    write_required(subject, value, literals, count);
 }
 
 bool lists_decoration(const Ir *ir, Value holder, SpvDecoration decoration) {
@@ -160,6 +165,9 @@ static void write_float_controls(const Subject *subject) {
   uint32_t bits;
   if (!read_attribute(subject, FLOAT_CONTROL_ATTRIBUTE, &bits))
     return;
+  if (!has_vector_compute(subject->emitter))
+    ir_refuse(subject->emitter->ir,
+              FLOAT_CONTROL_ATTRIBUTE " needs --spirv-ext=+SPV_INTEL_vector_compute");
   for (const FloatControl *row = float_controls; row < end; row++)
     if (is_mode ? is_written(subject, row->mode)
                 : lists_decoration(subject->emitter->ir, subject->global, row->decoration))
@@ -167,8 +175,9 @@ static void write_float_controls(const Subject *subject) {
   for (uint32_t width = 16; width <= 64; width *= 2)
     for (const FloatControl *row = float_controls; row < end; row++)
       if ((bits & row->mask) == row->bits && (!row->width || row->width == width))
-        write_literals(subject, is_mode ? (uint32_t)row->mode : (uint32_t)row->decoration,
-                       (const uint32_t[]){width, row->operand}, is_mode ? 1 : 2);
+        (changes_results(row->mode) ? write_required : write_literals)(
+            subject, is_mode ? (uint32_t)row->mode : (uint32_t)row->decoration,
+            (const uint32_t[]){width, row->operand}, is_mode ? 1 : 2);
 }
 
 // ---- Execution modes that aren't rows ----------------------------------------------------------
@@ -197,8 +206,11 @@ static void write_mode(const Subject *kernel, uint32_t mode, Values values, size
   const SpirvEntry *entry = spirv_enumerant(KIND_ExecutionMode, mode);
   if (!entry)
     ir_refuse(emitter->ir, "%u is not a SPIR-V execution mode", mode);
-  if (!is_available(kernel, mode))
+  if (!is_available(kernel, mode) && !changes_results(mode)) {
+    // Without its flags, FPFastMathDefault still says what isn't allowed.
+    emitter->body.symbol->is_exact |= mode == SpvExecutionModeFPFastMathDefault;
     return;
+  }
   Value type = first < values.count ? values.items[first] : NULL;
   if (mode == SpvExecutionModeFPFastMathDefault &&
       !note_fast_math_default(emitter, type ? lane_type(LLVMTypeOf(type)) : NULL))
@@ -298,15 +310,13 @@ void emit_execution_modes(Emitter *emitter, Value kernel, Id id) {
 void emit_function_properties(Emitter *emitter, Value function, Id id) {
   if (emitter->target->keeps_auxiliary_data)
     emit_auxiliary_data(emitter, function, id);
-  if (!emitter->has_function_properties)
-    return;
   Subject subject = subject_of(emitter, ON_FUNCTION, function, LLVMAttributeFunctionIndex, id);
-  write_metadata(&subject);
-  if (!has_vector_compute(emitter))
-    return;
-  write_attributes(&subject);
   if (!is_kernel(function))
     write_float_controls(&subject);
+  if (!emitter->has_function_properties)
+    return;
+  write_metadata(&subject);
+  write_attributes(&subject);
   subject = subject_of(emitter, ON_RESULT, function, LLVMAttributeReturnIndex, id);
   write_attributes(&subject);
 }

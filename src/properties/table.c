@@ -92,3 +92,19 @@ const FloatControl float_controls[] = {
     DENORMALS(0x400, 0, 16, FlushToZero),
     DENORMALS(0x400, 0x400, 16, Preserve),
 };
+
+// OpenCL rounds to nearest and follows IEEE 754 unless told otherwise.
+bool changes_results(uint32_t mode) {
+  for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT; row++)
+    if (row->mode == mode)
+      return mode != SpvExecutionModeRoundingModeRTE &&
+             mode != SpvExecutionModeFloatingPointModeIEEEINTEL;
+  return false;
+}
+
+bool is_float_control(uint32_t decoration) {
+  for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT; row++)
+    if (row->decoration == decoration)
+      return true;
+  return false;
+}

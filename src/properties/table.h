@@ -56,3 +56,7 @@ enum { FLOAT_CONTROL_COUNT = 12 };
 #define FLOAT_CONTROL_ATTRIBUTE "VCFloatControl"
 
 extern const FloatControl float_controls[FLOAT_CONTROL_COUNT];
+
+// Whether leaving the execution mode out could give other numbers.
+bool changes_results(uint32_t mode);
+bool is_float_control(uint32_t decoration);
