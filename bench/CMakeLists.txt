@@ -10,3 +10,5 @@ set_target_properties(bench_floor PROPERTIES LINKER_LANGUAGE CXX)
 
 add_executable(bench_library library.c)
 target_link_libraries(bench_library PRIVATE ferry_shared)
+
+add_custom_target(bench_programs DEPENDS ferry bench_floor bench_library)
