@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.20)
-project(Ferry VERSION 0.1.0 LANGUAGES C CXX)
+project(Ferry VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Compiler between LLVM IR and SPIR-V")
 
 option(FERRY_WERROR "Treat warnings as errors" OFF)
 option(FERRY_TESTS "Build the tests, examples and benchmarks" ON)
+option(FERRY_BUNDLE_SPIRV_TOOLS "Install a private copy of SPIRV-Tools' library" ON)
 set(FERRY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_C_STANDARD 17)
@@ -13,6 +15,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+include(GNUInstallDirs)
 find_package(LLVM REQUIRED CONFIG)
 find_package(SPIRV-Headers REQUIRED CONFIG)
 find_package(SPIRV-Tools REQUIRED CONFIG HINTS ${PROJECT_SOURCE_DIR}/.deps/spirv-tools)
@@ -49,28 +52,45 @@ target_compile_definitions(ferry_objects PRIVATE
 target_compile_options(ferry_objects PRIVATE -ffunction-sections -fdata-sections
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 
-# SPIRV-Tools is loaded on first use: from this folder, or else from the loader's search path.
+# SPIRV-Tools is loaded on first use. A private copy lies beside the library, in the build and in an
+# installation, and the places name it relative to the binary, so that either can move. A run path
+# would do the same, but the loader searches one at every start of the command.
 get_target_property(tools_library SPIRV-Tools-shared LOCATION)
 get_target_property(tools_include SPIRV-Tools-shared INTERFACE_INCLUDE_DIRECTORIES)
-cmake_path(GET tools_library PARENT_PATH tools_folder)
 cmake_path(GET tools_library FILENAME tools_name)
-set(FERRY_SPIRV_TOOLS_LIBRARY_DIR ${tools_folder} CACHE PATH "Where to look for SPIRV-Tools first")
-set_source_files_properties(src/spirv/tools.c PROPERTIES COMPILE_DEFINITIONS
-  "SPIRV_TOOLS_FOLDER=\"${FERRY_SPIRV_TOOLS_LIBRARY_DIR}\";SPIRV_TOOLS_NAME=\"${tools_name}\"")
+set(tools_places "\"${tools_name}\"")
+if(FERRY_BUNDLE_SPIRV_TOOLS)
+  set(tools_copy ferry-private/${tools_name})
+  configure_file(${tools_library} ${tools_copy} COPYONLY)
+  file(RELATIVE_PATH command_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set(tools_folders $ORIGIN/${command_to_libraries} $ORIGIN)
+  if(FERRY_SANITIZE) # whose runtime calls dlopen for us, and so is the origin
+    set(tools_folders ${PROJECT_BINARY_DIR})
+  endif()
+  foreach(folder ${tools_folders})
+    string(PREPEND tools_places "\"${folder}/${tools_copy}\",")
+  endforeach()
+endif()
+file(CONFIGURE OUTPUT ${generated}/tools_places.h CONTENT
+  "#define SPIRV_TOOLS_PLACES ${tools_places}\n")
 target_include_directories(ferry_objects SYSTEM PRIVATE ${tools_include})
 target_link_libraries(ferry_objects PUBLIC ${CMAKE_DL_LIBS})
 
-# A host that hands over an LLVMModuleRef already has the shared LLVM loaded.
+# A host that hands over an LLVMModuleRef already has the shared LLVM loaded. Hidden visibility
+# doesn't cover what accessors.cpp instantiates from the C++ library; the list of exports does.
 add_library(ferry_shared SHARED)
-target_link_libraries(ferry_shared PUBLIC ferry_objects LLVM)
+target_link_libraries(ferry_shared PUBLIC $<BUILD_INTERFACE:ferry_objects> LLVM)
+target_link_options(ferry_shared PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
 set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 
 # On a small kernel start-up is most of the time, and loading the shared LLVM most of start-up.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
+set(llvm_libraries LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore LLVMScalarOpts LLVMTarget)
 add_executable(ferry ${command_sources})
-target_link_libraries(ferry PRIVATE ferry_objects LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore
-  LLVMScalarOpts LLVMTarget)
+target_link_libraries(ferry PRIVATE ferry_objects ${llvm_libraries})
 target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
 if(NOT FERRY_SANITIZE)
   # LLVM's support library asks for the shared compressors, which take a tenth of start-up to load.
@@ -80,10 +100,11 @@ if(NOT FERRY_SANITIZE)
   target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)
 endif()
 
-# Most of Ferry's helpers are small, and in another file than their callers.
 if(NOT FERRY_SANITIZE)
+  # Most of Ferry's helpers are small, and in another file than their callers.
   set_target_properties(ferry_objects ferry_shared ferry PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  add_subdirectory(packaging)
 endif()
 
 if(FERRY_TESTS)

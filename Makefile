@@ -3,6 +3,8 @@
 #   make          the command, build/ferry, and the library, build/libferry.so
 #   make demo     compiles, translates and runs an example kernel
 #   make test     every test; TESTS=REGEX picks some
+#   make install  installs under PREFIX, /usr/local by default; DESTDIR= stages it
+#   make package  a .deb and a tarball, in build/
 #   make bench    time and memory beside the peers; BENCH_FLAGS=--quick takes a sample
 #   make fuzz     searches for SPIR-V that breaks the reader, for FUZZ_SECONDS
 #   make format   formats the C sources
@@ -16,6 +18,7 @@ JOBS ?= $(shell nproc)
 TEST_JOBS ?= 2
 TESTS ?= .
 FUZZ_SECONDS ?= 1800
+PREFIX ?= /usr/local
 
 C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
 
@@ -28,7 +31,7 @@ define build
 @cmake --build $(BUILD) --parallel $(JOBS) --target $2
 endef
 
-.PHONY: all demo test bench fuzz format format-check clean
+.PHONY: all demo test install package bench fuzz format format-check clean
 .NOTPARALLEL:
 
 all:
@@ -40,6 +43,14 @@ demo:
 test:
 	$(call build,test,all)
 	ctest --test-dir $(BUILD) -j $(TEST_JOBS) --output-on-failure --no-tests=error -R '$(TESTS)'
+
+install:
+	$(call build,install,installed_files)
+	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
+
+package:
+	$(call build,package,installed_files)
+	cd $(BUILD) && cpack
 
 bench:
 	$(call build,bench,ferry bench_floor bench_library)

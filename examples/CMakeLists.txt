@@ -18,3 +18,7 @@ add_custom_target(demo
   DEPENDS ferry draw
   COMMENT "Running the demo"
   USES_TERMINAL)
+
+# embedding/ is a project of its own, for an installed Ferry. This holds it to our warnings.
+add_library(embedding_objects OBJECT embedding/specialize.c embedding/squares.c)
+target_link_libraries(embedding_objects PRIVATE ferry_shared OpenCL::OpenCL)

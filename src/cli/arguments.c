@@ -32,14 +32,15 @@ static void print_option(const char *name, const char *value, const char *help) 
                      : name[1] ? "="
                                : " ",
                      value ? value : "");
-  if (width >= HELP_COLUMN)
+  if (width + 2 > HELP_COLUMN) // two spaces end an option, for the tools that read this
     width = putchar('\n') == EOF;
   printf("%*s%s\n", HELP_COLUMN - width, "", help);
 }
 
 static void print_help(void) {
   puts("Usage: ferry [OPTION]... [INPUT]...\n"
-       "Translates LLVM IR, as bitcode or text, to SPIR-V and back. '-' is a standard stream.\n");
+       "Translates LLVM IR, as bitcode or text, to SPIR-V and back. '-' is a standard stream.\n\n"
+       "Options:");
   print_option("o", "FILE", "the output; by default the input with a new extension");
   print_option("output-dir", "FOLDER", "where the outputs of any number of inputs go");
   print_option("j", "N", "how many inputs to translate at once");

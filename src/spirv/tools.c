@@ -1,5 +1,7 @@
 #include "spirv/tools.h"
 
+#include "tools_places.h"
+
 #include <dlfcn.h>
 #include <spirv-tools/libspirv.h>
 
@@ -47,13 +49,14 @@ static void close_tools(void *argument) {
   dlclose(tools->handle);
 }
 
-// The copy that the build found comes first, as the system's may be too old to judge by. The loader
-// keeps it mapped, which makes later calls cheap without any state here.
+// Ferry's own copy comes first, as the system's may be too old to judge by. The loader keeps it
+// mapped, which makes later calls cheap without any state here.
 static void *load_library(Job *job, const char *library) {
+  static const char *const places[] = {SPIRV_TOOLS_PLACES};
   const int flags = RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE;
-  void *handle = dlopen(*library ? library : SPIRV_TOOLS_FOLDER "/" SPIRV_TOOLS_NAME, flags);
-  if (!handle && !*library)
-    handle = dlopen(SPIRV_TOOLS_NAME, flags);
+  void *handle = *library ? dlopen(library, flags) : NULL;
+  for (size_t i = 0; !*library && !handle && i < COUNT_OF(places); i++)
+    handle = dlopen(places[i], flags);
   if (!handle)
     job_fail(job, FAULT_UNSUPPORTED,
              "assembly and validation need SPIRV-Tools; install it, or name its library with "
