@@ -181,8 +181,11 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
   body->label = block_info(emitter, block)->label;
   if (!is_entry)
     emit_effect(emitter, SpvOpLabel, WORDS(body->label));
-  builder_name(&emitter->builder, body->label, name_of(LLVMBasicBlockAsValue(block)));
+  bool names_all = emitter->target->names_every_value;
+  if (names_all)
+    builder_name(&emitter->builder, body->label, name_of(LLVMBasicBlockAsValue(block)));
   FOR_EACH_INSTRUCTION (instruction, block) {
+    map_prefetch(&body->values, KEY(LLVMGetNextInstruction(instruction)));
     emitter->ir->at = instruction;
     if (emitter->debug)
       debug_instruction(emitter->debug, instruction);
@@ -194,7 +197,7 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
     if (result.id >= first_new && emitter->has_float_controls2)
       emit_other_fast_math(emitter, instruction, result.id);
     decorate_instruction(emitter, instruction, result.id);
-    if (result.id >= first_new)
+    if (result.id >= first_new && (names_all || LLVMIsAAllocaInst(instruction)))
       builder_name(&emitter->builder, result.id, name_of(instruction));
   }
 }

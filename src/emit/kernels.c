@@ -2,10 +2,6 @@
 #include "emit/properties.h"
 #include "llvm/metadata.h"
 
-static Values attached(const Ir *ir, Value kernel, const char *name) {
-  return node_operands(ir->scratch, attached_node(ir, kernel, name));
-}
-
 void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, Id id) {
   static const struct {
     const char *qualifier;
@@ -18,11 +14,11 @@ void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, I
   const Ir *ir = emitter->ir;
   Builder *builder = &emitter->builder;
   Value parameter = LLVMGetParam(kernel, index);
-  Slice name = node_string(attached(ir, kernel, "kernel_arg_name"), index);
+  Slice name = attached_string(ir, kernel, "kernel_arg_name", index);
   builder_name(builder, id, name.length ? name : name_of(parameter));
   if (!is_pointer(LLVMTypeOf(parameter)))
     return;
-  Slice written = node_string(attached(ir, kernel, "kernel_arg_type_qual"), index);
+  Slice written = attached_string(ir, kernel, "kernel_arg_type_qual", index);
   if (slice_contains(written, "volatile"))
     builder_decorate(builder, id, WORDS(SpvDecorationVolatile));
   // C can cast "const" away, so NoWrite is promised only where nothing can be written anyway.

@@ -180,10 +180,9 @@ static void note_instruction(Emitter *emitter, Value function, Value instruction
 
 // "float4*" in the metadata; a struct's or typedef's name is of no help.
 static Type kernel_argument_pointee(Ir *ir, Value kernel, unsigned index) {
-  Value types = attached_node(ir, kernel, "kernel_arg_base_type");
-  if (!types)
-    types = attached_node(ir, kernel, "kernel_arg_type");
-  Slice name = node_string(node_operands(ir->scratch, types), index);
+  Slice name = attached_string(ir, kernel, "kernel_arg_base_type", index);
+  if (!name.length)
+    name = attached_string(ir, kernel, "kernel_arg_type", index);
   SourceType type;
   if (!take_type_name(&name, &type) || type.base == BASE_BOOL)
     return NULL;

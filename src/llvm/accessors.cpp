@@ -38,6 +38,79 @@ static const char *characters(StringRef text, size_t *length) {
   return text.data();
 }
 
+LLVMTypeRef accessor_type_of(LLVMValueRef value) {
+  return wrap(unwrap(value)->getType());
+}
+
+LLVMOpcode accessor_opcode(LLVMValueRef value) {
+  static constexpr uint8_t opcodes[] = {
+      0,
+#define HANDLE_INST(number, name, Class) LLVM##name,
+#include <llvm/IR/Instruction.def>
+  };
+  return LLVMOpcode(
+      isa<Instruction>(unwrap(value)) ? opcodes[unwrap<Instruction>(value)->getOpcode()] : 0);
+}
+
+LLVMTypeKind accessor_type_kind(LLVMTypeRef type) {
+  switch (unwrap(type)->getTypeID()) {
+  case Type::IntegerTyID:
+    return LLVMIntegerTypeKind;
+  case Type::PointerTyID:
+    return LLVMPointerTypeKind;
+  case Type::FloatTyID:
+    return LLVMFloatTypeKind;
+  case Type::FixedVectorTyID:
+    return LLVMVectorTypeKind;
+  default:
+    return LLVMGetTypeKind(type);
+  }
+}
+
+LLVMValueRef accessor_operand(LLVMValueRef user, unsigned index) {
+  return isa<MetadataAsValue>(unwrap(user)) ? LLVMGetOperand(user, index)
+                                            : wrap(unwrap<User>(user)->getOperand(index));
+}
+
+int accessor_operand_count(LLVMValueRef user) {
+  return isa<MetadataAsValue>(unwrap(user)) ? LLVMGetNumOperands(user)
+                                            : int(unwrap<User>(user)->getNumOperands());
+}
+
+LLVMValueRef accessor_next_instruction(LLVMValueRef instruction) {
+  return wrap(unwrap<Instruction>(instruction)->getNextNode());
+}
+
+LLVMBool accessor_has_metadata(LLVMValueRef instruction) {
+  return unwrap<Instruction>(instruction)->hasMetadata();
+}
+
+unsigned accessor_address_space(LLVMTypeRef pointer) {
+  return unwrap<PointerType>(pointer)->getAddressSpace();
+}
+
+unsigned accessor_integer_width(LLVMTypeRef integer) {
+  return unwrap<IntegerType>(integer)->getBitWidth();
+}
+
+LLVMValueRef accessor_called_value(LLVMValueRef call) {
+  return wrap(unwrap<CallBase>(call)->getCalledOperand());
+}
+
+LLVMBool accessor_is_constant(LLVMValueRef value) {
+  return isa<Constant>(unwrap(value));
+}
+
+LLVMBool accessor_is_undefined(LLVMValueRef value) {
+  return isa<UndefValue>(unwrap(value));
+}
+
+#define DEFINE_CAST(Class)                                                                         \
+  LLVMValueRef accessor_as_##Class(LLVMValueRef value) {                                           \
+    return wrap(static_cast<Value *>(dyn_cast_or_null<Class>(unwrap(value))));                     \
+  }
+FOR_EACH_BUSY_CLASS(DEFINE_CAST)
+
 char *accessor_parse_text(LLVMModuleRef module, const char *text, size_t size, unsigned *line,
                           unsigned *column) {
   SourceMgr sources;
@@ -88,6 +161,14 @@ char *accessor_verify_function(LLVMValueRef function) {
   std::string report;
   raw_string_ostream stream(report);
   return verifyFunction(*unwrap<Function>(function), &stream) ? message(report) : nullptr;
+}
+
+LLVMMetadataRef accessor_attachment(LLVMValueRef global, unsigned kind) {
+  return wrap(unwrap<GlobalObject>(global)->getMetadata(kind));
+}
+
+bool accessor_has_attachments(LLVMValueRef global) {
+  return unwrap<GlobalObject>(global)->hasMetadata();
 }
 
 const uint64_t *accessor_integer_words(LLVMValueRef constant) {

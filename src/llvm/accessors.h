@@ -26,6 +26,52 @@ extern "C" {
 #define LLVMPtrToAddr 69
 #endif
 
+// ---- Twins of the C API's busiest getters, which link-time optimization can inline -------------
+
+LLVMTypeRef accessor_type_of(LLVMValueRef value);
+LLVMOpcode accessor_opcode(LLVMValueRef value);
+LLVMTypeKind accessor_type_kind(LLVMTypeRef type);
+LLVMValueRef accessor_operand(LLVMValueRef user, unsigned index);
+int accessor_operand_count(LLVMValueRef user);
+LLVMValueRef accessor_next_instruction(LLVMValueRef instruction);
+LLVMBool accessor_has_metadata(LLVMValueRef instruction);
+unsigned accessor_address_space(LLVMTypeRef pointer);
+unsigned accessor_integer_width(LLVMTypeRef integer);
+LLVMValueRef accessor_called_value(LLVMValueRef call);
+LLVMBool accessor_is_constant(LLVMValueRef value);
+LLVMBool accessor_is_undefined(LLVMValueRef value);
+
+#define FOR_EACH_BUSY_CLASS(DO)                                                                    \
+  DO(AllocaInst)                                                                                   \
+  DO(CallInst)                                                                                     \
+  DO(ConstantExpr) DO(ConstantInt) DO(ConstantPointerNull) DO(Function) DO(GlobalVariable)         \
+      DO(Instruction)
+#define DECLARE_CAST(Class) LLVMValueRef accessor_as_##Class(LLVMValueRef value);
+FOR_EACH_BUSY_CLASS(DECLARE_CAST)
+
+#ifndef __cplusplus
+#define LLVMTypeOf accessor_type_of
+#define LLVMGetInstructionOpcode accessor_opcode
+#define LLVMGetTypeKind accessor_type_kind
+#define LLVMGetOperand accessor_operand
+#define LLVMGetNumOperands accessor_operand_count
+#define LLVMGetNextInstruction accessor_next_instruction
+#define LLVMHasMetadata accessor_has_metadata
+#define LLVMGetPointerAddressSpace accessor_address_space
+#define LLVMGetIntTypeWidth accessor_integer_width
+#define LLVMGetCalledValue accessor_called_value
+#define LLVMIsConstant accessor_is_constant
+#define LLVMIsUndef accessor_is_undefined
+#define LLVMIsAAllocaInst accessor_as_AllocaInst
+#define LLVMIsACallInst accessor_as_CallInst
+#define LLVMIsAConstantExpr accessor_as_ConstantExpr
+#define LLVMIsAConstantInt accessor_as_ConstantInt
+#define LLVMIsAConstantPointerNull accessor_as_ConstantPointerNull
+#define LLVMIsAFunction accessor_as_Function
+#define LLVMIsAGlobalVariable accessor_as_GlobalVariable
+#define LLVMIsAInstruction accessor_as_Instruction
+#endif
+
 // ---- Reading. Unlike the C API's readers these neither print nor abort on a broken module.
 // ------- Messages are NULL on success, and are otherwise for LLVMDisposeMessage.
 
@@ -48,6 +94,10 @@ char *accessor_verify_module(LLVMModuleRef module, bool *debug_info_is_broken);
 char *accessor_verify_function(LLVMValueRef function);
 
 // ---- Looking -----------------------------------------------------------------------------------
+
+// The metadata of a function or variable, without the copy of it all that the C API makes.
+LLVMMetadataRef accessor_attachment(LLVMValueRef global, unsigned kind);
+bool accessor_has_attachments(LLVMValueRef global);
 
 // Least significant word first.
 const uint64_t *accessor_integer_words(LLVMValueRef constant);

@@ -4,25 +4,29 @@ static unsigned kind_of(const Ir *ir, const char *name) {
   return LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
 }
 
+static LLVMMetadataRef attachment_of(const Ir *ir, Value global, const char *name) {
+  return accessor_has_attachments(global) ? accessor_attachment(global, kind_of(ir, name)) : NULL;
+}
+
 Value attached_node(const Ir *ir, Value holder, const char *name) {
   if (LLVMIsAInstruction(holder))
     return LLVMHasMetadata(holder) ? LLVMGetMetadata(holder, kind_of(ir, name)) : NULL;
-  size_t count;
-  LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(holder, &count);
-  unsigned kind = count ? kind_of(ir, name) : 0;
-  Value node = NULL;
-  for (unsigned i = 0; i < count && !node; i++)
-    if (LLVMValueMetadataEntriesGetKind(entries, i) == kind)
-      node = LLVMMetadataAsValue(ir->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
-  LLVMDisposeValueMetadataEntries(entries);
-  return node;
+  LLVMMetadataRef node = attachment_of(ir, holder, name);
+  return node ? LLVMMetadataAsValue(ir->context, node) : NULL;
+}
+
+Slice attached_string(const Ir *ir, Value global, const char *name, unsigned index) {
+  Slice text;
+  text.start =
+      accessor_debug_string(accessor_link(attachment_of(ir, global, name), index), &text.length);
+  return text;
 }
 
 Attachments attachments_of(const Ir *ir, Value global) {
+  if (!accessor_has_attachments(global))
+    return (Attachments){0};
   size_t count;
   LLVMDisposeValueMetadataEntries(LLVMGlobalCopyAllMetadata(global, &count));
-  if (!count)
-    return (Attachments){0};
   // The room is made first, since running out of it would leave the entries behind.
   Attachments all = {NEW_ARRAY(ir->scratch, Attachment, count), count, count};
   LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);

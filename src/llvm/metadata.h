@@ -7,6 +7,9 @@
 Value attached_node(const Ir *ir, Value holder, const char *name);
 void attach_node(const Ir *ir, Value holder, const char *name, Value node);
 
+// One operand of a function's or variable's node, such as a kernel's for an argument; or empty.
+Slice attached_string(const Ir *ir, Value global, const char *name, unsigned index);
+
 typedef struct {
   unsigned kind;
   Value node;

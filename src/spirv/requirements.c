@@ -154,27 +154,43 @@ static void require_operand(Requirements *requirements, SpirvKind kind, uint32_t
     require_enumerant(requirements, kind, value);
     return;
   }
-  for (uint32_t bits = value & ~requirements->noted_bits[kind]; bits; bits &= bits - 1)
+  for (uint32_t bits = value; bits; bits &= bits - 1)
     require_enumerant(requirements, kind, bits & -bits);
-  requirements->noted_bits[kind] |= value;
 }
 
-static void require_operands(Requirements *requirements, const SpirvEntry *instruction,
-                             const uint32_t *operands, size_t count) {
+// Tells how many of the operands are enumerants.
+static size_t require_operands(Requirements *requirements, const SpirvEntry *instruction,
+                               const uint32_t *operands, size_t count) {
+  size_t enumerants = 0;
   SpirvCursor cursor;
   spirv_cursor_start(&cursor, instruction->operands);
   for (size_t at = 0; at < count; at++) {
     SpirvKind kind = spirv_cursor_next(&cursor);
     if (kind == KIND_COUNT)
-      return;
+      break;
     if (kind == KIND_LiteralString) {
       while (operands[at] >> 24)
         at++;
     } else if (spirv_is_enumeration(kind)) {
       require_operand(requirements, kind, operands[at]);
       spirv_cursor_choose(&cursor, kind, operands[at]);
+      enumerants++;
     }
   }
+  return enumerants;
+}
+
+static uint8_t state_of(const SpirvEntry *instruction) {
+  uint8_t state = OPCODE_NOTED;
+  bool is_in_place = true; // every operand so far is one word
+  for (size_t i = 0; i < instruction->operands.count; i++) {
+    SpirvOperand operand = instruction->operands.items[i];
+    if (spirv_is_enumeration(operand.kind))
+      state = state == OPCODE_NOTED && is_in_place ? (uint8_t)(OPCODE_CHOOSES_AT + i)
+                                                   : OPCODE_IRREGULAR;
+    is_in_place &= operand.quantifier == SPIRV_ONE && operand.kind != KIND_LiteralString;
+  }
+  return state;
 }
 
 void require_instruction_slowly(Requirements *requirements, SpvOp opcode, const uint32_t *operands,
@@ -183,11 +199,11 @@ void require_instruction_slowly(Requirements *requirements, SpvOp opcode, const 
   uint8_t *state = &requirements->opcodes[opcode];
   if (*state == OPCODE_UNSEEN) {
     require_entry(requirements, instruction);
-    *state = OPCODE_NOTED;
-    for (size_t i = 0; i < instruction->operands.count; i++)
-      if (spirv_is_enumeration(instruction->operands.items[i].kind))
-        *state = OPCODE_HAS_ENUMERATIONS;
+    *state = state_of(instruction);
   }
-  if (*state == OPCODE_HAS_ENUMERATIONS)
-    require_operands(requirements, instruction, operands, count);
+  if (*state != OPCODE_NOTED && require_operands(requirements, instruction, operands, count) == 1 &&
+      *state >= OPCODE_CHOOSES_AT) {
+    uint32_t word = operands[*state - OPCODE_CHOOSES_AT];
+    *remembered_choice(requirements, opcode, word) = PAIR_KEY(opcode, word);
+  }
 }

@@ -3,7 +3,10 @@
 #pragma once
 
 #include "spirv/target.h"
+#include "support/map.h"
 #include "support/vector.h"
+
+enum { REMEMBERED_CHOICES = 64 };
 
 typedef struct {
   Job *job;
@@ -12,22 +15,29 @@ typedef struct {
   Words capabilities;
   // The first version in which the module can do without each extension; 0 if it isn't used.
   uint32_t extension_needed_before[EXTENSION_COUNT];
-  uint32_t noted_bits[KIND_COUNT];     // of masks
-  uint8_t opcodes[SPIRV_OPCODE_BOUND]; // OpcodeState
+  uint8_t opcodes[SPIRV_OPCODE_BOUND];  // OpcodeState
+  uint64_t choices[REMEMBERED_CHOICES]; // opcodes, each with an enumerant that needs nothing new
 } Requirements;
 
-typedef enum { OPCODE_UNSEEN, OPCODE_NOTED, OPCODE_HAS_ENUMERATIONS } OpcodeState;
+// From OPCODE_CHOOSES_AT on, the state tells the place of the instruction's only enumerant.
+typedef enum { OPCODE_UNSEEN, OPCODE_NOTED, OPCODE_IRREGULAR, OPCODE_CHOOSES_AT } OpcodeState;
 
 void require_instruction_slowly(Requirements *requirements, SpvOp opcode, const uint32_t *operands,
                                 size_t count);
 
-// Most instructions need nothing new, and loads and stores are told from the rest by their mask.
+static inline uint64_t *remembered_choice(Requirements *requirements, SpvOp opcode, uint32_t word) {
+  return &requirements->choices[(opcode * 5 + word) % REMEMBERED_CHOICES];
+}
+
+// Most instructions need nothing new, which their opcode and one enumerant are enough to tell.
 static inline void require_instruction(Requirements *requirements, SpvOp opcode,
                                        const uint32_t *operands, size_t count) {
-  OpcodeState state = requirements->opcodes[opcode];
-  size_t mask_at = opcode == SpvOpLoad ? 3 : opcode == SpvOpStore ? 2 : count;
-  if (state != OPCODE_NOTED && (state == OPCODE_UNSEEN || mask_at >= count ||
-                                operands[mask_at] & ~requirements->noted_bits[KIND_MemoryAccess]))
+  size_t state = requirements->opcodes[opcode], at = state - OPCODE_CHOOSES_AT;
+  if (state == OPCODE_NOTED)
+    return;
+  if (state < OPCODE_CHOOSES_AT ||
+      (at < count &&
+       *remembered_choice(requirements, opcode, operands[at]) != PAIR_KEY(opcode, operands[at])))
     require_instruction_slowly(requirements, opcode, operands, count);
 }
 

@@ -32,6 +32,7 @@ typedef struct {
   Contraction contraction;
   bool avoids_mad; // llvm.fmuladd becomes a product and a sum
   bool promotes_variables;
+  bool names_every_value; // and not only variables and parameters
   bool keeps_argument_types, keeps_auxiliary_data;
   bool denies_non_semantic_info; // by name, so that no option can imply it
 } Target;

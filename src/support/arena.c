@@ -57,16 +57,29 @@ void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size) {
   return block + 1;
 }
 
+void arena_release(Arena *arena, void *memory, size_t size) {
+  if (size <= LARGE)
+    return;
+  Block *block = (Block *)memory - 1;
+  *(block->previous ? &block->previous->next : &arena->blocks) = block->next;
+  if (block->next)
+    block->next->previous = block->previous;
+  free(block);
+}
+
 void *arena_copy(Arena *arena, const void *bytes, size_t size) {
   void *copy = arena_allocate(arena, size + 1, 1);
   return size ? memcpy(copy, bytes, size) : copy;
 }
 
 char *arena_format_list(Arena *arena, const char *format, va_list arguments) {
+  char short_text[128];
   va_list again;
   va_copy(again, arguments);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, again) + 1;
+  size_t size = (size_t)vsnprintf(short_text, sizeof short_text, format, again) + 1;
   va_end(again);
+  if (size <= sizeof short_text)
+    return arena_copy(arena, short_text, size - 1);
   char *text = arena_allocate(arena, size, 1);
   (void)vsnprintf(text, size, format, arguments);
   return text;

@@ -14,6 +14,9 @@ void *arena_allocate(Arena *arena, size_t count, size_t item_size) __attribute__
 void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size)
     __attribute__((returns_nonnull));
 
+// Ends one allocation early, which frees its memory if it is large.
+void arena_release(Arena *arena, void *memory, size_t size);
+
 // A copy of `size` bytes, followed by a zero byte.
 void *arena_copy(Arena *arena, const void *bytes, size_t size);
 

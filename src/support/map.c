@@ -12,4 +12,5 @@ void map_reserve(Arena *arena, Map *map, size_t count) {
   for (size_t i = 0; i < old.capacity; i++)
     if (old.entries[i].key)
       *map_probe(map, old.entries[i].key) = old.entries[i];
+  arena_release(arena, old.entries, old.capacity * sizeof *old.entries);
 }

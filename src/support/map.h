@@ -27,13 +27,22 @@ typedef struct {
 // Makes room for `count` entries in all.
 void map_reserve(Arena *arena, Map *map, size_t count);
 
-static inline MapEntry *map_probe(const Map *map, uint64_t key) {
+static inline size_t map_home(const Map *map, uint64_t key) {
   const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
-  size_t mask = map->capacity - 1;
-  size_t at = (size_t)((key ^ key >> 32) * golden_ratio >> 32) & mask;
+  return (size_t)((key ^ key >> 32) * golden_ratio >> 32) & (map->capacity - 1);
+}
+
+static inline MapEntry *map_probe(const Map *map, uint64_t key) {
+  size_t at = map_home(map, key);
   while (map->entries[at].key != key && map->entries[at].key)
-    at = (at + 1) & mask;
+    at = (at + 1) & (map->capacity - 1);
   return &map->entries[at];
+}
+
+// Starts fetching the place of a key that will be needed soon.
+static inline void map_prefetch(const Map *map, uint64_t key) {
+  if (map->capacity)
+    __builtin_prefetch(&map->entries[map_home(map, key)]);
 }
 
 // The key's value, or zero if it has none.

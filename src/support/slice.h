@@ -23,12 +23,14 @@ static inline Slice slice_from(Slice slice, size_t offset) {
 }
 
 static inline bool slice_starts_with(Slice slice, const char *prefix) {
+  if (*prefix && (!slice.length || *slice.start != *prefix))
+    return false; // as most rows of a table are, without a call
   size_t length = strlen(prefix);
   return slice.length >= length && (!length || memcmp(slice.start, prefix, length) == 0);
 }
 
 static inline bool slice_is(Slice slice, const char *text) {
-  return slice.length == strlen(text) && slice_starts_with(slice, text);
+  return slice_starts_with(slice, text) && slice.length == strlen(text);
 }
 
 static inline bool slice_equals(Slice left, Slice right) {
