@@ -1,77 +1,57 @@
-// bench_library IN.bc RUNS: times the library's calls beside LLVM's reading of the same bitcode.
-// Prints a line for each: its name, and its best CPU time in seconds.
-#include "ferry.h"
+// bench_library RUNS [--SWITCH]... CALL FILE [CALL FILE]...: makes each call of calls.c on its
+// file, in turns. Prints a line for each: its name, and its best CPU time in seconds.
+#include "calls.h"
+#include "common.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Core.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
 
-enum { READ, FROM_MODULE, FROM_BYTES, STEP_COUNT };
+enum { MOST_CALLS = 8 };
 
-static const char *const step_names[STEP_COUNT] = {
-    [READ] = "LLVMParseBitcode",
-    [FROM_MODULE] = "ferry_module_to_spirv",
-    [FROM_BYTES] = "ferry_ir_to_spirv",
-};
+typedef struct {
+  const char *name;
+  LLVMMemoryBufferRef input;
+  double best;
+} Timing;
 
-static _Noreturn void fail(const char *message) {
-  fprintf(stderr, "bench_library: %s\n", message);
-  exit(EXIT_FAILURE);
+static char **read_switches(char **arguments, FerryOptions *options) {
+  for (; *arguments && strncmp(*arguments, "--", 2) == 0; arguments++) {
+    const char *refusal = ferry_options_set(options, *arguments + 2, NULL);
+    if (refusal)
+      fail(refusal);
+  }
+  return arguments;
 }
 
-static double cpu_seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-  return (double)now.tv_sec + ((double)now.tv_nsec * 1e-9);
-}
-
-static void keep_best(double *best, double start) {
-  double spent = cpu_seconds() - start;
-  if (spent < *best)
-    *best = spent;
-}
-
-static void consume(FerryResult *result) {
-  const FerryError *error = ferry_result_error(result);
-  if (error)
-    fail(error->text);
-  ferry_result_destroy(result);
-}
-
-static void time_steps(LLVMMemoryBufferRef bitcode, double best[STEP_COUNT]) {
-  LLVMContextRef context = LLVMContextCreate();
-  LLVMModuleRef module;
-  double start = cpu_seconds();
-  if (LLVMParseBitcodeInContext2(context, bitcode, &module))
-    fail("the input is not bitcode");
-  keep_best(&best[READ], start);
-
-  start = cpu_seconds();
-  consume(ferry_module_to_spirv(module, NULL));
-  keep_best(&best[FROM_MODULE], start);
-  LLVMContextDispose(context);
-
-  start = cpu_seconds();
-  consume(ferry_ir_to_spirv(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode), NULL));
-  keep_best(&best[FROM_BYTES], start);
+static size_t read_calls(char **arguments, Timing timings[MOST_CALLS]) {
+  size_t count = 0;
+  for (; *arguments; arguments += 2) {
+    if (!arguments[1] || count == MOST_CALLS)
+      fail("a call lacks its file, or there are too many");
+    timings[count++] = (Timing){arguments[0], read_file(arguments[1]), INFINITY};
+  }
+  return count;
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3)
-    fail("usage: bench_library IN.bc RUNS");
-  LLVMMemoryBufferRef bitcode;
-  char *message;
-  if (LLVMCreateMemoryBufferWithContentsOfFile(argv[1], &bitcode, &message))
-    fail(message);
+  if (argc < 4)
+    fail("usage: bench_library RUNS [--SWITCH]... CALL FILE [CALL FILE]...");
+  FerryOptions *options = ferry_options_create();
+  if (!options)
+    fail("out of memory");
+  Timing timings[MOST_CALLS];
+  size_t count = read_calls(read_switches(argv + 2, options), timings);
 
-  double best[STEP_COUNT] = {INFINITY, INFINITY, INFINITY};
-  for (long runs = strtol(argv[2], NULL, 10); runs > 0; runs--)
-    time_steps(bitcode, best);
-  for (int step = 0; step < STEP_COUNT; step++)
-    printf("%s %.9f\n", step_names[step], best[step]);
-  LLVMDisposeMemoryBuffer(bitcode);
+  for (long runs = strtol(argv[1], NULL, 10); runs > 0; runs--)
+    for (Timing *each = timings; each < timings + count; each++)
+      each->best = fmin(each->best, time_call(each->name, each->input, options));
+  for (Timing *each = timings; each < timings + count; each++) {
+    printf("%s %.9f\n", each->name, each->best);
+    LLVMDisposeMemoryBuffer(each->input);
+  }
+  ferry_options_destroy(options);
   return EXIT_SUCCESS;
 }

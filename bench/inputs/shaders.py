@@ -1,9 +1,12 @@
 """Compute shaders: small ones from HLSL, and generated functions of any number of blocks."""
 
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from inputs.cache import assembled
+from places import ROOT
+
 SOURCES = [ROOT / "examples/histogram.hlsl", *sorted((ROOT / "bench/shaders").glob("*.hlsl"))]
 
 # Debian's clang comes without hlsl.h.
@@ -43,31 +46,38 @@ PIECES = {
 BLOCKS_IN_A_PIECE = 5
 
 
-def assembled(text: Path) -> Path:
-    subprocess.run(["llvm-as-22", text], check=True)
-    return text.with_suffix(".bc")
+def compiled(source: Path) -> Path:
+    text = subprocess.check_output([*CLANG, "-Fo", "-", source.name], cwd=source.parent, text=True)
+    return assembled(f"shaders/{source.stem}", text, llvm=22)
 
 
-def compiled(source: Path, folder: Path) -> Path:
-    text = folder / f"{source.stem}.ll"
-    subprocess.run([*CLANG, "-Fo", text, source], check=True)
-    return assembled(text)
-
-
-def generated(shape: str, blocks: int, folder: Path) -> Path:
-    count = blocks // BLOCKS_IN_A_PIECE
-    pieces = "\n".join(f"b{n}: " + PIECES[shape].format(n=n, next=n + 1) for n in range(count))
-    text = folder / f"generated{blocks}.ll"
-    text.write_text(f"""target triple = "spirv1.6-unknown-vulkan1.3-compute"
+def _shader(name: str, body: str) -> Path:
+    return assembled(f"shaders/{name}", f"""target triple = "spirv1.6-unknown-vulkan1.3-compute"
+        @name = private constant [6 x i8] c"words\\00"
         define void @main() "hlsl.numthreads"="8,1,1" "hlsl.shader"="compute" {{
           %lane = call i32 @llvm.spv.flattened.thread.id.in.group()
           %buffer = call {BUFFER} @llvm.spv.resource.handlefrombinding(
-            i32 0, i32 0, i32 1, i32 0, ptr null)
+            i32 0, i32 0, i32 1, i32 0, ptr @name)
           %word = call ptr addrspace(11) @llvm.spv.resource.getpointer({BUFFER} %buffer, i32 %lane)
-          br label %b0
-        {pieces}
-        b{count}: br label %end
-        end: store i32 0, ptr addrspace(11) %word
+          {body}
+          store i32 0, ptr addrspace(11) %word
           ret void
-        }}""")
-    return assembled(text)
+        }}""", llvm=22)
+
+
+def chained(pieces: Sequence[str], blocks: int) -> str:
+    """The pieces in turns, from the end of one block to the start of another."""
+    count = blocks // BLOCKS_IN_A_PIECE
+    return "\n".join([
+        "br label %b0",
+        *(f"b{n}: " + pieces[n % len(pieces)].format(n=n, next=n + 1) for n in range(count)),
+        f"b{count}: br label %end", "end:"])
+
+
+def generated(shape: str, blocks: int) -> Path:
+    return _shader(f"{shape.replace(' ', '-')}.{blocks}", chained([PIECES[shape]], blocks))
+
+
+def straight(steps: int) -> Path:
+    """One block. llc's time grows so fast with the blocks that a large shader can't have many."""
+    return _shader(f"straight.{steps}", "".join(STEP.format(n=n) for n in range(steps)))

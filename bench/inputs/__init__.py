@@ -1,0 +1,1 @@
+"""What is translated. Each input is made on first use, and kept."""

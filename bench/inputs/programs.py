@@ -1,0 +1,63 @@
+"""Real OpenCL C programs from Debian's packages, compiled to bitcode as their users would."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from inputs.cache import kept
+from places import DEPS
+
+DARKTABLE = DEPS / "darktable/usr/share/darktable/kernels"
+HASHCAT = DEPS / "hashcat-data/usr/share/hashcat/OpenCL"
+LIBCLC = DEPS / "libclc-15/usr/lib/clc"
+
+HASHCAT_KERNELS = ("m00000_a3-optimized", "m00100_a0-pure", "m01700_a3-pure", "m03200-pure")
+# Never profile these: they show whether tuning to the others carries over.
+UNTUNED_HASHCAT_KERNELS = ("m00500-pure", "m06000_a1-pure", "m17400_a0-optimized")
+
+# What hashcat defines when it builds a kernel for a CPU.
+HASHCAT_DEFINES = """
+    KERNEL_STATIC M2S(x)=XM2S(x) XM2S(x)=#x INCLUDE_PATH=. LOCAL_MEM_TYPE=1 VENDOR_ID=2147483648
+    CUDA_ARCH=0 HAS_ADD=0 VECT_SIZE=1 DEVICE_TYPE=2 DGST_R0=0 DGST_R1=3 DGST_R2=2 DGST_R3=1
+    DGST_ELEM=4 KERN_TYPE=0 ATTACK_EXEC=11 ATTACK_KERN=3 ATTACK_MODE=3 FIXED_LOCAL_SIZE=8
+""".split()
+
+# The oldest peer reads no newer bitcode than this clang's.
+CLANG = "clang-19 -target spir64 -cl-std=CL1.2 -w -emit-llvm -c".split()
+LEVELS = ("O0", "O2")
+
+
+@dataclass(frozen=True)
+class Program:
+    application: str
+    source: Path
+    flags: tuple[str, ...]  # without their dashes
+    defines: Sequence[str] = ()
+
+    @property
+    def name(self) -> str:
+        return ".".join([f"{self.application}/{self.source.stem}", *self.flags])
+
+    def bitcode(self) -> Path:
+        return kept(f"{self.name}.bc", *CLANG, *(f"-{flag}" for flag in self.flags),
+                    f"-I{self.source.parent}", *(f"-D{define}" for define in self.defines),
+                    self.source)
+
+
+def darktable(*flags: str) -> list[Program]:
+    return [Program("darktable", source, (level, *flags))
+            for source in sorted(DARKTABLE.glob("*.cl")) for level in LEVELS]
+
+
+def hashcat(kernels: Sequence[str], *flags: str) -> list[Program]:
+    return [Program("hashcat", HASHCAT / f"{kernel}.cl", (level, *flags), HASHCAT_DEFINES)
+            for kernel in kernels for level in LEVELS]
+
+
+def applications() -> list[Program]:
+    return darktable() + hashcat(HASHCAT_KERNELS)
+
+
+def libclc() -> list[Path]:
+    """SPIR-V as Debian ships it."""
+    return [LIBCLC / f"{target}-mesa3d-.spv" for target in ("spirv", "spirv64")]

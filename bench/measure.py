@@ -1,0 +1,118 @@
+"""Runs commands and the library's calls, and says what they cost."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from places import TRANSLATOR
+from routes import FERRY, FLOOR, Route
+from settings import Settings
+
+Command = Sequence[Path | str]
+CPU_LIMIT_SECONDS = 30  # a command that needs more counts as failing
+ENOUGH_SECONDS = 3  # a command that has had this much is not run again
+
+
+class Failure(Exception):
+    """Ferry, or a program of the benchmark's own, failed."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    mebibytes: float
+
+
+def output_of(*command: Path | str) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise Failure(f"{' '.join(map(str, command))} failed: {done.stderr.strip()}")
+    return done.stdout
+
+
+def cpu_seconds(command: Command) -> float | None:
+    """None if the command fails."""
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    return None if child.returncode else usage.ru_utime + usage.ru_stime
+
+
+def limited(command: Command) -> Command:
+    return ["prlimit", f"--cpu={CPU_LIMIT_SECONDS}", "--core=0", *command]
+
+
+def _first_run(command: Command, scratch: Path) -> Cost | None:
+    """GNU time reads the memory, since a child of Python inherits Python's own peak.
+
+    The time includes that of the wrappers, so it is the best only for a command too slow to repeat.
+    """
+    peak = scratch / "peak"
+    seconds = cpu_seconds(limited(["/usr/bin/time", "-f", "%M", "-o", peak, *command]))
+    return None if seconds is None else Cost(seconds, int(peak.read_text()) / 1024)
+
+
+def race(commands: dict[str, Command], runs: int, scratch: Path) -> dict[str, Cost]:
+    """The best cost of each command that succeeds, from runs in turns."""
+    first = {name: cost for name, command in commands.items()
+             if (cost := _first_run(command, scratch))}
+    times = {name: [cost.seconds] for name, cost in first.items()}
+    for _ in range(runs):
+        for name in [name for name, spent in times.items() if sum(spent) < ENOUGH_SECONDS]:
+            if (seconds := cpu_seconds(commands[name])) is None:
+                del times[name]
+            else:
+                times[name].append(seconds)
+    return {name: Cost(min(spent), first[name].mebibytes) for name, spent in times.items()}
+
+
+# ---- Along a route -------------------------------------------------------------------------------
+
+def bitcode_of(module: Path, settings: Settings) -> Path:
+    if module.suffix == ".bc":
+        return module
+    bitcode = settings.scratch / f"{module.stem}.lifted.bc"
+    output_of(settings.build / "ferry", "-r", module, "-o", bitcode)
+    return bitcode
+
+
+def _commands(route: Route, module: Path, output: Path, settings: Settings) -> dict[str, Command]:
+    places = {"build": settings.build, "translator": TRANSLATOR, "input": module, "output": output,
+              "bitcode": bitcode_of(module, settings)}
+    return {name: [word.format(**places) for word in template.split()]
+            for name, template in route.commands.items()}
+
+
+def _failure(command: Command) -> Failure:
+    return Failure(f"{' '.join(map(str, command))} failed")
+
+
+def race_commands(route: Route, module: Path, runs: int, settings: Settings) -> dict[str, Cost]:
+    """Only peers may fail, and are then left out."""
+    commands = _commands(route, module, settings.scratch / "output", settings)
+    costs = race(commands, runs, settings.scratch)
+    for name in (FERRY, FLOOR):
+        if name not in costs:
+            raise _failure(commands[name])
+    return costs
+
+
+def translate(route: Route, name: str, module: Path, settings: Settings) -> Path | None:
+    """What one contender makes of the module; None from a peer that fails."""
+    output = settings.scratch / f"{module.stem}.{name.split()[0]}.spv"
+    command = _commands(route, module, output, settings)[name]
+    if cpu_seconds(limited(command)) is not None:
+        return output
+    if name == FERRY:
+        raise _failure(command)
+    return None
+
+
+def time_calls(route: Route, module: Path, runs: int, settings: Settings) -> dict[str, float]:
+    """The best CPU time of each of the library's calls, and of their floors."""
+    files = dict.fromkeys(route.calls, module) | dict.fromkeys(
+        filter(None, route.calls.values()), bitcode_of(module, settings))
+    lines = output_of(settings.build / "bench/bench_library", str(runs), *route.switches,
+                      *(str(word) for pair in files.items() for word in pair))
+    return {name: float(seconds) for name, seconds in map(str.split, lines.splitlines())}
