@@ -12,7 +12,7 @@ enum {
   HUGE_PAGE = 2 << 20,
   LEAST_INPUT = 256 << 10,
   MOST_RESERVED = 1 << 30,
-  BYTES_PER_INPUT_BYTE = 128
+  BYTES_PER_INPUT_BYTE = 512
 };
 
 // Grows the heap once, by address space that costs nothing until it is used, and keeps it so.

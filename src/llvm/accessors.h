@@ -44,8 +44,8 @@ LLVMBool accessor_is_undefined(LLVMValueRef value);
 #define FOR_EACH_BUSY_CLASS(DO)                                                                    \
   DO(AllocaInst)                                                                                   \
   DO(CallInst)                                                                                     \
-  DO(ConstantExpr) DO(ConstantInt) DO(ConstantPointerNull) DO(Function) DO(GlobalVariable)         \
-      DO(Instruction)
+  DO(ConstantExpr)                                                                                 \
+  DO(ConstantInt) DO(ConstantPointerNull) DO(Function) DO(GlobalVariable) DO(Instruction)
 #define DECLARE_CAST(Class) LLVMValueRef accessor_as_##Class(LLVMValueRef value);
 FOR_EACH_BUSY_CLASS(DECLARE_CAST)
 

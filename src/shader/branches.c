@@ -153,10 +153,21 @@ static void write_switch(Ir *ir, const Node *node) {
       LLVMAddCase(branch, *value, (*edge)->to->block);
 }
 
-static void write_branch(Ir *ir, const Node *node) {
+static bool needs_new_branch(const Node *node) {
   Value old = node->branch.original;
   if (old && !node->out.count)
+    return false;
+  return !LLVMIsABranchInst(old) || LLVMGetInstructionParent(old) != node->block ||
+         LLVMGetNumSuccessors(old) != node->out.count;
+}
+
+static void write_branch(Ir *ir, const Node *node) {
+  Value old = node->branch.original;
+  if (!needs_new_branch(node)) {
+    for (unsigned i = 0; i < node->out.count; i++)
+      LLVMSetSuccessor(old, i, node->out.items[i]->to->block);
     return;
+  }
   if (old)
     build_before(ir, old); // for its source location
   else

@@ -59,6 +59,7 @@ static void read_branch(const Ir *ir, Node *node, Value terminator) {
 
 Graph read_graph(Ir *ir, Value function) {
   Graph graph = {.ir = ir, .function = function};
+  map_reserve(ir->scratch, &graph.node_of_block, LLVMCountBasicBlocks(function));
   graph.entry = node_for(&graph, LLVMGetEntryBasicBlock(function));
   for (size_t i = 0; i < graph.nodes.count; i++) {
     Node *node = graph.nodes.items[i];

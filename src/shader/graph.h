@@ -30,19 +30,20 @@ typedef struct {
 } Branch;
 
 struct Node {
-  Block block;
-  Edges in, out;
-  Edge *first_in[2], *first_out[2]; // their storage, until they outgrow it
-  Branch branch;
-
   // From analyze_graph.
-  uint32_t rank; // in reverse postorder, from 1; 0 if unreachable
   Node *dominator;
   uint32_t tree_start, tree_size; // the run of numbers that the nodes it dominates have
+  uint32_t rank;                  // in reverse postorder, from 1; 0 if unreachable
 
   // From find_regions.
-  Region *region;     // the innermost
   bool is_convergent; // it or a node that it dominates has a convergent operation
+  Region *region;     // the innermost
+
+  // From read_graph.
+  Edges in, out;
+  Edge *first_in[2], *first_out[2]; // their storage, until they outgrow it
+  Block block;
+  Branch branch;
 
   // From shape_loops: the dominator tree, but with what follows a loop moved to the loop.
   Nodes children;

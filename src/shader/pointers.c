@@ -34,7 +34,7 @@ static void sweep(Shader *shader, Value function) {
       Values *list = has_effect(shader, instruction) ? &pending : &dead;
       PUSH(scratch, list, instruction);
     }
-  map_reserve(scratch, &live, dead.count + pending.count);
+  map_reserve(scratch, &live, dead.count);
   while (pending.count) {
     Value user = POP(&pending);
     for (unsigned i = 0, count = operand_count(user); i < count; i++) {

@@ -21,7 +21,14 @@ typedef struct {
   size_t count, capacity; // the capacity is 0 or a power of two
 } Map;
 
-#define KEY(address) ((uint64_t)(uintptr_t)(address))
+// A key's top byte isn't hashed but added, and that of an address is its place in its page. Objects
+// that lie in a row then have their entries in a row, which the processor fetches ahead.
+static inline uint64_t address_key(uint64_t address) {
+  uint64_t swapped = (address >> 4 ^ address >> 56) & 0xFF;
+  return address ^ swapped << 4 ^ swapped << 56;
+}
+
+#define KEY(address) address_key((uintptr_t)(address))
 #define PAIR_KEY(high, low) ((uint64_t)(high) << 32 | (low))
 
 // Makes room for `count` entries in all.
@@ -29,7 +36,9 @@ void map_reserve(Arena *arena, Map *map, size_t count);
 
 static inline size_t map_home(const Map *map, uint64_t key) {
   const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
-  return (size_t)((key ^ key >> 32) * golden_ratio >> 32) & (map->capacity - 1);
+  uint64_t hashed = key << 8;
+  return (size_t)(((hashed ^ hashed >> 32) * golden_ratio >> 32) + (key >> 56)) &
+         (map->capacity - 1);
 }
 
 static inline MapEntry *map_probe(const Map *map, uint64_t key) {
