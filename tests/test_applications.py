@@ -1,0 +1,160 @@
+"""darktable's and hashcat's kernels compute the same through Ferry as when the runtime compiles
+them, and Intel's compiler for GPUs builds the same modules.
+
+The sources are those of Debian's packages, which tools/install-dependencies unpacks.
+"""
+
+import functools
+import hashlib
+import itertools
+import math
+import random
+import re
+import struct
+import unittest
+from array import array
+
+from support import harness, opencl
+from support.opencl import Buffer, Image, Local
+
+DARKTABLE = harness.ROOT / ".deps/darktable/usr/share/darktable/kernels"
+HASHCAT = harness.ROOT / ".deps/hashcat-data/usr/share/hashcat/OpenCL"
+
+# Between them: images, local memory and barriers, atomics, tables, branches and much math.
+DARKTABLE_PROGRAMS = {"bilateral": "-O2", "channelmixer": "-O3", "demosaic_ppg": "-O3",
+                      "gaussian": "-O2", "lut3d": "-O3", "nlmeans": "-O2"}
+SIDE, GROUP_SIDE, GRID_SIDE = 32, 8, 8
+FLOATS = array("f", map(random.Random(1).uniform, [0.05] * 2**14, [0.95] * 2**14)).tobytes()
+
+# By the parameter's name. Any other integer is 1, and any other float is from FLOATS.
+NUMBERS = {
+    "width|height": SIDE,
+    "blocksize": GROUP_SIDE,
+    "size[xyz123]|level": GRID_SIDE,
+    "offset1": GRID_SIDE**2,
+    "offset2": GRID_SIDE,
+    "sigma_s": 5.0,
+    "sigma_r": 0.2,
+    "filters": 0x94949494,  # an RGGB sensor
+}
+
+# MD5 of each word with each suffix. Making hashcat's functions static, as it does itself for some
+# devices, spares the compilers the 10 MB of them that this kernel doesn't call.
+HASHCAT_PROGRAM = harness.scratch_file("hashcat.cl", """
+    #include "inc_vendor.h"
+    #undef DECLSPEC
+    #define DECLSPEC static
+    #include "m00000_a1-pure.cl"
+""")
+HASHCAT_OPTIONS = [f"-I{HASHCAT}", *(f"-D{define}" for define in """
+    KERNEL_STATIC M2S(x)=XM2S(x) XM2S(x)=#x INCLUDE_PATH=. LOCAL_MEM_TYPE=1 VENDOR_ID=2147483648
+    DEVICE_TYPE=2 VECT_SIZE=1 DGST_R0=0 DGST_R1=3 DGST_R2=2 DGST_R3=1 DGST_ELEM=4 ATTACK_MODE=1
+""".split())]
+WORDS = [b"%d" % number + b"ferry" * number for number in range(32)]  # one to three blocks
+SUFFIXES = [b"", b"!", b"2468", b"over the water" * 5]
+
+device = functools.cache(opencl.Device)
+
+
+@functools.cache
+def translated(source, *flags):
+    bitcode = harness.compile_opencl(source, "-cl-std=CL1.2", "-w", *flags)
+    return harness.translate(bitcode, harness.RUNNABLE)
+
+
+def darktable_module(name):
+    return translated(DARKTABLE / f"{name}.cl", DARKTABLE_PROGRAMS[name])
+
+
+def hashcat_module():
+    return translated(HASHCAT_PROGRAM, "-O2", *HASHCAT_OPTIONS)
+
+
+def darktable_argument(index, parameter):
+    floats = FLOATS[64 * index:]
+    if parameter.type == "image2d_t":
+        return Image(floats[:16 * SIDE**2], SIDE)
+    if parameter.space != "private":
+        return Local(8192) if parameter.space == "local" else Buffer(floats)
+    lanes = int(re.search(r"\d*$", parameter.type)[0] or 1)
+    given = [number for names, number in NUMBERS.items() if re.fullmatch(names, parameter.name)]
+    if parameter.type.startswith("float"):
+        return struct.pack("f", *given) if given else floats[:4 * lanes]
+    return struct.pack("I", *given or [1]) * lanes
+
+
+def first_difference(ours, theirs):
+    """Either compiler may fuse a product into a sum, and atomics add in any order."""
+    for index, (got, expected) in enumerate(zip(array("f", ours), array("f", theirs))):
+        if not math.isclose(got, expected, rel_tol=1e-4, abs_tol=1e-5) and not (
+                math.isnan(got) and math.isnan(expected)):
+            return f"float {index} is {got}, not {expected}"
+    return ""
+
+
+def passwords(texts):
+    return b"".join(struct.pack("256sI", text, len(text)) for text in texts)
+
+
+def hashcat_arguments(parameters, digests):
+    """The structs are those of inc_types.h. The bitmaps, with a mask of 0, let every hash by."""
+    given = {
+        "pws": passwords(WORDS),
+        "combs_buf": passwords(SUFFIXES),
+        "digests_buf": b"".join(digests),
+        "kernel_param": struct.pack("11I2Q", *[0] * 6, len(SUFFIXES), len(digests), *[0] * 4,
+                                    len(WORDS)),
+    }
+    return [Buffer(given.get(it.name, (b"\xFF" if "bitmaps" in it.name else b"\0") * 8192))
+            for it in parameters]
+
+
+@unittest.skipIf(b"__asan_init" in harness.FERRY.read_bytes(), "the time goes to other tools")
+class Applications(unittest.TestCase):
+    def compare_kernel(self, programs, name, parameters):
+        arguments = [*itertools.starmap(darktable_argument, enumerate(parameters))]
+        ours, theirs = (device().launch(program, name, arguments, [SIDE] * 2, [GROUP_SIDE] * 2)
+                        for program in programs)
+        self.assertTrue(theirs != [getattr(argument, "data", b"") for argument in arguments],
+                        "the kernel writes nothing")
+        for parameter, got, expected in zip(parameters, ours, theirs):
+            if got != expected:
+                self.assertEqual(first_difference(got, expected), "", parameter.name)
+
+    def test_darktable(self):
+        for name in DARKTABLE_PROGRAMS:
+            programs = (device().build(darktable_module(name)),
+                        device().build(DARKTABLE / f"{name}.cl", f"-I{DARKTABLE}"))
+            for kernel, parameters in opencl.kernels(programs[1]).items():
+                with self.subTest(f"{name}.cl: {kernel}"):
+                    self.compare_kernel(programs, kernel, parameters)
+
+    def test_hashcat(self):
+        """Two candidates of three are sought. Each find is a word, a suffix and a digest."""
+        sought = {hashlib.md5(word + suffix).digest(): (left, right)
+                  for left, word in enumerate(WORDS)
+                  for right, suffix in enumerate(SUFFIXES) if (left + right) % 3}
+        digests = sorted(sought, key=lambda digest: struct.unpack("4x3I", digest))
+        expected = sorted((*sought[digest], index) for index, digest in enumerate(digests))
+        from_source = device().build(HASHCAT_PROGRAM, *HASHCAT_OPTIONS)
+        parameters = opencl.kernels(from_source)["m00000_mxx"]
+        for route, program in (("source", from_source),
+                               ("Ferry", device().build(hashcat_module()))):
+            outputs = device().launch(program, "m00000_mxx", hashcat_arguments(parameters, digests),
+                                      [len(WORDS)], [GROUP_SIDE])
+            named = {parameter.name: output for parameter, output in zip(parameters, outputs)}
+            [count] = struct.unpack_from("I", named["d_return_buf"])
+            finds = struct.iter_unpack("QI4xI12x", named["plains_buf"][:32 * count])
+            self.assertEqual(sorted(finds), expected, route)
+
+    def test_intels_gpu_compiler_builds_them(self):
+        for module in (*map(darktable_module, DARKTABLE_PROGRAMS), hashcat_module()):
+            with self.subTest(module.name):
+                folder = harness.scratch_path("ocloc")
+                harness.run("ocloc", "compile", "-spirv_input", "-file", module, "-device", "tgllp",
+                            "-out_dir", folder)
+                self.assertTrue([*folder.glob("*.bin")])
+
+
+if __name__ == "__main__":
+    unittest.main()
