@@ -159,6 +159,23 @@ class Memory(LegalizeTest):
             %word = load i32, ptr addrspace(3) @shared
             store i32 %word, {GLOBAL} %out"""), bytes.fromhex("0201fbff"))
 
+    def test_atomics_on_the_stack_are_plain_accesses(self):
+        text = kernel(f"""
+            %cells = alloca [2 x i32]
+            %second = getelementptr i32, ptr %cells, i32 1
+            %generic = addrspacecast ptr %second to ptr addrspace(4)
+            store atomic i32 5, ptr %second syncscope("device") release, align 4
+            %old = atomicrmw add ptr addrspace(4) %generic, i32 2 seq_cst
+            %missed = cmpxchg ptr %second, i32 %old, i32 20 seq_cst seq_cst
+            %found = extractvalue {{i32, i1}} %missed, 0
+            %hit = cmpxchg ptr %second, i32 %found, i32 u0x0901 seq_cst seq_cst
+            atomicrmw umax ptr %second, i8 3 monotonic
+            %last = load atomic i32, ptr %second acquire, align 4
+            %both = insertvalue {{i32, i1}} %hit, i32 %last, 0
+            store {{i32, i1}} %both, {GLOBAL} %out""")
+        self.assertNotIn("OpAtomic", self.assert_valid(text))
+        self.assert_output(text, bytes([3, 9, 0, 0, 1]))
+
     def test_bfloat_as_narrow_lanes(self):
         bits = int.from_bytes(INPUT[:2], "little")
         self.assert_output(kernel(f"""

@@ -198,10 +198,50 @@ static Value call_loop(Legalizer *legalizer, const Atomic *atomic, HelperBody *b
                      arguments, count);
 }
 
+// OpenCL's SPIR-V environment leaves an atomic on function memory undefined ("Validation Rules"),
+// and Vulkan forbids it. No other work-item can see such memory, so plain accesses mean the same.
+// Unreachable code may derive a pointer from itself.
+static bool is_on_stack(Value pointer) {
+  for (unsigned steps = 0; steps < DEEPEST_NESTING; steps++)
+    if (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer))
+      pointer = operand(pointer, 0);
+    else
+      break;
+  return LLVMIsAAllocaInst(pointer);
+}
+
+static void write_back(Ir *ir, Value atomic, Value value) {
+  LLVMSetVolatile(build_store(ir, value, operand(atomic, 0), LLVMGetAlignment(atomic)),
+                  LLVMGetVolatile(atomic));
+}
+
+static Value access_plainly(Ir *ir, Value access) {
+  build_before(ir, access);
+  return LLVMIsALoadInst(access) ? build_partial_load(ir, access, LLVMTypeOf(access), 0)
+                                 : build_partial_store(ir, access, operand(access, 0), 0);
+}
+
+static Value update_plainly(Ir *ir, Value update) {
+  build_before(ir, update);
+  Value old = build_partial_load(ir, update, LLVMTypeOf(update), 0);
+  write_back(ir, update, updated_value(ir, LLVMGetAtomicRMWBinOp(update), old, operand(update, 1)));
+  return old;
+}
+
+static Value exchange_plainly(Ir *ir, Value exchange) {
+  build_before(ir, exchange);
+  Value old = build_partial_load(ir, exchange, operand_type(exchange, 1), 0);
+  Value matches = build_compare(ir, LLVMIntEQ, old, operand(exchange, 1));
+  write_back(ir, exchange, build_select(ir, matches, operand(exchange, 2), old));
+  return build_pair(ir, old, matches);
+}
+
 Value lower_atomic_access(Legalizer *legalizer, Value access) {
   Ir *ir = legalizer->ir;
   bool is_load = LLVMIsALoadInst(access);
   Type type = is_load ? LLVMTypeOf(access) : operand_type(access, 0);
+  if (is_on_stack(operand(access, !is_load)))
+    return access_plainly(ir, access);
   if (is_native_integer(ir, type))
     return NULL;
   check_width(ir, type);
@@ -246,6 +286,8 @@ Value lower_atomic_update(Legalizer *legalizer, Value update) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(update);
   Value pointer = operand(update, 0), value = operand(update, 1);
+  if (is_on_stack(pointer))
+    return update_plainly(ir, update);
   SpvOp opcode = atomic_opcode(LLVMGetAtomicRMWBinOp(update));
   if (is_float_atomic(opcode) ? has_float_atomic(legalizer, opcode, type)
                               : opcode != SpvOpNop && is_native_integer(ir, type))
@@ -262,6 +304,8 @@ Value lower_atomic_update(Legalizer *legalizer, Value update) {
 Value lower_compare_exchange(Legalizer *legalizer, Value exchange) {
   Ir *ir = legalizer->ir;
   Type type = operand_type(exchange, 1);
+  if (is_on_stack(operand(exchange, 0)))
+    return exchange_plainly(ir, exchange);
   if (is_native_integer(ir, type))
     return NULL;
   check_alignment(ir, exchange, type);
