@@ -21,9 +21,43 @@ static MemoryOperands memory_operands(Lifter *lifter, uint32_t *index) {
   return operands;
 }
 
-// Without an alignment the builder has given the type's own.
+static bool is_packed(Type type) {
+  return is_struct(type) && LLVMIsPackedStruct(type);
+}
+
+static bool enters_packed_struct(Value address) {
+  Type type = LLVMGetGEPSourceElementType(address);
+  for (unsigned i = 2; i < operand_count(address) && !is_packed(type); i++) {
+    uint64_t member = 0;
+    constant_number(operand(address, i), &member);
+    type = member_type(type, member);
+  }
+  return is_packed(type);
+}
+
+// What an access without the Aligned operand may assume: its type's alignment, except within a
+// struct that is decorated CPacked. The address of a variable's first member folds to the variable.
+static unsigned implied_alignment(const Ir *ir, Value pointer, Type type) {
+  unsigned natural = LLVMABIAlignmentOfType(ir->layout, type);
+  for (unsigned steps = 0; steps < DEEPEST_NESTING; steps++, pointer = operand(pointer, 0)) {
+    Type whole = LLVMIsAGlobalVariable(pointer) ? LLVMGlobalGetValueType(pointer) : NULL;
+    if (whole && LLVMTypeIsSized(whole))
+      return MIN(natural, LLVMABIAlignmentOfType(ir->layout, whole));
+    LLVMOpcode opcode = opcode_of(pointer);
+    if (opcode != LLVMGetElementPtr && opcode != LLVMAddrSpaceCast)
+      return natural;
+    if (opcode == LLVMGetElementPtr && enters_packed_struct(pointer))
+      break;
+  }
+  return 1;
+}
+
+static bool is_volatile_at(Lifter *lifter, uint32_t index) {
+  return definition_of(lifter, word_at(lifter, index))->is_volatile;
+}
+
 static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) {
-  bool is_volatile = definition_of(lifter, word_at(lifter, 0))->is_volatile;
+  bool is_volatile = is_volatile_at(lifter, 0);
   if (!is_volatile && index + 2 == lifter->at->count &&
       word_at(lifter, index) == SpvMemoryAccessAlignedMask && word_at(lifter, index + 1)) {
     LLVMSetAlignment(access, checked_alignment(lifter, word_at(lifter, index + 1)));
@@ -31,8 +65,11 @@ static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) 
   }
   lift_alias_operands(lifter, access, index);
   MemoryOperands operands = memory_operands(lifter, &index);
-  if (operands.alignment)
-    LLVMSetAlignment(access, operands.alignment);
+  bool is_store = LLVMIsAStoreInst(access);
+  if (!operands.alignment)
+    operands.alignment = implied_alignment(lifter->ir, operand(access, is_store),
+                                           LLVMTypeOf(is_store ? operand(access, 0) : access));
+  LLVMSetAlignment(access, operands.alignment);
   LLVMSetVolatile(access, is_volatile || operands.mask & SpvMemoryAccessVolatileMask);
   if (operands.mask & SpvMemoryAccessNontemporalMask)
     attach_node(lifter->ir, access, "nontemporal",
@@ -62,21 +99,22 @@ Value lift_memory_copy(Lifter *lifter) {
   Ir *ir = lifter->ir;
   Value target = pointer_at(lifter, TARGET), source = pointer_at(lifter, SOURCE), size;
   uint32_t index = SIZE;
-  unsigned natural = 1;
+  Type type = ir->i8;
   if (lifter->at->opcode == SpvOpCopyMemorySized) {
     size = build_resize(ir, integer_at(lifter, index++), ir->size_type, false);
   } else {
     const TypeInfo *pointee = type_at(lifter, TARGET)->element;
-    Type type = sized(lifter, pointee ? pointee : type_at(lifter, SOURCE)->element)->llvm;
+    type = sized(lifter, pointee ? pointee : type_at(lifter, SOURCE)->element)->llvm;
     size = constant(ir->size_type, LLVMStoreSizeOfType(ir->layout, type));
-    natural = LLVMABIAlignmentOfType(ir->layout, type);
   }
   MemoryOperands to = memory_operands(lifter, &index);
   MemoryOperands from = index < lifter->at->count ? memory_operands(lifter, &index) : to;
-  Value copy = LLVMBuildMemCpy(ir->builder, target, to.alignment ? to.alignment : natural, source,
-                               from.alignment ? from.alignment : natural, size);
-  LLVMSetOperand(copy, VOLATILITY,
-                 constant(ir->i1, (to.mask | from.mask) & SpvMemoryAccessVolatileMask));
+  Value copy = LLVMBuildMemCpy(
+      ir->builder, target, to.alignment ? to.alignment : implied_alignment(ir, target, type),
+      source, from.alignment ? from.alignment : implied_alignment(ir, source, type), size);
+  bool is_volatile = (to.mask | from.mask) & SpvMemoryAccessVolatileMask ||
+                     is_volatile_at(lifter, TARGET) || is_volatile_at(lifter, SOURCE);
+  LLVMSetOperand(copy, VOLATILITY, constant(ir->i1, is_volatile));
   return NULL;
 }
 
