@@ -83,8 +83,7 @@ target_link_libraries(ferry_shared PUBLIC $<BUILD_INTERFACE:ferry_objects> LLVM)
 target_link_options(ferry_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
 set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_WITH_INSTALL_RPATH ON)
 
 # On a small kernel start-up is most of the time, and loading the shared LLVM most of start-up.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)

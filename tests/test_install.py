@@ -134,6 +134,8 @@ class FromPackage(Installation, unittest.TestCase):
         needs = re.sub(r" \(.*?\)|\n", "", run("dpkg-deb", "--field", self.package, "Depends"))
         self.assertEqual(set(needs.split(", ")) - {"libgcc-s1"},
                          {"libc6", f"libllvm{LLVM}", "libstdc++6"})
+        # A run path into LLVM's folder makes dpkg-shlibdeps miss that dependency at random.
+        self.assertNotIn("PATH)", run("readelf", "-d", self.prefix / "lib/libferry.so"))
 
     def test_tarball_holds_the_same_files(self):
         folder = scratch_path("tarball")
