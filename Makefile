@@ -53,7 +53,7 @@ package:
 	cd $(BUILD) && cpack
 
 bench:
-	$(call build,bench,ferry bench_floor bench_library)
+	$(call build,bench,bench_programs)
 	python3 bench/compare.py $(BUILD) $(BENCH_FLAGS)
 
 fuzz: BUILD := $(BUILD)-fuzz
