@@ -80,6 +80,22 @@ class Metadata(Case):
         self.assertEqual(re.findall(r"Alignment (\d+)", harness.disassemble(harness.translate(ir))),
                          ["8"])
 
+    def test_a_rounding_survives_legalization_or_is_refused(self):
+        def upward(cast, wide, narrow):
+            return source(f"""%v = load {wide}, {GLOBAL} %p
+                %r = {cast} {wide} %v to {narrow}, !spirv.Decorations !{{!{{i32 39, i32 2}}}}
+                store {narrow} %r, {GLOBAL} %p""")
+
+        ir = upward("fptrunc", "<20 x float>", "<20 x half>")
+        text = harness.disassemble(harness.translate(ir))
+        conversions = re.findall(r"(%\w+) = OpFConvert", text)
+        self.assertEqual(len(conversions), 2)
+        self.assertEqual(re.findall(r"OpDecorate (%\w+) FPRoundingMode RTP", text), conversions)
+        for types in [("sitofp", "i24", "half"), ("fptosi", "float", "i128"),
+                      ("fptrunc", "float", "bfloat")]:
+            with self.subTest(types), self.assertRaisesRegex(harness.Failure, "rounding"):
+                harness.translate(upward(*types))
+
     def test_malformed(self):
         for node, message in (("", "must start with its number"), ("i32 5827", "lacks an operand"),
                               ('i32 5827, !"4"', "no 32-bit number"),

@@ -126,8 +126,13 @@ class Symbols(unittest.TestCase):
                          {**expected, "shared": "LinkOnceODR"})
 
     def test_names(self):
-        names = set(re.findall(r'OpName %\w+ "(\w+)"', listing(self.LIBRARY)))
-        self.assertLessEqual({"hidden", "hidden_data", "argument", "sum"}, names)
+        def names(*flags):
+            ir = self.LIBRARY + kernel("entry: %slot = alloca i32")
+            return set(re.findall(r'OpName %\w+ "(\w+)"', listing(ir, *flags)))
+
+        self.assertLessEqual({"hidden", "hidden_data", "argument", "slot"}, names())
+        self.assertEqual(names("--spirv-emit-op-names") - names(),
+                         {"loaded", "sum", "a", "b", "c", "d", "entry"})
 
     def test_alignment_and_constancy_of_globals(self):
         text = listing(self.LIBRARY)

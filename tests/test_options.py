@@ -311,7 +311,8 @@ class FastMath(unittest.TestCase):
             with self.subTest(line):
                 module = translate(kernel(f"%c = icmp eq i32 %n, 0\n%a = {line}", "",
                                           "i32 %n, float %x")
-                                   + "declare spir_func float @_Z3sinf(float)", CONTROLS2)
+                                   + "declare spir_func float @_Z3sinf(float)", CONTROLS2,
+                                   "--spirv-emit-op-names")
                 self.assertEqual(notes(harness.disassemble(module)), [expected])
                 self.assertIn(line, lifted(module))
 

@@ -23,6 +23,7 @@ Value make_node_list(const Ir *ir, Values nodes);
 // A node that starts with itself, which keeps it apart from all others.
 Value make_distinct_node(const Ir *ir, const Value *operands, size_t count);
 
+bool lists_decoration(const Ir *ir, Value holder, SpvDecoration decoration);
 void append_decorations(const Ir *ir, Value holder, Values decorations);
 
 // An instruction for the same address, which can carry decorations that apply to its uses alone.

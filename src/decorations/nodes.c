@@ -51,6 +51,14 @@ Value make_distinct_node(const Ir *ir, const Value *operands, size_t count) {
   return LLVMMetadataAsValue(ir->context, node);
 }
 
+bool lists_decoration(const Ir *ir, Value holder, SpvDecoration decoration) {
+  Values listed = node_operands(ir->scratch, attached_node(ir, holder, DECORATIONS_KEY));
+  FOR_EACH (node, &listed)
+    if (node_number(node_operands(ir->scratch, *node), 0, SpvDecorationMax) == decoration)
+      return true;
+  return false;
+}
+
 void append_decorations(const Ir *ir, Value holder, Values decorations) {
   if (!decorations.count)
     return;

@@ -2,7 +2,6 @@
 // the target doesn't allow is left out.
 #include "emit/properties.h"
 #include "properties/table.h"
-#include "llvm/metadata.h"
 
 #include <stdlib.h>
 
@@ -57,14 +56,6 @@ static void write_literals(const Subject *subject, uint32_t value, const uint32_
                            size_t count) {
   if (is_available(subject, value))
     write_required(subject, value, literals, count);
-}
-
-bool lists_decoration(const Ir *ir, Value holder, SpvDecoration decoration) {
-  Values listed = node_operands(ir->scratch, attached_node(ir, holder, "spirv.Decorations"));
-  FOR_EACH (node, &listed)
-    if (node_number(node_operands(ir->scratch, *node), 0, SpvDecorationMax) == decoration)
-      return true;
-  return false;
 }
 
 static void write_property(const Subject *subject, const Property *row, const uint32_t *operands) {

@@ -1,6 +1,7 @@
 // What metadata and attributes say about functions and variables, beyond their code.
 #pragma once
 
+#include "decorations/decorations.h"
 #include "emit/emitter.h"
 
 // ---- properties.c ------------------------------------------------------------------------------
@@ -13,9 +14,6 @@ void emit_parameter_properties(Emitter *emitter, Value function, unsigned index,
 void emit_execution_modes(Emitter *emitter, Value kernel, Id id);
 
 void emit_variable_properties(Emitter *emitter);
-
-// Whether "spirv.Decorations" has this one, which then must not be written a second time.
-bool lists_decoration(const Ir *ir, Value holder, SpvDecoration decoration);
 
 // ---- fast_math.c -------------------------------------------------------------------------------
 

@@ -1,5 +1,6 @@
 // The one walk that every function gets. Afterwards each operation is one that the target has, or
 // would have if its types were legal, and `found` tells which types aren't.
+#include "decorations/decorations.h"
 #include "legalize/legalizer.h"
 
 static Lowering *const lowerings[] = {
@@ -62,7 +63,7 @@ Value build_like(Ir *ir, Value instruction, Type type, const Value *operands) {
     size_t overload_count = slice_is(name, "ldexp") || slice_is(name, "powi") ? 2 : 1;
     result = build_overloaded(ir, arena_copy(ir->scratch, name.start, name.length), overloads,
                               overload_count, operands, count);
-  } else if (LLVMIsACastInst(instruction)) {
+  } else if (LLVMIsACastInst(instruction) && !attached_node(ir, instruction, DECORATIONS_KEY)) {
     return build_cast(ir, opcode == LLVMPtrToAddr ? LLVMPtrToInt : opcode, operands[0], type);
   } else {
     result = LLVMInstructionClone(instruction);
@@ -141,6 +142,17 @@ static bool uses_itself(Value instruction) {
   return false;
 }
 
+// Other decorations are hints, which a lowering may lose.
+static void check_decorated_conversion(Legalizer *legalizer, Value cast) {
+  Ir *ir = legalizer->ir;
+  if ((faults_of(legalizer, LLVMTypeOf(cast)) | faults_of(legalizer, operand_type(cast, 0))) &
+          ILLEGAL_INTEGER &&
+      (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
+       lists_decoration(ir, cast, SpvDecorationSaturatedConversion)))
+    ir_refuse(ir, "a conversion with a rounding or saturation in " DECORATIONS_KEY
+                  " needs types that the target has");
+}
+
 // Tells whether anything changed.
 static bool visit(Legalizer *legalizer, Value instruction) {
   legalizer->ir->at = instruction;
@@ -149,6 +161,8 @@ static bool visit(Legalizer *legalizer, Value instruction) {
       opcode == LLVMVAArg)
     ir_refuse(legalizer->ir, "a device has no exceptions, computed jumps or variable arguments");
   legalizer->found |= faults_of(legalizer, LLVMTypeOf(instruction));
+  if (opcode >= LLVMTrunc && opcode <= LLVMFPExt && LLVMHasMetadata(instruction))
+    check_decorated_conversion(legalizer, instruction);
   if (lower_constant_operands(legalizer, instruction, opcode))
     return true;
   if (target_allows(legalizer->target, EXTENSION_INTEL_cache_controls) &&

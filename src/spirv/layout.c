@@ -158,8 +158,10 @@ static void add_instruction(Layout *layout, SpvOp opcode, Part part, const uint3
   add_item(layout, words, part, 0);
 }
 
-// Only those of the core, as the translator does.
+// Only those that the translator adds.
 static void add_implied_capabilities(Layout *layout, uint32_t capability) {
+  if (capability == SpvCapabilitySubgroupDispatch)
+    return;
   SpirvAlternatives implied = spirv_enumerant(KIND_Capability, capability)->capabilities;
   for (size_t i = 0; i < implied.count; i++)
     if (!spirv_enumerant(KIND_Capability, implied.items[i])->extensions.count)
