@@ -12,7 +12,6 @@ from settings import Settings
 
 Command = Sequence[Path | str]
 CPU_LIMIT_SECONDS = 30  # a command that needs more counts as failing
-ENOUGH_SECONDS = 3  # a command that has had this much is not run again
 
 
 class Failure(Exception):
@@ -53,13 +52,13 @@ def _first_run(command: Command, scratch: Path) -> Cost | None:
     return None if seconds is None else Cost(seconds, int(peak.read_text()) / 1024)
 
 
-def race(commands: dict[str, Command], runs: int, scratch: Path) -> dict[str, Cost]:
+def race(commands: dict[str, Command], runs: int, settings: Settings) -> dict[str, Cost]:
     """The best cost of each command that succeeds, from runs in turns."""
     first = {name: cost for name, command in commands.items()
-             if (cost := _first_run(command, scratch))}
+             if (cost := _first_run(command, settings.scratch))}
     times = {name: [cost.seconds] for name, cost in first.items()}
     for _ in range(runs):
-        for name in [name for name, spent in times.items() if sum(spent) < ENOUGH_SECONDS]:
+        for name in [name for name, spent in times.items() if sum(spent) < settings.enough_seconds]:
             if (seconds := cpu_seconds(commands[name])) is None:
                 del times[name]
             else:
@@ -91,7 +90,7 @@ def _failure(command: Command) -> Failure:
 def race_commands(route: Route, module: Path, runs: int, settings: Settings) -> dict[str, Cost]:
     """Only peers may fail, and are then left out."""
     commands = _commands(route, module, settings.scratch / "output", settings)
-    costs = race(commands, runs, settings.scratch)
+    costs = race(commands, runs, settings)
     for name in (FERRY, FLOOR):
         if name not in costs:
             raise _failure(commands[name])

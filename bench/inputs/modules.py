@@ -8,7 +8,7 @@ from pathlib import Path
 from inputs.programs import Program
 from settings import Settings
 
-QUICK_STRIDE = 7
+QUICK_STRIDE = 9  # odd, so as to take both levels of optimization
 
 
 @dataclass(frozen=True)
