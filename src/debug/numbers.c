@@ -69,28 +69,29 @@ static const struct {
     [DI_SPACE] = {spaces, COUNT_OF(spaces)},
 };
 
-uint32_t debug_number_to_spirv(DebugField field, uint64_t value) {
-  uint32_t bits = 0;
+static uint64_t side_of(Pair pair, bool is_llvm) {
+  return is_llvm ? pair.llvm : pair.spirv;
+}
+
+static uint64_t convert_number(DebugField field, uint64_t value, bool is_llvm) {
+  uint64_t bits = 0;
   for (size_t i = 0; field == DI_FLAGS && i < COUNT_OF(flags); i++)
-    bits |= value & flags[i].llvm ? flags[i].spirv : 0;
+    bits |= value & side_of(flags[i], is_llvm) ? side_of(flags[i], !is_llvm) : 0;
   const Pair *pairs = choices[field].pairs;
   for (size_t i = 0; i < choices[field].count; i++)
-    if (pairs[i].llvm == value)
-      return pairs[i].spirv;
-  return field == DI_FLAGS ? bits : pairs ? pairs[0].spirv : (uint32_t)value;
+    if (side_of(pairs[i], is_llvm) == value)
+      return side_of(pairs[i], !is_llvm);
+  if (field == DI_SPACE && !is_llvm) // llvm-spirv writes -1 for a pointer that has none
+    return 0;
+  return field == DI_FLAGS ? bits : pairs ? side_of(pairs[0], !is_llvm) : value;
+}
+
+uint32_t debug_number_to_spirv(DebugField field, uint64_t value) {
+  return (uint32_t)convert_number(field, value, true);
 }
 
 uint64_t debug_number_from_spirv(DebugField field, uint32_t value) {
-  uint64_t bits = 0;
-  for (size_t i = 0; field == DI_FLAGS && i < COUNT_OF(flags); i++)
-    bits |= value & flags[i].spirv ? flags[i].llvm : 0;
-  const Pair *pairs = choices[field].pairs;
-  for (size_t i = 0; i < choices[field].count; i++)
-    if (pairs[i].spirv == value)
-      return pairs[i].llvm;
-  if (field == DI_SPACE) // llvm-spirv writes -1 for a pointer that has none
-    return 0;
-  return field == DI_FLAGS ? bits : pairs ? pairs[0].llvm : value;
+  return convert_number(field, value, false);
 }
 
 // Runs that both number alike, of the operations that LLVM accepts in an expression.

@@ -54,6 +54,7 @@ typedef struct {
   Value loop_hints;            // of the loop that this block heads
   Block latch;
   bool is_merge;
+  bool is_reached, is_waiting; // from a block that has its place, and for one
 } BlockInfo;
 
 // Where the operand of a phi goes once its value is known.
@@ -263,6 +264,7 @@ void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id);
 // ---- control.c ---------------------------------------------------------------------------------
 
 void plan_blocks(Emitter *emitter, Blocks blocks);
+Blocks lay_out_blocks(Emitter *emitter, Value function);
 void finish_blocks(Emitter *emitter);
 Operand emit_phi(Emitter *emitter, Value phi);
 Operand emit_terminator(Emitter *emitter, Value terminator);

@@ -229,6 +229,8 @@ void emit_function(Emitter *emitter, Value function) {
       emitter->shader ? order_shader(emitter, function) : order_kernel(emitter, function);
   write_definition_header(emitter, function, function_symbol(emitter, function, NULL));
   plan_blocks(emitter, blocks);
+  if (!emitter->shader && blocks.count > 2)
+    blocks = lay_out_blocks(emitter, function);
   if (emitter->debug)
     debug_function(emitter->debug, function);
   FOR_EACH (block, &blocks)
