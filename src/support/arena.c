@@ -23,6 +23,10 @@ static char *link_block(Arena *arena, Block *block) {
 }
 
 static void *allocate_small(Arena *arena, size_t size) {
+#ifdef __SANITIZE_ADDRESS__ // which knows the bounds and lifetimes of whole blocks only
+  if (size)
+    return link_block(arena, malloc(sizeof(Block) + size));
+#endif
   size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   if (size >= (size_t)(arena->end - arena->next)) {
     arena->next = link_block(arena, malloc(sizeof(Block) + SHARED_BLOCK));
