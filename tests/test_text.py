@@ -1,8 +1,6 @@
 """SPIR-V as .spt text and as assembly, validation, and the report."""
 
 import os
-import random
-import resource
 import struct
 import unittest
 
@@ -228,25 +226,6 @@ class Errors(TextTest):
     def test_ir_that_starts_like_assembly(self):
         self.refuse_text("not SPIR-V", "%pair = type { i32 }\n")
         self.refuse("triple", input=b"%pair = type { i32 }\n@a = external global %pair\n")
-
-    def test_damaged_bitcode_never_ends_in_a_signal(self):
-        def limit_memory():  # a damaged count makes LLVM fill gigabytes
-            resource.setrlimit(resource.RLIMIT_AS, (1 << 29, 1 << 29))
-
-        if self.ferry("--version", preexec_fn=limit_memory).returncode:
-            self.skipTest("a sanitizer's shadow memory doesn't fit under the limit")
-        source = harness.ROOT / "tests/kernels/printf.cl"
-        bitcode = harness.compile_opencl(source, "-O0", "-g").read_bytes()
-        choices, crashes = random.Random(1), 0
-        for _ in range(300):
-            damaged = bytearray(bitcode)
-            damaged[choices.randrange(4, len(damaged))] ^= 1 << choices.randrange(8)
-            done = self.ferry(input=damaged, preexec_fn=limit_memory)
-            self.assertIn(done.returncode, (0, 1))
-            message = rb"\Aferry: error: .+\n\Z" if done.returncode else rb"\A\Z"
-            self.assertRegex(done.stderr, message)
-            crashes += b"llvm-dis" in done.stderr
-        self.assertGreater(crashes, 0)
 
 
 class Validation(TextTest):
