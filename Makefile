@@ -6,7 +6,7 @@
 #   make install  installs under PREFIX, /usr/local by default; DESTDIR= stages it
 #   make package  a .deb and a tarball, in build/
 #   make bench    time and memory beside the peers; BENCH_FLAGS=--quick takes a sample
-#   make fuzz     searches for SPIR-V that breaks the reader, for FUZZ_SECONDS
+#   make fuzz     searches for input that breaks Ferry, for FUZZ_SECONDS; see docs/robustness.md
 #   make format   formats the C sources
 #
 # LLVM=19 builds against that LLVM, in build-19/. BUILD= names another folder, and CMAKE_FLAGS=
@@ -57,7 +57,7 @@ bench:
 	python3 bench/compare.py $(BUILD) $(BENCH_FLAGS)
 
 fuzz: BUILD := $(BUILD)-fuzz
-fuzz: CMAKE_FLAGS += -DFERRY_FUZZ=ON -DFERRY_FUZZ_SECONDS=$(FUZZ_SECONDS) \
+fuzz: override CMAKE_FLAGS += -DFERRY_FUZZ=ON -DFERRY_FUZZ_SECONDS=$(FUZZ_SECONDS) \
   -DFERRY_SANITIZE=address,undefined -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
 fuzz:
 	$(call build,fuzz,fuzz)
