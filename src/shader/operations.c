@@ -10,7 +10,7 @@ Value build_operation(Shader *shader, Operation operation, Type result, const Va
     parameters[i] = LLVMTypeOf(arguments[i]);
   Type type = LLVMFunctionType(result, parameters, (unsigned)count, false);
   MapValue *known = map_place(ir->arena, &shader->declarations,
-                              KEY(type) >> 3 | (uint64_t)operation << OPERATION_SHIFT);
+                              (uintptr_t)type >> 3 | (uint64_t)operation << OPERATION_SHIFT);
   if (!known->pointer) {
     const char *name = operation_name(ir, operation, NULL, NULL);
     known->pointer = LLVMAddFunction(ir->module, name, type);
