@@ -2,31 +2,7 @@
 // what ferry.h promises: an error or a module, and a module that LLVM verifies, writes and reads.
 #include "fuzzer.h"
 
-#include <ferry.h>
-#include <llvm-c/Analysis.h>
-#include <llvm-c/BitReader.h>
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-static void require(bool condition, const char *promise) {
-  if (condition)
-    return;
-  (void)fprintf(stderr, "broken promise: %s\n", promise);
-  abort();
-}
-
-static void check_module(LLVMModuleRef module) {
-  require(!LLVMVerifyModule(module, LLVMPrintMessageAction, NULL), "the module is valid");
-  LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
-  LLVMModuleRef copy = NULL;
-  require(!LLVMParseBitcodeInContext2(LLVMGetModuleContext(module), bitcode, &copy),
-          "the bitcode can be read");
-  LLVMDisposeModule(copy);
-  LLVMDisposeMemoryBuffer(bitcode);
-}
 
 static void abort_on_error(LLVMDiagnosticInfoRef diagnostic, void *unused) {
   (void)unused;
@@ -69,7 +45,10 @@ static bool translate(const uint8_t *bytes, size_t size, const FerryOptions *opt
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   enum { DIALECTS = 3 };
   static const char *const dialects[DIALECTS] = {"CL1.2", "CL2.0", "SPV-IR"};
-  FerryOptions *options = ferry_options_create();
+  static const char *const flags[] = {"spirv-preserve-auxdata", "spirv-builtin-format=global",
+                                      "spirv-gen-kernel-arg-name-md",
+                                      "spirv-emit-function-ptr-addr-space", NULL};
+  FerryOptions *options = some_options(flags, bytes, size);
   for (size_t i = 0; i < DIALECTS; i++) {
     require(!ferry_options_set(options, "spirv-target-env", dialects[(size / 4 + i) % DIALECTS]),
             "the dialect is known");
