@@ -1,23 +1,15 @@
 """Bad SPIR-V gets a located error, and no input costs time or memory out of proportion."""
 
 import array
-import os
 import random
-import resource
-import subprocess
 import unittest
 from pathlib import Path
 
 from support import assembly, harness
 from support.assembly import assemble, kernel
+from support.capped import error_of, lines
 
-# Generous enough for a build with sanitizers, and far below what any of these inputs could cost.
-MOST_SECONDS, MOST_MEBIBYTES = 20, 700
 OUT_OF_PROPORTION = "out of all proportion"
-
-
-def limit_time():
-    resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
 
 
 def written(words):
@@ -28,11 +20,6 @@ def written(words):
 
 def words_of(text):
     return array.array("I", assemble(text).read_bytes())
-
-
-def lines(pattern, count):
-    """The pattern for each {k} from 1, with {j} one less."""
-    return "".join("\n" + pattern.format(k=k, j=k - 1) for k in range(1, count + 1)) + "\n"
 
 
 def doubling_constant(levels):
@@ -47,14 +34,7 @@ class Untrusted(unittest.TestCase):
         """The error, or nothing once LLVM has read the output."""
         module = module if isinstance(module, Path) else assemble(module)
         output = harness.scratch_path(f"out.{suffix}")
-        with subprocess.Popen([harness.FERRY, "-r", f"--spirv-target-env={dialect}", module,
-                               "-o", output], stderr=subprocess.PIPE, text=True, errors="replace",
-                              preexec_fn=limit_time) as process:
-            error = process.stderr.read()
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-        self.assertEqual(process.returncode, int(bool(error)), error)
-        self.assertLess(usage.ru_maxrss >> 10, MOST_MEBIBYTES)
+        error = error_of("-r", f"--spirv-target-env={dialect}", module, "-o", output)
         self.assertEqual(output.exists(), not error)
         if not error:
             harness.run(harness.LLVM_TOOLS / ("llvm-dis" if suffix == "bc" else "llvm-as"),
@@ -104,6 +84,11 @@ class Untrusted(unittest.TestCase):
             ("1024 lanes", 1024, lambda n: kernel("", f"%t = OpTypeVector %uint {n}")),
             ("255 levels", 255, lambda n: kernel(
                 "", "%t0 = OpTypeInt 24 0" + lines("%t{k} = OpTypeStruct %t{j}", n))),
+            ("255 levels", 255, lambda n: kernel("", """
+                %v = OpVariable %global_uchar CrossWorkgroup
+                %c1 = OpSpecConstantOp %ulong ConvertPtrToU %v
+                %d1 = OpSpecConstantOp %ulong ConvertPtrToU %v""" + "".join(
+                    f"\n%d{k + 1} = OpSpecConstantOp %ulong ISub %c1 %d{k}" for k in range(1, n)))),
             ("1024 decorations", 1024, lambda n: kernel(notes=lines("OpDecorate %in Aliased", n))),
             ("16 parameters", 16, lambda n: kernel(
                 "", "%t = OpTypeTensorViewNV" + lines("%uint_1", n))),
@@ -166,6 +151,38 @@ class Untrusted(unittest.TestCase):
                       f'OpName %s "{"x" * 200_000}"',
                       parameters=tuple(f"p{k}: p" for k in range(999)))
         self.assertLess(assembly.lift(assemble(text)).stat().st_size, 2_000_000)
+
+    def test_where_names_are_cut(self):
+        for length in 1024, 1025:
+            ir = assembly.lift(assemble(kernel(notes=f'OpName %in "{"x" * length}"')))
+            self.assertRegex(ir.read_text(), r"%x{1024}\)")
+
+    def test_where_debug_information_is_dropped(self):
+        """From the unit to the variable's type are four more links."""
+        for links, is_kept in (4092, True), (4093, False):
+            chain = lines("%d{k} = OpExtInst %void %debug DebugTypeQualifier %d{j} ConstType",
+                          links - 1)
+            text = kernel("", f"""
+                %source = OpExtInst %void %debug DebugSource %name
+                %unit = OpExtInst %void %debug DebugCompilationUnit 65536 4 %source OpenCL_C
+                %none = OpExtInst %void %debug DebugInfoNone
+                %d0 = OpExtInst %void %debug DebugTypeBasic %name %uint_32 Signed {chain}
+                %v = OpExtInst %void %debug DebugGlobalVariable %name %d{links - 1} %source 1 1
+                     %unit %name %none FlagIsDefinition""",
+                          '%debug = OpExtInstImport "OpenCL.DebugInfo.100"\n%name = OpString "a"')
+            self.assertEqual("!DIGlobalVariable" in assembly.lift(assemble(text)).read_text(),
+                             is_kept)
+
+    def test_where_the_budget_ends(self):
+        """A group's 1,000 decorations cost a unit each for every target, whose word brings 16."""
+        def module(targets):
+            return words_of(kernel(
+                notes=lines("OpDecorate %group Aliased", 1000) + "%group = OpDecorationGroup\n"
+                "OpGroupDecorate %group" + lines("%target{k}", targets)))
+
+        most = (65536 + 16 * len(module(0))) // (1000 - 16)
+        self.assertEqual(self.outcome(written(module(most))), "")
+        self.assertIn(OUT_OF_PROPORTION, self.outcome(written(module(most + 1))))
 
     def test_large_honest_modules_are_within_the_budget(self):
         self.assertEqual(self.outcome(kernel(

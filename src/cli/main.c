@@ -1,4 +1,4 @@
-#include "cli.h"
+#include "trial.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -67,6 +67,7 @@ static void translate(const Request *request, Task task) {
 }
 
 int main(int count, char **arguments) {
+  stand_trial_if_asked(count, arguments);
   (void)signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
   Request request = read_arguments(count, arguments);
   if (request.task_count == 1)
