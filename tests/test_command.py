@@ -1,6 +1,7 @@
 """The command line: llvm-spirv's conventions, and one clear message for each kind of bad input."""
 
 import os
+import re
 import resource
 import signal
 import stat
@@ -108,6 +109,21 @@ class Files(CommandTest):
     def test_text_from_windows(self):
         self.write("windows.ll", "\ufeff" + KERNEL.replace("\n", "\r\n"))
         self.assertEqual(self.translated("windows.ll"), self.translated("in.ll"))
+
+    def test_untidy_text(self):
+        expected = self.translated("in.ll")
+        for text in (KERNEL.rstrip(), KERNEL + "; end", "\n \n" + KERNEL.replace("\n", "\n\n"),
+                     "\ufeff\r\n; caf\u00e9\r\n" + KERNEL.replace(" ", "\t").rstrip() + "\r"):
+            self.assertEqual(self.succeed(input=text.encode()), expected, text)
+
+    def test_names_survive_as_llvm_ir(self):
+        for name in 'say \\22hi\\22', "a\\5Cb\\5C", "a\\0Ab", "a\\0D\\0Ab", "; b", "\u00e9\u6f22":
+            spirv = self.succeed(input=KERNEL.replace("@test", f'@"{name}"').encode())
+            plain = re.sub(rb"\\(..)", lambda code: bytes.fromhex(code[1].decode()), name.encode())
+            for flags in [], ["-spirv-text"], ["--spirv-tools-dis"]:
+                source = self.succeed("-to-text", *flags, input=spirv) if flags else spirv
+                legal = self.succeed("-s", "-S", input=self.succeed("-r", "-S", input=source))
+                self.assertIn(plain + b"\0", self.succeed(input=legal), flags)
 
     def test_default_output_name(self):
         expected = self.translated("in.ll")
@@ -224,6 +240,20 @@ class BadInput(CommandTest):
     def test_syntax_error_has_its_place(self):
         self.refuse_content(r"4:8\b", KERNEL.replace("add nsw", "plus"))
 
+    def test_characters_that_need_quotes(self):
+        for old, new in (("%a", "%\u00e9"), ("%a", "%a\u00e9"), ("  ret", "\u00a0ret"),
+                         ("}", "}\ufeff")):
+            self.refuse_content("outside ASCII", KERNEL.replace(old, new))
+        self.refuse_content("(?m)value '%.*'$", KERNEL.replace("i32 %a", 'i32 %"\u00e9"'))
+        self.refuse_content("UTF-16", KERNEL.encode("utf-16"))
+
+    def test_the_flag_that_was_meant(self):
+        self.refuse_content("SPIR-V.*-r translates", self.succeed("in.ll", "-o", "-"))
+        bitcode = bitcode_of(KERNEL)
+        wrapper = struct.pack("<5I", 0x0B17C0DE, 0, 20, len(bitcode), 0)
+        for ir in bitcode, wrapper + bitcode, KERNEL.encode(), b"define void @f() { ret void }":
+            self.refuse("LLVM IR.*without -r", "-r", input=ir)
+
     def test_truncated_bitcode(self):
         bitcode = bitcode_of(KERNEL)
         for size in (4, 21, 64, len(bitcode) // 8 * 4):
@@ -241,6 +271,11 @@ class BadInput(CommandTest):
         # LLVM's readers verify such a module themselves, and abort if it is broken.
         flags = '!llvm.module.flags = !{!0} !0 = !{i32 2, !"Debug Info Version", i32 3}'
         self.refuse_content("own value", UNVERIFIABLE + flags)
+
+    def test_malformed_module_flags(self):
+        for flag in "!{}", "!{i32 1, i32 2, i32 3}", '!{i32 1, null, i32 3}':
+            text = f"{KERNEL}!llvm.module.flags = !{{!0}} !0 = {flag}"
+            self.refuse_content("verifier.*module flag", text)
 
     def test_processor_triple(self):
         self.refuse_content("x86_64", KERNEL.replace("spir64-unknown-unknown", "x86_64-linux-gnu"))

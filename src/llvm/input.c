@@ -1,5 +1,7 @@
 #include "llvm/input.h"
 
+#include "llvm/metadata.h"
+
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
 
@@ -80,10 +82,22 @@ static void check_reading(Input *input, char *message) {
     job_fail(input->job, FAULT_INVALID, "the bitcode is damaged or truncated: %s", message);
 }
 
+// LLVM's own way to read a flag takes it that the module has been verified.
+static bool has_current_debug_version(Input *input) {
+  enum { NAME = 1, VALUE };
+  Arena *arena = &input->job->arena;
+  Values flags = named_nodes(&(Ir){.module = input->module}, arena, "llvm.module.flags");
+  FOR_EACH (flag, &flags) {
+    Values operands = node_operands(arena, *flag);
+    if (slice_is(node_string(operands, NAME), "Debug Info Version"))
+      return node_number(operands, VALUE, 0) == LLVMDebugMetadataVersion();
+  }
+  return false;
+}
+
 // LLVM's own tools likewise drop debug information that is broken or of another version.
 static void verify_module(Input *input) {
-  if (LLVMGetModuleDebugMetadataVersion(input->module) != LLVMDebugMetadataVersion() &&
-      !input->is_streamed)
+  if (!input->is_streamed && !has_current_debug_version(input))
     LLVMStripModuleDebugInfo(input->module);
   bool debug_info_is_broken = false;
   if (job_own_message(input->job, accessor_verify_module(input->module, &debug_info_is_broken))) {
@@ -93,6 +107,17 @@ static void verify_module(Input *input) {
   }
   if (debug_info_is_broken)
     LLVMStripModuleDebugInfo(input->module);
+}
+
+// LLVM says only what it expected, which is no help if the character at fault looks harmless.
+static const char *hint_for_syntax_error(const Input *input, Slice text) {
+  Slice line = {0};
+  for (unsigned i = 0; i < input->line && text.length; i++)
+    line = slice_take_until(&text, '\n');
+  for (size_t i = input->column - 1; i < line.length && line.start[i] != ' '; i++)
+    if (line.start[i] == '"' || line.start[i] & 0x80)
+      return line.start[i] == '"' ? "" : "; characters outside ASCII may stand only within quotes";
+  return "";
 }
 
 static void open_text(Input *input, LLVMContextRef context, Slice text) {
@@ -111,7 +136,8 @@ static void open_text(Input *input, LLVMContextRef context, Slice text) {
   char *message =
       accessor_parse_text(input->module, terminated, text.length, &input->line, &input->column);
   if (job_own_message(input->job, message))
-    job_fail(input->job, FAULT_INVALID, "not valid LLVM IR: %s", message);
+    job_fail(input->job, FAULT_INVALID, "not valid LLVM IR: %s%s", message,
+             hint_for_syntax_error(input, text));
   arena_reset(&input->job->scratch);
   verify_module(input);
 }

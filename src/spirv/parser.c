@@ -112,14 +112,17 @@ static void check_instructions(Parser *parser) {
   parser->at = (Instruction){0};
 }
 
+static bool looks_like_llvm_ir(Slice bytes) {
+  return slice_starts_with(bytes, "BC\xC0\xDE") || slice_starts_with(bytes, "\xDE\xC0\x17\x0B") ||
+         slice_contains(bytes, "target triple") || slice_contains(bytes, "define ");
+}
+
 void parser_open(Parser *parser, Job *job, Slice bytes) {
   enum { VERSION = 1, GENERATOR, BOUND };
   parser->job = job;
   if (!has_spirv_magic(bytes))
     parser_reject(parser, "the input is not SPIR-V%s",
-                  slice_starts_with(bytes, "BC\xC0\xDE") || slice_contains(bytes, "target triple")
-                      ? " but LLVM IR, which is translated without -r"
-                      : "");
+                  looks_like_llvm_ir(bytes) ? " but LLVM IR, which is translated without -r" : "");
   if (bytes.length % sizeof(uint32_t) || bytes.length < SPIRV_HEADER_WORDS * sizeof(uint32_t))
     parser_reject(parser, "the module is truncated: it has %zu bytes", bytes.length);
   if (bytes.length > INT32_MAX)
