@@ -21,6 +21,7 @@ struct Option {
 };
 
 static const Slice accepted = {NULL, 0};
+static const char out_of_memory[] = "out of memory"; // as the wrong part, it blames no value
 
 static void *field_of(FerryOptions *options, const Option *option) {
   return (char *)options + option->field;
@@ -189,9 +190,10 @@ static Slice set_specializations(FerryOptions *options, const Option *option, Sl
   while (value.length) {
     Slice item = slice_take_until(&value, ' ');
     Specialization specialization = {0};
-    if (item.length && (!read_specialization(item, &specialization) ||
-                        !add_specialization(options, specialization)))
+    if (item.length && !read_specialization(item, &specialization))
       return item;
+    if (item.length && !add_specialization(options, specialization))
+      return slice_of(out_of_memory);
   }
   return accepted;
 }
@@ -356,6 +358,8 @@ const char *ferry_options_set(FerryOptions *options, const char *name, const cha
   FerryOptions changed = *options;
   Slice wrong = option->set(&changed, option, slice_of(value ? value : "true"));
   options->specializations = changed.specializations; // which may have moved
+  if (wrong.start == out_of_memory)
+    return out_of_memory;
   if (wrong.start)
     return complain(options, "--%s: '%.*s' is not %s%s", name, SLICE_FORMAT(wrong),
                     option->expected ? "" : "one of ",
@@ -370,5 +374,5 @@ const char *ferry_options_set_spec_constant(FerryOptions *options, uint32_t id, 
   if (!size || size > sizeof specialization.bits)
     return complain(options, "a specialization constant has 1 to 8 bytes, not %zu", size);
   memcpy(&specialization.bits, value, size);
-  return add_specialization(options, specialization) ? NULL : complain(options, "out of memory");
+  return add_specialization(options, specialization) ? NULL : out_of_memory;
 }

@@ -19,11 +19,52 @@ FerryResult *result_create(const FerryOptions *options, const void *bytes, size_
   return result;
 }
 
+// These two tell whether there was room for all the parts.
+static bool count_type(Type type, unsigned *room) {
+  if (!(*room)--)
+    return false;
+  unsigned count = is_struct(type) && LLVMIsLiteralStruct(type) ? LLVMCountStructElementTypes(type)
+                                                                : is_kind(type, LLVMArrayTypeKind);
+  for (unsigned i = 0; i < count; i++)
+    if (!count_type(member_type(type, i), room))
+      return false;
+  return true;
+}
+
+static bool count_value(Value value, unsigned *room) {
+  bool has_parts = LLVMIsAConstant(value) && !LLVMIsAGlobalValue(value);
+  if (!count_type(LLVMTypeOf(value), room))
+    return false;
+  if (has_parts && LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr &&
+      !count_type(LLVMGetGEPSourceElementType(value), room))
+    return false;
+  for (unsigned i = 0; has_parts && i < operand_count(value); i++)
+    if (!count_value(operand(value, i), room))
+      return false;
+  return true;
+}
+
+// LLVM prints types and constants by recursion, and a part as often as it is used. One that is
+// deep, or doubles at each level, would take all the stack or all the time there is.
+static bool can_be_printed(Value instruction) {
+  enum { MOST_PARTS = 500 };
+  unsigned room = MOST_PARTS;
+  Type type = LLVMIsAGetElementPtrInst(instruction) ? LLVMGetGEPSourceElementType(instruction)
+              : LLVMIsAAllocaInst(instruction)      ? LLVMGetAllocatedType(instruction)
+                                                    : LLVMTypeOf(instruction);
+  bool fits = count_type(type, &room);
+  for (unsigned i = 0; fits && i < operand_count(instruction); i++)
+    fits = count_value(operand(instruction, i), &(unsigned){MOST_PARTS});
+  return fits;
+}
+
 // Without its metadata, and short enough for one line.
 static const char *describe_value(Job *job, Value value) {
   enum { LONGEST = 200 };
   if (!LLVMIsAInstruction(value))
     return arena_format(&job->arena, "@%.*s", SLICE_FORMAT(name_of(value)));
+  if (!can_be_printed(value))
+    return NULL;
   const char *text = job_own_message(job, LLVMPrintValueToString(value));
   text += strspn(text, " ");
   const char *metadata = strstr(text, ", !");

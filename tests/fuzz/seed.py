@@ -41,8 +41,8 @@ def seeds(folder: Path) -> Iterator[tuple[str, bytes]]:
     for module in {each.read_bytes(): each for each in folder.glob("*.spv")}.values():
         yield "reverse", module.read_bytes()
         yield "spt", converted(harness.FERRY, "-to-text", module)
-    for text in [*map(Path.read_bytes, folder.glob("*.ll")),
-                 *(converted(harness.LLVM_TOOLS / "llvm-dis", each) for each in folder.glob("*.bc"))]:
+    texts = [converted(harness.LLVM_TOOLS / "llvm-dis", each) for each in folder.glob("*.bc")]
+    for text in texts + [each.read_bytes() for each in folder.glob("*.ll")]:
         yield "forward", text
         yield from (("demangler", name) for name in re.findall(rb"_Z\w+", text))
 
