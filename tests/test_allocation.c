@@ -9,9 +9,12 @@
 
 #include <cmocka.h>
 
+enum { MOST_BLOCKS = 1 << 16 };
+
 // Volatile, since a compiler takes it that malloc and free touch no variable of the program's.
 static volatile struct {
-  long blocks;  // allocated and not freed
+  void *live[MOST_BLOCKS];
+  long blocks;  // in `live`
   long granted; // before one fails; negative if none will
   bool stays_exhausted, has_failed;
 } heap = {.granted = -1};
@@ -24,6 +27,23 @@ static bool is_granted(void) {
   return !fails;
 }
 
+static void *remember(void *block) {
+  if (heap.blocks == MOST_BLOCKS)
+    abort();
+  return heap.live[heap.blocks++] = block;
+}
+
+// LLVM's inline functions also free what the shared LLVM has allocated.
+static void *forget(void *block) {
+  for (long i = heap.blocks - 1; i >= 0; i--) {
+    if (heap.live[i] == block) {
+      heap.live[i] = heap.live[--heap.blocks];
+      break;
+    }
+  }
+  return block;
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-*,readability-identifier-naming)
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
@@ -31,20 +51,19 @@ void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, siz
 void __real_free(void *block), __wrap_free(void *block);
 
 void *__wrap_malloc(size_t size) {
-  return is_granted() ? (heap.blocks++, __real_malloc(size)) : NULL;
+  return is_granted() ? remember(__real_malloc(size)) : NULL;
 }
 
 void *__wrap_calloc(size_t count, size_t size) {
-  return is_granted() ? (heap.blocks++, __real_calloc(count, size)) : NULL;
+  return is_granted() ? remember(__real_calloc(count, size)) : NULL;
 }
 
 void *__wrap_realloc(void *block, size_t size) {
-  return is_granted() ? (heap.blocks += !block, __real_realloc(block, size)) : NULL;
+  return is_granted() ? remember(__real_realloc(forget(block), size)) : NULL;
 }
 
 void __wrap_free(void *block) {
-  heap.blocks -= block != NULL;
-  __real_free(block);
+  __real_free(forget(block));
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-*,readability-identifier-naming)
 
