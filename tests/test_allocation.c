@@ -44,7 +44,7 @@ static void *forget(void *block) {
   return block;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-*,readability-identifier-naming)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-*,misc-use-internal-linkage,readability-*)
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
@@ -65,7 +65,7 @@ void *__wrap_realloc(void *block, size_t size) {
 void __wrap_free(void *block) {
   __real_free(forget(block));
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-*,readability-identifier-naming)
+// NOLINTEND(bugprone-reserved-identifier,cert-*,misc-use-internal-linkage,readability-*)
 
 // Memory that comes back and memory that doesn't take turns.
 static void fail_after(long granted) {

@@ -1,7 +1,6 @@
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier,cert-*): for _Fork and sigaltstack
 #include "trial.h"
 
-#include <fcntl.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/ErrorHandling.h>
@@ -112,7 +111,7 @@ void stand_trial_if_asked(int count, char **arguments) {
 // Nothing that the trial prints is wanted.
 static _Noreturn void become_trial(int input) {
   dup2(input, STDIN_FILENO);
-  dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  close(STDERR_FILENO);
   execl("/proc/self/exe", "ferry", TRIAL_FLAG, (char *)NULL);
   _Exit(VERDICT_FINE);
 }
