@@ -144,6 +144,53 @@ class Stack(LegalizeTest):
                               self.assert_valid(text, f"--spirv-ext=+{self.EXTENSION}"))
 
 
+class Traps(LegalizeTest):
+    CHECKED = """
+        __attribute__((noinline)) int checked(int index) {
+          if (index > 2)
+            __builtin_trap();
+          return index;
+        }
+        typedef struct { int index, value; } Entry;
+        __attribute__((noinline)) static void put(global uchar *out, Entry entry) {
+          out[checked(entry.index)] = entry.value;
+        }
+        kernel void test(global uchar *out, global uchar *in) {
+          for (int i = 0; i < in[0]; i++) {
+            out[8] = i;
+            put(out, (Entry){i, 7});
+          }
+          out[9] = 1;
+        }"""
+
+    def test_trap_in_a_callee_ends_the_work_item(self):
+        source = harness.scratch_file("checked.cl", self.CHECKED)
+        modules = [harness.translate(harness.compile_opencl(source, *flags), harness.RUNNABLE)
+                   for flags in (["-O0"], ["-O2"], ["-O2", "-g"])]
+        expected = bytes([7, 7, 7, 0, 0, 0, 0, 0, 3]).ljust(harness.BUFFER_SIZE, b"\0")
+        self.assertEqual(harness.check_kernels([*map(harness.Job, modules)], [expected] * 3),
+                         [""] * 3)
+        self.assertIn('"checked" Export', harness.disassemble(modules[1]))
+
+    def test_odd_types_and_calls_through_pointers(self):
+        self.assert_output("""
+            @table = addrspace(1) global ptr @small
+            define internal i96 @small(i96 %value) {
+              %is_large = icmp ugt i96 %value, 9
+              br i1 %is_large, label %stop, label %fine
+            stop:
+              call void @llvm.ubsantrap(i8 0)
+              unreachable
+            fine:
+              ret i96 %value
+            }""" + kernel(f"""
+            %callee = load ptr, {GLOBAL} @table
+            %first = call i96 %callee(i96 5)
+            store i96 %first, {GLOBAL} %out
+            %second = call i96 @small(i96 10)
+            store i8 1, {GLOBAL} %out"""), b"\5")
+
+
 class Memory(LegalizeTest):
     def test_layout_other_than_the_devices(self):
         self.assert_output('target datalayout = "e-i64:32"\n' + kernel(f"""

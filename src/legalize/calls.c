@@ -1,4 +1,4 @@
-// Calls of every kind, and the ends of functions that don't return.
+// Calls of every kind.
 #include "builtins/to_spirv.h"
 #include "legalize/legalizer.h"
 
@@ -85,26 +85,4 @@ Value lower_call(Legalizer *legalizer, Value call) {
   if (callee->kind == CALLEE_OPENCL)
     return rewrite_opencl_call(ir, legalizer->target, &legalizer->helpers, call, callee);
   return lower_float_atomic_builtin(legalizer, call, callee);
-}
-
-static Value build_any_return(Ir *ir, Value before) {
-  Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function_around(before)));
-  build_before(ir, before);
-  return LLVMBuildRet(ir->builder, result == ir->void_type ? NULL : LLVMGetUndef(result));
-}
-
-void return_before(Legalizer *legalizer, Value instruction) {
-  Block block = LLVMGetInstructionParent(instruction);
-  accessor_split_block(instruction);
-  Value branch = LLVMGetBasicBlockTerminator(block);
-  build_any_return(legalizer->ir, branch);
-  LLVMInstructionEraseFromParent(branch);
-}
-
-// SPIR-V can't stop a work-item, so a function that traps returns instead. Its callers must then
-// do the same, rather than run into OpUnreachable.
-Value lower_unreachable(Legalizer *legalizer, Value instruction) {
-  Value previous = LLVMGetPreviousInstruction(instruction);
-  return previous && LLVMIsACallInst(previous) ? build_any_return(legalizer->ir, instruction)
-                                               : NULL;
 }

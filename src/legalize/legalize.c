@@ -11,6 +11,7 @@ Legalizer *legalize_start(Input *input, Callees *callees) {
   legalizer->device_layout = LLVMCreateTargetData(standard_layout(callees->target->pointer_bits));
   job_defer(ir->job, dispose_layout, legalizer->device_layout);
   legalize_globals(legalizer);
+  propagate_traps(legalizer);
   legalize_interfaces(legalizer);
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function))

@@ -123,6 +123,9 @@ static inline void limit_alignment(Value access) {
 Value build_partial_load(Ir *ir, Value load, Type type, uint64_t offset);
 Value build_partial_store(Ir *ir, Value store, Value value, uint64_t offset);
 
+// Makes the callers of a function that traps return as well.
+void propagate_traps(Legalizer *legalizer);
+
 // Ends the function before this instruction, with no particular result.
 void return_before(Legalizer *legalizer, Value instruction);
 

@@ -1,0 +1,183 @@
+// llvm.trap ends the program, and SPIR-V can only return. So a function that may trap moves into a
+// twin that takes the address of a flag. A trap sets the flag, and each caller that then finds it
+// set returns too, up to the kernel. What can't pass a flag still calls the function itself.
+#include "legalize/legalizer.h"
+#include "llvm/signature.h"
+
+#include <llvm-c/DebugInfo.h>
+
+typedef struct {
+  Ir *ir;
+  Values stoppers; // the intrinsics, and then the functions that reach one
+  Map twins;       // of those functions
+  Map flags;       // of each body: a twin's last parameter, or else a variable
+} Traps;
+
+static Value build_any_return(Ir *ir, Value function) {
+  Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+  return LLVMBuildRet(ir->builder, result == ir->void_type ? NULL : LLVMGetUndef(result));
+}
+
+void return_before(Legalizer *legalizer, Value instruction) {
+  Block block = LLVMGetInstructionParent(instruction);
+  accessor_split_block(instruction);
+  Value branch = LLVMGetBasicBlockTerminator(block);
+  build_before(legalizer->ir, branch);
+  build_any_return(legalizer->ir, function_around(branch));
+  LLVMInstructionEraseFromParent(branch);
+}
+
+// A function that should never return may now do so, and must not run into OpUnreachable.
+Value lower_unreachable(Legalizer *legalizer, Value instruction) {
+  Value previous = LLVMGetPreviousInstruction(instruction);
+  if (!previous || !LLVMIsACallInst(previous))
+    return NULL;
+  build_before(legalizer->ir, instruction);
+  return build_any_return(legalizer->ir, function_around(instruction));
+}
+
+static Values direct_calls(Ir *ir, Value function) {
+  Values all = calls_of(ir->scratch, function), calls = {0};
+  FOR_EACH (call, &all)
+    if (LLVMGetCalledFunctionType(*call) == LLVMGlobalGetValueType(function))
+      PUSH(ir->scratch, &calls, *call);
+  return calls;
+}
+
+static bool can_pass_flag(Value function) {
+  return LLVMGetFirstUse(function) && !is_kernel(function) &&
+         !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)) &&
+         LLVMCountParams(function) < SPIRV_MOST_PARAMETERS;
+}
+
+static void find_stoppers(Traps *traps) {
+  Ir *ir = traps->ir;
+  Map seen = {0};
+  for (size_t i = 0; i < traps->stoppers.count; i++) {
+    Values calls = direct_calls(ir, traps->stoppers.items[i]);
+    FOR_EACH (call, &calls) {
+      Value caller = function_around(*call);
+      if (can_pass_flag(caller) && map_add(ir->scratch, &seen, KEY(caller)))
+        PUSH(ir->scratch, &traps->stoppers, caller);
+    }
+  }
+}
+
+static Value declare_twin(Ir *ir, Value function) {
+  static const Attribute kept[] = {ATTRIBUTE_ALWAYS_INLINE, ATTRIBUTE_NO_INLINE,
+                                   ATTRIBUTE_CONVERGENT, ATTRIBUTE_NO_UNWIND};
+  Type type = LLVMGlobalGetValueType(function);
+  Types parameters = parameter_types(ir->scratch, type);
+  PUSH(ir->scratch, &parameters, pointer_type(ir, SPACE_PRIVATE));
+  Value twin = LLVMAddFunction(
+      ir->module, arena_format(ir->scratch, "%.*s.trapping", SLICE_FORMAT(name_of(function))),
+      LLVMFunctionType(LLVMGetReturnType(type), parameters.items, (unsigned)parameters.count,
+                       false));
+  LLVMSetLinkage(twin, LLVMInternalLinkage);
+  LLVMSetFunctionCallConv(twin, LLVMGetFunctionCallConv(function));
+  copy_parameter_attributes(ir, twin, function);
+  for (size_t i = 0; i < COUNT_OF(kept); i++)
+    if (function_attribute(ir, function, LLVMAttributeFunctionIndex, kept[i]))
+      add_attribute(ir, twin, LLVMAttributeFunctionIndex, kept[i], 0);
+  return twin;
+}
+
+// Other metadata describes the function to the outside, and so stays with it.
+static void move_into_twin(Traps *traps, Value function) {
+  Ir *ir = traps->ir;
+  Value twin = declare_twin(ir, function);
+  accessor_take_body(twin, function);
+  if (LLVMGetSubprogram(function))
+    LLVMSetSubprogram(twin, LLVMGetSubprogram(function));
+  LLVMGlobalEraseMetadata(function, LLVMGetMDKindIDInContext(ir->context, "dbg", strlen("dbg")));
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    LLVMReplaceAllUsesWith(LLVMGetParam(function, i), LLVMGetParam(twin, i));
+  map_put(ir->scratch, &traps->twins, KEY(function), twin);
+  map_put(ir->scratch, &traps->flags, KEY(twin), LLVMGetLastParam(twin));
+}
+
+static Value build_clear_flag(Ir *ir) {
+  Value flag = LLVMBuildAlloca(ir->builder, ir->i32, "");
+  LLVMBuildStore(ir->builder, constant_i32(ir, false), flag);
+  return flag;
+}
+
+static Value flag_of(Traps *traps, Value function) {
+  MapValue *flag = map_place(traps->ir->scratch, &traps->flags, KEY(function));
+  if (!flag->pointer) {
+    build_before(traps->ir, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    flag->pointer = build_clear_flag(traps->ir);
+  }
+  return flag->pointer;
+}
+
+static void set_flag_before(Traps *traps, Value trap) {
+  Value flag = map_get(&traps->flags, KEY(function_around(trap))).pointer;
+  build_before(traps->ir, trap);
+  if (flag)
+    LLVMBuildStore(traps->ir->builder, constant_i32(traps->ir, true), flag);
+}
+
+static void return_if_set(Ir *ir, Value flag, Value before) {
+  Block block = LLVMGetInstructionParent(before), rest = accessor_split_block(before);
+  Block stop = LLVMInsertBasicBlockInContext(ir->context, rest, "");
+  Value branch = LLVMGetBasicBlockTerminator(block);
+  build_before(ir, branch);
+  Value is_set =
+      build_compare_with(ir, LLVMIntNE, LLVMBuildLoad2(ir->builder, ir->i32, flag, ""), 0);
+  LLVMBuildCondBr(ir->builder, is_set, stop, rest);
+  LLVMInstructionEraseFromParent(branch);
+  build_at_end(ir, stop);
+  build_any_return(ir, function_around(before));
+}
+
+// Where `unreachable` follows the call, lower_unreachable returns anyway.
+static void call_twin(Traps *traps, Value call, Value twin) {
+  Ir *ir = traps->ir;
+  Value flag = flag_of(traps, function_around(call)), next = LLVMGetNextInstruction(call);
+  Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
+  PUSH(ir->scratch, &arguments, flag);
+  build_before(ir, call);
+  replace_instruction(ir, call, build_call(ir, twin, arguments.items, arguments.count));
+  if (!LLVMIsAUnreachableInst(next))
+    return_if_set(ir, flag, next);
+}
+
+static void forward_to_twin(Ir *ir, Value function, Value twin) {
+  build_at_end(ir, add_block(ir, function));
+  Values arguments = parameters_of(ir->scratch, function);
+  PUSH(ir->scratch, &arguments, build_clear_flag(ir));
+  build_return(ir, build_call(ir, twin, arguments.items, arguments.count));
+}
+
+static void rewrite_calls(Traps *traps, Value stopper) {
+  Value twin = map_get(&traps->twins, KEY(stopper)).pointer;
+  Values calls = direct_calls(traps->ir, stopper);
+  FOR_EACH (call, &calls) {
+    if (twin)
+      call_twin(traps, *call, twin);
+    else
+      set_flag_before(traps, *call);
+  }
+  if (twin)
+    forward_to_twin(traps->ir, stopper, twin);
+}
+
+// A shader's calls have all been inlined.
+void propagate_traps(Legalizer *legalizer) {
+  static const char *const names[] = {"llvm.trap", "llvm.ubsantrap"};
+  Ir *ir = legalizer->ir;
+  Traps traps = {ir};
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (LLVMGetNamedFunction(ir->module, names[i]))
+      PUSH(ir->scratch, &traps.stoppers, LLVMGetNamedFunction(ir->module, names[i]));
+  size_t intrinsic_count = traps.stoppers.count;
+  if (!intrinsic_count || legalizer->target->is_shader)
+    return;
+  input_load_all(legalizer->input);
+  find_stoppers(&traps);
+  for (size_t i = intrinsic_count; i < traps.stoppers.count; i++)
+    move_into_twin(&traps, traps.stoppers.items[i]);
+  FOR_EACH (stopper, &traps.stoppers)
+    rewrite_calls(&traps, *stopper);
+}
