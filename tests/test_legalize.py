@@ -191,6 +191,48 @@ class Traps(LegalizeTest):
             store i8 1, {GLOBAL} %out"""), b"\5")
 
 
+class Freeze(LegalizeTest):
+    def test_each_use_sees_one_value(self):
+        """Each is poison, and a runtime that knew so could fold its comparison to anything."""
+        sources = {
+            "add nsw i32 %large, 256": "sgt i32 %frozen, %large",
+            "shl i32 %large, 40": "eq i32 %frozen, %stored",
+            "fptosi float 0x4700000000000000 to i32": "eq i32 %frozen, %stored",
+        }
+        for source, comparison in sources.items():
+            with self.subTest(source):
+                self.assert_output(kernel(f"""
+                    %word = load i32, {GLOBAL} %in
+                    %large = or i32 %word, u0x7FFFFF00
+                    %poison = {source}
+                    %frozen = freeze i32 %poison
+                    store volatile i32 %frozen, {GLOBAL} %out
+                    %stored = load volatile i32, {GLOBAL} %out
+                    %direct = icmp {comparison}
+                    %again = icmp {comparison.replace("%frozen", "%stored")}
+                    %agree = icmp eq i1 %direct, %again
+                    %result = select i1 %agree, i32 7, i32 8
+                    store volatile i32 %result, {GLOBAL} %out"""), b"\7")
+
+    def test_conversions_keep_their_whole_range(self):
+        for conversion, value, expected in [
+            ("fptosi float %value to i32", -2.0**31, -2**31),
+            ("fptosi double %value to i32", -2.0**31 - 0.75, -2**31),
+            ("fptosi float %value to i8", -128.5, 128),
+            ("fptoui double %value to i64", 2.0**64 - 2048, -2048),
+        ]:
+            _, source, *_, result = conversion.split()
+            data = struct.pack(source[0], value)
+            with self.subTest(conversion):
+                self.assert_output(kernel(f"""
+                    store volatile i{8 * len(data)} u0x{data[::-1].hex()}, {GLOBAL} %in
+                    %value = load volatile {source}, {GLOBAL} %in
+                    %integer = {conversion}
+                    %frozen = freeze {result} %integer
+                    store {result} %frozen, {GLOBAL} %out"""),
+                                   struct.pack("q", expected)[:int(result[1:]) // 8])
+
+
 class Memory(LegalizeTest):
     def test_layout_other_than_the_devices(self):
         self.assert_output('target datalayout = "e-i64:32"\n' + kernel(f"""

@@ -50,7 +50,7 @@ Value legalize_next_function(Legalizer *legalizer) {
   Value function = ir->function = successor_of(legalizer, original);
   legalizer->found = function != original ? ILLEGAL_VALUE : 0;
   legalizer->checked_constants = (Map){0};
-  legalizer->knows_cycles = false;
+  legalizer->knows_cycles = legalizer->has_freeze = false;
 
   lower_operations(legalizer, original);
   if (legalizer->found & ILLEGAL_VALUE) {
@@ -59,6 +59,8 @@ Value legalize_next_function(Legalizer *legalizer) {
     split_integers(legalizer, function);
     remove_dead_code(function);
   }
+  if (legalizer->has_freeze)
+    remove_frozen_poison(ir, function);
   arena_reset(ir->scratch);
   return function;
 }

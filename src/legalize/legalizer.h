@@ -33,7 +33,7 @@ struct Legalizer {
   // Of the current function.
   unsigned found; // the faults of its values
   Map checked_constants, cycles;
-  bool knows_cycles;
+  bool knows_cycles, has_freeze;
 };
 
 // A lowering returns NULL if the instruction is fine. Otherwise it builds before the instruction,
@@ -96,7 +96,7 @@ Lowering lower_lane_index, lower_pointer_cast, lower_bitcast;
 Lowering lower_float_arithmetic, lower_float_resize, lower_integer_to_float, lower_float_to_integer;
 Lowering lower_alloca, lower_load, lower_store, lower_address;
 Lowering lower_atomic_access, lower_atomic_update, lower_compare_exchange;
-Lowering lower_call, lower_unreachable;
+Lowering lower_call, lower_unreachable, note_freeze;
 
 // An OpenCL.std operation on unsigned integers or floats, with the type of its first argument. NULL
 // if the IR is for another back end, or is the library that defines the operation.
@@ -161,6 +161,7 @@ void use_carriers(Legalizer *legalizer, Value function);
 void split_vectors(Legalizer *legalizer, Value function);
 void split_integers(Legalizer *legalizer, Value function);
 void remove_dead_code(Value function);
+void remove_frozen_poison(Ir *ir, Value function);
 
 // ---- annotations.c -----------------------------------------------------------------------------
 

@@ -17,6 +17,7 @@ static Lowering *const lowerings[] = {
     [LLVMICmp] = lower_integer_comparison,
     [LLVMSwitch] = lower_switch,
     [LLVMSelect] = lower_select,
+    [LLVMFreeze] = note_freeze,
     [LLVMExtractElement] = lower_lane_index,
     [LLVMInsertElement] = lower_lane_index,
     [LLVMPtrToInt] = lower_pointer_cast,

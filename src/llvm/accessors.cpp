@@ -246,6 +246,10 @@ LLVMValueRef accessor_with_token(LLVMValueRef call, LLVMValueRef token) {
       CallBase::Create(unwrap<CallBase>(call), OperandBundleDef("convergencectrl", unwrap(token))));
 }
 
+void accessor_drop_poison_flags(LLVMValueRef instruction) {
+  unwrap<Instruction>(instruction)->dropPoisonGeneratingFlags();
+}
+
 void accessor_set_sync_scope(LLVMValueRef atomic, const char *name, size_t length) {
   SyncScope::ID scope = unwrap(atomic)->getContext().getOrInsertSyncScopeID({name, length});
 #if LLVM_VERSION_MAJOR >= 20

@@ -129,6 +129,7 @@ LLVMValueRef accessor_with_token(LLVMValueRef call, LLVMValueRef token);
 
 // ---- Changing ----------------------------------------------------------------------------------
 
+void accessor_drop_poison_flags(LLVMValueRef instruction); // nsw, inbounds, nnan and the like
 void accessor_set_sync_scope(LLVMValueRef atomic, const char *name, size_t length);
 
 // A new instruction, not yet in a block, that computes the constant expression.
