@@ -68,6 +68,12 @@ class Options(unittest.TestCase):
             text = listing(kernel(body), f"--spirv-fp-contract={choice}")
             self.assertEqual(notes(text), expected)
 
+    def test_contraction_needs_the_flag_on_both(self):
+        for product, sum in ("contract", ""), ("", "contract"), ("contract", "contract"):
+            text = listing(kernel(f"%a = fmul {product} float %x, %x\n"
+                                  f"%b = fadd {sum} float %a, %x"))
+            self.assertEqual(notes(text), [] if product and sum else ["ContractionOff"])
+
     def test_multiply_add(self):
         ir = (kernel("%a = call float @llvm.fmuladd.f32(float %x, float %x, float %x)")
               + "declare float @llvm.fmuladd.f32(float, float, float)")

@@ -15,6 +15,10 @@ typedef struct {
 // The pointee of an untyped pointer.
 #define UNTYPED UINT32_MAX
 
+// LLVM fuses a product into a sum only if both say so. A call tree with all three of these may
+// have a pair that doesn't.
+enum { USES_PRODUCT = 1, USES_SUM = 2, USES_EXACTLY = 4, RULES_OUT_CONTRACTION = 7 };
+
 // A function or a module-level variable.
 typedef struct Symbol {
   Operand self;     // the type is a variable's pointer type, or a function's result type
@@ -24,9 +28,9 @@ typedef struct Symbol {
   const struct Symbol *visitor; // the last symbol whose uses or call tree took this one in
   const struct Symbol *last_user;
   bool is_variable, is_started, is_called;
-  bool multiplies, adds_exactly; // floats, which together rule out contraction
-  bool is_exact;                 // a kernel whose execution modes rule it out
-  unsigned defaulted_types;      // of a kernel: a bit for each kind with an FPFastMathDefault
+  uint8_t float_uses;
+  bool is_exact;            // a kernel whose execution modes rule it out
+  unsigned defaulted_types; // of a kernel: a bit for each kind with an FPFastMathDefault
 } Symbol;
 
 // A stretch of one section.

@@ -56,6 +56,13 @@ void emit_fast_math(Emitter *emitter, Value instruction, Id id) {
   builder_decorate(&emitter->builder, id, WORDS(SpvDecorationFPFastMathMode, mode));
 }
 
+// Vulkan may reassociate whatever lacks NoContraction ("Evaluation of Expressions"), which LLVM's
+// `contract` alone doesn't allow.
+void keep_association(Emitter *emitter, Value instruction, Id id) {
+  if (!(LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc))
+    builder_decorate(&emitter->builder, id, WORDS(SpvDecorationNoContraction));
+}
+
 static bool computes_with_floats(Emitter *emitter, Value instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMFNeg:

@@ -48,18 +48,17 @@ static Operand emit_wrapping(Emitter *emitter, Value instruction) {
 static Operand emit_float_binary(Emitter *emitter, Value instruction) {
   SpvOp opcode = selection_of(instruction)->opcode;
   Operand result = emit_binary_as(emitter, instruction, opcode);
-  LLVMFastMathFlags flags = LLVMGetFastMathFlags(instruction);
   if (emitter->shader) {
-    if (!(flags & LLVMFastMathAllowContract) && !(flags & LLVMFastMathAllowReassoc))
-      builder_decorate(&emitter->builder, result.id, WORDS(SpvDecorationNoContraction));
+    keep_association(emitter, instruction, result.id);
     return result;
   }
+  LLVMFastMathFlags flags = LLVMGetFastMathFlags(instruction);
   if (flags || emitter->has_fast_math_defaults)
     emit_fast_math(emitter, instruction, result.id);
   Symbol *function = emitter->body.symbol;
-  function->multiplies |= opcode == SpvOpFMul;
-  function->adds_exactly |=
-      (opcode == SpvOpFAdd || opcode == SpvOpFSub) && !(flags & LLVMFastMathAllowContract);
+  if (opcode != SpvOpFDiv)
+    function->float_uses |= (opcode == SpvOpFMul ? USES_PRODUCT : USES_SUM) |
+                            (flags & LLVMFastMathAllowContract ? 0 : USES_EXACTLY);
   return result;
 }
 

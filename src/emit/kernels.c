@@ -77,7 +77,7 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
   Id id = root->is_called ? emit_wrapper(emitter, kernel) : root->self.id;
   // The interface is the inputs, and from SPIR-V 1.4 every variable, that the call tree uses.
   bool lists_all = emitter->requirements->version >= SPIRV_VERSION(1, 4);
-  bool multiplies = false, adds_exactly = false;
+  unsigned float_uses = 0;
   Words interface = {0};
   VECTOR(Symbol *) pending = {0};
   PUSH(scratch, &pending, root);
@@ -86,8 +86,7 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
     if (symbol->visitor == root)
       continue;
     symbol->visitor = root;
-    multiplies |= symbol->multiplies;
-    adds_exactly |= symbol->adds_exactly;
+    float_uses |= symbol->float_uses;
     if (symbol->is_variable &&
         (lists_all || storage_of(emitter, symbol->self.type) == SpvStorageClassInput))
       PUSH(scratch, &interface, symbol->self.id);
@@ -98,5 +97,5 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
       &emitter->builder, SECTION_ENTRY_POINTS, SpvOpEntryPoint,
       WORDS(emitter->shader ? SpvExecutionModelGLCompute : SpvExecutionModelKernel, id),
       kernel->name, interface.items, interface.count);
-  emit_contraction(emitter, root, id, multiplies && adds_exactly);
+  emit_contraction(emitter, root, id, float_uses == RULES_OUT_CONTRACTION);
 }

@@ -1,6 +1,7 @@
 // Calls that are one SPIR-V operation. The grammar says which arguments are ids and which literals.
 #include "builtins/handles.h"
 #include "emit/emitter.h"
+#include "emit/properties.h"
 #include "llvm/build.h"
 
 // A call on its way to being an instruction.
@@ -331,6 +332,8 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
   require_for_operands(emitter, &invocation);
   Operand result = write_operation(emitter, &invocation, words);
 
+  if (operation == GLSL(Fma) && LLVMCanValueUseFastMathFlags(call))
+    keep_association(emitter, call, result.id);
   if (callee->parts.saturates && operation <= OP(FConvert))
     builder_decorate(&emitter->builder, result.id, WORDS(SpvDecorationSaturatedConversion));
   if (callee->parts.is_rounded && is_conversion(operation))

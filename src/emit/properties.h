@@ -19,6 +19,7 @@ void emit_variable_properties(Emitter *emitter);
 
 void start_fast_math(Emitter *emitter);
 void emit_fast_math(Emitter *emitter, Value instruction, Id id);
+void keep_association(Emitter *emitter, Value instruction, Id id); // in a shader
 
 // For any instruction but the four of arithmetic, once SPV_KHR_float_controls2 is in use.
 void emit_other_fast_math(Emitter *emitter, Value instruction, Id id);

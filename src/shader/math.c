@@ -8,6 +8,7 @@ typedef struct {
   Shader *shader;
   Ir *ir;
   Type type;
+  Value call;
   Value x, y, z; // the arguments
   Operation operation;
   double factor;
@@ -35,8 +36,9 @@ static Value binary(const Use *use) {
 static Value fused(const Use *use) {
   bool is_exact =
       use->operation == OP(FmaKHR) && target_allows(use->shader->target, EXTENSION_KHR_fma);
-  return build_alike(use->shader, is_exact ? OP(FmaKHR) : GLSL(Fma),
-                     VALUES(use->x, use->y, use->z));
+  return copy_fast_math(
+      build_alike(use->shader, is_exact ? OP(FmaKHR) : GLSL(Fma), VALUES(use->x, use->y, use->z)),
+      use->call);
 }
 
 static Value with_sign_of(const Use *use, Value magnitude, Value source) {
@@ -233,7 +235,7 @@ static Value lower_intrinsic(Shader *shader, Value call) {
       ir_refuse(ir, "Vulkan has no %s for doubles", row->name);
     unsigned last = LLVMGetNumArgOperands(call) - 1;
     build_before(ir, call);
-    return row->lower(&(Use){shader, ir, LLVMTypeOf(call), operand(call, 0),
+    return row->lower(&(Use){shader, ir, LLVMTypeOf(call), call, operand(call, 0),
                              operand(call, MIN(last, 1U)), operand(call, last), row->operation,
                              row->factor});
   }

@@ -252,6 +252,25 @@ class Variables(ShaderTest):
         self.assertEqual(results[0], [6, 6])
 
 
+class Floats(ShaderTest):
+    def test_contraction_does_not_allow_reassociation(self) -> None:
+        """The sum of 2**30 and 1 rounds to the first, so taking that away again leaves nothing."""
+        self.assertEqual(self.results("""%small = uitofp i32 %input to float
+            %shifted = shl i32 %input, 30
+            %large = uitofp i32 %shifted to float
+            %sum = fadd contract float %large, %small
+            %difference = fsub contract float %sum, %large
+            %result = fptoui float %difference to i32""", [1]), [[0]])
+
+    def test_multiply_add_keeps_its_place(self) -> None:
+        for flags in ("", "reassoc"):
+            text = harness.disassemble(device.translate(shader(f"""
+                %x = load float, {POINTER} %word
+                %y = call {flags} float @llvm.fmuladd(float %x, float %x, float %x)
+                store float %y, {POINTER} %word""")))
+            self.assertEqual("NoContraction" in text, not flags)
+
+
 class Modules(unittest.TestCase):
     def test_versions(self) -> None:
         body = INPUT + """%vector = insertelement <2 x i32> zeroinitializer, i32 %input, i32 0
