@@ -263,6 +263,7 @@ Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode);
 void emit_shader_modes(Emitter *emitter, Value function, Id id);
 
 // Marks what was reached through a descriptor that may differ between invocations.
+void make_resources_coherent(Emitter *emitter);
 void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id);
 
 // ---- control.c ---------------------------------------------------------------------------------

@@ -120,6 +120,8 @@ static Id scope_id(Emitter *emitter, Value atomic) {
 }
 
 static Id semantics_id(Emitter *emitter, SpvOp opcode, LLVMAtomicOrdering ordering) {
+  if (emitter->shader && ordering > LLVMAtomicOrderingMonotonic)
+    make_resources_coherent(emitter);
   return integer_id(emitter, emitter->shader ? shader_semantics(opcode, ordering)
                                              : semantics_of_ordering(ordering));
 }

@@ -161,7 +161,27 @@ Operand define_shader_variable(Emitter *emitter, Value global) {
   }
   if (storage->is_aliased)
     builder_decorate(builder, id, WORDS(SpvDecorationAliased));
+  // An image instruction has no operand for this outside the Vulkan memory model.
+  if (storage->kind == STORAGE_IMAGE && storage->is_volatile && !storage->is_read_only)
+    builder_decorate(builder, id, WORDS(SpvDecorationVolatile));
   return (Operand){id, type};
+}
+
+static bool may_change(const Storage *resource) {
+  return !resource->is_read_only || (resource->kind == STORAGE_BUFFER && resource->is_aliased);
+}
+
+// LLVM's orderings cover all plain accesses. Those of the GLSL450 memory model cover only
+// workgroup memory and what is decorated Coherent, which costs speed where nothing is ordered.
+void make_resources_coherent(Emitter *emitter) {
+  if (emitter->shader->is_coherent)
+    return;
+  emitter->shader->is_coherent = true;
+  FOR_EACH (resource, &emitter->shader->resources)
+    for (const Storage *view = *resource; view; view = view->next_view)
+      if (view->variable && may_change(view))
+        builder_decorate(&emitter->builder, variable_symbol(emitter, view->variable)->self.id,
+                         WORDS(SpvDecorationCoherent));
 }
 
 // ---- Instructions ------------------------------------------------------------------------------

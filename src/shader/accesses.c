@@ -136,7 +136,10 @@ void plan_access(const Visit *visit) {
     storage->is_indexed_non_uniformly |=
         visit->place->is_merged || visit->shader->has_non_uniform_index;
   }
-  if (storage->kind != STORAGE_IMAGE && !LLVMIsACallInst(visit->instruction)) {
+  if (LLVMIsACallInst(visit->instruction))
+    return;
+  storage->is_volatile |= LLVMGetVolatile(visit->instruction);
+  if (storage->kind != STORAGE_IMAGE) {
     Piece whole = whole_piece(visit);
     plan_piece(visit, &whole, &(uint64_t){0});
   }

@@ -34,7 +34,7 @@ typedef struct Storage {
   const Shape *shape; // a struct for buffers and push constants; NULL for an image
   bool is_flat;       // some access doesn't fit the shape, so it is an array of `unit`-byte words
   unsigned unit, atomic_unit;
-  bool is_used, is_indexed, is_indexed_non_uniformly;
+  bool is_used, is_volatile, is_indexed, is_indexed_non_uniformly;
   bool is_aliased;           // another variable has the same binding
   struct Storage *next_view; // the same buffer as an array of what some atomic needs
   Value variable;            // what stands for it once pointers are logical
@@ -49,6 +49,7 @@ typedef struct {
   Map storages;                       // of each new variable
   Map declarations;                   // of operations
   bool has_non_uniform_index;
+  bool is_coherent; // its resources have been decorated so
 } Shader;
 
 static inline bool is_block(const Storage *storage) {

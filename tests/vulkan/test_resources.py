@@ -252,6 +252,38 @@ class Variables(ShaderTest):
         self.assertEqual(results[0], [6, 6])
 
 
+class Coherence(ShaderTest):
+    def decorated(self, decoration: str, body: str) -> list[int]:
+        """The bindings that have the decoration, of those that the body and this use."""
+        constant, texels = buffer_type("[0 x i32]", False), image("i32", 33)
+        text = harness.disassemble(device.translate(shader(f"""
+            %constant = {bind(constant, 1)}
+            %source = {element(constant, "%constant")}
+            %texels = {bind(texels, 2)}
+            %texel = {element(texels, "%texels")}
+            %result = load i32, {POINTER} %source
+            store i32 %result, {POINTER} %texel
+            {body}""" + OUTPUT)))
+        return sorted(int(binding) for name, binding in re.findall(r"(%\w+) Binding (\d)", text)
+                      if f"{name} {decoration}" in text)
+
+    def test_what_is_ordered_is_coherent(self) -> None:
+        for body, expected in {
+            "fence release": [0, 2],
+            f"atomicrmw add {POINTER} %word, i32 1 acq_rel": [0, 2],
+            f"load atomic i64, {POINTER} %word acquire, align 8": [0, 0, 2],
+            f"cmpxchg {POINTER} %word, i32 0, i32 1 monotonic acquire": [0, 2],
+            f"atomicrmw add {POINTER} %word, i32 1 monotonic": [],
+            "call void @llvm.spv.group.memory.barrier.with.group.sync()": [],
+        }.items():
+            with self.subTest(body):
+                self.assertEqual(self.decorated("Coherent", body), expected)
+
+    def test_volatile_texels(self) -> None:
+        self.assertEqual(self.decorated("Volatile", ""), [])
+        self.assertEqual(self.decorated("Volatile", f"load volatile i32, {POINTER} %texel"), [2])
+
+
 class Floats(ShaderTest):
     def test_contraction_does_not_allow_reassociation(self) -> None:
         """The sum of 2**30 and 1 rounds to the first, so taking that away again leaves nothing."""
