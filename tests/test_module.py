@@ -211,7 +211,7 @@ class Instructions(unittest.TestCase):
             'syncscope("device") acquire': (1, 0x2),
             'syncscope("workgroup") release': (2, 0x4),
             'syncscope("subgroup") acq_rel': (3, 0x8),
-            'syncscope("singlethread") monotonic': (4, 0),
+            'syncscope("singlethread") monotonic': (2, 0),
         }.items():
             with self.subTest(qualifiers):
                 text = listing(kernel(f"atomicrmw add ptr addrspace(1) %p, i32 9 {qualifiers}"))

@@ -111,11 +111,14 @@ static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands
   return count + 2 + add_alias_operands(emitter, access, &operands[count], &operands[count + 2]);
 }
 
+// A wider scope is always right. The "Validation Rules" of OpenCL's SPIR-V environment allow no
+// atomic at Invocation scope, and such a fence only on some devices.
 static Id scope_id(Emitter *emitter, Value atomic) {
   SpvScope scope = scope_of_atomic(atomic);
-  if (emitter->shader && scope != SpvScopeWorkgroup)
-    scope = scope == SpvScopeSubgroup || scope == SpvScopeInvocation ? SpvScopeWorkgroup
-                                                                     : SpvScopeDevice;
+  if (scope == SpvScopeInvocation || (emitter->shader && scope == SpvScopeSubgroup))
+    scope = SpvScopeWorkgroup;
+  else if (emitter->shader && scope == SpvScopeCrossDevice)
+    scope = SpvScopeDevice;
   return integer_id(emitter, scope);
 }
 
