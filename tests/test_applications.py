@@ -109,6 +109,13 @@ def hashcat_arguments(parameters, digests):
             for it in parameters]
 
 
+def gpu_binaries(module):
+    folder = harness.scratch_path("ocloc")
+    harness.run("ocloc", "compile", "-spirv_input", "-file", module, "-device", "tgllp",
+                "-out_dir", folder)
+    return [*folder.glob("*.bin")]
+
+
 @unittest.skipIf(b"__asan_init" in harness.FERRY.read_bytes(), "the time goes to other tools")
 class Applications(unittest.TestCase):
     def compare_kernel(self, programs, name, parameters):
@@ -150,10 +157,23 @@ class Applications(unittest.TestCase):
     def test_intels_gpu_compiler_builds_them(self):
         for module in (*map(darktable_module, DARKTABLE_PROGRAMS), hashcat_module()):
             with self.subTest(module.name):
-                folder = harness.scratch_path("ocloc")
-                harness.run("ocloc", "compile", "-spirv_input", "-file", module, "-device", "tgllp",
-                            "-out_dir", folder)
-                self.assertTrue([*folder.glob("*.bin")])
+                self.assertTrue(gpu_binaries(module))
+
+    def test_intels_gpu_compiler_builds_a_kernel_after_much_other_code(self):
+        """As in hashcat's programs when their functions aren't static."""
+        sums = "".join(f"%v{i + 1} = add nsw i32 %v{i}, %v0\n" for i in range(70000))
+        self.assertTrue(gpu_binaries(harness.translate(harness.scratch_file("late.ll", f"""
+            target triple = "spir64"
+            @table = addrspace(2) constant [2 x i32] [i32 3, i32 4]
+            declare spir_func i64 @_Z13get_global_idj(i32)
+            define spir_func void @unused(i32 %v0) {{ {sums} ret void }}
+            define spir_kernel void @test(ptr addrspace(1) %out) {{
+              %id = call spir_func i64 @_Z13get_global_idj(i32 0)
+              %entry = getelementptr i32, ptr addrspace(2) @table, i64 %id
+              %value = load i32, ptr addrspace(2) %entry
+              store i32 %value, ptr addrspace(1) %out
+              ret void
+            }}"""), harness.RUNNABLE)))
 
 
 if __name__ == "__main__":

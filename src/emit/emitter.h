@@ -33,7 +33,7 @@ typedef struct Symbol {
   unsigned defaulted_types; // of a kernel: a bit for each kind with an FPFastMathDefault
 } Symbol;
 
-// A stretch of one section.
+// A stretch of one section, or of ids.
 typedef struct {
   size_t start, end;
 } Span;
@@ -105,6 +105,7 @@ struct Emitter {
   Values mentioned;    // functions, in the order that their signatures were settled
   Map specializations; // by number and type, and the set of their ids
   Id instruction_set;
+  Span variable_ids;       // that are still free
   bool private_is_generic; // some private pointer may lead to a module-level variable
   bool has_untyped_pointers;
   bool has_half_type, carries_no_wrap;
@@ -191,6 +192,7 @@ static inline void add_word(Words *words, uint32_t word) {
 Symbol *symbol_of(Emitter *emitter, Value global);
 void note_use(Emitter *emitter, Symbol *symbol);
 Symbol *variable_symbol(Emitter *emitter, Value global); // defined by the time it returns
+void reserve_variable_ids(Emitter *emitter);
 Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type);
 void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import);
 bool is_only_accessed(Emitter *emitter, Value global);

@@ -38,6 +38,28 @@ void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import) {
                           WORDS(is_import ? SpvLinkageTypeImport : linkage_of(emitter, global)));
 }
 
+// Intel's GPU compiler, at least in version 1.0.12504, reads an entry point's interface as if it
+// were instructions, and passes over an id only if its upper half, the word count, is zero. So the
+// first ids are kept for variables, however late in a large module they are first needed.
+void reserve_variable_ids(Emitter *emitter) {
+  enum { BUILT_IN_VARIABLES = 32 };
+  Builder *builder = &emitter->builder;
+  emitter->variable_ids.start = builder->bound;
+  builder->bound += BUILT_IN_VARIABLES;
+  FOR_EACH_GLOBAL (global, emitter->ir->module)
+    builder->bound += builder->bound < UINT16_MAX;
+  emitter->variable_ids.end = builder->bound;
+}
+
+static Id define_with_low_id(Emitter *emitter, Id type, const uint32_t *operands, size_t count) {
+  Builder *builder = &emitter->builder;
+  Span *left = &emitter->variable_ids;
+  Id id = left->start < left->end ? (Id)left->start++ : builder_new_id(builder);
+  builder_write_result(builder, &builder->sections[SECTION_GLOBALS], SpvOpVariable, type, id,
+                       operands, count);
+  return id;
+}
+
 Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   Builder *builder = &emitter->builder;
   Id pointer = pointer_type_id(emitter, SpvStorageClassInput, type_id(emitter, type));
@@ -46,7 +68,7 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   if (place->pointer)
     return place->pointer;
   Symbol *symbol = place->pointer = NEW(emitter->ir->arena, Symbol);
-  Id id = builder_define(builder, SpvOpVariable, pointer, WORDS(SpvStorageClassInput));
+  Id id = define_with_low_id(emitter, pointer, WORDS(SpvStorageClassInput));
   *symbol = (Symbol){.self = {id, pointer}, .is_variable = true};
   const char *name = spirv_enumerant(KIND_BuiltIn, builtin)->name;
   builder_name(builder, id,
@@ -119,7 +141,7 @@ static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
     operands[1] = plain_id_of(emitter, initializer);
     emitter->body = outer;
   }
-  Id id = builder_define(builder, SpvOpVariable, type, operands, initializer ? 2 : 1);
+  Id id = define_with_low_id(emitter, type, operands, initializer ? 2 : 1);
   symbol->self = (Operand){id, type};
   symbol->is_variable = true;
   emit_linkage(emitter, global, id, LLVMIsDeclaration(global));

@@ -61,6 +61,7 @@ static void start_kernels(Emitter *emitter) {
   builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
               WORDS(addressing, SpvMemoryModelOpenCL));
   emitter->has_untyped_pointers = target_prefers(emitter->target, EXTENSION_KHR_untyped_pointers);
+  reserve_variable_ids(emitter);
   place_private_globals(emitter);
   start_properties(emitter);
   emitter->decorator = start_decorator(emitter);
