@@ -159,6 +159,12 @@ class Applications(unittest.TestCase):
             with self.subTest(module.name):
                 self.assertTrue(gpu_binaries(module))
 
+    def test_intels_gpu_compiler_builds_vectors_of_booleans(self):
+        """As in hashcat's vectorized search for a zero bit."""
+        for name in ("bool-arithmetic-and-ordering", "bool-vector-reductions"):
+            source = harness.ROOT / f"tests/cases/{name}.ll"
+            self.assertTrue(gpu_binaries(harness.translate(source, harness.RUNNABLE)))
+
     def test_intels_gpu_compiler_builds_a_kernel_after_much_other_code(self):
         """As in hashcat's programs when their functions aren't static."""
         sums = "".join(f"%v{i + 1} = add nsw i32 %v{i}, %v0\n" for i in range(70000))

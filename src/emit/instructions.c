@@ -20,9 +20,23 @@ static bool is_boolean(const Emitter *emitter, Type type) {
   return lane_type(type) == emitter->ir->i1;
 }
 
+// Intel's GPU compiler, at least in version 1.0.12504, aborts on OpLogicalEqual, OpLogicalNotEqual
+// and OpLogicalNot of vectors.
+static Operand emit_equality_of_masks(Emitter *emitter, Type type, Id left, Id right, bool equal) {
+  Id result = type_id(emitter, type);
+  Id none = id_of(emitter, LLVMConstNull(type)), all = id_of(emitter, LLVMConstAllOnes(type));
+  Id opposite = emit_value(emitter, SpvOpSelect, result, WORDS(right, none, all)).id;
+  return emit_value(emitter, SpvOpSelect, result,
+                    WORDS(left, equal ? right : opposite, equal ? opposite : right));
+}
+
 static Operand emit_binary_as(Emitter *emitter, Value instruction, SpvOp opcode) {
   Id left = id_of(emitter, operand(instruction, 0));
   Id right = id_of(emitter, operand(instruction, 1));
+  if ((opcode == SpvOpLogicalEqual || opcode == SpvOpLogicalNotEqual) && !emitter->shader &&
+      is_vector(LLVMTypeOf(instruction)))
+    return emit_equality_of_masks(emitter, LLVMTypeOf(instruction), left, right,
+                                  opcode == SpvOpLogicalEqual);
   return emit_value(emitter, opcode, value_type_id(emitter, LLVMTypeOf(instruction)),
                     WORDS(left, right));
 }
