@@ -275,7 +275,7 @@ class BadInput(CommandTest):
     def test_malformed_module_flags(self):
         for flag in "!{}", "!{i32 1, i32 2, i32 3}", '!{i32 1, null, i32 3}':
             text = f"{KERNEL}!llvm.module.flags = !{{!0}} !0 = {flag}"
-            self.refuse_content("verifier.*module flag", text)
+            self.refuse_content("a module flag is not", text)
 
     def test_processor_triple(self):
         self.refuse_content("x86_64", KERNEL.replace("spir64-unknown-unknown", "x86_64-linux-gnu"))

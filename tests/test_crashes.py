@@ -10,6 +10,7 @@ import unittest
 from support import harness
 from test_chains import described
 from test_command import KERNEL, CommandTest, bitcode_of
+from test_limits import LLVM_VERSION
 
 
 def limit_memory():
@@ -50,6 +51,13 @@ class DamagedInput(CommandTest):
         index = f"{number:b}"[::-1].index("1" * 38 + "0000")
         damaged = (number ^ 1 << index + 37).to_bytes(len(bitcode), "little")
         self.refuse("damaged, or too large for memory", input=damaged, preexec_fn=limit_memory)
+
+    @unittest.skipUnless(LLVM_VERSION >= 22, "older versions leave this to the verifier")
+    def test_fatal_error_keeps_its_reason(self):
+        store = "void @llvm.masked.store.v2i8.p0(<2 x i8> poison, ptr null, i32 3, <2 x i1> poison)"
+        text = KERNEL.replace("ret void", f"call {store} ret void")
+        text += "declare void @llvm.masked.store.v2i8.p0(<2 x i8>, ptr, i32, <2 x i1>)"
+        self.refuse("not valid LLVM IR: Invalid alignment", input=text.encode())
 
     def test_cycle_that_the_verifier_never_leaves(self):
         text = described("store i8 1, ptr addrspace(1) %out, !dbg !0",

@@ -5,6 +5,7 @@ takes gigabytes.
 """
 
 import os
+import re
 import struct
 import unittest
 
@@ -12,7 +13,8 @@ from support import harness
 from support.capped import error_of, lines
 
 GLOBAL, SHARED = "ptr addrspace(1)", "ptr addrspace(3)"
-HAS_SHADERS = "LLVM 19." not in harness.run(harness.FERRY, "--version")
+LLVM_VERSION = int(re.findall(r"LLVM (\d+)", harness.run(harness.FERRY, "--version"))[0])
+HAS_SHADERS = LLVM_VERSION >= 22
 
 
 def kernel(body="", before="", attachments=""):

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <llvm-c/ErrorHandling.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,7 @@ static void say(const char *first, const char *second) {
   const char *parts[] = {"ferry: error: ", input_name, ": ", first, second};
   size_t length = 0;
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-    for (const char *next = parts[i]; *next && length < sizeof line - 1; next++)
+    for (const char *next = parts[i]; *next && *next != '\n' && length < sizeof line - 1; next++)
       line[length++] = *next;
   line[length++] = '\n';
   (void)!write(error_stream, line, length);
@@ -44,6 +45,7 @@ static _Noreturn void give_up(const char *first, const char *second) {
 static _Noreturn void blame_input(Verdict verdict) {
   static const char *const reasons[VERDICT_END] = {
       [VERDICT_INVALID] = "is damaged: LLVM rejects it",
+      [VERDICT_FATAL_ERROR] = "is damaged: LLVM gives up on it",
       [VERDICT_CRASH] = "is damaged: LLVM crashes while reading or verifying it",
       [VERDICT_OUT_OF_STACK] = "nests too deeply: LLVM runs out of stack reading or verifying it",
       [VERDICT_ABORT] = "is damaged, or too large for memory: LLVM aborts while reading it",
@@ -72,6 +74,12 @@ static void on_crash(Verdict symptom, int number) {
   _Exit(EXIT_FAILURE);
 }
 
+static void on_fatal_error(const char *reason) {
+  if (hold_trial(input_bytes) == VERDICT_FATAL_ERROR)
+    give_up(is_bitcode(input_bytes) ? "the bitcode is damaged: " : "not valid LLVM IR: ", reason);
+  give_up("internal error: please report that LLVM has given up: ", reason);
+}
+
 // A translation that is slow for any other reason goes on.
 static void on_long_wait(int number) {
   (void)number;
@@ -96,6 +104,7 @@ void catch_crashes(const char *name, Bytes input) {
   input_name = name;
   input_bytes = input;
   on_fatal_signals(on_crash);
+  LLVMInstallFatalErrorHandler(on_fatal_error);
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_long_wait, .sa_flags = SA_RESTART}, NULL);
   alarm((unsigned)(1 + input.size / BYTES_PER_SECOND));
   if (is_bitcode(input) && !KEEPS_REPORTS)

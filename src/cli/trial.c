@@ -46,16 +46,10 @@ static void catch_signal(int number) {
   sigaction(number, &action, NULL);
 }
 
-static void on_fatal_error(const char *reason) {
-  (void)reason;
-  fatal_handler(VERDICT_INVALID, SIGABRT);
-}
-
 void on_fatal_signals(void (*handler)(Verdict verdict, int number)) {
   static char stack[1 << 16];
   fatal_handler = handler;
   stack_start = (uintptr_t)__builtin_frame_address(0);
-  LLVMInstallFatalErrorHandler(on_fatal_error);
   sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
   for (size_t i = 0; i < SIGNAL_COUNT; i++)
     catch_signal(fatal_signals[i]);
@@ -84,9 +78,15 @@ static void exit_with_verdict(Verdict verdict, int number) {
   _Exit((int)verdict);
 }
 
+static void exit_on_fatal_error(const char *reason) {
+  (void)reason;
+  _Exit(VERDICT_FATAL_ERROR);
+}
+
 static Verdict read_and_verify(Bytes input) {
   static const char mark[] = "\xEF\xBB\xBF";
-  size_t skipped = input.size >= strlen(mark) && !memcmp(input.start, mark, strlen(mark)) ? 3 : 0;
+  size_t skipped =
+      input.size >= strlen(mark) && !memcmp(input.start, mark, strlen(mark)) ? strlen(mark) : 0;
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(
       (const char *)input.start + skipped, input.size - skipped, "");
   LLVMModuleRef module;
@@ -102,6 +102,7 @@ void stand_trial_if_asked(int count, char **arguments) {
     return;
   Bytes input = read_file("-");
   on_fatal_signals(exit_with_verdict);
+  LLVMInstallFatalErrorHandler(exit_on_fatal_error);
   limit_in_proportion(input.size);
   _Exit((int)read_and_verify(input));
 }

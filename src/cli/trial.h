@@ -8,6 +8,7 @@
 typedef enum {
   VERDICT_FINE, // also if there could be no trial
   VERDICT_INVALID = 10,
+  VERDICT_FATAL_ERROR,
   VERDICT_CRASH,
   VERDICT_OUT_OF_STACK,
   VERDICT_ABORT, // which is what LLVM and the C++ runtime do when memory runs out

@@ -82,22 +82,24 @@ static void check_reading(Input *input, char *message) {
     job_fail(input->job, FAULT_INVALID, "the bitcode is damaged or truncated: %s", message);
 }
 
-// LLVM's own way to read a flag takes it that the module has been verified.
-static bool has_current_debug_version(Input *input) {
-  enum { NAME = 1, VALUE };
+// LLVM's verifier looks flags up before it has checked them, and crashes on one without a name.
+static void check_module_flags(Input *input) {
+  enum { NAME = 1, OPERANDS = 3 };
   Arena *arena = &input->job->arena;
   Values flags = named_nodes(&(Ir){.module = input->module}, arena, "llvm.module.flags");
   FOR_EACH (flag, &flags) {
     Values operands = node_operands(arena, *flag);
-    if (slice_is(node_string(operands, NAME), "Debug Info Version"))
-      return node_number(operands, VALUE, 0) == LLVMDebugMetadataVersion();
+    if (operands.count != OPERANDS || !operands.items[NAME] ||
+        !LLVMIsAMDString(operands.items[NAME]))
+      job_fail(input->job, FAULT_INVALID, "a module flag is not a behaviour, a name and a value");
   }
-  return false;
 }
 
 // LLVM's own tools likewise drop debug information that is broken or of another version.
 static void verify_module(Input *input) {
-  if (!input->is_streamed && !has_current_debug_version(input))
+  check_module_flags(input);
+  if (LLVMGetModuleDebugMetadataVersion(input->module) != LLVMDebugMetadataVersion() &&
+      !input->is_streamed)
     LLVMStripModuleDebugInfo(input->module);
   bool debug_info_is_broken = false;
   if (job_own_message(input->job, accessor_verify_module(input->module, &debug_info_is_broken))) {

@@ -34,7 +34,7 @@ ROUND = 60
 VARIANTS = 6
 
 # A word of one of these patterns can mostly stand where another did.
-NUMBERS = "0 1 2 3 4 5 7 16 17 33 255 256 65536 2147483647 4294967295 -1"
+NUMBER = r"(?<=\d )-?\d+(?=[,)}\]>\n])|(?<=: )\d+"
 EXCHANGES = {
     r"(?<![%@.\w])i\d+\b": "i1 i3 i8 i16 i24 i32 i64 i65 i128 i200",
     r"\b(half|bfloat|float|double)\b": "half bfloat float double",
@@ -42,7 +42,7 @@ EXCHANGES = {
     r"(?<=\[)\d+(?= x)": "0 1 2 3 17 300",
     r"(?<=addrspace\()\d+": "0 1 2 3 4 5 7 9 10 11 12 13",
     r"(?<=align )\d+": "1 2 4 8 64",
-    r"(?<=\d )-?\d+(?=[,)}\]>\n])|(?<=: )\d+": NUMBERS,
+    NUMBER: "0 1 2 3 4 5 7 16 17 33 255 256 65536 2147483647 4294967295 -1",
     r"\b(add|sub|mul|udiv|sdiv|urem|srem|shl|lshr|ashr|and|or|xor)(?= [i<])":
         "add sub mul udiv sdiv urem srem shl lshr ashr and or xor",
     r"\b(undef|poison|zeroinitializer|null)\b": "undef poison zeroinitializer",
@@ -50,14 +50,17 @@ EXCHANGES = {
     r"\bspirv?(32|64)\b": "spir spir64 spirv32 spirv64",
     r"(?<=[ (])%[\w.]+(?=[,)\n])": "undef poison zeroinitializer",
 }
-BORROWED = (r"(?<=[ {])!\d+", r"(?<=[ (])%[\w.]+(?=[,)\n])", r'!"[^"]*"', r"@[\w.]+")
+
+# Other words of the module can. LLVM's parser doesn't survive a pointer to an intrinsic.
+BORROWED = (r"(?<=[ {])!\d+", r"(?<=[ (])%[\w.]+(?=[,)\n])", r'!"[^"]*"', r"@(?!llvm)[\w.]+")
 
 
 def exchanged(text: str, random: Random) -> str:
     """One word, at one place or everywhere, becomes another of its kind."""
     pattern = random.choice([*EXCHANGES, *BORROWED])
     found = list(re.finditer(pattern, text))
-    if not found:
+    # Nor does it survive an odd alignment in the old form of a masked access.
+    if not found or (pattern == NUMBER and "@llvm.masked." in text):
         return text
     old = random.choice(found)
     borrows = pattern in BORROWED and (pattern not in EXCHANGES or random.random() < 0.5)
