@@ -170,6 +170,114 @@ class Extensions(unittest.TestCase):
         self.assert_kept(source, allowing("KHR_cooperative_matrix"), "OpFAdd",
                          r"(?s)(%\w+) = OpTypeCooperativeMatrixKHR.*LengthKHR %uint \1\n")
 
+    def test_elements_of_a_cooperative_matrix(self):
+        wrapped, generic = "{" + MATRIX.format("float") + "}", "ptr addrspace(4)"
+        ir = module(f"""%slot = alloca {wrapped}
+            %any = addrspacecast ptr %slot to {generic}
+            %element = call {generic} @__spirv_AccessChain({generic} %any, i32 1)
+            store float 2.0, {generic} %element""",
+                    f"declare {generic} @__spirv_AccessChain({generic}, i32)")
+        for more in [], ["KHR_untyped_pointers"]:
+            self.assert_kept(ir, allowing("KHR_cooperative_matrix", *more),
+                             "OpAccessChain %_ptr_Generic_float")
+        self.assert_refused(module(f"call {GLOBAL} @__spirv_AccessChain({GLOBAL} %in, i32 1)",
+                                   f"declare {GLOBAL} @__spirv_AccessChain({GLOBAL}, i32)"),
+                            "cooperative matrix")
+
+    def test_a_constant_matrix_is_made_where_it_is_used(self):
+        ir = assembly.lift(assembly.assemble(assembly.kernel(
+            "OpCooperativeMatrixStoreKHR %out %sevens %uint_0 %uint_8",
+            """%matrix = OpTypeCooperativeMatrixKHR %uint %uint_3 %uint_8 %uint_8 %uint_2
+               %sevens = OpConstantComposite %matrix %uint_7""")))
+        listing = harness.disassemble(harness.translate(ir, allowing("KHR_cooperative_matrix")))
+        self.assertRegex(listing, r"(%\w+) = OpCompositeConstruct %\w+ %uint_7\s+"
+                                  r"OpCooperativeMatrixStoreKHR %\w+ \1")
+
+    def test_what_comes_back_as_plain_ir(self):
+        ir = assembly.lift(assembly.assemble(assembly.kernel(
+            """%five = OpCompositeExtract %uint %fives 2 1
+               %one = OpCompositeConstructReplicateEXT %single %five
+               %twice = OpIAdd %single %one %one
+               %ten = OpCompositeExtract %uint %twice 0
+               %tens = OpCompositeConstructReplicateEXT %triple %ten
+               %last = OpCompositeExtract %uint %tens 2
+               %real = OpConvertUToF %float %last
+               %fused = OpFmaKHR %float %real %real %float_3
+               %frozen = OpFreezeKHR %float %fused
+               %result = OpConvertFToU %uint %frozen
+               OpStore %out %result""",
+            """%single = OpTypeVector %uint 1
+               %triple = OpTypeVectorIdEXT %uint %uint_3
+               %rows = OpTypeArray %triple %uint_4
+               %row = OpConstantCompositeReplicateEXT %triple %uint_5
+               %fives = OpConstantCompositeReplicateEXT %rows %row""")))
+        self.assertEqual(assembly.declared_functions(ir), set())
+        self.assert_computes(ir, struct.pack("I", 103))
+
+    def test_abort_ends_its_block(self):
+        flag, stop = allowing("KHR_abort"), r"OpAbortKHR %uint {}\s+(%\w+ = OpLabel|OpFunctionEnd)"
+        after = f"\nstore i32 1, {GLOBAL} %out"
+        self.assert_kept(module("call void @__spirv_AbortKHR(i32 7)" + after,
+                                "declare void @__spirv_AbortKHR(i32)"),
+                         flag, stop.format("%uint_7"))
+        trap = module("call void @llvm.trap()" + after, "declare void @llvm.trap()")
+        self.assert_kept(trap, flag, stop.format("%uint_4294967295"))
+        self.assertNotIn("Abort", harness.disassemble(harness.translate(trap, "--spirv-ext=+all")))
+
+    def test_fused_multiply_add(self):
+        ir = module(f"""%x = load float, {GLOBAL} %in
+                        %r = call float @llvm.fma.f32(float %x, float %x, float %x)""",
+                    "declare float @llvm.fma.f32(float, float, float)")
+        self.assert_kept(ir, allowing("KHR_fma"), "OpFmaKHR")
+        self.assert_kept(ir, "--spirv-ext=+all", "OpExtInst %float %\\w+ fma")
+
+    def test_narrow_floats_from_wide_ones(self):
+        self.assert_kept(unary("__builtin_spirv_ConvertFP32ToE4M3EXT", "float", "i8"),
+                         allowing("EXT_float8"), r"OpFConvert %fp8e4m3")
+
+    def test_long_vectors_reach_builtins_whole(self):
+        flag, five = allowing("EXT_long_vector"), "<5 x float>"
+        convert = unary("__spirv_ConvertFToS_Rint5", five, "<5 x i32>")
+        self.assertIn("OpConvertFToS %v5uint",
+                      harness.disassemble(harness.translate(convert, flag)))
+        self.assert_refused(convert, "SPV_EXT_long_vector")
+        self.assert_refused(unary("__spirv_ocl_fabs", five, five), "no vector of 5 lanes", flag)
+
+    def test_a_counted_array_stays_one_of_variable_length(self):
+        ir = module(f"%slot = alloca i32, i32 3\nstore ptr %slot, {GLOBAL} %out")
+        self.assert_kept(ir, allowing("INTEL_variable_length_array"), "OpVariableLengthArray")
+        self.assert_kept(ir, "--spirv-ext=+all", "OpTypeArray %uint %uint_3")
+
+    def test_an_arithmetic_fence_holds_without_its_extension(self):
+        self.assert_computes(module(f"""%slot = alloca float
+            store volatile float 1.0, ptr %slot
+            %one = load volatile float, ptr %slot
+            %sum = fadd fast float %one, 0x4190000000000000
+            %fenced = call float @llvm.arithmetic.fence.f32(float %sum)
+            %rest = fsub fast float %fenced, 0x4190000000000000
+            %result = fadd float %rest, 2.0
+            store float %result, {GLOBAL} %out""",
+                                    "declare float @llvm.arithmetic.fence.f32(float)"),
+                             struct.pack("f", 2))
+
+    @unittest.skipIf("LLVM 22" not in harness.run(harness.FERRY, "--version"), "needs LLVM 22")
+    def test_the_back_ends_barrier_and_waves_in_kernels(self):
+        self.assert_kept(module(f"""call void @llvm.spv.group.memory.barrier.with.group.sync()
+            %votes = call <4 x i32> @llvm.spv.wave.ballot(i1 true)
+            %index = call i32 @llvm.spv.flattened.thread.id.in.group()
+            %other = call i32 @llvm.spv.wave.readlane.i32(i32 %index, i32 1)
+            %sum = call float @llvm.spv.wave.reduce.sum.f32(float 1.0)
+            store i32 %other, {GLOBAL} %out""", """
+            declare void @llvm.spv.group.memory.barrier.with.group.sync()
+            declare <4 x i32> @llvm.spv.wave.ballot(i1)
+            declare i32 @llvm.spv.flattened.thread.id.in.group()
+            declare i32 @llvm.spv.wave.readlane.i32(i32, i32)
+            declare float @llvm.spv.wave.reduce.sum.f32(float)"""), "--spirv-ext=-all",
+                         "OpControlBarrier %uint_2 %uint_2", "BuiltIn LocalInvocationIndex",
+                         "OpGroupNonUniformBallot %v4uint %uint_3 %true",
+                         r"OpGroupNonUniformShuffle %uint %uint_3 %\w+ %uint_1",
+                         "OpGroupNonUniformFAdd %float %uint_3 Reduce")
+
     def test_unknown_intrinsics_are_imported_on_request(self):
         source = unary("llvm.vendor.thing", "i32", "i32")
         for prefixes in "", "=x,llvm.ven":

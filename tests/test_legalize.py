@@ -314,6 +314,8 @@ class Interfaces(LegalizeTest):
             (kernel("call i32 @llvm.fptosi.sat(<2 x float> poison)"), "these types.*fptosi"),
             (kernel(f"call void @__spirv_Store({GLOBAL} %out)")
              + f"declare void @__spirv_Store({GLOBAL})", "takes more than 1"),
+            (kernel("call <2 x float> @_Z3maxDv2_ff(<2 x float> poison)")
+             + "declare <2 x float> @_Z3maxDv2_ff(<2 x float>, float)", "type differs.*max"),
         ]:
             with self.subTest(pattern):
                 self.assert_refused(text, pattern)

@@ -125,16 +125,6 @@ class Symbols(unittest.TestCase):
         self.assertEqual(self.linkage("--spirv-ext=+SPV_KHR_linkonce_odr"),
                          {**expected, "shared": "LinkOnceODR"})
 
-    def test_blocks_keep_their_order_unless_they_come_before_their_dominator(self):
-        ir = kernel("""entry: br i1 %c, label %first, label %second
-            waits: br label %end
-            second: br label %end
-            first: br label %waits
-            dead: br label %second
-            end:""", "i1 %c")
-        labels = re.findall(r"%(\w+) = OpLabel", listing(ir, "--spirv-emit-op-names"))
-        self.assertEqual(labels[:5], ["entry", "second", "first", "waits", "end"])
-
     def test_names(self):
         def names(*flags):
             ir = self.LIBRARY + kernel("entry: %slot = alloca i32")

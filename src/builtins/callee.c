@@ -218,7 +218,9 @@ static void classify_intrinsic(const Target *target, Callee *callee, bool is_kno
   callee->kind = CALLEE_INTRINSIC;
   if (direct && has_intrinsic(target, direct)) {
     callee->kind = CALLEE_OPERATION;
-    callee->operation = direct->operation;
+    bool is_fused = direct->operation == STD(Fma) && !target->is_shader &&
+                    target_prefers(target, EXTENSION_KHR_fma);
+    callee->operation = is_fused ? OP(FmaKHR) : direct->operation;
     callee->used_arguments = direct->arguments;
   }
 }

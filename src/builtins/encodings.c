@@ -2,6 +2,8 @@
 
 static const Encoding encodings[] = {
     {"FP16", 16, SpvOpTypeFloat, PLAIN_ENCODING},
+    {"FP32", 32, SpvOpTypeFloat, PLAIN_ENCODING},
+    {"FP64", 64, SpvOpTypeFloat, PLAIN_ENCODING},
     {"BF16", 16, SpvOpTypeFloat, SpvFPEncodingBFloat16KHR},
     {"E4M3", 8, SpvOpTypeFloat, SpvFPEncodingFloat8E4M3EXT},
     {"E5M2", 8, SpvOpTypeFloat, SpvFPEncodingFloat8E5M2EXT},

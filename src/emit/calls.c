@@ -1,6 +1,6 @@
 // Calls of the module's own functions, of imports, through pointers and of inline assembly.
 #include "emit/emitter.h"
-#include "llvm/signature.h"
+#include "properties/attributes.h"
 
 // A by-value parameter points to function memory, so a generic argument is copied there first.
 static Id argument_id(Emitter *emitter, Value argument, Id type) {
@@ -54,7 +54,7 @@ static Id assembly_id(Emitter *emitter, Value assembly, Id result, Id function_t
 
 // What is passed in memory has its size only from its pointer's type.
 static Id passed_type(Emitter *emitter, Value call, unsigned index) {
-  for (const Passing *passing = passings; passing < passings + PASSING_COUNT; passing++) {
+  FOR_EACH_PASSING (passing) {
     LLVMAttributeRef found = call_attribute(emitter->ir, call, index + 1, passing->attribute);
     if (found && passing->has_type)
       return pointer_type_id(emitter,
@@ -66,7 +66,7 @@ static Id passed_type(Emitter *emitter, Value call, unsigned index) {
 
 static void describe_passing(Emitter *emitter, Value call, Id id) {
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-    for (const Passing *passing = passings; passing < passings + PASSING_COUNT; passing++)
+    FOR_EACH_PASSING (passing)
       if (call_attribute(emitter->ir, call, i + 1, passing->attribute))
         builder_decorate(&emitter->builder, id,
                          WORDS(SPIRV_ARGUMENT_ATTRIBUTE, i, passing->meaning));

@@ -77,30 +77,6 @@ void plan_blocks(Emitter *emitter, Blocks blocks) {
   }
 }
 
-// Some runtimes' code is only as good as the order of the blocks, so the input's is kept, but for a
-// block that comes before every branch to it: SPIR-V wants each after those that dominate it.
-Blocks lay_out_blocks(Emitter *emitter, Value function) {
-  Arena *scratch = emitter->ir->scratch;
-  Blocks order = {0}, ready = {0};
-  FOR_EACH_BLOCK (block, function) {
-    BlockInfo *info = block_info(emitter, block);
-    if (info && (info->is_reached || !order.count))
-      PUSH(scratch, &ready, block);
-    else if (info)
-      info->is_waiting = true;
-    while (ready.count) {
-      PUSH(scratch, &order, POP(&ready));
-      for (unsigned i = successor_count(LAST(&order)); i--;) {
-        BlockInfo *next = block_info(emitter, successor(LAST(&order), i));
-        if (next->is_waiting && !next->is_reached)
-          PUSH(scratch, &ready, successor(LAST(&order), i));
-        next->is_reached = true;
-      }
-    }
-  }
-  return order;
-}
-
 static Id detour_between(const Emitter *emitter, Id from, Id to) {
   return (Id)map_get(&emitter->body.detours, PAIR_KEY(from, to)).number;
 }

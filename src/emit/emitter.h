@@ -58,7 +58,6 @@ typedef struct {
   Value loop_hints;            // of the loop that this block heads
   Block latch;
   bool is_merge;
-  bool is_reached, is_waiting; // from a block that has its place, and for one
 } BlockInfo;
 
 // Where the operand of a phi goes once its value is known.
@@ -90,6 +89,7 @@ typedef struct {
   Words *code;        // where instructions go; NULL in an initializer, where they become constants
   Id label;           // of the current block; 0 in the prologue
   size_t variable_count;
+  bool has_aborted; // which ends the block before its terminator
 } Body;
 
 struct Emitter {
@@ -245,11 +245,13 @@ Id result_type_id(Emitter *emitter, Value value);
 
 Operand emit_function_address(Emitter *emitter, Value function);
 
-// ---- encodings.c, specializations.c ------------------------------------------------------------
+// ---- encodings.c, matrices.c, specializations.c -------------------------------------------------
 
 Id encoded_type_id(Emitter *emitter, const Encoding *encoding);
-void require_matrix_of(Emitter *emitter, const Encoding *component); // which may be NULL
 Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding);
+
+void require_matrix_of(Emitter *emitter, const Encoding *component); // which may be NULL
+Operand emit_matrix_element(Emitter *emitter, Value call, const Callee *callee);
 
 Operand emit_specialization(Emitter *emitter, Value call);
 Operand emit_specialized_composite(Emitter *emitter, Value call);
@@ -264,14 +266,14 @@ Operand emit_texel_pointer(Emitter *emitter, Value call);
 Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode);
 void emit_shader_modes(Emitter *emitter, Value function, Id id);
 
-// Marks what was reached through a descriptor that may differ between invocations.
 void make_resources_coherent(Emitter *emitter);
+
+// Marks what was reached through a descriptor that may differ between invocations.
 void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id);
 
 // ---- control.c ---------------------------------------------------------------------------------
 
 void plan_blocks(Emitter *emitter, Blocks blocks);
-Blocks lay_out_blocks(Emitter *emitter, Value function);
 void finish_blocks(Emitter *emitter);
 Operand emit_phi(Emitter *emitter, Value phi);
 Operand emit_terminator(Emitter *emitter, Value terminator);

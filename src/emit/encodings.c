@@ -7,18 +7,11 @@ Id encoded_type_id(Emitter *emitter, const Encoding *encoding) {
   if (encoding->encoding != PLAIN_ENCODING)
     return builder_intern(&emitter->builder, SpvOpTypeFloat, 0,
                           WORDS(encoding->bits, encoding->encoding));
-  return value_type_id(emitter, encoding->opcode == SpvOpTypeInt
-                                    ? integer_type(ir, encoding->bits)
-                                    : LLVMHalfTypeInContext(ir->context));
-}
-
-void require_matrix_of(Emitter *emitter, const Encoding *component) {
-  if (!component || (component->opcode == SpvOpTypeFloat && component->encoding == PLAIN_ENCODING))
-    return;
-  require_capability(emitter->requirements,
-                     component->bits == 16  ? SpvCapabilityBFloat16CooperativeMatrixKHR
-                     : component->bits == 8 ? SpvCapabilityFloat8CooperativeMatrixEXT
-                                            : SpvCapabilityInt4CooperativeMatrixINTEL);
+  if (encoding->opcode == SpvOpTypeInt)
+    return value_type_id(emitter, integer_type(ir, encoding->bits));
+  return value_type_id(emitter, encoding->bits == 16   ? LLVMHalfTypeInContext(ir->context)
+                                : encoding->bits == 32 ? ir->f32
+                                                       : ir->f64);
 }
 
 // Several narrow numbers may be packed into each of the integers that hold them.

@@ -1,6 +1,6 @@
 // What a kernel may assume about floats: fast-math flags, their defaults, and contraction.
 #include "emit/properties.h"
-#include "llvm/metadata.h"
+#include "properties/attributes.h"
 
 // "+all" is not enough to bring SPV_KHR_float_controls2 into a module that can do without it, since
 // nearly every module has a flag that would, and few runtimes would then load it.
@@ -16,30 +16,10 @@ void start_fast_math(Emitter *emitter) {
   emitter->has_float_controls2 = emitter->has_fast_math_defaults || permit == PERMIT_BY_NAME;
 }
 
-static uint32_t mode_of(LLVMFastMathFlags flags) {
-  static const struct {
-    LLVMFastMathFlags flags;
-    uint32_t mode;
-  } modes[] = {
-      {LLVMFastMathNoNaNs, SpvFPFastMathModeNotNaNMask},
-      {LLVMFastMathNoInfs, SpvFPFastMathModeNotInfMask},
-      {LLVMFastMathNoSignedZeros, SpvFPFastMathModeNSZMask},
-      {LLVMFastMathAllowReciprocal, SpvFPFastMathModeAllowRecipMask},
-      {LLVMFastMathAllowContract, SpvFPFastMathModeAllowContractMask},
-      {LLVMFastMathAllowReassoc, SpvFPFastMathModeAllowReassocMask},
-      {LLVMFastMathAll, SpvFPFastMathModeFastMask | SpvFPFastMathModeAllowTransformMask},
-  };
-  uint32_t mode = 0;
-  for (size_t i = 0; flags && i < COUNT_OF(modes); i++)
-    if ((flags & modes[i].flags) == modes[i].flags)
-      mode |= modes[i].mode;
-  return mode;
-}
-
 // An instruction without flags is exact in LLVM, and has to say so where there are defaults.
 void emit_fast_math(Emitter *emitter, Value instruction, Id id) {
   const uint32_t intel = SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeAllowReassocMask;
-  uint32_t mode = mode_of(LLVMGetFastMathFlags(instruction));
+  uint32_t mode = fast_math_to_spirv(LLVMGetFastMathFlags(instruction));
   if (emitter->has_float_controls2)
     mode &= ~(uint32_t)SpvFPFastMathModeFastMask;
   else if (emitter->target->extensions[EXTENSION_INTEL_fp_fast_math_mode] == PERMIT_BY_NAME)
@@ -59,7 +39,10 @@ void emit_fast_math(Emitter *emitter, Value instruction, Id id) {
 // Vulkan may reassociate whatever lacks NoContraction ("Evaluation of Expressions"), which LLVM's
 // `contract` alone doesn't allow.
 void keep_association(Emitter *emitter, Value instruction, Id id) {
-  if (!(LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc))
+  Contraction contraction = emitter->target->contraction;
+  if (contraction == CONTRACTION_ON
+          ? !(LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc)
+          : contraction == CONTRACTION_OFF)
     builder_decorate(&emitter->builder, id, WORDS(SpvDecorationNoContraction));
 }
 

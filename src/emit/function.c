@@ -3,6 +3,7 @@
 #include "emit/decorations.h"
 #include "emit/emitter.h"
 #include "emit/properties.h"
+#include "properties/attributes.h"
 #include "llvm/flow.h"
 
 // A settled signature never changes: whichever comes first, a call or the definition, decides the
@@ -63,28 +64,15 @@ static uint32_t function_control(const Emitter *emitter, Value function) {
 
 // `index` is LLVM's, so that the result's attributes go on the function itself.
 static void decorate_attributes(Emitter *emitter, Value function, unsigned index, Id id) {
-  static const struct {
-    Attribute attribute;
-    SpvFunctionParameterAttribute meaning;
-  } flags[] = {
-      {ATTRIBUTE_ZERO_EXTEND, SpvFunctionParameterAttributeZext},
-      {ATTRIBUTE_SIGN_EXTEND, SpvFunctionParameterAttributeSext},
-      {ATTRIBUTE_BY_VALUE, SpvFunctionParameterAttributeByVal},
-      {ATTRIBUTE_STRUCT_RETURN, SpvFunctionParameterAttributeSret},
-      {ATTRIBUTE_NO_ALIAS, SpvFunctionParameterAttributeNoAlias},
-      {ATTRIBUTE_NO_CAPTURE, SpvFunctionParameterAttributeNoCapture},
-      {ATTRIBUTE_CAPTURES, SpvFunctionParameterAttributeNoCapture},
-      {ATTRIBUTE_READ_ONLY, SpvFunctionParameterAttributeNoWrite},
-      {ATTRIBUTE_READ_NONE, SpvFunctionParameterAttributeNoReadWrite},
-  };
   Builder *builder = &emitter->builder;
   const Ir *ir = emitter->ir;
   if (emitter->shader || !LLVMGetAttributeCountAtIndex(function, index))
     return;
-  for (size_t i = 0; i < COUNT_OF(flags); i++) {
-    LLVMAttributeRef found = function_attribute(ir, function, index, flags[i].attribute);
-    if (found && (flags[i].attribute != ATTRIBUTE_CAPTURES || !LLVMGetEnumAttributeValue(found)))
-      builder_decorate(builder, id, WORDS(SpvDecorationFuncParamAttr, flags[i].meaning));
+  for (size_t i = 0; i < PARAMETER_ATTRIBUTE_COUNT; i++) {
+    const ParameterAttribute *row = &parameter_attributes[i];
+    LLVMAttributeRef found = function_attribute(ir, function, index, row->attribute);
+    if (found && (row->attribute != ATTRIBUTE_CAPTURES || !LLVMGetEnumAttributeValue(found)))
+      builder_decorate(builder, id, WORDS(SpvDecorationFuncParamAttr, row->meaning));
   }
   if (index == LLVMAttributeReturnIndex)
     return;
@@ -179,6 +167,7 @@ static void write_definition_header(Emitter *emitter, Value function, Symbol *sy
 static void emit_block(Emitter *emitter, Block block, bool is_entry) {
   Body *body = &emitter->body;
   body->label = block_info(emitter, block)->label;
+  body->has_aborted = false;
   if (!is_entry)
     emit_effect(emitter, SpvOpLabel, WORDS(body->label));
   bool names_all = emitter->target->names_every_value;
@@ -191,6 +180,8 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
       debug_instruction(emitter->debug, instruction);
     Id first_new = emitter->builder.bound;
     Operand result = emit_instruction(emitter, instruction, LLVMGetInstructionOpcode(instruction));
+    if (body->has_aborted)
+      break;
     if (!result.id)
       continue;
     map_put_number(emitter->ir->scratch, &body->values, KEY(instruction), pack_operand(result));
@@ -229,8 +220,6 @@ void emit_function(Emitter *emitter, Value function) {
       emitter->shader ? order_shader(emitter, function) : order_kernel(emitter, function);
   write_definition_header(emitter, function, function_symbol(emitter, function, NULL));
   plan_blocks(emitter, blocks);
-  if (!emitter->shader && blocks.count > 2)
-    blocks = lay_out_blocks(emitter, function);
   if (emitter->debug)
     debug_function(emitter->debug, function);
   FOR_EACH (block, &blocks)

@@ -91,6 +91,8 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
   Operation operation = invocation->callee->operation;
   if (!index && (operation == OP(CooperativeMatrixLengthKHR) || is_untyped_chain(operation)))
     return type_id(emitter, LLVMTypeOf(argument));
+  if (operation == OP(AbortKHR))
+    return index ? plain_id_of(emitter, argument) : type_id(emitter, LLVMTypeOf(argument));
   if ((operation == OP(Any) || operation == OP(All)) &&
       lane_type(LLVMTypeOf(argument)) != emitter->ir->i1)
     return emit_value(
@@ -242,6 +244,8 @@ static void fit_arguments(const Ir *ir, Invocation *invocation) {
   Values *arguments = &invocation->arguments;
   if (operation == OP(GenericCastToPtr) && arguments->count == 2)
     arguments->count = 1;
+  if (operation == OP(AbortKHR) && arguments->count == 1) // stands for its own type too
+    PUSH(ir->scratch, arguments, arguments->items[0]);
   if (is_untyped_chain(operation) && arguments->count && LLVMIsAAllocaInst(arguments->items[0])) {
     Value held = LLVMGetPoison(LLVMGetAllocatedType(arguments->items[0]));
     PUSH(ir->scratch, arguments, held);
@@ -287,8 +291,13 @@ static Operand write_operation(Emitter *emitter, const Invocation *invocation, c
     if (spirv_has_result(invocation->entry) || invocation->result != emitter->ir->void_type)
       ir_reject(emitter->ir, "Op%s doesn't give the call's result", invocation->entry->name);
     emit_effect(emitter, operation, words->items, words->count);
+    emitter->body.has_aborted = operation == OP(AbortKHR);
     return (Operand){0};
   }
+  if (is_extended && is_vector(invocation->result) &&
+      !target_has_vector(emitter->target, lane_count(invocation->result)))
+    ir_refuse(emitter->ir, "%s takes no vector of %u lanes", invocation->entry->name,
+              lane_count(invocation->result));
   Id type = value_type_id(emitter, invocation->result);
   if (operation == OP(ConstantSampler) || operation == OP(ConstantPipeStorage))
     return (Operand){builder_intern(&emitter->builder, operation, type, words->items, words->count),
@@ -297,31 +306,8 @@ static Operand write_operation(Emitter *emitter, const Invocation *invocation, c
                     words->count);
 }
 
-Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
+static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *callee) {
   Operation operation = callee->operation;
-  if (operation_set(operation) == OPERATION_VARIABLE)
-    return emit_builtin_read(emitter, call, operation_number(operation));
-  if (callee->intrinsic.length && operation == OP(CopyMemorySized))
-    return emit_copy(emitter, call);
-  if (operation == OP(LifetimeStart) || operation == OP(LifetimeStop))
-    return emit_lifetime(emitter, call, operation);
-  if (operation == OP(FPGARegALTERA) && LLVMGetNumArgOperands(call) == 1 &&
-      LLVMTypeOf(call) == operand_type(call, 0)) {
-    Operand input = operand_of(emitter, operand(call, 0));
-    return emit_value(emitter, operation, input.type, WORDS(input.id));
-  }
-  if (operation == OP(SpecConstant))
-    return emit_specialization(emitter, call);
-  if (operation == OP(SpecConstantComposite))
-    return emit_specialized_composite(emitter, call);
-  if (callee->recoding.from)
-    return emit_recoding(emitter, call, callee->recoding);
-  if (emitter->shader &&
-      (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
-    return emit_texel_access(emitter, call, operation);
-  if (emitter->shader && operation == OP(ImageTexelPointer))
-    return emit_texel_pointer(emitter, call);
-
   Invocation invocation = read_invocation(emitter->ir, call, callee);
   Words *words = scratch_words(emitter, invocation.arguments.count + 2);
   if (operation_set(operation) != OPERATION_CORE) {
@@ -345,4 +331,33 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
   else if (invocation.result != LLVMTypeOf(call))
     return emit_truth_as_number(emitter, result, LLVMTypeOf(call));
   return result;
+}
+
+Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
+  Operation operation = callee->operation;
+  if (operation == OP(AccessChain) || operation == OP(InBoundsAccessChain))
+    return emit_matrix_element(emitter, call, callee);
+  if (operation_set(operation) == OPERATION_VARIABLE)
+    return emit_builtin_read(emitter, call, operation_number(operation));
+  if (callee->intrinsic.length && operation == OP(CopyMemorySized))
+    return emit_copy(emitter, call);
+  if (operation == OP(LifetimeStart) || operation == OP(LifetimeStop))
+    return emit_lifetime(emitter, call, operation);
+  if (operation == OP(FPGARegALTERA) && LLVMGetNumArgOperands(call) == 1 &&
+      LLVMTypeOf(call) == operand_type(call, 0)) {
+    Operand input = operand_of(emitter, operand(call, 0));
+    return emit_value(emitter, operation, input.type, WORDS(input.id));
+  }
+  if (operation == OP(SpecConstant))
+    return emit_specialization(emitter, call);
+  if (operation == OP(SpecConstantComposite))
+    return emit_specialized_composite(emitter, call);
+  if (callee->recoding.from)
+    return emit_recoding(emitter, call, callee->recoding);
+  if (emitter->shader &&
+      (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
+    return emit_texel_access(emitter, call, operation);
+  if (emitter->shader && operation == OP(ImageTexelPointer))
+    return emit_texel_pointer(emitter, call);
+  return emit_by_grammar(emitter, call, callee);
 }

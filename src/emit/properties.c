@@ -231,6 +231,9 @@ static void write_listed_modes(const Subject *kernel) {
     if (!values.count || values.items[FUNCTION] != kernel->global)
       continue;
     uint32_t mode = (uint32_t)node_number(values, MODE, SpvExecutionModeMax);
+    if (kernel->emitter->shader && mode < FIRST_EXTENSION_VALUE)
+      ir_refuse(kernel->emitter->ir,
+                "a shader takes only the execution modes of extensions from metadata");
     if (mode == SpvExecutionModeContractionOff)
       symbol->is_exact = true;
     else if (mode == SpvExecutionModeSignedZeroInfNanPreserve)
@@ -244,6 +247,11 @@ static void write_listed_modes(const Subject *kernel) {
     else
       write_mode(kernel, SpvExecutionModeSignedZeroInfNanPreserve, *values, OPERANDS);
   }
+}
+
+void emit_listed_shader_modes(Emitter *emitter, Value function, Id id) {
+  Subject subject = subject_of(emitter, ON_KERNEL, function, LLVMAttributeFunctionIndex, id);
+  write_listed_modes(&subject);
 }
 
 // The lane count is in the high half, and the low half numbers i8, i16, i32, i64, half, float and

@@ -1,6 +1,6 @@
 // What only shaders have: logical access chains, explicit layout, descriptors and images.
 #include "builtins/handles.h"
-#include "emit/emitter.h"
+#include "emit/properties.h"
 
 static const SpvStorageClass classes[] = {
     [STORAGE_FUNCTION] = SpvStorageClassFunction,
@@ -256,4 +256,5 @@ void emit_shader_modes(Emitter *emitter, Value function, Id id) {
       emitter->target->extensions[EXTENSION_KHR_maximal_reconvergence] == PERMIT_BY_NAME)
     builder_add(&emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
                 WORDS(id, SpvExecutionModeMaximallyReconvergesKHR));
+  emit_listed_shader_modes(emitter, function, id);
 }

@@ -84,7 +84,7 @@ Id vector_type_id(Emitter *emitter, Id lane, uint64_t count) {
   if (count == 8 || count == 16)
     require_capability(emitter->requirements, SpvCapabilityVector16);
   else if (count < 2 || count > 4)
-    ir_refuse(emitter->ir, "a builtin can't take or return a vector of %u lanes", (unsigned)count);
+    require_capability(emitter->requirements, SpvCapabilityLongVectorEXT);
   return builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS(lane, (uint32_t)count));
 }
 

@@ -43,13 +43,17 @@ static Value through_pointer(Ir *ir, Value call) {
   return call;
 }
 
+static _Noreturn void refuse_call_type(Ir *ir, Value function) {
+  ir_refuse(ir, "the call's type differs from the function's, which is '%s'",
+            ir_type_text(ir, LLVMGlobalGetValueType(function)));
+}
+
 static Value lower_plain_call(Legalizer *legalizer, Value call, Value function) {
   Type type = LLVMGlobalGetValueType(function);
   if (LLVMGetCalledFunctionType(call) != type && has_function_pointers(legalizer))
     return through_pointer(legalizer->ir, call);
   if (LLVMGetCalledFunctionType(call) != type)
-    ir_refuse(legalizer->ir, "the call's type differs from the function's, which is '%s'",
-              ir_type_text(legalizer->ir, type));
+    refuse_call_type(legalizer->ir, function);
   if (LLVMIsFunctionVarArg(type) && LLVMGetNumArgOperands(call) > LLVMCountParams(function))
     ir_refuse(legalizer->ir, "SPIR-V has no calls with variable arguments, printf aside");
   if (map_get(&legalizer->retyped, KEY(function)).number)
@@ -82,7 +86,12 @@ Value lower_call(Legalizer *legalizer, Value call) {
     return lower_intrinsic(legalizer, call, callee);
   if (!legalizer->target->has_opencl_builtins)
     return NULL;
-  if (callee->kind == CALLEE_OPENCL)
-    return rewrite_opencl_call(ir, legalizer->target, &legalizer->helpers, call, callee);
-  return lower_float_atomic_builtin(legalizer, call, callee);
+  if (callee->operation == OP(AbortKHR) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
+    return_before(legalizer, LLVMGetNextInstruction(call)); // the instruction ends its block
+  if (callee->kind != CALLEE_OPENCL)
+    return lower_float_atomic_builtin(legalizer, call, callee);
+  // The recipe was chosen for the declaration. Old producers' calls differ from that in types.
+  if (LLVMGetNumArgOperands(call) < LLVMCountParams(function))
+    refuse_call_type(ir, function);
+  return rewrite_opencl_call(ir, legalizer->target, &legalizer->helpers, call, callee);
 }

@@ -57,7 +57,7 @@ Value legalize_next_function(Legalizer *legalizer) {
     use_carriers(legalizer, original);
     split_vectors(legalizer, function);
     split_integers(legalizer, function);
-    remove_dead_code(function);
+    remove_dead_code(legalizer, function);
   }
   if (legalizer->has_freeze)
     remove_frozen_poison(ir, function);

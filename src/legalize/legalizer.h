@@ -29,6 +29,7 @@ struct Legalizer {
   Helpers helpers;
   Values pending;
   size_t next_pending, next_helper, next_dispatcher;
+  Map zeros; // a constant of each length that is filled with them
 
   // Of the current function.
   unsigned found; // the faults of its values
@@ -123,7 +124,9 @@ static inline void limit_alignment(Value access) {
 Value build_partial_load(Ir *ir, Value load, Type type, uint64_t offset);
 Value build_partial_store(Ir *ir, Value store, Value value, uint64_t offset);
 
-// Makes the callers of a function that traps return as well.
+bool can_abort(const Legalizer *legalizer);
+
+// Where it can't, makes the callers of a function that traps return as well.
 void propagate_traps(Legalizer *legalizer);
 
 // Ends the function before this instruction, with no particular result.
@@ -160,7 +163,7 @@ Value successor_of(Legalizer *legalizer, Value function);
 void use_carriers(Legalizer *legalizer, Value function);
 void split_vectors(Legalizer *legalizer, Value function);
 void split_integers(Legalizer *legalizer, Value function);
-void remove_dead_code(Value function);
+void remove_dead_code(Legalizer *legalizer, Value function);
 void remove_frozen_poison(Ir *ir, Value function);
 
 // ---- annotations.c -----------------------------------------------------------------------------

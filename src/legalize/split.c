@@ -156,21 +156,23 @@ void split_function(Splitter *splitter, Value function) {
     discard(ir, POP(&splitter->replaced));
 }
 
-static bool is_pure(Value instruction) {
+static bool is_pure(Legalizer *legalizer, Value instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  if (opcode == LLVMCall && called_function(instruction))
+    return classify(legalizer->callees, called_function(instruction))->operation == STD(UMul_hi);
   return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction) ||
          LLVMIsACmpInst(instruction) || opcode == LLVMSelect || opcode == LLVMFreeze ||
          opcode == LLVMGetElementPtr || (opcode >= LLVMExtractElement && opcode <= LLVMInsertValue);
 }
 
 // Splitting computes every part, whether or not it is wanted.
-void remove_dead_code(Value function) {
+void remove_dead_code(Legalizer *legalizer, Value function) {
   for (Block block = LLVMGetLastBasicBlock(function); block;
        block = LLVMGetPreviousBasicBlock(block)) {
     for (Value instruction = LLVMGetLastInstruction(block), previous; instruction;
          instruction = previous) {
       previous = LLVMGetPreviousInstruction(instruction);
-      if (!LLVMGetFirstUse(instruction) && is_pure(instruction))
+      if (!LLVMGetFirstUse(instruction) && is_pure(legalizer, instruction))
         LLVMInstructionEraseFromParent(instruction);
     }
   }

@@ -106,12 +106,16 @@ Value lower_alloca(Legalizer *legalizer, Value alloca) {
   Type type = LLVMGetAllocatedType(alloca);
   Value count = operand(alloca, 0), legal_count = count;
   uint64_t known = 0;
-  if (constant_number(count, &known)) {
+  bool is_known = constant_number(count, &known);
+  // As the other translators do, a count is kept where arrays of variable length are asked for.
+  bool keeps_count = known > 1 && known <= INT32_MAX && legalizer->target->has_opencl_builtins &&
+                     target_prefers(legalizer->target, EXTENSION_INTEL_variable_length_array);
+  if (is_known && !keeps_count) {
     type = known == 1 ? type : LLVMArrayType2(type, known);
     legal_count = LLVMTypeOf(count) == ir->i32 && known == 1 ? count : constant_i32(ir, 1);
   }
   accessor_set_allocated_type(alloca, storage_type(legalizer, type));
-  if (LLVMIsAConstantInt(legal_count) ? needs_fresh_memory(legalizer, alloca)
+  if (LLVMIsAConstantInt(legal_count) ? keeps_count || needs_fresh_memory(legalizer, alloca)
                                       : !has_arithmetic(legalizer, LLVMTypeOf(count))) {
     build_before(ir, alloca);
     legal_count = LLVMBuildFreeze(ir->builder, build_resize(ir, legal_count, ir->i32, false), "");

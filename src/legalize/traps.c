@@ -18,6 +18,11 @@ static Value build_any_return(Ir *ir, Value function) {
   return LLVMBuildRet(ir->builder, result == ir->void_type ? NULL : LLVMGetUndef(result));
 }
 
+bool can_abort(const Legalizer *legalizer) {
+  return legalizer->target->has_opencl_builtins &&
+         target_prefers(legalizer->target, EXTENSION_KHR_abort);
+}
+
 void return_before(Legalizer *legalizer, Value instruction) {
   Block block = LLVMGetInstructionParent(instruction);
   accessor_split_block(instruction);
@@ -172,7 +177,7 @@ void propagate_traps(Legalizer *legalizer) {
     if (LLVMGetNamedFunction(ir->module, names[i]))
       PUSH(ir->scratch, &traps.stoppers, LLVMGetNamedFunction(ir->module, names[i]));
   size_t intrinsic_count = traps.stoppers.count;
-  if (!intrinsic_count || legalizer->target->is_shader)
+  if (!intrinsic_count || legalizer->target->is_shader || can_abort(legalizer))
     return;
   input_load_all(legalizer->input);
   find_stoppers(&traps);

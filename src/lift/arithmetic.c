@@ -1,5 +1,6 @@
 // Arithmetic, logic and comparisons, all as plain IR.
 #include "lift/lifter.h"
+#include "properties/attributes.h"
 
 static Value same_as_first(Lifter *lifter, Value first) {
   return typed_at(lifter, 1, LLVMTypeOf(first));
@@ -10,26 +11,6 @@ static Value booleans_at(Lifter *lifter, uint32_t index) {
   expect(lifter, lane_type(LLVMTypeOf(value)) == lifter->ir->i1,
          "%%%u is not a boolean or a vector of them", word_at(lifter, index));
   return value;
-}
-
-static LLVMFastMathFlags fast_math_flags(uint32_t mode) {
-  static const struct {
-    SpvFPFastMathModeMask mode;
-    LLVMFastMathFlags flags;
-  } modes[] = {
-      {SpvFPFastMathModeNotNaNMask, LLVMFastMathNoNaNs},
-      {SpvFPFastMathModeNotInfMask, LLVMFastMathNoInfs},
-      {SpvFPFastMathModeNSZMask, LLVMFastMathNoSignedZeros},
-      {SpvFPFastMathModeAllowRecipMask, LLVMFastMathAllowReciprocal},
-      {SpvFPFastMathModeAllowContractMask, LLVMFastMathAllowContract},
-      {SpvFPFastMathModeAllowReassocMask, LLVMFastMathAllowReassoc},
-      {SpvFPFastMathModeFastMask, LLVMFastMathAll},
-  };
-  // Together with all the others, AllowTransform is what Fast was.
-  LLVMFastMathFlags flags = mode & SpvFPFastMathModeAllowTransformMask ? LLVMFastMathApproxFunc : 0;
-  for (size_t i = 0; i < COUNT_OF(modes); i++)
-    flags |= mode & modes[i].mode ? modes[i].flags : 0;
-  return flags == LLVMFastMathAll ? flags : flags & ~(unsigned)LLVMFastMathApproxFunc;
 }
 
 // `value` must be new, and not an operand that the builder has handed back.
@@ -44,7 +25,7 @@ static Value with_flags(Lifter *lifter, Value value) {
       LLVMSetNUW(value, true);
     else if (annotation->words[0] == SpvDecorationFPFastMathMode &&
              LLVMCanValueUseFastMathFlags(value))
-      LLVMSetFastMathFlags(value, fast_math_flags(annotation->words[1]));
+      LLVMSetFastMathFlags(value, fast_math_from_spirv(annotation->words[1]));
   }
   return value;
 }

@@ -36,16 +36,15 @@ Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members) 
 
 Value lift_construct(Lifter *lifter) {
   const TypeInfo *type = result_type(lifter);
-  if (type->opcode == SpvOpTypeVector)
-    return construct_vector(lifter, type);
+  bool is_replicated = lifter->at->opcode == SpvOpCompositeConstructReplicateEXT;
   if (type->handle)
-    return lift_operation(lifter);
-  expect(lifter, type->is_sized && is_aggregate(type->llvm) && type->count == lifter->at->count,
-         "the operands are not the members of the result's type");
-  Value *members = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
-  for (uint32_t i = 0; i < type->count; i++)
-    members[i] = typed_at(lifter, i, member_type(type->llvm, i));
-  return build_members(lifter, type, members);
+    return is_replicated ? build_filled_matrix(lifter, value_at(lifter, 0), type->llvm)
+                         : lift_operation(lifter);
+  if (type->opcode != SpvOpTypeVector)
+    return build_members(lifter, type, members_at(lifter, type, is_replicated));
+  return is_replicated
+             ? build_splat(lifter->ir, typed_at(lifter, 0, type->element->llvm), type->llvm)
+             : construct_vector(lifter, type);
 }
 
 static Value member_of(Lifter *lifter, Value composite, uint32_t index) {

@@ -75,20 +75,47 @@ Value lift_scalar_constant(Lifter *lifter) {
 // LLVM has no null image, and would have no use for one.
 Value lift_null(Lifter *lifter) {
   const TypeInfo *type = sized(lifter, result_type(lifter));
-  bool is_undefined = lifter->at->opcode == SpvOpUndef || type->opcode == SpvOpTypeImage;
+  bool is_undefined = lifter->at->opcode != SpvOpConstantNull || type->opcode == SpvOpTypeImage;
   expect(lifter, is_undefined || !type->holds_image, "a type that holds an image has no null");
   return is_undefined ? LLVMGetUndef(type->llvm) : LLVMConstNull(type->llvm);
 }
 
+Value *members_at(Lifter *lifter, const TypeInfo *type, bool is_replicated) {
+  expect(lifter, type->is_sized && (is_aggregate(type->llvm) || is_vector(type->llvm)),
+         "the result's type is not a composite one");
+  expect(lifter, is_replicated || lifter->at->count == type->count,
+         "the composite has the wrong number of members");
+  if (is_replicated)
+    spend(lifter, type->count);
+  Value *members = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
+  for (uint32_t i = 0; i < type->count; i++)
+    members[i] = typed_at(lifter, is_replicated ? 0 : i, member_type(type->llvm, i));
+  return members;
+}
+
+// LLVM has no constant of a cooperative matrix but zero.
+static Value define_matrix(Lifter *lifter, const TypeInfo *type) {
+  expect(lifter, lifter->at->count == 1 && LLVMGetTargetExtTypeNumTypeParams(type->handle),
+         "a constant matrix has one value");
+  Value element = typed_at(lifter, 0, LLVMGetTargetExtTypeTypeParam(type->handle, 0));
+  Definition *definition = definition_of(lifter, lifter->at->result);
+  definition->value = element;
+  definition->type = type;
+  definition->kind = DEFINED_MATRIX;
+  return NULL;
+}
+
+Value build_filled_matrix(Lifter *lifter, Value element, Type type) {
+  return call_operation(lifter, &(Invoked){OP(CompositeConstruct), type,
+                                           .operands = &(Argument){element}, .count = 1});
+}
+
 Value lift_composite_constant(Lifter *lifter) {
   const TypeInfo *type = result_type(lifter);
-  uint32_t count = lifter->at->count;
-  expect(lifter, type->is_sized && (is_aggregate(type->llvm) || is_vector(type->llvm)),
-         "the constant's type is not a composite one");
-  expect(lifter, count == type->count, "the constant has the wrong number of members");
-  Value *members = NEW_ARRAY(lifter->ir->scratch, Value, count);
-  for (uint32_t i = 0; i < count; i++)
-    members[i] = typed_at(lifter, i, member_type(type->llvm, i));
+  if (type->opcode == SpvOpTypeCooperativeMatrixKHR)
+    return define_matrix(lifter, type);
+  Value *members = members_at(lifter, type, lifter->at->opcode > SpvOpSpecConstantComposite);
+  unsigned count = (unsigned)type->count;
   if (type->opcode == SpvOpTypeStruct)
     return LLVMConstNamedStruct(type->llvm, members, count);
   return type->opcode != SpvOpTypeVector ? LLVMConstArray2(type->element->llvm, members, count)

@@ -16,7 +16,7 @@ const Instruction *move_to(Lifter *lifter, uint32_t offset) {
 static const Definition *value_definition(Lifter *lifter, uint32_t id) {
   const Definition *definition = definition_of(lifter, id);
   DefinitionKind kind = definition->kind;
-  expect(lifter, kind == DEFINED_VALUE || kind == DEFINED_SAMPLER || kind == DEFINED_INPUT,
+  expect(lifter, kind == DEFINED_VALUE || (kind >= DEFINED_SAMPLER && kind <= DEFINED_INPUT),
          kind ? "%%%u is not a value" : "%%%u is not defined before this use", id);
   expect(lifter,
          definition->offset < lifter->globals_end || definition->offset > lifter->frame.start,
@@ -32,7 +32,9 @@ Value value_of(Lifter *lifter, uint32_t id) {
     return definition->value;
   }
   if (!lifter->frame.function)
-    refuse(lifter, "a sampler or a built-in variable can't be part of a constant");
+    refuse(lifter, "a sampler, a matrix or a built-in variable can't be part of a constant");
+  if (definition->kind == DEFINED_MATRIX)
+    return build_filled_matrix(lifter, definition->value, definition->type->llvm);
   return definition->kind == DEFINED_SAMPLER
              ? build_sampler(lifter, definition->value, definition->type->llvm)
              : input_address(lifter, definition);

@@ -46,6 +46,25 @@ Value lift_recoding(Lifter *lifter) {
       VALUES(source));
 }
 
+// The call takes the message, whose type the instruction names first.
+Value lift_abort(Lifter *lifter) {
+  Value message = typed_at(lifter, 1, type_of(lifter, word_at(lifter, 0))->llvm);
+  call_operation(lifter, &(Invoked){OP(AbortKHR), lifter->ir->void_type,
+                                    .operands = &(Argument){message}, .count = 1});
+  return lift_unreachable(lifter);
+}
+
+Value lift_fused(Lifter *lifter) {
+  Value first = floats_at(lifter, 0), second = typed_at(lifter, 1, LLVMTypeOf(first));
+  return with_fast_math(
+      lifter, build_intrinsic(lifter->ir, "fma",
+                              VALUES(first, second, typed_at(lifter, 2, LLVMTypeOf(first)))));
+}
+
+Value lift_freeze(Lifter *lifter) {
+  return LLVMBuildFreeze(lifter->ir->builder, value_at(lifter, 0), "");
+}
+
 Value lift_assembly(Lifter *lifter) {
   enum { TYPE, TARGET, STRINGS };
   const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));

@@ -1,7 +1,7 @@
 // Functions: their declarations, bodies and calls.
 #include "lift/lifter.h"
 #include "lift/properties.h"
-#include "llvm/signature.h"
+#include "properties/attributes.h"
 
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which) {
   for (const Annotation *at = decorations_of(lifter, id); at; at = at->next)
@@ -191,7 +191,7 @@ Value lift_call(Lifter *lifter) {
 static void apply_passing(Lifter *lifter, Value call, uint32_t index, uint32_t meaning) {
   Ir *ir = lifter->ir;
   expect(lifter, index < LLVMGetNumArgOperands(call), "the call has no argument %u", index);
-  for (const Passing *passing = passings; passing < passings + PASSING_COUNT; passing++) {
+  FOR_EACH_PASSING (passing) {
     if (passing->meaning != meaning)
       continue;
     unsigned kind = ir->attribute_kinds[passing->attribute];

@@ -30,6 +30,7 @@ typedef enum {
   DEFINED_BLOCK,
   DEFINED_ASSEMBLY,
   DEFINED_SAMPLER, // a constant, which a call makes at each use
+  DEFINED_MATRIX,  // likewise
   DEFINED_INPUT,   // a variable, which calls read at each use
   DEFINED_OPENCL_SET,
   DEFINED_IGNORED_SET,
@@ -195,6 +196,7 @@ Value derived_pointer(Lifter *lifter, uint32_t base_at, Value pointer);
 Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a constant
 void lift_instruction(Lifter *lifter);
 
+Handler lift_abort, lift_fused, lift_freeze;
 Handler lift_recoding, lift_assembly, lift_assembly_call, lift_masked_access;
 // Adds the operands of those at `next` that continue the current instruction, and returns their
 // end.
@@ -209,6 +211,8 @@ unsigned space_of_storage(Lifter *lifter, uint32_t storage);
 Handler lift_scalar_constant, lift_null, lift_composite_constant, lift_constant_operation;
 Handler lift_constant_sampler, lift_pipe_storage, lift_function_pointer, lift_variable;
 Value literal_number(Lifter *lifter, Type type, uint32_t index); // the words must be there
+Value *members_at(Lifter *lifter, const TypeInfo *type, bool is_replicated);
+Value build_filled_matrix(Lifter *lifter, Value element, Type type);
 Value build_sampler(Lifter *lifter, Value bits, Type type);
 void index_specializations(Lifter *lifter);
 void check_specializations(Lifter *lifter);

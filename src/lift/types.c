@@ -31,6 +31,15 @@ unsigned space_of_storage(Lifter *lifter, uint32_t storage) {
   }
 }
 
+static void read_integer(Lifter *lifter, TypeInfo *type) {
+  uint32_t bits = word_at(lifter, 0);
+  expect(lifter, bits >= 2, "an integer needs at least two bits");
+  if (bits > WIDEST_LIFTED_INTEGER)
+    refuse(lifter, "an integer is wider than the limit of %d bits", WIDEST_LIFTED_INTEGER);
+  type->llvm = integer_type(lifter->ir, bits);
+  type->encoding = find_encoding(SpvOpTypeInt, bits, PLAIN_ENCODING);
+}
+
 static void read_float(Lifter *lifter, TypeInfo *type) {
   const Ir *ir = lifter->ir;
   uint32_t bits = word_at(lifter, 0);
@@ -65,13 +74,15 @@ static void take_member(Lifter *lifter, TypeInfo *type, const TypeInfo *member, 
 
 static void read_vector(Lifter *lifter, TypeInfo *type) {
   type->element = type_of(lifter, word_at(lifter, 0));
-  type->count = word_at(lifter, 1);
+  type->count =
+      type->opcode == SpvOpTypeVector ? word_at(lifter, 1) : number_of(lifter, word_at(lifter, 1));
+  type->opcode = SpvOpTypeVector;
   SpvOp lane = type->element->opcode;
   expect(lifter,
          lane == SpvOpTypeBool || lane == SpvOpTypeInt || lane == SpvOpTypeFloat ||
              lane == SpvOpTypePointer,
          "a vector's lanes must be booleans, numbers or pointers");
-  expect(lifter, type->count >= 2, "a vector needs at least two lanes");
+  expect(lifter, type->count, "a vector needs at least one lane");
   if (type->count > LONGEST_LIFTED_VECTOR)
     refuse(lifter, "a vector is longer than the limit of %d lanes", LONGEST_LIFTED_VECTOR);
   type->llvm = LLVMVectorType(type->element->llvm, (unsigned)type->count);
@@ -189,16 +200,13 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
     type->llvm = type->opcode == SpvOpTypeVoid ? ir->void_type : ir->i1;
     break;
   case SpvOpTypeInt:
-    expect(lifter, word_at(lifter, 0) >= 2, "an integer needs at least two bits");
-    if (word_at(lifter, 0) > WIDEST_LIFTED_INTEGER)
-      refuse(lifter, "an integer is wider than the limit of %d bits", WIDEST_LIFTED_INTEGER);
-    type->llvm = integer_type(ir, word_at(lifter, 0));
-    type->encoding = find_encoding(SpvOpTypeInt, word_at(lifter, 0), PLAIN_ENCODING);
+    read_integer(lifter, type);
     break;
   case SpvOpTypeFloat:
     read_float(lifter, type);
     break;
   case SpvOpTypeVector:
+  case SpvOpTypeVectorIdEXT:
     read_vector(lifter, type);
     break;
   case SpvOpTypeArray:

@@ -57,10 +57,3 @@ void copy_parameter_attributes(const Ir *ir, Value to, Value from) {
       LLVMAddAttributeAtIndex(to, index, attributes[i]);
   }
 }
-
-const Passing passings[PASSING_COUNT] = {
-    {ATTRIBUTE_ZERO_EXTEND, SpvFunctionParameterAttributeZext},
-    {ATTRIBUTE_SIGN_EXTEND, SpvFunctionParameterAttributeSext},
-    {ATTRIBUTE_BY_VALUE, SpvFunctionParameterAttributeByVal, true},
-    {ATTRIBUTE_STRUCT_RETURN, SpvFunctionParameterAttributeSret, true},
-};

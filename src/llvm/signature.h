@@ -1,7 +1,6 @@
 // Changing the types that a function takes and returns, which LLVM can't do in place.
 #pragma once
 
-#include "spirv/grammar.h"
 #include "llvm/ir.h"
 
 // A function of another type with the same number of parameters, which takes over the old one's
@@ -15,13 +14,3 @@ void move_body(Value to, Value from);
 void retype_call(Ir *ir, Value call, Value callee, Type result);
 
 void copy_parameter_attributes(const Ir *ir, Value to, Value from); // and the result's
-
-// The attributes that change how an argument is passed, which a call through a pointer must state.
-typedef struct {
-  Attribute attribute;
-  SpvFunctionParameterAttribute meaning;
-  bool has_type;
-} Passing;
-
-enum { PASSING_COUNT = 4 };
-extern const Passing passings[PASSING_COUNT];

@@ -20,6 +20,7 @@ Shader *flatten_shader(Input *input, Callees *callees) {
 
 Values lower_shader(Shader *shader, Input *input) {
   Ir *ir = shader->ir;
+  copy_builtin_inputs(shader);
   lower_shader_intrinsics(shader);
   make_arithmetic_exact(shader);
   Legalizer *legalizer = legalize_start(input, shader->callees);

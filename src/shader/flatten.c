@@ -145,6 +145,10 @@ static void delete_local_functions(Shader *shader) {
   shader->callees->known = (Map){0};
 }
 
+static bool is_library(const Ir *ir) {
+  return slice_contains(slice_of(LLVMGetTarget(ir->module)), "-library");
+}
+
 // Vulkan can't link, so only a library, or a module with no entry point, exports anything.
 static void choose_external_functions(Ir *ir) {
   bool has_entry_points = false;
@@ -155,14 +159,24 @@ static void choose_external_functions(Ir *ir) {
                 SLICE_FORMAT(function_string(function, "hlsl.shader")));
     has_entry_points |= is_entry_point(function);
   }
-  bool is_library = slice_contains(slice_of(LLVMGetTarget(ir->module)), "-library");
   FOR_EACH_FUNCTION (function, ir->module) {
-    bool is_hidden = !is_library || LLVMGetVisibility(function) == LLVMHiddenVisibility;
+    bool is_hidden = !is_library(ir) || LLVMGetVisibility(function) == LLVMHiddenVisibility;
     if (is_entry_point(function))
       LLVMSetLinkage(function, LLVMExternalLinkage);
     else if (!LLVMIsDeclaration(function) && has_entry_points && is_hidden)
       LLVMSetLinkage(function, LLVMInternalLinkage);
   }
+}
+
+// clang has a library's entry points run the constructors, and lists those for its other exports.
+static void forget_constructors(Ir *ir) {
+  Value list = LLVMGetNamedGlobal(ir->module, "llvm.global_ctors");
+  if (!list || !is_library(ir))
+    return;
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function) && !is_entry_point(function))
+      return;
+  accessor_erase_global(list);
 }
 
 static bool has_variables(Value function) {
@@ -233,6 +247,7 @@ static void localize_handles(Ir *ir, Value entry_point) {
 void flatten_functions(Shader *shader) {
   Ir *ir = shader->ir;
   choose_external_functions(ir);
+  forget_constructors(ir);
   inline_into_external(ir);
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function) && !has_local_linkage(function))

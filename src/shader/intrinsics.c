@@ -159,6 +159,14 @@ static Value find_bit(const Use *use) {
                       constant_signed(use->type, -1), zeros);
 }
 
+static Value unpack_halves(const Use *use) {
+  Use as_floats = *use;
+  as_floats.type = LLVMVectorType(use->ir->f32, 2);
+  if (lane_count(use->type) != 2 || !is_float(lane_type(use->type)))
+    ir_reject(use->ir, "two halves unpack to two floats");
+  return LLVMBuildFPCast(use->ir->builder, direct(&as_floats), use->type, "");
+}
+
 // ---- Invocations and waves ---------------------------------------------------------------------
 
 static Value read_builtin(const Use *use) {
@@ -302,7 +310,7 @@ static const Row rows[] = {
     {"sign", sign, .is_lane_wise = true},
     {"smoothstep", direct, GLSL(SmoothStep), true},
     {"step", direct, GLSL(Step), true},
-    {"unpackhalf2x16", direct, GLSL(UnpackHalf2x16)},
+    {"unpackhalf2x16", unpack_halves, GLSL(UnpackHalf2x16)},
 
     {"thread.id", read_builtin, VARIABLE(GlobalInvocationId)},
     {"thread.id.in.group", read_builtin, VARIABLE(LocalInvocationId)},

@@ -68,6 +68,9 @@ Values lower_shader(Shader *shader, Input *input);
 // variables are registers where they can be.
 void flatten_functions(Shader *shader);
 
+// Afterwards built-in variables are read by calls alone.
+void copy_builtin_inputs(Shader *shader);
+
 // Afterwards the only llvm.spv intrinsics are those on resources, and only llvm.sideeffect and the
 // convergence intrinsics name a convergence token.
 void lower_shader_intrinsics(Shader *shader);

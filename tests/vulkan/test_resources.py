@@ -199,6 +199,18 @@ class Variables(ShaderTest):
             @bits = internal addrspace(10) global <4 x i1> <i1 true, i1 false, i1 true, i1 true>""")
         self.assertEqual(results[0], [1234, 13])
 
+    def test_built_in_variables_of_the_modules_own(self) -> None:
+        [words] = self.results(
+            """%ids = load <3 x i32>, ptr addrspace(7) @own
+               %x = extractelement <3 x i32> %ids, i32 0
+               %groups = load i64, ptr addrspace(7) getelementptr (
+                 i8, ptr addrspace(7) @__spirv_BuiltInNumWorkgroups, i32 8)
+               %narrow = trunc i64 %groups to i32
+               %result = add i32 %x, %narrow""", (0, 0, 0), declarations="""
+            @own = external addrspace(7) constant <3 x i32>, !spirv.Decorations !{!{i32 11, i32 27}}
+            @__spirv_BuiltInNumWorkgroups = external addrspace(7) constant <3 x i64>""")
+        self.assertEqual(words, [1, 2, 3])
+
     def test_groupshared_memory(self) -> None:
         results = self.results("""%own = getelementptr i8, ptr addrspace(3) @shared, i32 %lane
             %byte = trunc i32 %input to i8
@@ -294,6 +306,30 @@ class Floats(ShaderTest):
             %difference = fsub contract float %sum, %large
             %result = fptoui float %difference to i32""", [1]), [[0]])
 
+    def test_halves_unpack_to_any_float(self) -> None:
+        [words] = self.results("""%pair = call <2 x half> @llvm.spv.unpackhalf2x16(i32 %input)
+                                  %doubled = fadd <2 x half> %pair, %pair
+                                  %result = bitcast <2 x half> %doubled to i32""", (0x3C004200,))
+        self.assertEqual(words, [0x40004600])
+
+    def test_the_contraction_option_overrides_the_flags(self) -> None:
+        ir = shader(f"""%x = load float, {POINTER} %word
+                        %y = call reassoc float @llvm.fmuladd(float %x, float %x, float %x)
+                        %z = fmul float %y, %y
+                        store float %z, {POINTER} %word""")
+        for setting, fused, exact in ("on", 1, 1), ("off", 0, 3), ("fast", 1, 0):
+            text = harness.disassemble(device.translate(ir, f"--spirv-fp-contract={setting}"))
+            self.assertEqual((text.count(" Fma "), text.count("NoContraction")), (fused, exact))
+
+    def test_listed_modes(self) -> None:
+        def listing(mode: str) -> str:
+            return harness.disassemble(device.translate(
+                shader("", f"!spirv.ExecutionMode = !{{!0}}\n!0 = !{{ptr @main, {mode}}}")))
+
+        self.assertRegex(listing("i32 4463, i32 32"), r"OpExecutionMode %\w+ RoundingModeRTZ 32")
+        with self.assertRaisesRegex(harness.Failure, "execution modes"):
+            listing("i32 31")
+
     def test_multiply_add_keeps_its_place(self) -> None:
         for flags in ("", "reassoc"):
             text = harness.disassemble(device.translate(shader(f"""
@@ -331,6 +367,19 @@ class Modules(unittest.TestCase):
             }""")))
         self.assertEqual(sorted(re.findall(r'LinkageAttributes "(\w+)" (\w+)', text)),
                          [("exported", "Export"), ("imported", "Import")])
+
+    def test_a_library_runs_constructors_only_through_its_entry_points(self) -> None:
+        ir = shader(f"""call void @start()
+                        %value = load i32, ptr addrspace(10) @static
+                        store i32 %value, {POINTER} %word""", """
+            @static = internal addrspace(10) global i32 0
+            @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}]
+              [{i32, ptr, ptr} {i32 65535, ptr @start, ptr null}]
+            define internal void @start() { store i32 7, ptr addrspace(10) @static ret void }""",
+                    triple="spirv1.6-unknown-vulkan1.3-library")
+        self.assertEqual(device.run_shaders([(device.translate(ir), [0])]), [[7]])
+        with self.assertRaisesRegex(harness.Failure, "constructors"):
+            device.translate(ir + "define void @exported() { ret void }")
 
     def test_region_tree(self) -> None:
         source = shader("""%root = call token @llvm.experimental.convergence.entry()

@@ -68,7 +68,8 @@ static Value allow_contraction(Value value, Value call) {
 }
 
 Value expand_multiply_add(const Use *use) {
-  if (!use->legalizer->target->avoids_mad)
+  const Target *target = use->legalizer->target;
+  if (!target->avoids_mad && !(target->is_shader && target->contraction == CONTRACTION_OFF))
     return expand_fused(use);
   LLVMBuilderRef builder = use->ir->builder;
   Value product = LLVMBuildFMul(builder, use->arguments[0], use->arguments[1], "");

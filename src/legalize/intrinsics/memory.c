@@ -1,15 +1,16 @@
 // Copying and filling memory. A short constant length is done in line, and any other by a loop over
-// the widest units that the alignment and the length allow.
+// the widest units that the alignment and the length allow, after one over vectors of them.
 #include "legalize/intrinsics/expansion.h"
 
 enum { TARGET, SOURCE, LENGTH, FLAG };
-enum { MOST_INLINE_UNITS = 16 };
+enum { MOST_INLINE_UNITS = 16, RUN_BYTES = 16, MOST_COPIED_ZEROS = 256 };
 
 typedef struct {
   Type unit;
   unsigned stride, alignment;
   bool is_volatile, is_atomic;
   bool is_fill, may_overlap;
+  bool has_runs; // of several units at once
 } Transfer;
 
 static Value mark_access(Value access, const Transfer *transfer) {
@@ -21,7 +22,9 @@ static Value mark_access(Value access, const Transfer *transfer) {
 
 static Value read_unit(Ir *ir, const Transfer *transfer, Value source, Value offset) {
   if (transfer->is_fill)
-    return source;
+    return is_vector(transfer->unit) && !is_vector(LLVMTypeOf(source))
+               ? build_splat(ir, source, transfer->unit)
+               : source;
   return mark_access(
       build_load(ir, transfer->unit, build_offset(ir, source, offset), transfer->alignment),
       transfer);
@@ -32,21 +35,40 @@ static void write_unit(Ir *ir, const Transfer *transfer, Value value, Value targ
               transfer);
 }
 
-// Runs over all units, of which there is at least one, and then goes on to `done`.
-static void build_loop(Ir *ir, Value function, const Transfer *transfer, bool is_backward,
-                       Block done) {
-  Value length = LLVMGetParam(function, LENGTH), zero = constant_like(length, 0);
-  Block before = LLVMGetInsertBlock(ir->builder), loop = add_block(ir, function);
-  LLVMBuildBr(ir->builder, loop);
+// Runs over the units between two offsets, in that direction.
+static void build_loop(Ir *ir, Value function, const Transfer *transfer, Value from, Value to,
+                       bool is_backward) {
+  Block before = LLVMGetInsertBlock(ir->builder);
+  Block loop = add_block(ir, function), done = add_block(ir, function);
+  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntEQ, from, to), done, loop);
   build_at_end(ir, loop);
-  Value position = build_phi(ir, is_backward ? length : zero, before);
+  Value position = build_phi(ir, from, before);
   Value next = build_with(ir, is_backward ? LLVMSub : LLVMAdd, position, transfer->stride);
   Value offset = is_backward ? next : position;
   write_unit(ir, transfer, read_unit(ir, transfer, LLVMGetParam(function, SOURCE), offset),
              LLVMGetParam(function, TARGET), offset);
   add_incoming(position, next, loop);
-  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntEQ, next, is_backward ? zero : length),
-                  done, loop);
+  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntEQ, next, to), done, loop);
+  build_at_end(ir, done);
+}
+
+// Whole runs lie first in memory, and single units after them.
+static void build_loops(Ir *ir, Value function, const Transfer *units, bool is_backward) {
+  Value length = LLVMGetParam(function, LENGTH), zero = constant_like(length, 0), middle = zero;
+  Transfer runs = *units;
+  if (units->has_runs) {
+    runs.unit = LLVMVectorType(units->unit, RUN_BYTES / units->stride);
+    runs.stride = RUN_BYTES;
+    middle = build(ir, LLVMAnd, length, constant_signed(LLVMTypeOf(length), -RUN_BYTES));
+  }
+  if (is_backward)
+    build_loop(ir, function, units, length, middle, true);
+  if (units->has_runs)
+    build_loop(ir, function, &runs, is_backward ? middle : zero, is_backward ? zero : middle,
+               is_backward);
+  if (!is_backward)
+    build_loop(ir, function, units, middle, length, false);
+  LLVMBuildRetVoid(ir->builder);
 }
 
 // Pointers into two address spaces that may overlap are compared in the one that holds both.
@@ -60,12 +82,6 @@ static Value target_is_higher(Ir *ir, Value target, Value source) {
 
 static void define_transfer(Ir *ir, Value function, const void *data) {
   const Transfer *transfer = data;
-  Block start = add_block(ir, function), done = add_block(ir, function);
-  LLVMBuildCondBr(ir->builder, build_compare_with(ir, LLVMIntEQ, LLVMGetParam(function, LENGTH), 0),
-                  done, start);
-  build_at_end(ir, done);
-  LLVMBuildRetVoid(ir->builder);
-  build_at_end(ir, start);
   if (transfer->may_overlap) {
     Block backward = add_block(ir, function), forward = add_block(ir, function);
     LLVMBuildCondBr(
@@ -73,10 +89,10 @@ static void define_transfer(Ir *ir, Value function, const void *data) {
         target_is_higher(ir, LLVMGetParam(function, TARGET), LLVMGetParam(function, SOURCE)),
         backward, forward);
     build_at_end(ir, backward);
-    build_loop(ir, function, transfer, true, done);
+    build_loops(ir, function, transfer, true);
     build_at_end(ir, forward);
   }
-  build_loop(ir, function, transfer, false, done);
+  build_loops(ir, function, transfer, false);
 }
 
 // Reads everything before writing anything, so the two may overlap.
@@ -137,6 +153,7 @@ static Transfer plan_transfer(const Use *use, bool is_fill) {
   transfer.alignment = transfer.is_atomic ? flag : MIN(transfer.stride, alignment);
   transfer.unit = integer_type(ir, 8 * transfer.stride);
   transfer.is_volatile = flag && !transfer.is_atomic;
+  transfer.has_runs = !flag && !use->legalizer->target->is_shader;
   return transfer;
 }
 
@@ -175,9 +192,32 @@ Value expand_move(const Use *use) {
   return build_transfer(use, &transfer, use->arguments[SOURCE], use->arguments[LENGTH]);
 }
 
+// Runtimes know this form from llvm-spirv, and make a memset of it again.
+static Value copy_zeros(const Use *use, uint64_t length) {
+  enum { ALIGNMENT = 16 };
+  Ir *ir = use->ir;
+  MapValue *zeros = map_place(ir->arena, &use->legalizer->zeros, length);
+  if (!zeros->pointer) {
+    Type type = LLVMArrayType2(ir->i8, length);
+    zeros->pointer = LLVMAddGlobalInAddressSpace(ir->module, type, "", SPACE_CONSTANT);
+    LLVMSetInitializer(zeros->pointer, LLVMConstNull(type));
+    LLVMSetGlobalConstant(zeros->pointer, true);
+    LLVMSetLinkage(zeros->pointer, LLVMPrivateLinkage);
+    LLVMSetAlignment(zeros->pointer, ALIGNMENT);
+  }
+  return LLVMBuildMemCpy(ir->builder, use->arguments[TARGET],
+                         argument_alignment(ir, use->call, TARGET), zeros->pointer, ALIGNMENT,
+                         constant(ir->size_type, length));
+}
+
 Value expand_fill(const Use *use) {
   Ir *ir = use->ir;
   Transfer transfer = plan_transfer(use, true);
+  uint64_t length;
+  if (transfer.has_runs && use->legalizer->target->has_opencl_builtins &&
+      is_zero(use->arguments[SOURCE]) && constant_number(use->arguments[LENGTH], &length) &&
+      length > transfer.stride && length <= MOST_COPIED_ZEROS)
+    return copy_zeros(use, length);
   Value byte = build_resize(ir, use->arguments[SOURCE], transfer.unit, false);
   return build_transfer(use, &transfer, build_with(ir, LLVMMul, byte, UINT64_MAX / UINT8_MAX),
                         use->arguments[LENGTH]);

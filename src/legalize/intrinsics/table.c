@@ -21,7 +21,21 @@ static Value unknown_size(const Use *use) {
   return constant_signed(use->type, is_zero(use->arguments[1]) ? -1 : 0);
 }
 
+// Nothing can be moved across a volatile access.
+static Value fence_arithmetic(const Use *use) {
+  if (use->is_direct && !faults_of(use->legalizer, use->type))
+    return NULL;
+  Value slot = build_entry_alloca(use->ir, use->type);
+  LLVMSetVolatile(LLVMBuildStore(use->ir->builder, use->arguments[0], slot), true);
+  Value fenced = LLVMBuildLoad2(use->ir->builder, use->type, slot, "");
+  LLVMSetVolatile(fenced, true);
+  return fenced;
+}
+
 static Value trap(const Use *use) {
+  if (can_abort(use->legalizer))
+    build_builtin(use->legalizer, OP(AbortKHR), use->ir->void_type,
+                  VALUES(LLVMConstAllOnes(use->ir->i32)));
   return_before(use->legalizer, LLVMGetNextInstruction(use->call));
   return nothing(use->legalizer);
 }
@@ -160,7 +174,7 @@ static const Row rows[] = {
     {"annotation", expand_annotation},
     {"ptr.annotation", expand_annotation},
     {"var.annotation", expand_annotation},
-    {"arithmetic.fence", pass_through},
+    {"arithmetic.fence", fence_arithmetic},
     {"ssa.copy", pass_through},
     {"launder.invariant.group", pass_through},
     {"strip.invariant.group", pass_through},

@@ -11,7 +11,7 @@ DebugRef built_node(DebugReader *reader, uint32_t id, unsigned kinds) {
   return description ? description->node : NULL;
 }
 
-DebugRef built_list(DebugReader *reader, Ids ids, unsigned kinds) {
+static DebugRef built_list(DebugReader *reader, Ids ids, unsigned kinds) {
   DebugRefs nodes = {0};
   for (size_t i = 0; i < ids.count; i++) {
     DebugRef node = built_node(reader, ids.items[i], kinds);

@@ -114,7 +114,6 @@ DebugRef built_node(DebugReader *reader, uint32_t id, unsigned kinds);
 void complete_node(DebugReader *reader, Description *self);
 
 DebugRef make_list(const DebugReader *reader, DebugRefs nodes); // NULL if it is empty
-DebugRef built_list(DebugReader *reader, Ids ids, unsigned kinds);
 DebugRef built_signature(DebugReader *reader, Ids link);
 DebugRef bound_node(DebugReader *reader, Ids link);
 

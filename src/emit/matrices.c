@@ -1,0 +1,46 @@
+// Cooperative matrices.
+#include "builtins/handles.h"
+#include "emit/emitter.h"
+
+void require_matrix_of(Emitter *emitter, const Encoding *component) {
+  if (!component || (component->opcode == SpvOpTypeFloat && component->encoding == PLAIN_ENCODING))
+    return;
+  require_capability(emitter->requirements,
+                     component->bits == 16  ? SpvCapabilityBFloat16CooperativeMatrixKHR
+                     : component->bits == 8 ? SpvCapabilityFloat8CooperativeMatrixEXT
+                                            : SpvCapabilityInt4CooperativeMatrixINTEL);
+}
+
+// The matrix that a type is or starts with, or NULL.
+static Type leading_matrix(Type type) {
+  while (type && is_aggregate(type) && member_count(type))
+    type = member_type(type, 0);
+  bool is_matrix = type && handle_opcode(type) == SpvOpTypeCooperativeMatrixKHR;
+  return is_matrix && LLVMGetTargetExtTypeNumTypeParams(type) ? type : NULL;
+}
+
+static Type addressed_type(Value pointer) {
+  while (opcode_of(pointer) == LLVMAddrSpaceCast)
+    pointer = operand(pointer, 0);
+  if (opcode_of(pointer) == LLVMGetElementPtr)
+    return indexed_type(pointer);
+  return LLVMIsAAllocaInst(pointer) ? LLVMGetAllocatedType(pointer) : NULL;
+}
+
+// An access chain is a call only where getelementptr can't go, which is into a matrix.
+Operand emit_matrix_element(Emitter *emitter, Value call, const Callee *callee) {
+  bool has_form = LLVMGetNumArgOperands(call) == 2 && is_pointer(LLVMTypeOf(call)) &&
+                  is_pointer(operand_type(call, 0)) && is_integer(operand_type(call, 1));
+  Type matrix = has_form ? leading_matrix(callee_pointee(callee, 0)) : NULL;
+  if (has_form && !matrix)
+    matrix = leading_matrix(addressed_type(operand(call, 0)));
+  if (!matrix)
+    ir_refuse(emitter->ir, "the call needs an index, and a pointer that its name or its origin "
+                           "shows to lead to a cooperative matrix");
+  Operand base = pointer_to(emitter, operand(call, 0), type_id(emitter, matrix));
+  Id index = id_of(emitter, operand(call, 1));
+  Id element = type_id(emitter, LLVMGetTargetExtTypeTypeParam(matrix, 0));
+  return emit_value(emitter, callee->operation,
+                    pointer_type_id(emitter, storage_of(emitter, base.type), element),
+                    WORDS(base.id, index));
+}
