@@ -38,7 +38,8 @@ _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)
 // Exits after --help or --version.
 Request read_arguments(int count, char **arguments);
 
-// Between these calls, a crash on input that is bitcode ends the command as an error does.
+// From the first call on, a crash gets one line that says whose fault it is. Between the calls, so
+// does input that LLVM never finishes reading.
 void catch_crashes(const char *name, Bytes input);
 void stop_catching_crashes(void);
 
