@@ -89,7 +89,7 @@ set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 set(llvm_libraries LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore LLVMScalarOpts LLVMTarget)
 add_executable(ferry ${command_sources})
-target_link_libraries(ferry PRIVATE ferry_objects ${llvm_libraries})
+target_link_libraries(ferry PRIVATE ferry_objects LLVMIRReader ${llvm_libraries})
 target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
 if(NOT FERRY_SANITIZE)
   # LLVM's support library asks for the shared compressors, which take a tenth of start-up to load.
