@@ -5,6 +5,7 @@
 #include "ferry.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/DebugInfo.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -14,7 +15,7 @@
 
 #include <cmocka.h>
 
-enum { GLOBAL_SPACE = 1, SMALL_STACK = 1 << 20, USUAL_LINKS = SMALL_STACK / 16 };
+enum { GLOBAL_SPACE = 1, SHARED_SPACE = 3, SMALL_STACK = 1 << 20, USUAL_LINKS = SMALL_STACK / 16 };
 
 typedef struct {
   size_t links;
@@ -23,10 +24,11 @@ typedef struct {
   LLVMBuilderRef builder; // in the kernel
   LLVMTypeRef word;
   LLVMValueRef out;
+  unsigned space; // of variables
 } Chain;
 
 static LLVMValueRef add_variable(const Chain *chain, LLVMTypeRef type) {
-  return LLVMAddGlobalInAddressSpace(chain->module, type, "variable", GLOBAL_SPACE);
+  return LLVMAddGlobalInAddressSpace(chain->module, type, "variable", chain->space);
 }
 
 static void store(const Chain *chain, LLVMValueRef value) {
@@ -88,7 +90,7 @@ static void aliases(const Chain *chain) {
   LLVMValueRef value = add_variable(chain, chain->word);
   LLVMSetInitializer(value, LLVMConstNull(chain->word));
   for (size_t i = 0; i < chain->links; i++) {
-    value = LLVMAddAlias2(chain->module, chain->word, GLOBAL_SPACE, value, "");
+    value = LLVMAddAlias2(chain->module, chain->word, chain->space, value, "");
     LLVMSetLinkage(value, LLVMInternalLinkage);
   }
   store(chain, value);
@@ -127,23 +129,71 @@ static void doubling_beside_an_error(const Chain *chain) {
   LLVMBuildLoad2(chain->builder, LLVMFP128TypeInContext(chain->context), address, "");
 }
 
+// Types, scopes and inlined locations, each as a chain.
+static void debug_information(const Chain *chain) {
+  LLVMDIBuilderRef builder = LLVMCreateDIBuilder(chain->module);
+  LLVMMetadataRef file = LLVMDIBuilderCreateFile(builder, "a", 1, "", 0);
+  LLVMDIBuilderCreateCompileUnit(builder, LLVMDWARFSourceLanguageOpenCL, file, "", 0, false, "", 0,
+                                 0, "", 0, LLVMDWARFEmissionFull, 0, false, false, "", 0, "", 0);
+  LLVMMetadataRef type = LLVMDIBuilderCreateBasicType(builder, "b", 1, 8, 2, LLVMDIFlagZero);
+  for (size_t i = 0; i < chain->links; i++)
+    type = LLVMDIBuilderCreateTypedef(builder, type, "c", 1, file, 1, file, 0);
+  type = LLVMDIBuilderCreateSubroutineType(builder, file, &type, 1, LLVMDIFlagZero);
+  LLVMMetadataRef function = LLVMDIBuilderCreateFunction(
+      builder, file, "d", 1, "", 0, file, 1, type, false, true, 1, LLVMDIFlagZero, false);
+  LLVMSetSubprogram(LLVMGetFirstFunction(chain->module), function);
+  LLVMMetadataRef scope = function, location = NULL;
+  for (size_t i = 0; i < chain->links; i++) {
+    scope = LLVMDIBuilderCreateLexicalBlock(builder, scope, file, 1, 1);
+    location = LLVMDIBuilderCreateDebugLocation(chain->context, 1, 1, function, location);
+  }
+  LLVMSetCurrentDebugLocation2(
+      chain->builder, LLVMDIBuilderCreateDebugLocation(chain->context, 1, 1, scope, location));
+  store(chain, LLVMConstNull(chain->word));
+  LLVMDIBuilderFinalize(builder);
+  LLVMDisposeDIBuilder(builder);
+}
+
 typedef struct {
   void (*build)(const Chain *);
   const char *refusal; // NULL if there is a result
 } Case;
 
-static LLVMModuleRef build_module(LLVMContextRef context, const Case *test) {
+static LLVMValueRef add_entry_point(Chain *chain, LLVMTypeRef *parameters, unsigned count) {
+  LLVMTypeRef nothing = LLVMVoidTypeInContext(chain->context);
+  LLVMValueRef function =
+      LLVMAddFunction(chain->module, "test", LLVMFunctionType(nothing, parameters, count, false));
+  LLVMPositionBuilderAtEnd(chain->builder,
+                           LLVMAppendBasicBlockInContext(chain->context, function, ""));
+  return function;
+}
+
+static void start_kernel(Chain *chain) {
+  LLVMSetTarget(chain->module, "spir64");
+  chain->space = GLOBAL_SPACE;
+  LLVMTypeRef pointer = LLVMPointerTypeInContext(chain->context, GLOBAL_SPACE);
+  LLVMValueRef kernel = add_entry_point(chain, &pointer, 1);
+  LLVMSetFunctionCallConv(kernel, LLVMSPIRKERNELCallConv);
+  chain->out = LLVMGetParam(kernel, 0);
+}
+
+static void start_shader(Chain *chain) {
+  LLVMSetTarget(chain->module, "spirv-unknown-vulkan1.3-compute");
+  chain->space = SHARED_SPACE;
+  LLVMValueRef shader = add_entry_point(chain, NULL, 0);
+  LLVMAddTargetDependentFunctionAttr(shader, "hlsl.shader", "compute");
+  LLVMAddTargetDependentFunctionAttr(shader, "hlsl.numthreads", "1,1,1");
+  chain->out = add_variable(chain, chain->word);
+  LLVMSetInitializer(chain->out, LLVMGetUndef(chain->word));
+}
+
+static LLVMModuleRef build_module(LLVMContextRef context, void (*start)(Chain *),
+                                  const Case *test) {
   const char *links = getenv("FERRY_CHAIN_LINKS");
   Chain chain = {links ? strtoul(links, NULL, 10) : USUAL_LINKS, context,
                  LLVMModuleCreateWithNameInContext("", context),
                  LLVMCreateBuilderInContext(context), LLVMInt64TypeInContext(context)};
-  LLVMSetTarget(chain.module, "spir64");
-  LLVMTypeRef pointer = LLVMPointerTypeInContext(context, GLOBAL_SPACE);
-  LLVMValueRef kernel = LLVMAddFunction(
-      chain.module, "test", LLVMFunctionType(LLVMVoidTypeInContext(context), &pointer, 1, false));
-  LLVMSetFunctionCallConv(kernel, LLVMSPIRKERNELCallConv);
-  chain.out = LLVMGetParam(kernel, 0);
-  LLVMPositionBuilderAtEnd(chain.builder, LLVMAppendBasicBlockInContext(context, kernel, ""));
+  start(&chain);
   test->build(&chain);
   LLVMBuildRetVoid(chain.builder);
   LLVMDisposeBuilder(chain.builder);
@@ -171,16 +221,23 @@ static void *run_on_stack(size_t size, void *(*work)(void *), void *argument) {
   return result;
 }
 
-static void check(void **state) {
+static FerryResult *translate_chain(void (*start)(Chain *), const Case *test) {
   enum { STACK_FOR_LLVM = 1 << 30 }; // which takes constants apart by recursion
-  const Case *test = *state;
   LLVMContextRef context = LLVMContextCreate();
-  FerryResult *result = run_on_stack(SMALL_STACK, translate, build_module(context, test));
+  FerryResult *result = run_on_stack(SMALL_STACK, translate, build_module(context, start, test));
+  run_on_stack(STACK_FOR_LLVM, dispose, context);
+  return result;
+}
+
+// A shader drops what it doesn't use, and refuses more, so it only has to get to an end.
+static void check(void **state) {
+  const Case *test = *state;
+  FerryResult *result = translate_chain(start_kernel, test);
   const FerryError *error = ferry_result_error(result);
   if (error ? !test->refusal || !strstr(error->text, test->refusal) : test->refusal != NULL)
     fail_msg("%s", error ? error->text : "no error");
   ferry_result_destroy(result);
-  run_on_stack(STACK_FOR_LLVM, dispose, context);
+  ferry_result_destroy(translate_chain(start_shader, test));
 }
 
 #define CASE(build, refusal)                                                                       \
@@ -203,6 +260,7 @@ int main(int count, char **arguments) {
       CASE(aliases, NULL),
       CASE(calls, NULL),
       CASE(metadata, NULL),
+      CASE(debug_information, NULL),
       CASE(doubling_beside_an_error, "fp128"),
   };
   if (count > 1)
