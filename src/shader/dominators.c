@@ -1,13 +1,18 @@
 // Reverse postorder and the dominator tree, by the Semi-NCA algorithm of Georgiadis, Tarjan and
 // Werneck, "Finding Dominators in Practice" (2006). The work is done on small records, since the
-// nodes of a long function don't fit the processor's caches.
+// nodes of a long function don't fit the processor's caches, and a search waits for each in turn.
 #include "shader/graph.h"
 
-// Vertices are numbered in depth-first preorder, from 1. Meanwhile a node's `rank` is that number.
+// A node, by its place in the graph's list.
 typedef struct {
-  Node *node;
-  uint32_t unvisited; // edges, taken from the last so that the first ends up first
-  uint32_t last_arc;  // of those that lead here, from 1; the tree's own edge isn't among them
+  uint32_t first, end; // of its successors that are yet to be visited
+  uint32_t number;     // of its vertex, or 0
+} Entry;
+
+// Vertices are numbered in depth-first preorder, from 1.
+typedef struct {
+  uint32_t place;
+  uint32_t last_arc; // of those that lead here, from 1; the tree's own edge isn't among them
   uint32_t parent, semidominator, dominator;
   uint32_t ancestor, least; // a shortcut up the tree, and the least semidominator that it skips
   uint32_t tree_size, next_start;
@@ -19,34 +24,48 @@ typedef struct {
 
 typedef struct {
   Arena *scratch;
+  Entry *entries;
   Vertex *vertices;
   VECTOR(Arc) arcs;
-  Words postorder, path;
+  Words successors, postorder, path;
 } Analysis;
 
-static void discover(Vertex *vertices, uint32_t number, Node *node, uint32_t parent) {
-  node->rank = number;
-  vertices[number] = (Vertex){node, (uint32_t)node->out.count, 0, parent, parent, parent, parent};
+static void read_nodes(Analysis *analysis, Nodes nodes) {
+  Words *successors = &analysis->successors;
+  FOR_EACH_NODE (node, &nodes) {
+    uint32_t first = (uint32_t)successors->count;
+    FOR_EACH (edge, &(*node)->out)
+      PUSH(analysis->scratch, successors, (*edge)->to->place);
+    analysis->entries[(*node)->place] = (Entry){first, (uint32_t)successors->count};
+    (*node)->in.count = 0;
+    (*node)->rank = 0;
+  }
 }
 
-static void search(Analysis *analysis, Node *entry) {
+static void discover(Analysis *analysis, uint32_t number, uint32_t place, uint32_t parent) {
+  analysis->entries[place].number = number;
+  analysis->vertices[number] = (Vertex){place, 0, parent, parent, parent, parent};
+}
+
+// Successors are taken from the last, so that the first ends up first.
+static void search(Analysis *analysis, const Node *start) {
   Vertex *vertices = analysis->vertices;
   uint32_t count = 1, current = 1;
-  discover(vertices, 1, entry, 0);
+  discover(analysis, 1, start->place, 0);
   while (current) {
-    Vertex *vertex = &vertices[current];
-    if (!vertex->unvisited) {
+    Entry *entry = &analysis->entries[vertices[current].place];
+    if (entry->end == entry->first) {
       PUSH(analysis->scratch, &analysis->postorder, current);
-      current = vertex->parent;
+      current = vertices[current].parent;
       continue;
     }
-    Edge *edge = vertex->node->out.items[--vertex->unvisited];
-    PUSH(analysis->scratch, &edge->to->in, edge);
-    if (edge->to->rank) {
-      PUSH(analysis->scratch, &analysis->arcs, (Arc){current, vertices[edge->to->rank].last_arc});
-      vertices[edge->to->rank].last_arc = (uint32_t)analysis->arcs.count;
+    uint32_t place = analysis->successors.items[--entry->end];
+    uint32_t number = analysis->entries[place].number;
+    if (number) {
+      PUSH(analysis->scratch, &analysis->arcs, (Arc){current, vertices[number].last_arc});
+      vertices[number].last_arc = (uint32_t)analysis->arcs.count;
     } else {
-      discover(vertices, ++count, edge->to, current);
+      discover(analysis, ++count, place, current);
       current = count;
     }
   }
@@ -91,24 +110,25 @@ static void write_nodes(Analysis *analysis, Graph *graph) {
   while (analysis->postorder.count) {
     Vertex *vertex = &analysis->vertices[POP(&analysis->postorder)];
     Vertex *dominator = &analysis->vertices[vertex->dominator];
-    Node *node = vertex->node;
+    Node *node = graph->nodes.items[vertex->place];
     PUSH(analysis->scratch, &graph->order, node);
     node->rank = (uint32_t)graph->order.count;
-    node->dominator = dominator->node;
+    node->dominator = vertex->dominator ? graph->nodes.items[dominator->place] : NULL;
     node->tree_start = dominator->next_start;
     node->tree_size = vertex->tree_size;
     vertex->next_start = node->tree_start + 1;
     dominator->next_start += vertex->tree_size;
   }
+  FOR_EACH_NODE (node, &graph->order)
+    FOR_EACH (edge, &(*node)->out)
+      PUSH(analysis->scratch, &(*edge)->to->in, *edge);
 }
 
 void analyze_graph(Graph *graph) {
-  FOR_EACH (node, &graph->nodes) {
-    (*node)->in.count = 0;
-    (*node)->rank = 0;
-  }
   Arena *scratch = graph->ir->scratch;
-  Analysis analysis = {scratch, NEW_ARRAY(scratch, Vertex, graph->nodes.count + 1)};
+  Analysis analysis = {scratch, NEW_ARRAY(scratch, Entry, graph->nodes.count),
+                       NEW_ARRAY(scratch, Vertex, graph->nodes.count + 1)};
+  read_nodes(&analysis, graph->nodes);
   search(&analysis, graph->entry);
   find_dominators(&analysis);
   write_nodes(&analysis, graph);

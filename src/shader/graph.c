@@ -9,6 +9,7 @@ static Node *node_for(Graph *graph, Block block) {
   MapValue *place = map_place(scratch, &graph->node_of_block, KEY(block));
   if (!place->pointer) {
     Node *node = place->pointer = NEW(scratch, Node);
+    node->place = (uint32_t)graph->nodes.count;
     node->block = block;
     node->in = (Edges){node->first_in, 0, COUNT_OF(node->first_in)};
     node->out = (Edges){node->first_out, 0, COUNT_OF(node->first_out)};

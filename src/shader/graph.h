@@ -40,6 +40,7 @@ struct Node {
   Region *region;     // the innermost
 
   // From read_graph.
+  uint32_t place; // in the graph's `nodes`
   Edges in, out;
   Edge *first_in[2], *first_out[2]; // their storage, until they outgrow it
   Block block;
@@ -58,6 +59,24 @@ struct Node {
   Node *merge, *continue_target;
   Node *guarded; // if set, the node branches on whether the selector names this one
 };
+
+// Starts fetching what a pass needs of the nodes after this one, each step from the one before.
+static inline Node **fetching_ahead(Node **node, const Nodes *nodes) {
+  enum { STEP = 4, LINE = 64 };
+  if (nodes->items + nodes->count - node <= 2 * STEP)
+    return node;
+  for (size_t offset = 0; offset < sizeof(Node); offset += LINE)
+    __builtin_prefetch((const char *)node[2 * STEP] + offset);
+  __builtin_prefetch(node[STEP]->block);
+  __builtin_prefetch(node[STEP]->branch.original);
+  __builtin_prefetch(node[STEP]->first_out[0]);
+  return node;
+}
+
+// FOR_EACH, for a pass over the whole function.
+#define FOR_EACH_NODE(node, nodes)                                                                 \
+  for (Node * *(node) = (nodes)->items; (size_t)((node) - (nodes)->items) < (nodes)->count;        \
+       (node) = fetching_ahead((node) + 1, nodes))
 
 // A convergence region: the function, or a loop with the blocks that lead to uses of its tokens.
 struct Region {

@@ -57,7 +57,7 @@ Structure structurize(Ir *ir, Value function) {
   repair_dominance(&graph);
 
   Structure structure = {0};
-  FOR_EACH (node, &layout) {
+  FOR_EACH_NODE (node, &layout) {
     PUSH(ir->scratch, &structure.order, (*node)->block);
     if ((*node)->merge)
       map_put(ir->scratch, &structure.constructs, KEY((*node)->block), construct_of(ir, *node));

@@ -110,7 +110,7 @@ static void repair_operands(Repair *repair, Value user) {
 
 void repair_dominance(Graph *graph) {
   Repair repair = {graph, graph->ir};
-  FOR_EACH (node, &graph->order) {
+  FOR_EACH_NODE (node, &graph->order) {
     FOR_EACH_INSTRUCTION (instruction, (*node)->block) {
       (LLVMIsAPHINode(instruction) ? repair_phi : repair_operands)(&repair, instruction);
       while (repair.copies.count)
