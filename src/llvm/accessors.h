@@ -1,5 +1,5 @@
-// What LLVM's C API can't reach, or reaches only in some versions. This header and accessors.cpp
-// are the only places that test LLVM's version.
+// What LLVM's C API can't reach, reaches only in some versions, or reaches too slowly. This header
+// and accessors.cpp are the only places that test LLVM's version.
 #pragma once
 
 #include "llvm/debug_node.h"
