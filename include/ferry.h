@@ -7,10 +7,11 @@
 //   FerryResult *result = ferry_ir_to_spirv(bitcode, size, NULL);
 //   const FerryError *error = ferry_result_error(result);
 //   size_t count;
+//   const uint32_t *words = ferry_result_words(result, &count);
 //   if (error)
 //     puts(error->text);
 //   else
-//     use(ferry_result_words(result, &count), &count);
+//     use(words, count);
 //   ferry_result_destroy(result);
 #ifndef FERRY_H
 #define FERRY_H

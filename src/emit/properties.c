@@ -149,26 +149,35 @@ static void write_attributes(const Subject *subject) {
       write_property(subject, row, operands);
 }
 
+static bool lists_float_controls(const Subject *subject) {
+  for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT; row++)
+    if (subject->holder == ON_KERNEL
+            ? is_written(subject, row->mode)
+            : lists_decoration(subject->emitter->ir, subject->global, row->decoration))
+      return true;
+  return false;
+}
+
+static void write_float_control(const Subject *subject, const FloatControl *row, uint32_t width) {
+  bool is_mode = subject->holder == ON_KERNEL;
+  uint32_t value = is_mode ? (uint32_t)row->mode : (uint32_t)row->decoration;
+  if (changes_results(row->mode) || is_available(subject, value))
+    write_required(subject, value, (const uint32_t[]){width, row->operand}, is_mode ? 1 : 2);
+}
+
 // Listed modes and decorations are the more exact, since they may differ from width to width.
 static void write_float_controls(const Subject *subject) {
-  const FloatControl *end = float_controls + FLOAT_CONTROL_COUNT;
-  bool is_mode = subject->holder == ON_KERNEL;
   uint32_t bits;
-  if (!read_attribute(subject, FLOAT_CONTROL_ATTRIBUTE, &bits))
+  if (!read_attribute(subject, FLOAT_CONTROL_ATTRIBUTE, &bits) || lists_float_controls(subject))
     return;
   if (!has_vector_compute(subject->emitter))
     ir_refuse(subject->emitter->ir,
               FLOAT_CONTROL_ATTRIBUTE " needs --spirv-ext=+SPV_INTEL_vector_compute");
-  for (const FloatControl *row = float_controls; row < end; row++)
-    if (is_mode ? is_written(subject, row->mode)
-                : lists_decoration(subject->emitter->ir, subject->global, row->decoration))
-      return;
   for (uint32_t width = 16; width <= 64; width *= 2)
-    for (const FloatControl *row = float_controls; row < end; row++)
+    for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT;
+         row++)
       if ((bits & row->mask) == row->bits && (!row->width || row->width == width))
-        (changes_results(row->mode) ? write_required : write_literals)(
-            subject, is_mode ? (uint32_t)row->mode : (uint32_t)row->decoration,
-            (const uint32_t[]){width, row->operand}, is_mode ? 1 : 2);
+        write_float_control(subject, row, width);
 }
 
 // ---- Execution modes that aren't rows ----------------------------------------------------------

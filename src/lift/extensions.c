@@ -97,7 +97,6 @@ Value lift_assembly_call(Lifter *lifter) {
                         (unsigned)type->count, "");
 }
 
-// Before LLVM 22 the alignment is an argument after the pointers, and then it is their attribute.
 Value lift_masked_access(Lifter *lifter) {
   Ir *ir = lifter->ir;
   unsigned first = lifter->at->opcode == SpvOpMaskedScatterINTEL;
@@ -112,7 +111,7 @@ Value lift_masked_access(Lifter *lifter) {
   if (first)
     PUSH(ir->scratch, &arguments, value_at(lifter, 0));
   PUSH(ir->scratch, &arguments, pointers);
-  if (LLVM_VERSION_MAJOR < 22)
+  if (MASKED_ALIGNMENT_IS_ARGUMENT)
     PUSH(ir->scratch, &arguments, constant_i32(ir, alignment));
   PUSH(ir->scratch, &arguments, typed_at(lifter, first + 2, shaped_like(type, ir->i1)));
   if (!first) {
@@ -125,7 +124,7 @@ Value lift_masked_access(Lifter *lifter) {
   Value call =
       build_overloaded(ir, first ? "masked.scatter" : "masked.gather",
                        TYPES(type, LLVMTypeOf(pointers)), arguments.items, arguments.count);
-  if (LLVM_VERSION_MAJOR >= 22)
+  if (!MASKED_ALIGNMENT_IS_ARGUMENT)
     LLVMAddCallSiteAttribute(
         call, first + 1,
         LLVMCreateEnumAttribute(ir->context, ir->attribute_kinds[ATTRIBUTE_ALIGN], alignment));

@@ -26,6 +26,8 @@ extern "C" {
 #define LLVMPtrToAddr 69
 #endif
 
+enum { MASKED_ALIGNMENT_IS_ARGUMENT = LLVM_VERSION_MAJOR < 22 }; // and later an attribute
+
 // ---- Twins of the C API's busiest getters, which link-time optimization can inline -------------
 
 LLVMTypeRef accessor_type_of(LLVMValueRef value);
