@@ -71,6 +71,11 @@ static void type_of_a_value(const Chain *chain) {
   LLVMBuildFreeze(chain->builder, LLVMGetUndef(deep_type(chain)), "");
 }
 
+static void type_on_the_stack(const Chain *chain) {
+  LLVMValueRef variable = LLVMBuildAlloca(chain->builder, deep_type(chain), "");
+  store(chain, LLVMBuildLoad2(chain->builder, chain->word, variable, ""));
+}
+
 static void expression_as_an_operand(const Chain *chain) {
   store(chain, deep_expression(chain));
 }
@@ -261,6 +266,7 @@ int main(int count, char **arguments) {
       CASE(calls, NULL),
       CASE(metadata, NULL),
       CASE(debug_information, NULL),
+      CASE(type_on_the_stack, TOO_DEEP),
       CASE(doubling_beside_an_error, "fp128"),
   };
   if (count > 1)

@@ -91,6 +91,7 @@ class Limits(unittest.TestCase):
         self.check(4096, lambda lanes: kernel(copy(f"<{lanes} x i8>")))
         self.check(255, lambda levels: kernel(copy("[1 x " * levels + "i8" + "]" * levels)))
         self.check(255, nested_expression)
+        self.check(255, nested_expression, "--spirv-mem2reg")
         self.check(65536, lambda pieces: kernel(copy(f"[{pieces} x i1]")))
         self.check(16383, lambda members: kernel(before=f"define void @f({{{words(members)}}}) "
                                                         "{ ret void }"))
@@ -118,6 +119,7 @@ class Limits(unittest.TestCase):
 
     @unittest.skipUnless(HAS_SHADERS, "shaders need LLVM 22")
     def test_shaders(self):
+        self.check(255, lambda levels: shader(f"alloca {'[1 x ' * levels}i32{']' * levels}"))
         self.check(1023, nested_loops)
         self.check(1 << 23, inlined)
         self.check(4095, compared_pointers)

@@ -1,4 +1,5 @@
 #include "legalize/legalizer.h"
+#include "llvm/nesting.h"
 
 static void dispose_layout(void *layout) {
   LLVMDisposeTargetData(layout);
@@ -45,8 +46,10 @@ Value legalize_next_function(Legalizer *legalizer) {
     return NULL;
   input_load(legalizer->input, original);
   ir->function = original;
-  if (legalizer->target->promotes_variables)
+  if (legalizer->target->promotes_variables) {
+    check_nesting(ir, original);
     accessor_promote_variables(original);
+  }
   Value function = ir->function = successor_of(legalizer, original);
   legalizer->found = function != original ? ILLEGAL_VALUE : 0;
   legalizer->checked_constants = (Map){0};

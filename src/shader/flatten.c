@@ -1,6 +1,7 @@
 // Logical pointers can't be passed around, so everything is inlined. LLVM's own inliner and SROA
 // do the work, which also clears up unoptimized input.
 #include "shader/resources.h"
+#include "llvm/nesting.h"
 
 enum { MOST_INLINED_INSTRUCTIONS = 1 << 23 };
 
@@ -246,6 +247,8 @@ static void localize_handles(Ir *ir, Value entry_point) {
 
 void flatten_functions(Shader *shader) {
   Ir *ir = shader->ir;
+  FOR_EACH_FUNCTION (function, ir->module)
+    check_nesting(ir, function);
   choose_external_functions(ir);
   forget_constructors(ir);
   inline_into_external(ir);
