@@ -314,6 +314,10 @@ class Interfaces(LegalizeTest):
             (kernel("call i32 @llvm.fptosi.sat(<2 x float> poison)"), "these types.*fptosi"),
             (kernel(f"call void @__spirv_Store({GLOBAL} %out)")
              + f"declare void @__spirv_Store({GLOBAL})", "takes more than 1"),
+            *((kernel(f"%flags = call {result} @_Z9get_fencePU3AS4v(ptr addrspace(4) null)\n"
+                      f"store {result} %flags, {GLOBAL} %out")
+               + f"declare {result} @_Z9get_fencePU3AS4v(ptr addrspace(4))", "result can't have")
+              for result in ("i200", "float")),
             (kernel("call <2 x float> @_Z3maxDv2_ff(<2 x float> poison)")
              + "declare <2 x float> @_Z3maxDv2_ff(<2 x float>, float)", "type differs.*max"),
         ]:

@@ -172,5 +172,13 @@ Value rewrite_opencl_call(Ir *ir, const Target *target, Helpers *helpers, Value 
                      .call = call,
                      .result = LLVMTypeOf(call),
                      .arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call))};
-  return families[callee->row->family](&rewrite);
+  // A row is chosen by the parameters alone, since a name says nothing of the result.
+  bool is_computed =
+      callee->row->result != RESULT_SAME || callee->row->family == FAMILY_COMPARE_EXCHANGE;
+  bool can_fit = !is_computed || is_integer(lane_type(rewrite.result));
+  Value value = can_fit ? families[callee->row->family](&rewrite) : NULL;
+  if (!can_fit || (value && LLVMTypeOf(value) != rewrite.result && LLVMGetFirstUse(call)))
+    ir_refuse(ir, "the builtin's result can't have the type '%s'",
+              ir_type_text(ir, rewrite.result));
+  return value;
 }
