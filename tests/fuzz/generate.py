@@ -1,11 +1,12 @@
 """Runs the forward target on generated LLVM IR: generate.py TARGET SEED_FOLDER SECONDS.
 
 The modules are the random tests' kernels and shaders, llvm-stress modules, and those and the seeds
-with types, numbers and operations exchanged. A module that fails is left as finding-NUMBER.ll.
+with types, numbers and operations exchanged. A module that fails is left as finding.ll.
 """
 
 import itertools
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -30,11 +31,13 @@ GENERATORS: list[Callable[[int], str]] = [
     lambda seed: waves.Program(seed).source(),
     lambda seed: accesses.Accesses(seed).source(),
 ]
+IN_LLVM_READER = re.compile(
+    r" in (accessor_parse_text|accessor_verify_module|LLVMStripModuleDebugInfo) .* in input_open ",
+    re.DOTALL)
 ROUND = 60
 VARIANTS = 6
 
 # A word of one of these patterns can mostly stand where another did.
-NUMBER = r"(?<=\d )-?\d+(?=[,)}\]>\n])|(?<=: )\d+"
 EXCHANGES = {
     r"(?<![%@.\w])i\d+\b": "i1 i3 i8 i16 i24 i32 i64 i65 i128 i200",
     r"\b(half|bfloat|float|double)\b": "half bfloat float double",
@@ -42,7 +45,8 @@ EXCHANGES = {
     r"(?<=\[)\d+(?= x)": "0 1 2 3 17 300",
     r"(?<=addrspace\()\d+": "0 1 2 3 4 5 7 9 10 11 12 13",
     r"(?<=align )\d+": "1 2 4 8 64",
-    NUMBER: "0 1 2 3 4 5 7 16 17 33 255 256 65536 2147483647 4294967295 -1",
+    r"(?<=\d )-?\d+(?=[,)}\]>\n])|(?<=: )\d+":
+        "0 1 2 3 4 5 7 16 17 33 255 256 65536 2147483647 4294967295 -1",
     r"\b(add|sub|mul|udiv|sdiv|urem|srem|shl|lshr|ashr|and|or|xor)(?= [i<])":
         "add sub mul udiv sdiv urem srem shl lshr ashr and or xor",
     r"\b(undef|poison|zeroinitializer|null)\b": "undef poison zeroinitializer",
@@ -51,7 +55,7 @@ EXCHANGES = {
     r"(?<=[ (])%[\w.]+(?=[,)\n])": "undef poison zeroinitializer",
 }
 
-# Other words of the module can. LLVM's parser doesn't survive a pointer to an intrinsic.
+# So can other words of the module. LLVM's parser leaves a pointer to an intrinsic dangling.
 BORROWED = (r"(?<=[ {])!\d+", r"(?<=[ (])%[\w.]+(?=[,)\n])", r'!"[^"]*"', r"@(?!llvm)[\w.]+")
 
 
@@ -59,8 +63,7 @@ def exchanged(text: str, random: Random) -> str:
     """One word, at one place or everywhere, becomes another of its kind."""
     pattern = random.choice([*EXCHANGES, *BORROWED])
     found = list(re.finditer(pattern, text))
-    # Nor does it survive an odd alignment in the old form of a masked access.
-    if not found or (pattern == NUMBER and "@llvm.masked." in text):
+    if not found:
         return text
     old = random.choice(found)
     borrows = pattern in BORROWED and (pattern not in EXCHANGES or random.random() < 0.5)
@@ -81,6 +84,22 @@ def modules(number: int, seeds: Sequence[str]) -> list[str]:
     return result
 
 
+def run_files(target: Path, files: list[Path]) -> None:
+    """Some variants are malformed in ways that crash LLVM's reader, which is no finding."""
+    while files:
+        done = subprocess.run([target, "-timeout=60", "-exact_artifact_path=/dev/null", *files],
+                              stderr=subprocess.PIPE, text=True, errors="replace", check=False)
+        if not done.returncode:
+            return
+        culprit, _, report = done.stderr.rpartition("Running: ")[2].partition("\n")
+        first_stack = report.partition("\n\n")[0]
+        if not IN_LLVM_READER.search(first_stack):
+            finding = shutil.copy(culprit, Path("finding.ll").absolute())
+            sys.exit(f"{report}\nThe input is {finding}")
+        print("skipped a module that crashes LLVM's reader")
+        files = files[files.index(Path(culprit)) + 1:]
+
+
 def run_round(target: Path, first: int, seeds: Sequence[str]) -> int:
     """Returns how many modules it ran, or ends the program."""
     texts = {text for number in range(first, first + ROUND) for text in modules(number, seeds)}
@@ -88,13 +107,7 @@ def run_round(target: Path, first: int, seeds: Sequence[str]) -> int:
         files = [Path(folder, f"{index}.ll") for index in range(len(texts))]
         for file, text in zip(files, sorted(texts)):
             file.write_text(text)
-        done = subprocess.run([target, "-timeout=60", *files], stderr=subprocess.PIPE, text=True,
-                              errors="replace", check=False)
-        if done.returncode:
-            culprit, _, report = done.stderr.rpartition("Running: ")[2].partition("\n")
-            finding = Path(f"finding-{first}.ll").absolute()
-            finding.write_bytes(Path(culprit).read_bytes())
-            sys.exit(f"{report}\nThe input is {finding}")
+        run_files(target, files)
     return len(texts)
 
 
