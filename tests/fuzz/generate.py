@@ -22,6 +22,7 @@ import graphs  # noqa: E402
 import stress  # noqa: E402
 import waves  # noqa: E402
 from generator.compose import Batch, generate  # noqa: E402
+from support import harness  # noqa: E402
 
 GENERATORS: list[Callable[[int], str]] = [
     lambda seed: Batch((generate(seed),)).module(),
@@ -84,6 +85,13 @@ def modules(number: int, seeds: Sequence[str]) -> list[str]:
     return result
 
 
+def crashes_llvm(file: str, report: str) -> bool:
+    """A stack overflow may leave no trace, and stray memory may spare llvm-as, so either tells."""
+    alone = subprocess.run([harness.LLVM_AS, "--disable-output", file], capture_output=True,
+                           check=False)
+    return alone.returncode < 0 or bool(IN_LLVM_READER.search(report.partition("\n\n")[0]))
+
+
 def run_files(target: Path, files: list[Path]) -> None:
     """Some variants are malformed in ways that crash LLVM's reader, which is no finding."""
     while files:
@@ -92,8 +100,7 @@ def run_files(target: Path, files: list[Path]) -> None:
         if not done.returncode:
             return
         culprit, _, report = done.stderr.rpartition("Running: ")[2].partition("\n")
-        first_stack = report.partition("\n\n")[0]
-        if not IN_LLVM_READER.search(first_stack):
+        if not crashes_llvm(culprit, report):
             finding = shutil.copy(culprit, Path("finding.ll").absolute())
             sys.exit(f"{report}\nThe input is {finding}")
         print("skipped a module that crashes LLVM's reader")
