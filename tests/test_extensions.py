@@ -158,6 +158,20 @@ class Extensions(unittest.TestCase):
         self.assertIn('asm sideeffect "add $0 $1 \\22", "=r,r"(i32 5)', ir.read_text())
         self.assert_refused(source, r"\+SPV_INTEL_inline_assembly")
 
+    def test_a_constraint_that_ends_within_its_code(self):
+        def lift(constraint):
+            return assembly.lift(assembly.assemble(assembly.kernel(
+                "%done = OpAsmCallINTEL %void %code %uint_1", f"""
+                %type = OpTypeFunction %void %uint
+                %target = OpAsmTargetINTEL "spir64"
+                %code = OpAsmINTEL %void %type %target "nop" "{constraint}" """)))
+
+        for whole in "^ab", "@3abc":
+            self.assertIn(f'"nop", "{whole}"', lift(whole).read_text())
+        for cut in "^", "^a", "@", "@ r", "@0", "@3ab", "@3ab,r":
+            with self.subTest(cut), self.assertRaisesRegex(harness.Failure, "constraints"):
+                lift(cut)
+
     def test_cooperative_matrix_arithmetic(self):
         matrix = MATRIX.format("float")
         source = module(f"""%ones = call {matrix} @__spirv_CompositeConstruct(float 1.0)

@@ -65,6 +65,21 @@ Value lift_freeze(Lifter *lifter) {
   return LLVMBuildFreeze(lifter->ir->builder, value_at(lifter, 0), "");
 }
 
+// A code of several letters is "^" and two, or "@", a count and that many. LLVM's parser takes the
+// letters for granted.
+static bool has_whole_codes(Slice constraints) {
+  while (constraints.length) {
+    Slice rest = slice_take_until(&constraints, ',');
+    for (; rest.length; rest = slice_from(rest, 1)) {
+      size_t count = rest.length > 1 ? (size_t)rest.start[1] - '0' : 0;
+      if (rest.start[0] == '^' ? rest.length < 3
+                               : rest.start[0] == '@' && (count - 1 > 8 || rest.length < count + 2))
+        return false;
+    }
+  }
+  return true;
+}
+
 Value lift_assembly(Lifter *lifter) {
   enum { TYPE, TARGET, STRINGS };
   const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));
@@ -72,7 +87,9 @@ Value lift_assembly(Lifter *lifter) {
   uint32_t at = STRINGS;
   Slice text = instruction_string(lifter->parser, lifter->at, &at);
   Slice constraints = instruction_string(lifter->parser, lifter->at, &at);
-  expect(lifter, accessor_suits_assembly(type->llvm, constraints.start, constraints.length),
+  expect(lifter,
+         has_whole_codes(constraints) &&
+             accessor_suits_assembly(type->llvm, constraints.start, constraints.length),
          "the constraints don't suit the assembly's type");
   Definition *definition = definition_of(lifter, lifter->at->result);
   definition->value = LLVMGetInlineAsm(
