@@ -314,6 +314,8 @@ class Interfaces(LegalizeTest):
             (kernel("call i32 @llvm.fptosi.sat(<2 x float> poison)"), "these types.*fptosi"),
             (kernel(f"call void @__spirv_Store({GLOBAL} %out)")
              + f"declare void @__spirv_Store({GLOBAL})", "takes more than 1"),
+            (kernel("call i32 @_Z3anyDv2_i(<2 x float> zeroinitializer)")
+             + "declare i32 @_Z3anyDv2_i(<2 x i32>)", "type differs.*any"),
             *((kernel(f"%flags = call {result} @_Z9get_fencePU3AS4v(ptr addrspace(4) null)\n"
                       f"store {result} %flags, {GLOBAL} %out")
                + f"declare {result} @_Z9get_fencePU3AS4v(ptr addrspace(4))", "result can't have")

@@ -61,6 +61,21 @@ static Value lower_plain_call(Legalizer *legalizer, Value call, Value function) 
   return NULL;
 }
 
+// A builtin's recipe is chosen for the declaration. Old producers' calls differ from that in types,
+// but not in whether an argument is a float or a vector.
+static bool suits_declaration(Value call, Value function) {
+  if (LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(function))
+    return true;
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+    Type given = i < LLVMGetNumArgOperands(call) ? operand_type(call, i) : NULL;
+    Type declared = LLVMTypeOf(LLVMGetParam(function, i));
+    if (!given || is_vector(given) != is_vector(declared) ||
+        is_float(lane_type(given)) != is_float(lane_type(declared)))
+      return false;
+  }
+  return true;
+}
+
 Value lower_call(Legalizer *legalizer, Value call) {
   Ir *ir = legalizer->ir;
   Value function = called_function(call);
@@ -90,8 +105,7 @@ Value lower_call(Legalizer *legalizer, Value call) {
     return_before(legalizer, LLVMGetNextInstruction(call)); // the instruction ends its block
   if (callee->kind != CALLEE_OPENCL)
     return lower_float_atomic_builtin(legalizer, call, callee);
-  // The recipe was chosen for the declaration. Old producers' calls differ from that in types.
-  if (LLVMGetNumArgOperands(call) < LLVMCountParams(function))
+  if (!suits_declaration(call, function))
     refuse_call_type(ir, function);
   return rewrite_opencl_call(ir, legalizer->target, &legalizer->helpers, call, callee);
 }
