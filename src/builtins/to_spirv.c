@@ -138,6 +138,7 @@ static Value rewrite_compare_exchange(Rewrite *rewrite) {
   enum { POINTER, VALUE = 4, COMPARATOR };
   Ir *ir = rewrite->ir;
   follow_steps(rewrite);
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every row of the family has these steps
   Value *operands = rewrite->operands.items, place = operands[COMPARATOR];
   Type type = integer_like(ir, LLVMTypeOf(operands[VALUE]));
   unsigned alignment = lane_bits(ir, type) / 8;
