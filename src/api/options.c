@@ -93,12 +93,16 @@ static Slice confirm(FerryOptions *options, const Option *option, Slice value) {
   return slice_index_in(value, "true 1") < 0 ? value : accepted;
 }
 
+static Slice copy_text(char *field, size_t size, Slice value) {
+  if (value.length >= size)
+    return value;
+  memcpy(field, value.start, value.length + 1);
+  return accepted;
+}
+
 static Slice set_triple(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
-  if (value.length >= sizeof options->triple)
-    return value;
-  memcpy(options->triple, value.start, value.length + 1);
-  return accepted;
+  return copy_text(options->triple, sizeof options->triple, value);
 }
 
 static Slice set_choice(FerryOptions *options, const Option *option, Slice value) {
@@ -112,13 +116,6 @@ static Slice set_debug_set(FerryOptions *options, const Option *option, Slice va
   int choice = choice_of(option, value);
   options->target.debug_set = (DebugSet)MAX(choice - 1, 0);
   return choice < 0 ? value : accepted;
-}
-
-static Slice copy_text(char *field, size_t size, Slice value) {
-  if (value.length >= size)
-    return value;
-  memcpy(field, value.start, value.length + 1);
-  return accepted;
 }
 
 static Slice set_atomic_qualifier(FerryOptions *options, const Option *option, Slice value) {

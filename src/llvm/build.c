@@ -50,6 +50,12 @@ Block add_block(Ir *ir, Value function) {
   return LLVMAppendBasicBlockInContext(ir->context, function, "");
 }
 
+void replace_operand(Value user, Value old, Value replacement) {
+  for (unsigned i = 0; i < operand_count(user); i++)
+    if (operand(user, i) == old)
+      LLVMSetOperand(user, i, replacement);
+}
+
 void replace_instruction(Ir *ir, Value instruction, Value replacement) {
   if (LLVMTypeOf(instruction) != ir->void_type)
     LLVMReplaceAllUsesWith(instruction, replacement);

@@ -29,6 +29,9 @@ Block add_block(Ir *ir, Value function);
 // Gives the uses of an instruction to `replacement`, if it has a result, and erases it.
 void replace_instruction(Ir *ir, Value instruction, Value replacement);
 
+// Wherever the user has `old`.
+void replace_operand(Value user, Value old, Value replacement);
+
 // ---- Operations --------------------------------------------------------------------------------
 
 Value build(Ir *ir, LLVMOpcode opcode, Value left, Value right);

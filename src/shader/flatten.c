@@ -226,9 +226,7 @@ static bool localize(Ir *ir, Value global, Value entry_point) {
   if (!LLVMIsUndef(LLVMGetInitializer(global)))
     LLVMBuildStore(ir->builder, LLVMGetInitializer(global), slot);
   FOR_EACH (user, &users)
-    for (unsigned i = 0; i < operand_count(*user); i++)
-      if (operand(*user, i) == global)
-        LLVMSetOperand(*user, i, slot);
+    replace_operand(*user, global, slot);
   return true;
 }
 

@@ -39,9 +39,7 @@ static void use_copies(Shader *shader, Value global, const SpirvEntry *builtin) 
     MapValue *copy = map_place(ir->scratch, &copies, KEY(ir->function));
     if (!copy->pointer)
       copy->pointer = build_copy(shader, global, builtin);
-    for (unsigned i = 0; i < operand_count(*user); i++)
-      if (operand(*user, i) == global)
-        LLVMSetOperand(*user, i, copy->pointer);
+    replace_operand(*user, global, copy->pointer);
   }
 }
 
