@@ -94,10 +94,12 @@ class Source:
 
     def table(self, entries: list[Entry]) -> str:
         """Sorted by value, with each entry's aliases after it."""
-        rows = [self.entry(name.removeprefix("Op") if "opname" in entry else name, entry)
-                for entry in sorted(entries, key=number)
-                for name in [entry.get("opname") or entry["enumerant"], *entry.get("aliases", [])]]
-        return f"{{{self.shared_list('SpirvEntry', rows)}}}"
+        named = [(name.removeprefix("Op") if "opname" in entry else name, entry)
+                 for entry in sorted(entries, key=number)
+                 for name in [entry.get("opname") or entry["enumerant"], *entry.get("aliases", [])]]
+        rows = self.shared_list("SpirvEntry", [self.entry(*each) for each in named])
+        by_name = sorted(range(len(named)), key=lambda index: named[index][0])
+        return f"{{{rows}, {{{self.shared_list('uint16_t', [*map(str, by_name)])}}}}}"
 
     def kind(self, kind: Entry) -> str:
         pair = self.operands([{"kind": base} for base in kind.get("bases", [])])

@@ -47,22 +47,22 @@ const char *operation_name(const Ir *ir, Operation operation, Type result, const
   static const char *const spaces[] = {
       [SPACE_PRIVATE] = "Private", [SPACE_GLOBAL] = "Global", [SPACE_LOCAL] = "Local"};
   Text name = {0};
-  text_format(ir->scratch, &name, "__spirv_%s%s", prefixes[operation_set(operation) >> 16],
-              operation_entry(operation)->name);
+  TEXT_ADD(ir->scratch, &name, "__spirv_", prefixes[operation_set(operation) >> 16],
+           operation_entry(operation)->name);
   if (result && names_its_result(operation)) {
     bool is_unsigned = operation == OP(ConvertFToU) || operation == OP(UConvert) ||
                        operation == OP(SatConvertSToU);
-    text_format(ir->scratch, &name, "_R%s",
-                type_name(ir->scratch, source_type_of(ir, result, !is_unsigned)));
+    TEXT_ADD(ir->scratch, &name, "_R",
+             type_name(ir->scratch, source_type_of(ir, result, !is_unsigned)));
   }
   if (operation == OP(GenericCastToPtrExplicit) && is_pointer(result)) {
     unsigned space = LLVMGetPointerAddressSpace(result);
     if (space < COUNT_OF(spaces) && spaces[space])
-      text_format(ir->scratch, &name, "_To%s", spaces[space]);
+      TEXT_ADD(ir->scratch, &name, "_To", spaces[space]);
   }
   if (is_conversion(operation))
-    text_format(ir->scratch, &name, "%s%s", parts->saturates ? "_sat" : "",
-                parts->is_rounded ? rounding_suffix(parts->rounding) : "");
+    TEXT_ADD(ir->scratch, &name, parts->saturates ? "_sat" : "",
+             parts->is_rounded ? rounding_suffix(parts->rounding) : "");
   return name.items;
 }
 
@@ -171,14 +171,18 @@ static void classify_opencl_name(const Ir *ir, Callee *callee, Value function,
                                  const Demangled *name) {
   Type function_type = LLVMGlobalGetValueType(function);
   Types types = parameter_types(ir->scratch, function_type);
-  for (const Builtin *row = builtins; name->name.length && row < builtins + builtin_count; row++) {
+  enum { PLAIN_START = 2 }; // no row has a mark among so many characters
+  for (const Builtin *row = builtins;
+       name->name.length >= PLAIN_START && row < builtins + builtin_count; row++) {
     NameParts parts;
-    if (row->name[0] != name->name.start[0] || !name_matches(row->name, name->name, &parts) ||
+    if (memcmp(row->name, name->name.start, PLAIN_START) != 0 ||
+        !name_matches(row->name, name->name, &parts) ||
         (row_is_mangled(row) && !name->is_mangled) || !row_allows(ir, row, &parts, types, name))
       continue;
     callee->kind = needs_steps(row, function_type, types) ? CALLEE_OPENCL : CALLEE_OPERATION;
     callee->operation = row->operation;
     callee->row = row;
+    callee->stand_ins = NEW(ir->arena, StandIns);
     if (is_conversion(row->operation) && row->operation != OP(FConvert) &&
         is_integer(lane_type(types.items[0])) && !is_float_base(parts.type.base))
       parts.is_rounded = false;

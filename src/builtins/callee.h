@@ -12,6 +12,16 @@ typedef enum {
   CALLEE_INTRINSIC, // an intrinsic that is no operation
 } CalleeKind;
 
+// The function that the last rewritten call of a builtin used for one of its operations.
+typedef struct {
+  Operation operation;
+  Value function;
+  Type type;        // as it was called
+  Types parameters; // of that type
+} StandIn;
+
+typedef VECTOR(StandIn) StandIns;
+
 typedef struct {
   CalleeKind kind;
   Operation operation;
@@ -23,6 +33,7 @@ typedef struct {
   size_t parameter_count; // that the next two describe
   Type *pointees;         // according to the mangled name or the row; NULL where unknown
   Type *handles;          // likewise, the handle that each parameter stands for
+  StandIns *stand_ins;    // of an OpenCL builtin
 } Callee;
 
 typedef struct {

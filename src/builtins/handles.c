@@ -29,13 +29,8 @@ static const struct {
 static SpvOp type_opcode_named(Slice name) {
   if (slice_is(name, "SignedImage"))
     return SpvOpTypeImage;
-  for (size_t i = 0; i < spirv_instructions.count; i++) {
-    const SpirvEntry *entry = &spirv_instructions.items[i];
-    if (entry->name[0] == 'T' && strncmp(entry->name, "Type", 4) == 0 &&
-        slice_is(name, entry->name + 4))
-      return entry->value;
-  }
-  return SpvOpNop;
+  const SpirvEntry *entry = spirv_find_prefixed(&spirv_instructions, "Type", name);
+  return entry ? entry->value : SpvOpNop;
 }
 
 SpvOp handle_opcode(Type type) {
@@ -56,9 +51,9 @@ static const char *kind_name(SpvOp opcode) {
 
 Type handle_type(const Ir *ir, SpvOp opcode, Type sampled_type, const unsigned *numbers,
                  size_t count) {
-  return LLVMTargetExtTypeInContext(
-      ir->context, arena_format(ir->scratch, "spirv.%s", kind_name(opcode)), &sampled_type,
-      sampled_type != NULL, (unsigned *)numbers, (unsigned)count);
+  return LLVMTargetExtTypeInContext(ir->context, JOIN(ir->scratch, "spirv.", kind_name(opcode)),
+                                    &sampled_type, sampled_type != NULL, (unsigned *)numbers,
+                                    (unsigned)count);
 }
 
 Type plain_handle_type(const Ir *ir, SpvOp opcode) {
@@ -135,11 +130,11 @@ Type handle_type_named(const Ir *ir, Slice name) {
 
 static const char *image_name(const Ir *ir, Type image, bool with_access) {
   Text name = {0};
-  text_format(ir->scratch, &name, "image%ud", image_dimensions(image));
+  TEXT_ADD(ir->scratch, &name, "image", number_text(ir->scratch, image_dimensions(image)), "d");
   for (size_t i = 0; i < COUNT_OF(image_words); i++)
     if (handle_number(image, image_words[i].field) == image_words[i].value &&
         (with_access || image_words[i].field != IMAGE_ACCESS))
-      text_format(ir->scratch, &name, "_%s", image_words[i].word);
+      TEXT_ADD(ir->scratch, &name, "_", image_words[i].word);
   return name.items;
 }
 
@@ -149,11 +144,10 @@ const char *handle_name(const Ir *ir, Type type) {
     if (plain_handles[i].opcode == opcode)
       return plain_handles[i].mangled;
   if (opcode == SpvOpTypeImage || opcode == SpvOpTypeSampledImage)
-    return arena_format(ir->scratch, "%s%s",
-                        opcode == SpvOpTypeImage ? "ocl_" : "__spirv_SampledImage__",
-                        image_name(ir, type, true));
+    return JOIN(ir->scratch, opcode == SpvOpTypeImage ? "ocl_" : "__spirv_SampledImage__",
+                image_name(ir, type, true));
   return opcode == SpvOpNop ? LLVMGetTargetExtTypeName(type)
-                            : arena_format(ir->scratch, "__spirv_%s", kind_name(opcode));
+                            : JOIN(ir->scratch, "__spirv_", kind_name(opcode));
 }
 
 const char *handle_source_name(const Ir *ir, Type type) {
@@ -161,6 +155,6 @@ const char *handle_source_name(const Ir *ir, Type type) {
   for (size_t i = 0; i < COUNT_OF(plain_handles); i++)
     if (plain_handles[i].opcode == opcode)
       return plain_handles[i].source;
-  return opcode == SpvOpTypeImage ? arena_format(ir->scratch, "%s_t", image_name(ir, type, false))
+  return opcode == SpvOpTypeImage ? JOIN(ir->scratch, image_name(ir, type, false), "_t")
                                   : handle_name(ir, type);
 }

@@ -73,8 +73,7 @@ static Value finish_access(Access *access, const char *verb, Type texel, Type re
                        : is_float(lane)                ? "f"
                        : is_signed_texel(access)       ? "i"
                                                        : "ui";
-  return build_named_call(access->namer,
-                          arena_format(access->namer->ir->scratch, "%s_image%s", verb, suffix),
+  return build_named_call(access->namer, JOIN(access->namer->ir->scratch, verb, "_image", suffix),
                           result, &access->arguments, EFFECTS_ANY);
 }
 

@@ -54,7 +54,7 @@ const char *type_name(Arena *arena, SourceType type) {
   if (type.base == BASE_NAMED)
     return arena_copy(arena, type.name.start, type.name.length);
   const char *name = bases[type.base].name;
-  return type.lanes ? arena_format(arena, "%s%u", name, type.lanes) : name;
+  return type.lanes ? JOIN(arena, name, number_text(arena, type.lanes)) : name;
 }
 
 static Type scalar_type_of(const Ir *ir, Base base) {
@@ -83,8 +83,9 @@ SourceType source_type_of(const Ir *ir, Type type, bool is_signed) {
   if (is_handle(type))
     return (SourceType){.base = BASE_NAMED, .name = slice_of(handle_name(ir, type))};
   SourceType source = {.lanes = is_vector(type) ? lane_count(type) : 0};
+  unsigned bits = lane_bits(ir, type);
   for (Base base = BASE_BOOL; base < BASE_NAMED; base++)
-    if (bases[base].bits == lane_bits(ir, type) && scalar_type_of(ir, base) == lane_type(type) &&
+    if (bases[base].bits == bits && scalar_type_of(ir, base) == lane_type(type) &&
         !(is_signed ? is_unsigned_base(base) : is_signed_base(base)))
       source.base = base;
   return source;
@@ -252,7 +253,7 @@ static bool refer_back(Mangler *mangler, const char *spelling) {
   static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
   for (size_t i = 0; i < mangler->substitutions.count && i <= 36; i++) {
     if (strcmp(mangler->substitutions.items[i], spelling) == 0) {
-      text_format(mangler->arena, &mangler->text, "S%.*s_", i > 0, &digits[i ? i - 1 : 0]);
+      TEXT_ADD(mangler->arena, &mangler->text, "S", (char[2]){i ? digits[i - 1] : '\0'}, "_");
       return true;
     }
   }
@@ -262,18 +263,21 @@ static bool refer_back(Mangler *mangler, const char *spelling) {
 static void mangle_layers(Mangler *mangler, const char *const *layers, size_t count,
                           const char *base) {
   if (!count) {
-    text_append(mangler->arena, &mangler->text, base, strlen(base));
+    TEXT_ADD(mangler->arena, &mangler->text, base);
     return;
   }
   Text whole = {0};
   for (size_t i = 0; i < count; i++)
-    text_append(mangler->arena, &whole, layers[i], strlen(layers[i]));
-  text_append(mangler->arena, &whole, base, strlen(base));
-  if (refer_back(mangler, whole.items))
+    TEXT_ADD(mangler->arena, &whole, layers[i]);
+  if (refer_back(mangler, TEXT_ADD(mangler->arena, &whole, base)))
     return;
-  text_append(mangler->arena, &mangler->text, layers[0], strlen(layers[0]));
+  TEXT_ADD(mangler->arena, &mangler->text, layers[0]);
   mangle_layers(mangler, layers + 1, count - 1, base);
   PUSH(mangler->arena, &mangler->substitutions, whole.items);
+}
+
+static const char *with_length(Arena *arena, Slice name) {
+  return JOIN(arena, number_text(arena, name.length), arena_copy(arena, name.start, name.length));
 }
 
 static void mangle_type(Mangler *mangler, SourceType type, const char *atomic_qualifier) {
@@ -283,25 +287,24 @@ static void mangle_type(Mangler *mangler, SourceType type, const char *atomic_qu
   if (type.is_pointer)
     layers[count++] = "P";
   if (type.space || type.qualifiers & (QUALIFIER_CONST | QUALIFIER_VOLATILE)) {
-    const char *space = arena_format(arena, "AS%u", type.space);
-    layers[count++] = arena_format(
-        arena, "%s%s%s", type.space ? arena_format(arena, "U%zu%s", strlen(space), space) : "",
-        type.qualifiers & QUALIFIER_VOLATILE ? "V" : "",
-        type.qualifiers & QUALIFIER_CONST ? "K" : "");
+    Slice space = slice_of(JOIN(arena, "AS", number_text(arena, type.space)));
+    layers[count++] = JOIN(arena, type.space ? JOIN(arena, "U", with_length(arena, space)) : "",
+                           type.qualifiers & QUALIFIER_VOLATILE ? "V" : "",
+                           type.qualifiers & QUALIFIER_CONST ? "K" : "");
   }
   if (type.qualifiers & QUALIFIER_ATOMIC && *atomic_qualifier)
     layers[count++] = atomic_qualifier;
   if (type.base == BASE_NAMED)
-    layers[count++] = arena_format(arena, "%zu%.*s", type.name.length, SLICE_FORMAT(type.name));
+    layers[count++] = with_length(arena, type.name);
   else if (type.lanes)
-    layers[count++] = arena_format(arena, "Dv%u_", type.lanes);
+    layers[count++] = JOIN(arena, "Dv", number_text(arena, type.lanes), "_");
   mangle_layers(mangler, layers, count, type.base == BASE_NAMED ? "" : bases[type.base].code);
 }
 
 const char *mangle(Arena *arena, const char *name, const SourceType *parameters, size_t count,
                    const char *atomic_qualifier) {
   Mangler mangler = {.arena = arena};
-  text_format(arena, &mangler.text, "_Z%zu%s%s", strlen(name), name, count ? "" : "v");
+  TEXT_ADD(arena, &mangler.text, "_Z", number_text(arena, strlen(name)), name, count ? "" : "v");
   for (size_t i = 0; i < count; i++)
     mangle_type(&mangler, parameters[i], atomic_qualifier);
   return mangler.text.items;

@@ -85,12 +85,11 @@ static const char *mark_text(Arena *arena, char mark, const NameParts *parts) {
   switch (mark) {
   case '#':
   case '?':
-    return parts->type.lanes ? arena_format(arena, "%u", parts->type.lanes) : "";
+    return parts->type.lanes ? number_text(arena, parts->type.lanes) : "";
   case '~':
     return rounding;
   case '%':
-    return arena_format(arena, "%s%s%s", type_name(arena, parts->type),
-                        parts->saturates ? "_sat" : "", rounding);
+    return JOIN(arena, type_name(arena, parts->type), parts->saturates ? "_sat" : "", rounding);
   case '@':
     return "_explicit";
   case '^':

@@ -78,8 +78,7 @@ static bool is_recordable(const Emitter *emitter, Value value) {
 
 static void record_metadata(Emitter *emitter, AuxiliaryOpcode opcode, Id target,
                             Attachment attachment) {
-  Slice name;
-  name.start = accessor_metadata_kind_name(emitter->ir->context, attachment.kind, &name.length);
+  Slice name = slice_of(emitter->ir->metadata_kinds->items[attachment.kind]);
   if (slice_index_in(name, "dbg spirv.Decorations spirv.ParameterDecorations") >= 0)
     return;
   Values values = node_operands(emitter->ir->scratch, attachment.node);

@@ -10,20 +10,23 @@ typedef enum { SUBJECT_VARIABLE, SUBJECT_POINTER_PARAMETER, SUBJECT_OTHER } Subj
 
 enum { TARGET, DECORATION, FIRST_OPERAND }; // the operands of OpDecorate
 
-static unsigned kind_named(const Ir *ir, const char *name) {
-  return LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
-}
-
 Decorator *start_decorator(Emitter *emitter) {
   const Ir *ir = emitter->ir;
   Decorator *decorator = NEW(ir->arena, Decorator);
-  decorator->decorations_kind = kind_named(ir, DECORATIONS_KEY);
-  decorator->precision_kind = kind_named(ir, "fpmath");
+  decorator->precision_kind = metadata_kind(ir, "fpmath");
   for (size_t i = 0; i < ALIAS_RELATION_COUNT; i++)
-    decorator->alias_kinds[i] = kind_named(ir, alias_relations[i].key);
+    decorator->alias_kinds[i] = metadata_kind(ir, alias_relations[i].key);
   decorator->has_aliasing = target_allows(emitter->target, EXTENSION_INTEL_memory_access_aliasing);
   decorator->has_max_error = target_allows(emitter->target, EXTENSION_INTEL_fp_max_error);
   return decorator;
+}
+
+// Legalization may have given the function the first decorations in the module.
+void start_decorating_function(Emitter *emitter) {
+  if (emitter->decorator && emitter->decorator->known_kinds != emitter->ir->metadata_kinds->count) {
+    emitter->decorator->known_kinds = emitter->ir->metadata_kinds->count;
+    emitter->decorator->decorations_kind = metadata_kind(emitter->ir, DECORATIONS_KEY);
+  }
 }
 
 // How many operands tell apart the decorations of this kind that one id may have.
@@ -283,7 +286,7 @@ void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
     return;
   if (decorator->has_aliasing)
     decorate_aliasing(emitter, instruction, id);
-  Value list = LLVMGetMetadata(instruction, decorator->decorations_kind);
+  Value list = node_of_kind(instruction, decorator->decorations_kind);
   if (list)
     write_list(emitter, id,
                LLVMIsAAllocaInst(instruction) && LLVMIsAConstantInt(operand(instruction, 0))

@@ -5,6 +5,7 @@
 
 typedef struct Decorator {
   unsigned decorations_kind, precision_kind, alias_kinds[2];
+  size_t known_kinds;               // how many the context had when the first was looked for
   bool has_aliasing, has_max_error; // whether the target does
   Map written;                      // the place of each decoration in its section, plus one
   size_t indexed;                   // how much of the section `written` covers
@@ -14,6 +15,7 @@ typedef struct Decorator {
 // ---- decorations.c. Each call comes after the other decorations of its id. ---------------------
 
 Decorator *start_decorator(Emitter *emitter);
+void start_decorating_function(Emitter *emitter);
 void decorate_global(Emitter *emitter, Value global, Id id); // a variable or a function
 void decorate_parameters(Emitter *emitter, Value function, Id first);
 void decorate_instruction(Emitter *emitter, Value instruction, Id id);

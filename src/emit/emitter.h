@@ -89,6 +89,8 @@ typedef struct {
   Words *code;        // where instructions go; NULL in an initializer, where they become constants
   Id label;           // of the current block; 0 in the prologue
   size_t variable_count;
+  LLVMMetadataRef nontemporal_node;
+  bool knows_nontemporal_node;
   bool has_aborted; // which ends the block before its terminator
 } Body;
 
@@ -140,15 +142,48 @@ static inline void check_limit(Emitter *emitter, uint64_t count, unsigned limit,
 
 // ---- types.c -----------------------------------------------------------------------------------
 
-// Pointers in the type point to bytes. The second form is for the type of a value.
-Id type_id(Emitter *emitter, Type type);
-Id value_type_id(Emitter *emitter, Type type);
+// Kept beside a type's id.
+#define HOLDS_HALF (UINT64_C(1) << 32)
+
+// These two are for the first mention of a type, and those after them for every mention.
+uint64_t define_type(Emitter *emitter, Type type);
+Id define_pointer_type(Emitter *emitter, SpvStorageClass storage, Id pointee);
+
+static inline uint64_t type_entry(Emitter *emitter, Type type) {
+  uint64_t entry = map_get(&emitter->types, KEY(type)).number;
+  return entry ? entry : define_type(emitter, type);
+}
+
+// Pointers in the type point to bytes.
+static inline Id type_id(Emitter *emitter, Type type) {
+  return (Id)type_entry(emitter, type);
+}
+
+// For the type of a value. Halves that stay behind pointers need only Float16Buffer, which every
+// device has.
+static inline Id value_type_id(Emitter *emitter, Type type) {
+  uint64_t entry = type_entry(emitter, type);
+  if (entry & HOLDS_HALF)
+    require_capability(emitter->requirements, SpvCapabilityFloat16);
+  return (Id)entry;
+}
+
+static inline Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee) {
+  Id id = (Id)map_get(&emitter->pointer_types, PAIR_KEY(storage, pointee)).number;
+  return id ? id : define_pointer_type(emitter, storage, pointee);
+}
+
+// 0 if the type is no pointer.
+static inline Id pointee_of(const Emitter *emitter, Id type) {
+  return (Id)map_get(&emitter->pointer_parts, type).number;
+}
+
+static inline SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type) {
+  return (SpvStorageClass)(map_get(&emitter->pointer_parts, pointer_type).number >> 32);
+}
 
 Id vector_type_id(Emitter *emitter, Id lane, uint64_t count);
 Id any_pointee(Emitter *emitter); // bytes, or UNTYPED
-Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee);
-Id pointee_of(const Emitter *emitter, Id type); // 0 if it is no pointer
-SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type);
 SpvStorageClass storage_of_space(Emitter *emitter, unsigned space);
 
 // ---- values.c ----------------------------------------------------------------------------------

@@ -215,6 +215,7 @@ void emit_function(Emitter *emitter, Value function) {
   symbol->is_started = true;
   emitter->body = (Body){.symbol = symbol, .code = &emitter->blocks};
   emitter->variables.count = emitter->prologue.count = emitter->blocks.count = 0;
+  start_decorating_function(emitter);
 
   Blocks blocks =
       emitter->shader ? order_shader(emitter, function) : order_kernel(emitter, function);

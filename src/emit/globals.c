@@ -71,8 +71,7 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   Id id = define_with_low_id(emitter, pointer, WORDS(SpvStorageClassInput));
   *symbol = (Symbol){.self = {id, pointer}, .is_variable = true};
   const char *name = spirv_enumerant(KIND_BuiltIn, builtin)->name;
-  builder_name(builder, id,
-               slice_of(arena_format(emitter->ir->scratch, "__spirv_BuiltIn%s", name)));
+  builder_name(builder, id, slice_of(JOIN(emitter->ir->scratch, "__spirv_BuiltIn", name)));
   builder_decorate(builder, id, WORDS(SpvDecorationBuiltIn, builtin));
   if (!emitter->shader)
     builder_decorate(builder, id, WORDS(SpvDecorationConstant));

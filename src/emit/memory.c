@@ -2,6 +2,7 @@
 #include "builtins/memory_model.h"
 #include "emit/decorations.h"
 #include "emit/emitter.h"
+#include "llvm/build.h"
 
 static Operand emit_variable(Emitter *emitter, Id type, bool is_untyped) {
   check_limit(emitter, ++emitter->body.variable_count, SPIRV_MOST_LOCAL_VARIABLES,
@@ -97,6 +98,19 @@ static Id writable(Emitter *emitter, Value pointer, Operand typed) {
   return id_as(emitter, pointer, pointer_type_id(emitter, SpvStorageClassCrossWorkgroup, pointee));
 }
 
+// The hint is always the node !{i32 1}. Where there is no such node, no access need be asked for
+// it.
+static bool is_nontemporal(Emitter *emitter, Value access) {
+  Body *body = &emitter->body;
+  if (!LLVMHasMetadata(access))
+    return false;
+  if (!body->knows_nontemporal_node)
+    body->nontemporal_node = accessor_existing_node(constant_i32(emitter->ir, 1));
+  body->knows_nontemporal_node = true;
+  return body->nontemporal_node &&
+         accessor_attachment(access, emitter->nontemporal_kind) == body->nontemporal_node;
+}
+
 // Appends the memory operands, of which a shader needs none unless the access is volatile.
 static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands, size_t count) {
   uint32_t mask = LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0;
@@ -104,9 +118,8 @@ static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands
     operands[count] = mask;
     return count + (mask != 0);
   }
-  bool is_nontemporal = LLVMGetMetadata(access, emitter->nontemporal_kind);
-  operands[count] =
-      mask | SpvMemoryAccessAlignedMask | (is_nontemporal ? SpvMemoryAccessNontemporalMask : 0);
+  operands[count] = mask | SpvMemoryAccessAlignedMask |
+                    (is_nontemporal(emitter, access) ? SpvMemoryAccessNontemporalMask : 0);
   operands[count + 1] = LLVMGetAlignment(access);
   return count + 2 + add_alias_operands(emitter, access, &operands[count], &operands[count + 2]);
 }
@@ -167,33 +180,46 @@ static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Va
   return place;
 }
 
-// A pointer is loaded or stored as the slot has it, if that is in the right storage class.
-static Id slot_type(Emitter *emitter, Value slot, Value pointer, Id otherwise) {
+// A pointer is loaded or stored as the slot has it, if that is in the right storage class. Else 0.
+static Id type_in_slot(Emitter *emitter, Value slot, Value pointer) {
   Id held = pointee_of(emitter, operand_of(emitter, slot).type);
-  SpvStorageClass storage = storage_of_space(emitter, address_space(pointer));
-  return pointee_of(emitter, held) && storage_of(emitter, held) == storage
+  return pointee_of(emitter, held) &&
+                 storage_of(emitter, held) == storage_of_space(emitter, address_space(pointer))
              ? held
-             : pointer_type_id(emitter, storage, pointee_of(emitter, otherwise));
+             : 0;
+}
+
+static Operand emit_atomic_load(Emitter *emitter, Value load) {
+  Id type = result_type_id(emitter, load);
+  AtomicPlace place =
+      atomic_place(emitter, load, SpvOpAtomicLoad, operand(load, 0), LLVMTypeOf(load));
+  return emit_as_type(emitter,
+                      emit_value(emitter, SpvOpAtomicLoad, place.type,
+                                 WORDS(place.pointer, place.scope, place.semantics)),
+                      type);
 }
 
 Operand emit_load(Emitter *emitter, Value load) {
+  if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic)
+    return emit_atomic_load(emitter, load);
   Value source = operand(load, 0);
-  Id type = result_type_id(emitter, load);
-  if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic) {
-    AtomicPlace place = atomic_place(emitter, load, SpvOpAtomicLoad, source, LLVMTypeOf(load));
-    return emit_as_type(emitter,
-                        emit_value(emitter, SpvOpAtomicLoad, place.type,
-                                   WORDS(place.pointer, place.scope, place.semantics)),
-                        type);
-  }
-  if (is_pointer(LLVMTypeOf(load)))
-    type = slot_type(emitter, source, load, type);
+  Id type = is_pointer(LLVMTypeOf(load)) ? type_in_slot(emitter, source, load) : 0;
+  if (!type)
+    type = result_type_id(emitter, load);
   uint32_t operands[3 + MOST_ALIAS_OPERANDS] = {accessible(emitter, source, type).id};
   Operand result =
       emit_value(emitter, SpvOpLoad, type, operands, add_access_mask(emitter, load, operands, 1));
   if (emitter->shader && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
     mark_if_non_uniform(emitter, source, result.id);
   return result;
+}
+
+static Operand stored_pointer(Emitter *emitter, Value slot, Value pointer) {
+  Id type = type_in_slot(emitter, slot, pointer);
+  if (!type)
+    type = pointer_type_id(emitter, storage_of_space(emitter, address_space(pointer)),
+                           pointee_of(emitter, operand_of(emitter, pointer).type));
+  return pointer_as(emitter, pointer, type);
 }
 
 Operand emit_store(Emitter *emitter, Value store) {
@@ -207,7 +233,7 @@ Operand emit_store(Emitter *emitter, Value store) {
     return (Operand){0};
   }
   if (is_pointer(LLVMTypeOf(value)))
-    stored = pointer_as(emitter, value, slot_type(emitter, target, value, stored.type));
+    stored = stored_pointer(emitter, target, value);
   uint32_t operands[4 + MOST_ALIAS_OPERANDS] = {
       writable(emitter, target, accessible(emitter, target, stored.type)), stored.id};
   emit_effect(emitter, SpvOpStore, operands, add_access_mask(emitter, store, operands, 2));

@@ -6,9 +6,8 @@
 #include "llvm/metadata.h"
 
 static bool is_private_global(Value global) {
-  Slice name = name_of(global);
-  return address_space(global) == SPACE_PRIVATE && !slice_starts_with(name, "llvm.") &&
-         !builtin_variable_named(name);
+  return address_space(global) == SPACE_PRIVATE && !slice_starts_with(name_of(global), "llvm.") &&
+         !builtin_variable_named(name_of(global));
 }
 
 bool has_private_globals(LLVMModuleRef module) {
@@ -80,9 +79,8 @@ Emitter *emit_start(Ir *ir, Callees *callees, Shader *shader) {
   emitter->target = target;
   emitter->callees = callees;
   emitter->requirements = &emitter->builder.requirements;
-  emitter->nontemporal_kind =
-      LLVMGetMDKindIDInContext(ir->context, "nontemporal", strlen("nontemporal"));
-  emitter->loop_kind = LLVMGetMDKindIDInContext(ir->context, "llvm.loop", strlen("llvm.loop"));
+  emitter->nontemporal_kind = metadata_kind(ir, "nontemporal");
+  emitter->loop_kind = metadata_kind(ir, "llvm.loop");
   emitter->shader = shader;
   builder_init(&emitter->builder, ir->job, target);
   (shader ? start_shaders : start_kernels)(emitter);
@@ -98,7 +96,7 @@ Words emit_finish(Emitter *emitter) {
   // A function whose address is in a variable can be looked up by the host, used or not.
   bool keeps_all = target_prefers(emitter->target, EXTENSION_INTEL_function_pointers);
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
-    if (!emitter->shader && !LLVMIsDeclaration(global) &&
+    if (!emitter->shader && !LLVMIsDeclaration(global) && !symbol_of(emitter, global)->self.id &&
         (keeps_all || !has_local_linkage(global) || has_decorations(emitter, global)) &&
         !slice_starts_with(name_of(global), "llvm.")) {
       variable_symbol(emitter, global);

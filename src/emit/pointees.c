@@ -63,7 +63,28 @@ static Id fixed_pointee(Emitter *emitter, Value pointer) {
   }
 }
 
+static uint32_t class_of(Emitter *emitter, Value pointer);
+
+static bool is_pointer_slot(Value pointer) {
+  return LLVMIsAAllocaInst(pointer) && is_pointer(LLVMGetAllocatedType(pointer));
+}
+
+// Most pointers of unoptimized code come straight from a slot, and need no class of their own.
+static uint32_t class_in_slot(Emitter *emitter, Value load) {
+  uint32_t slot = class_of(emitter, operand(load, 0));
+  if (!class_at(emitter, slot)->inner) {
+    uint32_t held = new_class(emitter);
+    if (class_at(emitter, slot)->pointee)
+      return held;
+    class_at(emitter, slot)->inner = held;
+    class_at(emitter, slot)->inner_space = address_space(load);
+  }
+  return root_of(emitter, class_at(emitter, slot)->inner);
+}
+
 static uint32_t class_of(Emitter *emitter, Value pointer) {
+  if (LLVMGetInstructionOpcode(pointer) == LLVMLoad && is_pointer_slot(operand(pointer, 0)))
+    return class_in_slot(emitter, pointer);
   if (LLVMIsAConstantPointerNull(pointer) || LLVMIsUndef(pointer))
     return new_class(emitter);
   uint32_t index = (uint32_t)map_get(&emitter->body.classes, KEY(pointer)).number;
@@ -144,7 +165,8 @@ static void note_instruction(Emitter *emitter, Value function, Value instruction
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   switch (opcode) {
   case LLVMLoad:
-    note_access(emitter, operand(instruction, 0), instruction);
+    if (!is_pointer(LLVMTypeOf(instruction)) || !is_pointer_slot(operand(instruction, 0)))
+      note_access(emitter, operand(instruction, 0), instruction);
     break;
   case LLVMStore:
     note_access(emitter, operand(instruction, 1), operand(instruction, 0));

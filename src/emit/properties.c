@@ -72,9 +72,8 @@ void start_properties(Emitter *emitter) {
   emitter->property_kinds = NEW_ARRAY(ir->arena, unsigned, PROPERTY_COUNT);
   for (size_t i = 0; i < PROPERTY_COUNT; i++) {
     const Property *row = &properties[i];
-    if (row->form < FORM_ATTRIBUTE)
-      emitter->property_kinds[i] =
-          LLVMGetMDKindIDInContext(ir->context, row->name, (unsigned)strlen(row->name));
+    emitter->property_kinds[i] =
+        row->form < FORM_ATTRIBUTE ? metadata_kind(ir, row->name) : NO_KIND;
     emitter->has_function_properties |=
         row->holders & ON_FUNCTION &&
         requirements_allow_enumerant(emitter->requirements, KIND_Decoration, row->value);
@@ -111,11 +110,15 @@ static void write_node(const Subject *subject, const Property *row, Value node) 
 
 static void write_metadata(const Subject *subject) {
   const unsigned *kinds = subject->emitter->property_kinds;
-  Attachments attachments = attachments_of(subject->emitter->ir, subject->global);
-  for (size_t i = 0; attachments.count && i < PROPERTY_COUNT && kinds[i]; i++)
-    FOR_EACH (attachment, &attachments)
-      if (attachment->kind == kinds[i] && properties[i].holders & subject->holder)
-        write_node(subject, &properties[i], attachment->node);
+  if (!accessor_has_attachments(subject->global))
+    return;
+  for (size_t i = 0; i < PROPERTY_COUNT; i++) {
+    LLVMMetadataRef node = kinds[i] != NO_KIND && properties[i].holders & subject->holder
+                               ? accessor_attachment(subject->global, kinds[i])
+                               : NULL;
+    if (node)
+      write_node(subject, &properties[i], LLVMMetadataAsValue(subject->emitter->ir->context, node));
+  }
 }
 
 // ---- Attributes --------------------------------------------------------------------------------

@@ -1,11 +1,6 @@
 #include "builtins/handles.h"
 #include "emit/emitter.h"
 
-// Kept beside a type's id.
-#define HOLDS_HALF (UINT64_C(1) << 32)
-
-static uint64_t type_entry(Emitter *emitter, Type type);
-
 SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
   bool has_usm = target_allows(emitter->target, EXTENSION_INTEL_usm_storage_classes);
   switch (space) {
@@ -32,14 +27,11 @@ SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
   }
 }
 
-Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee) {
+Id define_pointer_type(Emitter *emitter, SpvStorageClass storage, Id pointee) {
   uint64_t parts = PAIR_KEY(storage, pointee);
-  Id id = (Id)map_get(&emitter->pointer_types, parts).number;
-  if (id)
-    return id;
-  id = pointee == UNTYPED
-           ? builder_define(&emitter->builder, SpvOpTypeUntypedPointerKHR, 0, WORDS(storage))
-           : builder_define(&emitter->builder, SpvOpTypePointer, 0, WORDS(storage, pointee));
+  Id id = pointee == UNTYPED
+              ? builder_define(&emitter->builder, SpvOpTypeUntypedPointerKHR, 0, WORDS(storage))
+              : builder_define(&emitter->builder, SpvOpTypePointer, 0, WORDS(storage, pointee));
   map_put_number(emitter->ir->arena, &emitter->pointer_types, parts, id);
   map_put_number(emitter->ir->arena, &emitter->pointer_parts, id, parts);
   return id;
@@ -47,14 +39,6 @@ Id pointer_type_id(Emitter *emitter, SpvStorageClass storage, Id pointee) {
 
 Id any_pointee(Emitter *emitter) {
   return emitter->has_untyped_pointers ? UNTYPED : type_id(emitter, emitter->ir->i8);
-}
-
-Id pointee_of(const Emitter *emitter, Id type) {
-  return (Id)map_get(&emitter->pointer_parts, type).number;
-}
-
-SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type) {
-  return (SpvStorageClass)(map_get(&emitter->pointer_parts, pointer_type).number >> 32);
 }
 
 static Id integer_type_id(Emitter *emitter, unsigned bits) {
@@ -208,23 +192,8 @@ static uint64_t new_type_entry(Emitter *emitter, Type type) {
 }
 
 // Legalization has bounded the nesting of every type that gets here.
-static uint64_t type_entry(Emitter *emitter, Type type) {
-  uint64_t entry = map_get(&emitter->types, KEY(type)).number;
-  if (!entry) {
-    entry = new_type_entry(emitter, type);
-    map_put_number(emitter->ir->arena, &emitter->types, KEY(type), entry);
-  }
+uint64_t define_type(Emitter *emitter, Type type) {
+  uint64_t entry = new_type_entry(emitter, type);
+  map_put_number(emitter->ir->arena, &emitter->types, KEY(type), entry);
   return entry;
-}
-
-Id type_id(Emitter *emitter, Type type) {
-  return (Id)type_entry(emitter, type);
-}
-
-// Halves that stay behind pointers need only Float16Buffer, which every device has.
-Id value_type_id(Emitter *emitter, Type type) {
-  uint64_t entry = type_entry(emitter, type);
-  if (entry & HOLDS_HALF)
-    require_capability(emitter->requirements, SpvCapabilityFloat16);
-  return (Id)entry;
 }

@@ -2,8 +2,8 @@
 #include "emit/emitter.h"
 
 Words *scratch_words(Emitter *emitter, size_t capacity) {
-  Words *words = NEW(emitter->ir->scratch, Words);
-  *words = (Words){NEW_ARRAY(emitter->ir->scratch, uint32_t, capacity), 0, capacity};
+  Words *words = arena_take(emitter->ir->scratch, sizeof *words);
+  *words = (Words){arena_take(emitter->ir->scratch, capacity * sizeof(uint32_t)), 0, capacity};
   return words;
 }
 

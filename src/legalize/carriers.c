@@ -2,6 +2,7 @@
 // carrier: an integer promoted or as an array of limbs, a vector as an array of lanes, and an
 // aggregate with a carrier for each member.
 #include "legalize/split.h"
+#include "llvm/metadata.h"
 #include "llvm/signature.h"
 
 static bool is_legal(Legalizer *legalizer, Type type) {
@@ -129,7 +130,7 @@ static bool rewrite_call(Splitter *splitter, Value call, Values *result) {
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
     LLVMSetOperand(twin, i, carried(splitter, operand(call, i)));
   LLVMInsertIntoBuilder(ir->builder, twin);
-  LLVMSetMetadata(twin, LLVMGetMDKindIDInContext(ir->context, "range", strlen("range")), NULL);
+  LLVMSetMetadata(twin, metadata_kind(ir, "range"), NULL);
   retype_call(ir, twin, successor, carrier_of(splitter->legalizer, LLVMTypeOf(call)));
   *result = received(splitter, twin, LLVMTypeOf(call));
   return true;

@@ -62,7 +62,7 @@ static void wrap_kernel(Legalizer *legalizer, Value kernel, Types types) {
   input_load(legalizer->input, kernel);
   Value entry = redeclare_function(
       ir, kernel, LLVMFunctionType(ir->void_type, types.items, (unsigned)types.count, false));
-  LLVMGlobalEraseMetadata(entry, LLVMGetMDKindIDInContext(ir->context, "dbg", strlen("dbg")));
+  LLVMGlobalEraseMetadata(entry, metadata_kind(ir, "dbg"));
   demote_kernel(ir, kernel);
   move_execution_modes(ir, entry, kernel);
   build_at_end(ir, add_block(ir, entry));

@@ -48,8 +48,13 @@ static inline Value nothing(const Legalizer *legalizer) {
 
 // ---- types.c -----------------------------------------------------------------------------------
 
+uint64_t examine_type(Legalizer *legalizer, Type type, unsigned depth);
+
 // Refuses the types that no device has, and those past a limit.
-unsigned faults_of(Legalizer *legalizer, Type type);
+static inline unsigned faults_of(Legalizer *legalizer, Type type) {
+  uint64_t entry = map_get(&legalizer->faults, KEY(type)).number;
+  return (entry ? entry : examine_type(legalizer, type, 0)) & (ILLEGAL_VALUE | ILLEGAL_IN_MEMORY);
+}
 
 // Whether the target has arithmetic on the type's lanes, which are integers.
 static inline bool has_arithmetic(const Legalizer *legalizer, Type type) {

@@ -2,6 +2,7 @@
 // twin that takes the address of a flag. A trap sets the flag, and each caller that then finds it
 // set returns too, up to the kernel. What can't pass a flag still calls the function itself.
 #include "legalize/legalizer.h"
+#include "llvm/metadata.h"
 #include "llvm/signature.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -94,7 +95,7 @@ static void move_into_twin(Traps *traps, Value function) {
   accessor_take_body(twin, function);
   if (LLVMGetSubprogram(function))
     LLVMSetSubprogram(twin, LLVMGetSubprogram(function));
-  LLVMGlobalEraseMetadata(function, LLVMGetMDKindIDInContext(ir->context, "dbg", strlen("dbg")));
+  LLVMGlobalEraseMetadata(function, metadata_kind(ir, "dbg"));
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
     LLVMReplaceAllUsesWith(LLVMGetParam(function, i), LLVMGetParam(twin, i));
   map_put(ir->scratch, &traps->twins, KEY(function), twin);

@@ -3,8 +3,6 @@
 
 enum { KNOWN = 16, DEPTH_SHIFT = 8 };
 
-static uint64_t entry_of(Legalizer *legalizer, Type type, unsigned depth);
-
 static unsigned integer_faults(Legalizer *legalizer, unsigned bits) {
   if (bits > WIDEST_INTEGER)
     ir_refuse(legalizer->ir, "i%u is wider than the limit of %d bits", bits, WIDEST_INTEGER);
@@ -39,7 +37,7 @@ static uint64_t aggregate_entry(Legalizer *legalizer, Type type, unsigned depth)
   bool is_array = !is_struct(type);
   uint64_t count = member_count(type), faults = 0, height = 0;
   for (uint64_t i = 0; i < (is_array ? 1 : count); i++) {
-    uint64_t member = entry_of(legalizer, member_type(type, i), depth + 1);
+    uint64_t member = examine_type(legalizer, member_type(type, i), depth + 1);
     faults |= (member & ILLEGAL_VALUE ? ILLEGAL_AGGREGATE : 0) | (member & ILLEGAL_IN_MEMORY);
     height = MAX(height, (member >> DEPTH_SHIFT) + 1);
   }
@@ -84,7 +82,7 @@ static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
   }
 }
 
-static uint64_t entry_of(Legalizer *legalizer, Type type, unsigned depth) {
+uint64_t examine_type(Legalizer *legalizer, Type type, unsigned depth) {
   uint64_t entry = map_get(&legalizer->faults, KEY(type)).number;
   if (!entry) {
     ir_check_depth(legalizer->ir, depth);
@@ -92,10 +90,6 @@ static uint64_t entry_of(Legalizer *legalizer, Type type, unsigned depth) {
     map_put_number(legalizer->ir->arena, &legalizer->faults, KEY(type), entry);
   }
   return entry;
-}
-
-unsigned faults_of(Legalizer *legalizer, Type type) {
-  return entry_of(legalizer, type, 0) & (KNOWN - 1);
 }
 
 unsigned limb_bits(const Legalizer *legalizer, unsigned bits) {

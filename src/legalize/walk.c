@@ -122,7 +122,7 @@ static bool lower_constant_operands(Legalizer *legalizer, Value instruction, LLV
     if (!LLVMIsConstant(value))
       continue;
     legalizer->found |= faults_of(legalizer, LLVMTypeOf(value));
-    if (!needs_lowering(legalizer, value) ||
+    if (LLVMIsAConstantInt(value) || !needs_lowering(legalizer, value) ||
         (LLVMIsAFunction(strip_pointer_casts(value)) && takes_functions(legalizer, instruction)))
       continue;
     if (opcode == LLVMPHI) {

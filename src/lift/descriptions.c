@@ -34,9 +34,9 @@ static const char *qualifiers_of(Lifter *lifter, uint32_t id, unsigned space) {
                   has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeNoWrite);
   bool is_restrict = has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeNoAlias) ||
                      find_decoration(lifter, id, SpvDecorationRestrict);
-  const char *text = arena_format(
-      lifter->ir->scratch, "%s%s%s", is_restrict ? " restrict" : "", is_const ? " const" : "",
-      find_decoration(lifter, id, SpvDecorationVolatile) ? " volatile" : "");
+  const char *text =
+      JOIN(lifter->ir->scratch, is_restrict ? " restrict" : "", is_const ? " const" : "",
+           find_decoration(lifter, id, SpvDecorationVolatile) ? " volatile" : "");
   return text + (*text != '\0');
 }
 
@@ -54,7 +54,7 @@ static Description describe_argument(Lifter *lifter, uint32_t id, const TypeInfo
     if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeByVal))
       return description;
     description.space = LLVMGetPointerAddressSpace(type->llvm);
-    description.type = arena_format(lifter->ir->scratch, "%s*", description.type);
+    description.type = JOIN(lifter->ir->scratch, description.type, "*");
     description.qualifiers = qualifiers_of(lifter, id, description.space);
   }
   return description;

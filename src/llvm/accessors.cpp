@@ -105,6 +105,38 @@ LLVMBool accessor_is_undefined(LLVMValueRef value) {
   return isa<UndefValue>(unwrap(value));
 }
 
+unsigned accessor_alignment(LLVMValueRef value) {
+  return isa<LoadInst, StoreInst>(unwrap(value))
+             ? unsigned(getLoadStoreAlignment(unwrap(value)).value())
+             : LLVMGetAlignment(value);
+}
+
+LLVMAtomicOrdering accessor_ordering(LLVMValueRef access) {
+  if (auto *load = dyn_cast<LoadInst>(unwrap(access)))
+    return LLVMAtomicOrdering(load->getOrdering());
+  if (auto *store = dyn_cast<StoreInst>(unwrap(access)))
+    return LLVMAtomicOrdering(store->getOrdering());
+  return LLVMGetOrdering(access);
+}
+
+LLVMBool accessor_is_volatile(LLVMValueRef access) {
+  if (auto *load = dyn_cast<LoadInst>(unwrap(access)))
+    return load->isVolatile();
+  if (auto *store = dyn_cast<StoreInst>(unwrap(access)))
+    return store->isVolatile();
+  return LLVMGetVolatile(access);
+}
+
+LLVMTypeRef accessor_source_type(LLVMValueRef address) {
+  auto *instruction = dyn_cast<GetElementPtrInst>(unwrap(address));
+  return instruction ? wrap(instruction->getSourceElementType())
+                     : LLVMGetGEPSourceElementType(address);
+}
+
+LLVMTypeRef accessor_allocated_type(LLVMValueRef alloca) {
+  return wrap(unwrap<AllocaInst>(alloca)->getAllocatedType());
+}
+
 #define DEFINE_CAST(Class)                                                                         \
   LLVMValueRef accessor_as_##Class(LLVMValueRef value) {                                           \
     return wrap(static_cast<Value *>(dyn_cast_or_null<Class>(unwrap(value))));                     \
@@ -163,12 +195,18 @@ char *accessor_verify_function(LLVMValueRef function) {
   return verifyFunction(*unwrap<Function>(function), &stream) ? message(report) : nullptr;
 }
 
-LLVMMetadataRef accessor_attachment(LLVMValueRef global, unsigned kind) {
-  return wrap(unwrap<GlobalObject>(global)->getMetadata(kind));
+LLVMMetadataRef accessor_attachment(LLVMValueRef holder, unsigned kind) {
+  return wrap(isa<Instruction>(unwrap(holder)) ? unwrap<Instruction>(holder)->getMetadata(kind)
+                                               : unwrap<GlobalObject>(holder)->getMetadata(kind));
 }
 
 bool accessor_has_attachments(LLVMValueRef global) {
   return unwrap<GlobalObject>(global)->hasMetadata();
+}
+
+LLVMMetadataRef accessor_existing_node(LLVMValueRef constant) {
+  Metadata *operand = ConstantAsMetadata::get(unwrap<Constant>(constant));
+  return wrap(MDTuple::getIfExists(unwrap(constant)->getContext(), operand));
 }
 
 const uint64_t *accessor_integer_words(LLVMValueRef constant) {
@@ -731,9 +769,9 @@ void accessor_add_attribute(LLVMValueRef global, const char *name, const char *v
         attributes_of(global).addAttributes(context, AttributeSet::get(context, {attribute})));
 }
 
-const char *accessor_metadata_kind_name(LLVMContextRef context, unsigned kind, size_t *length) {
+size_t accessor_metadata_kinds(LLVMContextRef context, const char **texts, size_t room) {
   SmallVector<StringRef, 64> names;
   unwrap(context)->getMDKindNames(names);
-  *length = names[kind].size();
-  return names[kind].data();
+  transform(ArrayRef(names).take_front(room), texts, [](StringRef name) { return name.data(); });
+  return names.size();
 }

@@ -42,6 +42,11 @@ unsigned accessor_integer_width(LLVMTypeRef integer);
 LLVMValueRef accessor_called_value(LLVMValueRef call);
 LLVMBool accessor_is_constant(LLVMValueRef value);
 LLVMBool accessor_is_undefined(LLVMValueRef value);
+unsigned accessor_alignment(LLVMValueRef value);
+LLVMAtomicOrdering accessor_ordering(LLVMValueRef access);
+LLVMBool accessor_is_volatile(LLVMValueRef access);
+LLVMTypeRef accessor_source_type(LLVMValueRef address);
+LLVMTypeRef accessor_allocated_type(LLVMValueRef alloca);
 
 #define FOR_EACH_BUSY_CLASS(DO)                                                                    \
   DO(AllocaInst)                                                                                   \
@@ -64,6 +69,11 @@ FOR_EACH_BUSY_CLASS(DECLARE_CAST)
 #define LLVMGetCalledValue accessor_called_value
 #define LLVMIsConstant accessor_is_constant
 #define LLVMIsUndef accessor_is_undefined
+#define LLVMGetAlignment accessor_alignment
+#define LLVMGetOrdering accessor_ordering
+#define LLVMGetVolatile accessor_is_volatile
+#define LLVMGetGEPSourceElementType accessor_source_type
+#define LLVMGetAllocatedType accessor_allocated_type
 #define LLVMIsAAllocaInst accessor_as_AllocaInst
 #define LLVMIsACallInst accessor_as_CallInst
 #define LLVMIsAConstantExpr accessor_as_ConstantExpr
@@ -97,9 +107,12 @@ char *accessor_verify_function(LLVMValueRef function);
 
 // ---- Looking -----------------------------------------------------------------------------------
 
-// The metadata of a function or variable, without the copy of it all that the C API makes.
-LLVMMetadataRef accessor_attachment(LLVMValueRef global, unsigned kind);
+// A node of an instruction, function or variable, without the value or copy that the C API makes.
+LLVMMetadataRef accessor_attachment(LLVMValueRef holder, unsigned kind);
 bool accessor_has_attachments(LLVMValueRef global);
+
+// The node that holds just this constant, or NULL if the context has none.
+LLVMMetadataRef accessor_existing_node(LLVMValueRef constant);
 
 // Least significant word first.
 const uint64_t *accessor_integer_words(LLVMValueRef constant);
@@ -208,7 +221,8 @@ char *accessor_attribute_text(LLVMAttributeRef attribute);
 // Adds one of LLVM's own if that has the name and takes no argument, and otherwise a string.
 void accessor_add_attribute(LLVMValueRef global, const char *name, const char *value);
 
-const char *accessor_metadata_kind_name(LLVMContextRef context, unsigned kind, size_t *length);
+// Tells how many kinds of metadata the context knows, and names as many as there is room for.
+size_t accessor_metadata_kinds(LLVMContextRef context, const char **texts, size_t room);
 
 #ifdef __cplusplus
 }

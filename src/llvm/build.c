@@ -277,28 +277,37 @@ void build_return(Ir *ir, Value value) {
   LLVMBuildRet(ir->builder, LLVMTypeOf(value) == ir->void_type ? NULL : value);
 }
 
-Value build_call(Ir *ir, Value function, const Value *arguments, size_t count) {
-  Value call = LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(function), function,
-                              (Value *)arguments, (unsigned)count, "");
+Value build_call_as(Ir *ir, Type type, Value function, const Value *arguments, size_t count) {
+  Value call = LLVMBuildCall2(ir->builder, type, function, (Value *)arguments, (unsigned)count, "");
   LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
   return call;
 }
 
-Value build_external_call(Ir *ir, const char *name, Type result, const Value *arguments,
-                          size_t count) {
+Value build_call(Ir *ir, Value function, const Value *arguments, size_t count) {
+  return build_call_as(ir, LLVMGlobalGetValueType(function), function, arguments, count);
+}
+
+Type type_of_call(Ir *ir, Type result, const Value *arguments, size_t count) {
   Type *parameters = NEW_ARRAY(ir->scratch, Type, count);
   for (size_t i = 0; i < count; i++)
     parameters[i] = LLVMTypeOf(arguments[i]);
-  Type type = LLVMFunctionType(result, parameters, (unsigned)count, false);
+  return LLVMFunctionType(result, parameters, (unsigned)count, false);
+}
+
+Value external_function(Ir *ir, const char *name, Type type) {
   Value function = LLVMGetNamedFunction(ir->module, name);
   if (!function) {
     function = LLVMAddFunction(ir->module, name, type);
     LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
     add_attribute(ir, function, LLVMAttributeFunctionIndex, ATTRIBUTE_NO_UNWIND, 0);
   }
-  Value call = LLVMBuildCall2(ir->builder, type, function, (Value *)arguments, (unsigned)count, "");
-  LLVMSetInstructionCallConv(call, LLVMGetFunctionCallConv(function));
-  return call;
+  return function;
+}
+
+Value build_external_call(Ir *ir, const char *name, Type result, const Value *arguments,
+                          size_t count) {
+  Type type = type_of_call(ir, result, arguments, count);
+  return build_call_as(ir, type, external_function(ir, name, type), arguments, count);
 }
 
 Value build_overloaded(Ir *ir, const char *name, const Type *overloads, size_t overload_count,

@@ -73,6 +73,12 @@ void add_incoming(Value phi, Value value, Block from);
 void build_return(Ir *ir, Value value); // which may be a call without a result
 
 Value build_call(Ir *ir, Value function, const Value *arguments, size_t count);
+Value build_call_as(Ir *ir, Type type, Value function, const Value *arguments, size_t count);
+
+Type type_of_call(Ir *ir, Type result, const Value *arguments, size_t count);
+
+// The function of this name, whatever its type; else a new declaration of this type.
+Value external_function(Ir *ir, const char *name, Type type);
 
 // Calls `name`, declaring it if need be. The arguments give its parameter types.
 Value build_external_call(Ir *ir, const char *name, Type result, const Value *arguments,

@@ -48,9 +48,22 @@ void ir_init(Ir *ir, Job *job, LLVMModuleRef module) {
              .void_type = LLVMVoidTypeInContext(context)};
   job_defer(job, dispose_builder, ir->builder);
   ir->size_type = LLVMIntPtrTypeInContext(context, ir->layout);
+  ir->metadata_kinds = NEW(ir->arena, Names);
+  ir_read_metadata_kinds(ir);
   for (size_t i = 0; i < ATTRIBUTE_COUNT; i++)
     ir->attribute_kinds[i] =
         LLVMGetEnumAttributeKindForName(attribute_names[i], strlen(attribute_names[i]));
+}
+
+void ir_read_metadata_kinds(const Ir *ir) {
+  enum { USUAL_COUNT = 96 };
+  Names *kinds = ir->metadata_kinds;
+  size_t count = USUAL_COUNT;
+  do {
+    kinds->count = 0;
+    RESERVE(ir->arena, kinds, count);
+    kinds->count = count = accessor_metadata_kinds(ir->context, kinds->items, kinds->capacity);
+  } while (count > kinds->capacity);
 }
 
 void ir_set_layout(Ir *ir, const char *layout) {

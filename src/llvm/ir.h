@@ -56,6 +56,8 @@ typedef enum {
   ATTRIBUTE_COUNT
 } Attribute;
 
+typedef VECTOR(const char *) Names;
+
 typedef struct {
   Job *job;
   Arena *arena, *scratch;
@@ -66,10 +68,12 @@ typedef struct {
   Type i1, i8, i16, i32, i64, f32, f64, void_type;
   Type size_type; // as wide as a pointer
   unsigned attribute_kinds[ATTRIBUTE_COUNT];
-  Value function, at; // where work is going on, for locating errors; either may be NULL
+  Names *metadata_kinds; // those that the context knows, by number
+  Value function, at;    // where work is going on, for locating errors; either may be NULL
 } Ir;
 
 void ir_init(Ir *ir, Job *job, LLVMModuleRef module);
+void ir_read_metadata_kinds(const Ir *ir);
 void ir_set_layout(Ir *ir, const char *layout);
 
 // How an OpenCL device lays types out.

@@ -1,16 +1,28 @@
 #include "llvm/metadata.h"
 
-static unsigned kind_of(const Ir *ir, const char *name) {
-  return LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
+unsigned metadata_kind(const Ir *ir, const char *name) {
+  const Names *kinds = ir->metadata_kinds;
+  for (size_t i = kinds->count; i--;)
+    if (kinds->items[i][0] == name[0] && strcmp(kinds->items[i], name) == 0)
+      return (unsigned)i;
+  return NO_KIND;
+}
+
+static unsigned make_kind(const Ir *ir, const char *name) {
+  unsigned kind = LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
+  if (kind >= ir->metadata_kinds->count)
+    ir_read_metadata_kinds(ir);
+  return kind;
 }
 
 static LLVMMetadataRef attachment_of(const Ir *ir, Value global, const char *name) {
-  return accessor_has_attachments(global) ? accessor_attachment(global, kind_of(ir, name)) : NULL;
+  unsigned kind = accessor_has_attachments(global) ? metadata_kind(ir, name) : NO_KIND;
+  return kind == NO_KIND ? NULL : accessor_attachment(global, kind);
 }
 
 Value attached_node(const Ir *ir, Value holder, const char *name) {
   if (LLVMIsAInstruction(holder))
-    return LLVMHasMetadata(holder) ? LLVMGetMetadata(holder, kind_of(ir, name)) : NULL;
+    return LLVMHasMetadata(holder) ? node_of_kind(holder, metadata_kind(ir, name)) : NULL;
   LLVMMetadataRef node = attachment_of(ir, holder, name);
   return node ? LLVMMetadataAsValue(ir->context, node) : NULL;
 }
@@ -40,14 +52,14 @@ Attachments attachments_of(const Ir *ir, Value global) {
 
 void attach_node(const Ir *ir, Value holder, const char *name, Value node) {
   if (LLVMIsAInstruction(holder)) {
-    LLVMSetMetadata(holder, kind_of(ir, name), node);
+    LLVMSetMetadata(holder, make_kind(ir, name), node);
     return;
   }
   // As a value, a node of one constant has turned into that constant.
   LLVMMetadataRef metadata = LLVMValueAsMetadata(node);
   if (LLVMIsAValueAsMetadata(node))
     metadata = LLVMMDNodeInContext2(ir->context, &metadata, 1);
-  LLVMGlobalSetMetadata(holder, kind_of(ir, name), metadata);
+  LLVMGlobalSetMetadata(holder, make_kind(ir, name), metadata);
 }
 
 Values node_operands(Arena *arena, Value node) {

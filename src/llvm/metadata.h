@@ -3,6 +3,19 @@
 
 #include "llvm/ir.h"
 
+#define NO_KIND UINT32_MAX
+
+// NO_KIND if the context doesn't know the name, and so nothing has such a node. Asking LLVM would
+// add the name to a context that may be the host's.
+unsigned metadata_kind(const Ir *ir, const char *name);
+
+// LLVM keeps instructions' nodes in one hash table, so a search that needn't be made is worth
+// sparing.
+static inline Value node_of_kind(Value instruction, unsigned kind) {
+  return kind != NO_KIND && LLVMHasMetadata(instruction) ? LLVMGetMetadata(instruction, kind)
+                                                         : NULL;
+}
+
 // The node attached to an instruction, function or variable under this name, or NULL.
 Value attached_node(const Ir *ir, Value holder, const char *name);
 void attach_node(const Ir *ir, Value holder, const char *name, Value node);

@@ -54,20 +54,16 @@ static Value plain_callee(const Upgrade *upgrade, Value call) {
 
 // ---- Seeds -------------------------------------------------------------------------------------
 
-static Slice argument_text(Ir *ir, Value kernel, const char *key, unsigned index) {
-  return node_string(node_operands(ir->scratch, attached_node(ir, kernel, key)), index);
-}
-
 static Type kernel_argument_handle(Ir *ir, Value kernel, unsigned index) {
-  Slice written = argument_text(ir, kernel, "kernel_arg_access_qual", index);
+  Slice written = attached_string(ir, kernel, "kernel_arg_access_qual", index);
   unsigned access = slice_contains(written, "write_only")   ? SpvAccessQualifierWriteOnly
                     : slice_contains(written, "read_write") ? SpvAccessQualifierReadWrite
                                                             : SpvAccessQualifierReadOnly;
-  if (slice_contains(argument_text(ir, kernel, "kernel_arg_type_qual", index), "pipe"))
+  if (slice_contains(attached_string(ir, kernel, "kernel_arg_type_qual", index), "pipe"))
     return handle_type(ir, SpvOpTypePipe, NULL, &access, 1);
-  Slice name = argument_text(ir, kernel, "kernel_arg_base_type", index);
+  Slice name = attached_string(ir, kernel, "kernel_arg_base_type", index);
   Type handle = handle_type_named(
-      ir, name.length ? name : argument_text(ir, kernel, "kernel_arg_type", index));
+      ir, name.length ? name : attached_string(ir, kernel, "kernel_arg_type", index));
   return handle && handle_opcode(handle) == SpvOpTypeImage
              ? image_type_as(ir, handle, SpvOpTypeImage, access)
              : handle;

@@ -14,11 +14,37 @@ const SpirvEntry *spirv_find(const SpirvTable *table, uint32_t value) {
   return low < table->count && table->items[low].value == value ? &table->items[low] : NULL;
 }
 
-const SpirvEntry *spirv_find_name(const SpirvTable *table, Slice name) {
-  for (size_t i = 0; name.length && i < table->count; i++)
-    if (table->items[i].name[0] == name.start[0] && slice_is(name, table->items[i].name))
-      return spirv_find(table, table->items[i].value);
+// As strcmp would compare `name` with the other two joined.
+static int compare_names(const char *name, const char *prefix, Slice rest) {
+  for (; *prefix; prefix++, name++)
+    if (*name != *prefix)
+      return *name - *prefix;
+  for (size_t i = 0; i < rest.length; i++, name++)
+    if (!*name || *name != rest.start[i])
+      return *name ? *name - (unsigned char)rest.start[i] : -1;
+  return *name;
+}
+
+const SpirvEntry *spirv_find_prefixed(const SpirvTable *table, const char *prefix, Slice rest) {
+  for (size_t low = 0, high = table->by_name.count; low < high;) {
+    size_t middle = (low + high) / 2;
+    const SpirvEntry *entry = &table->items[table->by_name.items[middle]];
+    int order = compare_names(entry->name, prefix, rest);
+    if (!order) {
+      while (entry > table->items && entry[-1].value == entry->value)
+        entry--; // from an alias to the main name
+      return entry;
+    }
+    if (order < 0)
+      low = middle + 1;
+    else
+      high = middle;
+  }
   return NULL;
+}
+
+const SpirvEntry *spirv_find_name(const SpirvTable *table, Slice name) {
+  return spirv_find_prefixed(table, "", name);
 }
 
 const SpirvEntry *spirv_enumerant(SpirvKind kind, uint32_t value) {

@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
   const uint16_t *items;
   size_t count;
-} SpirvAlternatives;
+} SpirvNumbers;
 
 // An instruction, named without its "Op", or an enumerant.
 typedef struct {
@@ -51,13 +51,14 @@ typedef struct {
   uint32_t version;      // the first that has it without an extension, or SPIRV_NO_VERSION
   uint32_t last_version; // or SPIRV_NO_VERSION
   SpirvOperands operands;
-  SpirvAlternatives capabilities; // any one enables it; for a capability, those that it implies
-  SpirvAlternatives extensions;   // any one provides it before `version`
+  SpirvNumbers capabilities; // any one enables it; for a capability, those that it implies
+  SpirvNumbers extensions;   // any one provides it before `version`
 } SpirvEntry;
 
 typedef struct {
   const SpirvEntry *items; // sorted by value; aliases follow the main name
   size_t count;
+  SpirvNumbers by_name; // the items' places, in the order of their names
 } SpirvTable;
 
 typedef struct {
@@ -75,6 +76,7 @@ extern const char *const spirv_extension_names[EXTENSION_COUNT];
 // Each returns NULL if there is no such entry.
 const SpirvEntry *spirv_find(const SpirvTable *table, uint32_t value);
 const SpirvEntry *spirv_find_name(const SpirvTable *table, Slice name);
+const SpirvEntry *spirv_find_prefixed(const SpirvTable *table, const char *prefix, Slice rest);
 const SpirvEntry *spirv_enumerant(SpirvKind kind, uint32_t value);
 
 // EXTENSION_COUNT if there is no such extension.

@@ -162,7 +162,7 @@ static void add_instruction(Layout *layout, SpvOp opcode, Part part, const uint3
 static void add_implied_capabilities(Layout *layout, uint32_t capability) {
   if (capability == SpvCapabilitySubgroupDispatch)
     return;
-  SpirvAlternatives implied = spirv_enumerant(KIND_Capability, capability)->capabilities;
+  SpirvNumbers implied = spirv_enumerant(KIND_Capability, capability)->capabilities;
   for (size_t i = 0; i < implied.count; i++)
     if (!spirv_enumerant(KIND_Capability, implied.items[i])->extensions.count)
       add_instruction(layout, SpvOpCapability, PART_CAPABILITIES, WORDS(implied.items[i]));

@@ -5,7 +5,7 @@ static const SpirvEntry *capability_entry(uint32_t capability) {
 }
 
 static bool implies(uint32_t capability, uint32_t other) {
-  const SpirvAlternatives *implied = &capability_entry(capability)->capabilities;
+  const SpirvNumbers *implied = &capability_entry(capability)->capabilities;
   for (size_t i = 0; capability != other && i < implied->count; i++)
     if (implies(implied->items[i], other))
       return true;

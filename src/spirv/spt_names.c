@@ -14,8 +14,12 @@ static const SpirvEntry later_debug_entries[] = {
     {"DebugTypeArrayDynamic", 202},
     {"DebugTypeString", 203},
 };
-static const SpirvTable auxiliary_names = {auxiliary_entries, COUNT_OF(auxiliary_entries)};
-static const SpirvTable later_debug_names = {later_debug_entries, COUNT_OF(later_debug_entries)};
+static const uint16_t auxiliary_order[] = {1, 0, 3, 2}, later_debug_order[] = {0, 2, 3, 1};
+static const SpirvTable auxiliary_names = {
+    auxiliary_entries, COUNT_OF(auxiliary_entries), {auxiliary_order, COUNT_OF(auxiliary_order)}};
+static const SpirvTable later_debug_names = {later_debug_entries,
+                                             COUNT_OF(later_debug_entries),
+                                             {later_debug_order, COUNT_OF(later_debug_order)}};
 
 static const struct {
   const char *prefix;

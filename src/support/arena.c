@@ -5,8 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// An allocation above LARGE has a block to itself, so that growing it leaves nothing behind.
-enum { SHARED_BLOCK = 64 << 10, LARGE = 16 << 10, ALIGNMENT = 8 };
+enum { SHARED_BLOCK = 32 << 10 };
 
 typedef struct ArenaBlock {
   struct ArenaBlock *next, *previous;
@@ -22,34 +21,30 @@ static char *link_block(Arena *arena, Block *block) {
   return (char *)(block + 1);
 }
 
-static void *allocate_small(Arena *arena, size_t size) {
+void *arena_take_from_new_block(Arena *arena, size_t size) {
+  bool is_alone = size > ARENA_LARGE;
 #ifdef __SANITIZE_ADDRESS__ // which knows the bounds and lifetimes of whole blocks only
-  if (size)
-    return link_block(arena, malloc(sizeof(Block) + size));
+  is_alone = true;
 #endif
-  size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-  if (size >= (size_t)(arena->end - arena->next)) {
-    arena->next = link_block(arena, malloc(sizeof(Block) + SHARED_BLOCK));
-    arena->end = arena->next + SHARED_BLOCK;
-  }
-  void *memory = arena->next;
-  arena->next += size;
-  return memory;
+  if (is_alone)
+    return link_block(arena, malloc(sizeof(Block) + size));
+  arena->next = link_block(arena, malloc(sizeof(Block) + SHARED_BLOCK));
+  arena->end = arena->next + SHARED_BLOCK;
+  return arena_take(arena, size);
 }
 
 void *arena_allocate(Arena *arena, size_t count, size_t item_size) {
   size_t size;
   if (__builtin_mul_overflow(count, item_size, &size) || size > PTRDIFF_MAX / 2)
     job_out_of_memory(arena->job);
-  if (size > LARGE)
+  if (size > ARENA_LARGE)
     return link_block(arena, calloc(1, sizeof(Block) + size));
-  return memset(allocate_small(arena, size), 0, size);
+  return memset(arena_take(arena, size), 0, size);
 }
 
 void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size) {
-  if (old_size <= LARGE) {
-    void *grown = new_size > LARGE ? link_block(arena, malloc(sizeof(Block) + new_size))
-                                   : allocate_small(arena, new_size);
+  if (old_size <= ARENA_LARGE) {
+    void *grown = arena_take(arena, new_size);
     return old_size ? memcpy(grown, memory, old_size) : grown;
   }
   Block *block = realloc((Block *)memory - 1, sizeof(Block) + new_size);
@@ -62,7 +57,7 @@ void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size) {
 }
 
 void arena_release(Arena *arena, void *memory, size_t size) {
-  if (size <= LARGE)
+  if (size <= ARENA_LARGE)
     return;
   Block *block = (Block *)memory - 1;
   *(block->previous ? &block->previous->next : &arena->blocks) = block->next;

@@ -5,6 +5,20 @@
 
 #include <stdarg.h>
 
+// An allocation above ARENA_LARGE has a block to itself, so that growing it leaves nothing behind.
+enum { ARENA_LARGE = 8 << 10, ARENA_ALIGNMENT = 8 };
+
+void *arena_take_from_new_block(Arena *arena, size_t size) __attribute__((returns_nonnull));
+
+// Memory that isn't zeroed.
+static inline void *arena_take(Arena *arena, size_t size) {
+  if (size > ARENA_LARGE || size >= (size_t)(arena->end - arena->next))
+    return arena_take_from_new_block(arena, size);
+  void *memory = arena->next;
+  arena->next += (size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+  return memory;
+}
+
 // Zeroed memory for `count` items, aligned for pointers and 64-bit integers.
 void *arena_allocate(Arena *arena, size_t count, size_t item_size) __attribute__((returns_nonnull));
 #define NEW(arena, Type) ((Type *)arena_allocate(arena, 1, sizeof(Type)))

@@ -3,14 +3,16 @@
 void map_reserve(Arena *arena, Map *map, size_t count) {
   enum { SMALLEST = 32 };
   Map old = *map;
-  map->capacity = MAX(old.capacity, (size_t)SMALLEST);
-  while (map->capacity < 2 * count)
-    map->capacity *= 2;
-  if (map->capacity == old.capacity)
+  size_t old_capacity = old.entries ? old.last + 1 : 0;
+  size_t capacity = MAX(old_capacity, (size_t)SMALLEST);
+  while (capacity < 2 * count)
+    capacity *= 2;
+  if (capacity == old_capacity)
     return;
-  map->entries = NEW_ARRAY(arena, MapEntry, map->capacity);
-  for (size_t i = 0; i < old.capacity; i++)
+  *map = (Map){NEW_ARRAY(arena, MapEntry, capacity), old.count, capacity - 1,
+               (unsigned)__builtin_clzll(capacity - 1)};
+  for (size_t i = 0; i < old_capacity; i++)
     if (old.entries[i].key)
       *map_probe(map, old.entries[i].key) = old.entries[i];
-  arena_release(arena, old.entries, old.capacity * sizeof *old.entries);
+  arena_release(arena, old.entries, old_capacity * sizeof *old.entries);
 }

@@ -18,39 +18,35 @@ typedef struct {
 
 typedef struct {
   MapEntry *entries;
-  size_t count, capacity; // the capacity is 0 or a power of two
+  size_t count, last; // the last index is one less than a power of two, or 0
+  unsigned shift;     // that leaves as many bits of a hash as an index has
 } Map;
 
-// A key's top byte isn't hashed but added, and that of an address is its place in its page. Objects
-// that lie in a row then have their entries in a row, which the processor fetches ahead.
-static inline uint64_t address_key(uint64_t address) {
-  uint64_t swapped = (address >> 4 ^ address >> 56) & 0xFF;
-  return address ^ swapped << 4 ^ swapped << 56;
-}
-
-#define KEY(address) address_key((uintptr_t)(address))
+#define KEY(address) ((uint64_t)(uintptr_t)(address))
 #define PAIR_KEY(high, low) ((uint64_t)(high) << 32 | (low))
 
 // Makes room for `count` entries in all.
 void map_reserve(Arena *arena, Map *map, size_t count);
 
+// An address's place in its page isn't hashed but added. Objects that lie in a row then have their
+// entries in a row, which the processor fetches ahead.
 static inline size_t map_home(const Map *map, uint64_t key) {
-  const uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
-  uint64_t hashed = key << 8;
-  return (size_t)(((hashed ^ hashed >> 32) * golden_ratio >> 32) + (key >> 56)) &
-         (map->capacity - 1);
+  const uint64_t golden_ratio = 0x9E3779B97F4A7C15U, place_in_page = 0xFF0;
+  return (size_t)(((key & ~place_in_page) * golden_ratio >> map->shift) + (key >> 4)) & map->last;
 }
 
+// The step is long, so that an entry whose place is taken gets out of the row that took it.
 static inline MapEntry *map_probe(const Map *map, uint64_t key) {
+  enum { STEP = 0x2545F491 };
   size_t at = map_home(map, key);
   while (map->entries[at].key != key && map->entries[at].key)
-    at = (at + 1) & (map->capacity - 1);
+    at = (at + STEP) & map->last;
   return &map->entries[at];
 }
 
 // Starts fetching the place of a key that will be needed soon.
 static inline void map_prefetch(const Map *map, uint64_t key) {
-  if (map->capacity)
+  if (map->entries)
     __builtin_prefetch(&map->entries[map_home(map, key)]);
 }
 
@@ -61,7 +57,7 @@ static inline MapValue map_get(const Map *map, uint64_t key) {
 
 // Where the key's value is, zero for a new key. The place lasts until the next key is added.
 static inline MapValue *map_place(Arena *arena, Map *map, uint64_t key) {
-  if (2 * map->count >= map->capacity)
+  if (2 * map->count >= map->last)
     map_reserve(arena, map, map->count + 1);
   MapEntry *entry = map_probe(map, key);
   map->count += !entry->key;

@@ -27,6 +27,25 @@ void text_append(Arena *arena, Text *text, const char *characters, size_t length
   text->items[text->count] = '\0';
 }
 
+const char *number_text(Arena *arena, uint64_t number) {
+  char *end =
+      (char *)arena_take(arena, sizeof "18446744073709551615") + sizeof "18446744073709551615";
+  *--end = '\0';
+  do
+    *--end = (char)('0' + number % 10);
+  while (number /= 10);
+  return end;
+}
+
+const char *text_add_all(Arena *arena, Text *text, const char *const *strings) {
+  enum { USUAL_LENGTH = 48 };
+  if (!text->capacity)
+    RESERVE(arena, text, (size_t)USUAL_LENGTH);
+  for (; *strings; strings++)
+    text_append(arena, text, *strings, strlen(*strings));
+  return text->items;
+}
+
 void text_format(Arena *arena, Text *text, const char *format, ...) {
   for (size_t length = 0;;) {
     RESERVE(arena, text, length + 1);

@@ -43,4 +43,12 @@ void *vector_grow(Arena *arena, void *items, size_t *capacity, size_t needed, si
 
 void words_append(Arena *arena, Words *words, const uint32_t *items, size_t count);
 void text_append(Arena *arena, Text *text, const char *characters, size_t length);
+const char *number_text(Arena *arena, uint64_t number);
+
+// Appends the strings that follow, several times as fast as text_format would.
+#define TEXT_ADD(arena, text, ...)                                                                 \
+  text_add_all(arena, text, (const char *const[]){__VA_ARGS__, NULL})
+const char *text_add_all(Arena *arena, Text *text, const char *const *strings);
+#define JOIN(arena, ...) TEXT_ADD(arena, &(Text){0}, __VA_ARGS__)
+
 void text_format(Arena *arena, Text *text, const char *format, ...) PRINTF_LIKE(3);

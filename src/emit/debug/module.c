@@ -57,7 +57,7 @@ static void request_all(DebugWriter *writer, DebugRef list) {
 // A variable that no code needs stays out of the module, and is described without a place.
 static void locate_globals(DebugWriter *writer) {
   const Ir *ir = writer->ir;
-  unsigned kind = LLVMGetMDKindIDInContext(ir->context, "dbg", strlen("dbg"));
+  unsigned kind = metadata_kind(ir, "dbg");
   FOR_EACH_GLOBAL (global, ir->module) {
     DebugRef described[8];
     size_t count, found = 0;

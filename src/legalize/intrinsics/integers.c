@@ -139,6 +139,12 @@ Value expand_funnel_shift(const Use *use) {
     return is_right ? low : high;
   amount = bits & (bits - 1) ? build_with(ir, LLVMURem, amount, bits)
                              : build_with(ir, LLVMAnd, amount, bits - 1);
+  uint64_t known;
+  if (constant_number(amount, &known) && known) {
+    uint64_t up = is_right ? bits - known : known;
+    Value upper = build_with(ir, LLVMShl, high, up);
+    return build(ir, LLVMOr, upper, build_with(ir, LLVMLShr, low, bits - up));
+  }
   // The other operand moves in two steps, because a shift by the whole width is poison.
   LLVMOpcode back = is_right ? LLVMShl : LLVMLShr;
   Value rest = build(ir, LLVMSub, constant(use->type, bits - 1), amount);
