@@ -108,7 +108,7 @@ Operand emit_phi(Emitter *emitter, Value phi) {
 
 void finish_blocks(Emitter *emitter) {
   FOR_EACH (patch, &emitter->body.patches)
-    emitter->blocks.items[patch->at] =
+    emitter->body.code->items[patch->at] =
         patch->pointer ? patch->pointer->id : id_of(emitter, patch->value);
   FOR_EACH (label, &emitter->body.spare_merges) {
     emit_effect(emitter, SpvOpLabel, label, 1);

@@ -123,7 +123,7 @@ struct Emitter {
   } auxiliary;
   struct Decorator *decorator; // NULL for a shader
   Body body;
-  Words variables, prologue, blocks; // the parts of a function, kept for their capacity
+  Words variables, prologue; // what goes before a function's code, kept for their capacity
 };
 
 static inline uint64_t pack_operand(Operand operand) {
@@ -192,7 +192,8 @@ Operand constant_operand(Emitter *emitter, Value constant);
 Id integer_id(Emitter *emitter, uint32_t value);
 
 static inline Operand operand_of(Emitter *emitter, Value value) {
-  uint64_t known = map_get(&emitter->body.values, KEY(value)).number;
+  uint64_t known =
+      LLVMIsAConstantInt(value) ? 0 : map_get(&emitter->body.values, KEY(value)).number;
   return known ? unpack_operand(known) : constant_operand(emitter, value);
 }
 

@@ -213,27 +213,25 @@ void emit_function(Emitter *emitter, Value function) {
   Builder *builder = &emitter->builder;
   Symbol *symbol = symbol_of(emitter, function);
   symbol->is_started = true;
-  emitter->body = (Body){.symbol = symbol, .code = &emitter->blocks};
-  emitter->variables.count = emitter->prologue.count = emitter->blocks.count = 0;
+  emitter->body = (Body){.symbol = symbol, .code = &builder->sections[SECTION_DEFINITIONS]};
+  emitter->variables.count = emitter->prologue.count = 0;
   start_decorating_function(emitter);
 
   Blocks blocks =
       emitter->shader ? order_shader(emitter, function) : order_kernel(emitter, function);
   write_definition_header(emitter, function, function_symbol(emitter, function, NULL));
   plan_blocks(emitter, blocks);
+  emit_effect(emitter, SpvOpLabel, WORDS(block_info(emitter, blocks.items[0])->label));
+  size_t start = emitter->body.code->count;
   if (emitter->debug)
     debug_function(emitter->debug, function);
   FOR_EACH (block, &blocks)
     emit_block(emitter, *block, block == blocks.items);
   emitter->ir->at = NULL;
   finish_blocks(emitter);
-
-  builder_add(builder, SECTION_DEFINITIONS, SpvOpLabel,
-              WORDS(block_info(emitter, blocks.items[0])->label));
-  const Words *parts[] = {&emitter->variables, &emitter->prologue, &emitter->blocks};
-  for (size_t i = 0; i < COUNT_OF(parts); i++)
-    words_append(builder->arena, &builder->sections[SECTION_DEFINITIONS], parts[i]->items,
-                 parts[i]->count);
+  words_append(builder->arena, &emitter->variables, emitter->prologue.items,
+               emitter->prologue.count);
+  words_insert(builder->arena, emitter->body.code, start, emitter->variables);
   builder_add(builder, SECTION_DEFINITIONS, SpvOpFunctionEnd, NO_WORDS);
   decorate_global(emitter, function, symbol->self.id);
   emitter->body = (Body){0};

@@ -257,11 +257,12 @@ void infer_pointees(Emitter *emitter, Value function, Blocks blocks) {
     FOR_EACH_INSTRUCTION (instruction, *block) {
       emitter->ir->at = instruction;
       note_instruction(emitter, function, instruction);
-      count++;
+      count += LLVMTypeOf(instruction) != emitter->ir->void_type;
     }
   }
   emitter->ir->at = NULL;
-  map_reserve(emitter->ir->scratch, &emitter->body.values, count + LLVMCountParams(function));
+  map_reserve(emitter->ir->scratch, &emitter->body.values,
+              count + blocks.count + LLVMCountParams(function));
 }
 
 static Id class_type(Emitter *emitter, uint32_t index, unsigned space, unsigned depth) {

@@ -153,9 +153,6 @@ Words builder_finish(Builder *builder) {
 
   // The definitions are most of the module, so the rest joins them in their buffer.
   Words module = builder->sections[SECTION_DEFINITIONS];
-  RESERVE(builder->arena, &module, front.count);
-  memmove(module.items + front.count, module.items, module.count * sizeof(uint32_t));
-  memcpy(module.items, front.items, front.count * sizeof(uint32_t));
-  module.count += front.count;
+  words_insert(builder->arena, &module, 0, front);
   return module;
 }

@@ -1,5 +1,7 @@
 #include "support/map.h"
 
+#include <string.h>
+
 void map_reserve(Arena *arena, Map *map, size_t count) {
   enum { SMALLEST = 32 };
   Map old = *map;
@@ -9,7 +11,9 @@ void map_reserve(Arena *arena, Map *map, size_t count) {
     capacity *= 2;
   if (capacity == old_capacity)
     return;
-  *map = (Map){NEW_ARRAY(arena, MapEntry, capacity), old.count, capacity - 1,
+  // A fresh page that is read before it is written faults twice, so the zeros are written out.
+  size_t size = capacity * sizeof(MapEntry);
+  *map = (Map){memset(arena_take(arena, size), 0, size), old.count, capacity - 1,
                (unsigned)__builtin_clzll(capacity - 1)};
   for (size_t i = 0; i < old_capacity; i++)
     if (old.entries[i].key)

@@ -19,6 +19,16 @@ void words_append(Arena *arena, Words *words, const uint32_t *items, size_t coun
   words->count += count;
 }
 
+void words_insert(Arena *arena, Words *words, size_t at, Words inserted) {
+  if (!inserted.count)
+    return;
+  RESERVE(arena, words, inserted.count);
+  memmove(words->items + at + inserted.count, words->items + at,
+          (words->count - at) * sizeof(uint32_t));
+  memcpy(words->items + at, inserted.items, inserted.count * sizeof(uint32_t));
+  words->count += inserted.count;
+}
+
 void text_append(Arena *arena, Text *text, const char *characters, size_t length) {
   RESERVE(arena, text, length + 1);
   if (length)

@@ -42,6 +42,7 @@ void *vector_grow(Arena *arena, void *items, size_t *capacity, size_t needed, si
     __attribute__((returns_nonnull));
 
 void words_append(Arena *arena, Words *words, const uint32_t *items, size_t count);
+void words_insert(Arena *arena, Words *words, size_t at, Words inserted);
 void text_append(Arena *arena, Text *text, const char *characters, size_t length);
 const char *number_text(Arena *arena, uint64_t number);
 
