@@ -5,6 +5,7 @@ Usage: generate_grammar.py GRAMMAR_FOLDER OUTPUT_FOLDER
 
 import json
 import sys
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -85,10 +86,13 @@ class Source:
     def entry(self, name: str, entry: Entry) -> str:
         capabilities = [str(self.capabilities[each]) for each in entry.get("capabilities", [])]
         extensions = [identifier(each) for each in entry.get("extensions", [])]
+        operands = entry.get("operands", entry.get("parameters", []))
+        ids = takewhile(lambda each: each["kind"].startswith("Id") and "quantifier" not in each,
+                        operands)
         return (f'{{"{name}", {number(entry)}u, '
                 f'{version(entry.get("version"), "SPIRV_VERSION(1, 0)")}, '
                 f'{version(entry.get("lastVersion"), "SPIRV_NO_VERSION")}, '
-                f'{{{self.operands(entry.get("operands", entry.get("parameters", [])))}}}, '
+                f'{len(list(ids))}, {{{self.operands(operands)}}}, '
                 f'{{{self.shared_list("uint16_t", capabilities)}}}, '
                 f'{{{self.shared_list("uint16_t", extensions)}}}}}')
 

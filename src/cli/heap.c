@@ -10,6 +10,7 @@
 
 enum {
   HUGE_PAGE = 2 << 20,
+  LARGEST_QUICK_BLOCK = 20 * sizeof(size_t), // all that glibc allows; most instructions are smaller
   LEAST_INPUT = 256 << 10,
   MOST_RESERVED = 1 << 30,
   BYTES_PER_INPUT_BYTE = 512
@@ -17,6 +18,8 @@ enum {
 
 // Grows the heap once, by address space that costs nothing until it is used, and keeps it so.
 void prepare_heap(size_t input_size) {
+  (void)mallopt(M_MXFAST, LARGEST_QUICK_BLOCK);
+  (void)mallopt(M_TOP_PAD, HUGE_PAGE);
   if (input_size < LEAST_INPUT)
     return;
   size_t size = input_size < MOST_RESERVED / BYTES_PER_INPUT_BYTE

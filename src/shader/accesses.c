@@ -162,9 +162,9 @@ Value build_chain(const Visit *visit, Values indexes) {
     return variable;
   Type type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable)
                                           : LLVMGlobalGetValueType(variable);
-  Value chain = LLVMBuildGEP2(ir->builder, type, LLVMBuildFreeze(ir->builder, variable, ""),
-                              all.items, (unsigned)all.count, "");
-  LLVMSetOperand(chain, 0, variable);
+  Value disguise = LLVMBuildFreeze(ir->builder, variable, "");
+  Value chain = LLVMBuildGEP2(ir->builder, type, disguise, all.items, (unsigned)all.count, "");
+  replace_instruction(ir, disguise, variable);
   return chain;
 }
 

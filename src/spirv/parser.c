@@ -61,6 +61,21 @@ void start_operands(OperandReader *reader, Parser *parser, const Instruction *in
   spirv_cursor_start(&reader->cursor, instruction->entry->operands);
 }
 
+static void check_id(Parser *parser, uint32_t id) {
+  if (!id || id >= parser->bound)
+    parser_reject(parser, "the id %u is outside the module's bound of %u", id, parser->bound);
+}
+
+uint32_t start_after_ids(OperandReader *reader, Parser *parser, const Instruction *instruction) {
+  start_operands(reader, parser, instruction);
+  SpirvOperands all = instruction->entry->operands;
+  uint32_t count = MIN(instruction->entry->leading_ids, (uint32_t)(reader->end - reader->next));
+  reader->next += count;
+  if (count)
+    spirv_cursor_start(&reader->cursor, (SpirvOperands){all.items + count, all.count - count});
+  return count;
+}
+
 static bool takes_the_rest(const OperandReader *reader, SpirvKind kind) {
   return kind == KIND_LiteralContextDependentNumber || kind == KIND_LiteralExtInstInteger ||
          kind == KIND_LiteralSpecConstantOpInteger ||
@@ -80,8 +95,7 @@ bool next_operand(OperandReader *reader, OperandWords *operand) {
   *operand = (OperandWords){kind, reader->next, 1};
   uint32_t word = *reader->next;
   if (spirv_kinds[kind].category == SPIRV_ID) {
-    if (!word || word >= parser->bound)
-      parser_reject(parser, "the id %u is outside the module's bound of %u", word, parser->bound);
+    check_id(parser, word);
   } else if (kind == KIND_LiteralString) {
     operand->count = string_words(parser, reader->next, reader->end);
   } else if (takes_the_rest(reader, kind)) {
@@ -105,7 +119,8 @@ static void check_instructions(Parser *parser) {
       parser_reject(parser, length ? "the module ends within the instruction"
                                    : "the instruction has a length of 0");
     OperandReader reader;
-    start_operands(&reader, parser, &parser->at);
+    for (uint32_t i = 1, ids = start_after_ids(&reader, parser, &parser->at); i <= ids; i++)
+      check_id(parser, parser->words[offset + i]);
     for (OperandWords operand; next_operand(&reader, &operand);)
       continue;
   }

@@ -65,6 +65,10 @@ typedef struct {
 
 void start_operands(OperandReader *reader, Parser *parser, const Instruction *instruction);
 
+// The same, but passes over the ids that an instruction starts with, which are most of a module,
+// and tells how many they are.
+uint32_t start_after_ids(OperandReader *reader, Parser *parser, const Instruction *instruction);
+
 // False at the end. What the grammar can't size by itself comes as the rest of the instruction:
 // the value of a constant, a switch's cases, and the operands of an instruction within another.
 bool next_operand(OperandReader *reader, OperandWords *operand);

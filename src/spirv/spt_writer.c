@@ -31,17 +31,19 @@ static void write_numbers(Writer *writer, const uint32_t *words, size_t count) {
   text->count = (size_t)(next - text->items);
 }
 
-static void write_name(Writer *writer, const SpirvTable *table, uint32_t value) {
-  const SpirvEntry *entry = table ? spirv_find(table, value) : NULL;
+// `entry` is the table's for the value, or NULL.
+static void write_name(Writer *writer, const SpirvTable *table, const SpirvEntry *entry,
+                       uint32_t value) {
   const char *name = entry ? map_get(&writer->spellings, KEY(entry)).pointer : NULL;
-  if (!name && table)
+  if (!name && table) {
     name = spt_spelling(table, value);
+    if (entry)
+      map_put(writer->arena, &writer->spellings, KEY(entry), (void *)name);
+  }
   if (!name) {
     write_numbers(writer, &value, 1);
     return;
   }
-  if (entry)
-    map_put(writer->arena, &writer->spellings, KEY(entry), (void *)name);
   text_append(writer->arena, &writer->text, name, strlen(name));
   PUSH(writer->arena, &writer->text, ' ');
 }
@@ -65,13 +67,14 @@ static void write_string(Writer *writer, OperandWords operand) {
 static void write_operands(Writer *writer, const Instruction *instruction) {
   const uint32_t *words = writer->parser->words + instruction->offset;
   OperandReader reader;
-  start_operands(&reader, writer->parser, instruction);
+  write_numbers(writer, words + 1, start_after_ids(&reader, writer->parser, instruction));
   for (OperandWords operand; next_operand(&reader, &operand);) {
     if (operand.kind == KIND_LiteralString) {
       write_string(writer, operand);
     } else if (spt_writes_name(instruction->opcode, operand.kind)) {
       size_t index = (size_t)(operand.words - words);
-      write_name(writer, spt_names(&writer->imports, words, index, operand.kind), *operand.words);
+      const SpirvTable *table = spt_names(&writer->imports, words, index, operand.kind);
+      write_name(writer, table, table ? spirv_find(table, *operand.words) : NULL, *operand.words);
       write_numbers(writer, operand.words + 1, operand.count - 1);
     } else {
       write_numbers(writer, operand.words, operand.count);
@@ -87,7 +90,7 @@ static void write_instruction(Writer *writer, const Instruction *instruction) {
   if (instruction->opcode == SpvOpFunction || instruction->opcode == SpvOpLabel)
     PUSH(writer->arena, &writer->text, '\n');
   write_numbers(writer, &count, 1);
-  write_name(writer, &spirv_instructions, instruction->opcode);
+  write_name(writer, &spirv_instructions, instruction->entry, instruction->opcode);
   write_operands(writer, instruction);
   PUSH(writer->arena, &writer->text, '\n');
 }
