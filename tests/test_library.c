@@ -126,6 +126,20 @@ static void module_translates_as_its_bitcode_does(void **state) {
   assert_same_and_destroy(from_module, from_bitcode);
 }
 
+// Bitcode lists every kind of metadata that its context knows, so the host's output would change.
+static void hosts_context_learns_no_kinds_of_metadata(void **state) {
+  (void)state;
+  LLVMContextRef context = LLVMContextCreate();
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context);
+  LLVMSetTarget(module, "spir64-unknown-unknown");
+  unsigned before = LLVMGetMDKindIDInContext(context, "before", strlen("before"));
+  FerryResult *result = ferry_module_to_spirv(module, NULL);
+  assert_null(ferry_result_error(result));
+  assert_int_equal(LLVMGetMDKindIDInContext(context, "after", strlen("after")), before + 1);
+  ferry_result_destroy(result);
+  LLVMContextDispose(context);
+}
+
 static void syntax_error_has_its_place(void **state) {
   (void)state;
   FerryResult *result = translate(TRIPLE "\n  nonsense", NULL);
@@ -252,6 +266,7 @@ int main(void) {
       cmocka_unit_test(words_and_bytes_are_one_module),
       cmocka_unit_test(text_needs_no_terminator),
       cmocka_unit_test(module_translates_as_its_bitcode_does),
+      cmocka_unit_test(hosts_context_learns_no_kinds_of_metadata),
       cmocka_unit_test(syntax_error_has_its_place),
       cmocka_unit_test(damaged_bitcode_is_an_error),
       cmocka_unit_test(unsupported_instruction_is_located),

@@ -20,6 +20,13 @@ def listing(ir, *flags, triple=SPIR64):
     return harness.disassemble(translate(ir, *flags, triple=triple))
 
 
+def translate_as_text_and_bitcode(ir):
+    source = harness.scratch_file("module.ll", f'target triple = "{SPIR64}"\n{ir}')
+    harness.run(harness.LLVM_AS, source)
+    return [harness.disassemble(harness.translate(path))
+            for path in (source, source.with_suffix(".bc"))]
+
+
 def opencl_listing(source, *clang_flags):
     bitcode = harness.compile_opencl(harness.scratch_file("module.cl", source), *clang_flags)
     return harness.disassemble(harness.translate(bitcode))
@@ -165,6 +172,26 @@ class Instructions(unittest.TestCase):
         self.assertRegex(text, r"OpLoad .* Volatile\|Aligned 2\n")
         self.assertRegex(text, r"OpStore .* Aligned 16\n")
         self.assertIn("Alignment 32", decorations(text, result_of(text, "OpVariable")))
+
+    def test_nontemporal_hint_of_a_later_function(self):
+        ir = kernel("store i32 1, ptr addrspace(1) %p, align 2, !other !{}") + """
+            define void @later(ptr addrspace(1) %p) {
+              %a = load i32, ptr addrspace(1) %p, align 4, !nontemporal !{i32 1}
+              store i32 %a, ptr addrspace(1) %p, align 8, !other !{i32 1}
+              store i32 %a, ptr addrspace(1) %p, align 16, !nontemporal !{i32 1}
+              ret void
+            }"""
+        for text in translate_as_text_and_bitcode(ir):
+            self.assertEqual(re.findall(r"Aligned.*", text), [
+                "Aligned 2", "Aligned|Nontemporal 4", "Aligned 8", "Aligned|Nontemporal 16"])
+
+    def test_decoration_among_many_kinds_of_metadata(self):
+        for count in (0, 100, 300):
+            others = "".join(f", !kind{i} !{{}}" for i in range(count))
+            text = listing(kernel(f"%a = fptosi float %x to i32{others}, "
+                                  "!spirv.Decorations !{!{i32 28}}", "float %x"))
+            self.assertEqual(decorations(text, result_of(text, "OpConvertFToS")),
+                             {"SaturatedConversion"})
 
     def wrap_flags(self, operation, *flags, triple=SPIR64):
         text = listing(binary(operation, "i32"), *flags, triple=triple)

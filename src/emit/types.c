@@ -80,8 +80,8 @@ static uint64_t sequence_type_entry(Emitter *emitter, Type type) {
       require_capability(emitter->requirements, SpvCapabilityMaskedGatherScatterINTEL);
     id = vector_type_id(emitter, (Id)element, count);
   } else {
-    Type counter = count > INT32_MAX ? emitter->ir->i64 : emitter->ir->i32;
-    Id length = id_of(emitter, LLVMConstInt(counter, count, false));
+    Id length = count > INT32_MAX ? id_of(emitter, LLVMConstInt(emitter->ir->i64, count, false))
+                                  : integer_id(emitter, (uint32_t)count);
     id = builder_intern(&emitter->builder, SpvOpTypeArray, 0, WORDS((Id)element, length));
   }
   return id | (element & HOLDS_HALF);

@@ -76,10 +76,11 @@ Id builder_define(Builder *builder, SpvOp opcode, Id type, const uint32_t *opera
 // Constants that count up, and types made of them, get neighbouring entries in the map.
 static uint64_t hash_instruction(SpvOp opcode, Id type, const uint32_t *operands, size_t count) {
   const uint64_t multiplier = 0xFF51AFD7ED558CCDU;
-  uint64_t hash = PAIR_KEY(type, opcode) * multiplier;
+  uint64_t hash = PAIR_KEY(count ? type : 0, opcode) * multiplier;
   for (size_t i = 0; i + 1 < count; i++)
     hash = ((hash ^ hash >> 29) + operands[i]) * multiplier;
-  return (hash + (count ? (uint64_t)operands[count - 1] << 4 : 0)) | 1;
+  uint64_t last = count ? operands[count - 1] : type;
+  return (hash + (last << 4)) | 1;
 }
 
 // What doesn't fit one instruction goes on in those of SPV_INTEL_long_composites.
