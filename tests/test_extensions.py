@@ -63,6 +63,16 @@ class Extensions(unittest.TestCase):
             [bytes.fromhex(case.with_suffix(".hex").read_text()) for case in cases])
         self.assertEqual([], [(case.stem, fault) for case, fault in zip(cases, faults) if fault])
 
+    def test_an_untyped_step_over_pointers(self):
+        source = module(f"""%slots = alloca [2 x {GLOBAL}]
+                            %by_step = getelementptr {GLOBAL}, ptr %slots, i64 1
+                            store {GLOBAL} %out, ptr %by_step
+                            %by_index = getelementptr [2 x {GLOBAL}], ptr %slots, i64 0, i64 1
+                            %place = load {GLOBAL}, ptr %by_index
+                            store i32 42, {GLOBAL} %place""")
+        ir = self.assert_kept(source, allowing("KHR_untyped_pointers"), "OpUntypedPtrAccessChainKHR")
+        self.assert_computes(ir, struct.pack("I", 42))
+
     def test_function_pointers(self):
         source = module(f"""%which = load i8, {GLOBAL} %in
                             %odd = trunc i8 %which to i1

@@ -189,7 +189,8 @@ class Instructions(unittest.TestCase):
         for count in (0, 100, 300):
             others = "".join(f", !kind{i} !{{}}" for i in range(count))
             text = listing(kernel(f"%a = fptosi float %x to i32{others}, "
-                                  "!spirv.Decorations !{!{i32 28}}", "float %x"))
+                                  r"!spirv.Decorations !{!{i32 28}}, !spirv.Decorations\00 !{}",
+                                  "float %x"))
             self.assertEqual(decorations(text, result_of(text, "OpConvertFToS")),
                              {"SaturatedConversion"})
 

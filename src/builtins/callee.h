@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
   Operation operation;
   Value function;
-  Type type;        // as it was called
+  Type type;        // of the call; a function that the module had already may have another
   Types parameters; // of that type
 } StandIn;
 

@@ -16,7 +16,8 @@ enum {
   BYTES_PER_INPUT_BYTE = 512
 };
 
-// Grows the heap once, by address space that costs nothing until it is used, and keeps it so.
+// Has malloc reuse instructions' memory without merging it, and grow the heap in long steps. For a
+// large input it grows once, by address space that costs nothing until it is used, and stays so.
 void prepare_heap(size_t input_size) {
   (void)mallopt(M_MXFAST, LARGEST_QUICK_BLOCK);
   (void)mallopt(M_TOP_PAD, HUGE_PAGE);

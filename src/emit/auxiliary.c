@@ -78,7 +78,8 @@ static bool is_recordable(const Emitter *emitter, Value value) {
 
 static void record_metadata(Emitter *emitter, AuxiliaryOpcode opcode, Id target,
                             Attachment attachment) {
-  Slice name = slice_of(emitter->ir->metadata_kinds->items[attachment.kind]);
+  KindName kind = emitter->ir->metadata_kinds->items[attachment.kind];
+  Slice name = {kind.start, kind.length};
   if (slice_index_in(name, "dbg spirv.Decorations spirv.ParameterDecorations") >= 0)
     return;
   Values values = node_operands(emitter->ir->scratch, attachment.node);

@@ -5,7 +5,7 @@
 
 typedef struct Decorator {
   unsigned decorations_kind, precision_kind, alias_kinds[2];
-  size_t known_kinds;               // how many the context had when the first was looked for
+  size_t known_kinds; // how many the context had when `decorations_kind` was looked up
   bool has_aliasing, has_max_error; // whether the target does
   Map written;                      // the place of each decoration in its section, plus one
   size_t indexed;                   // how much of the section `written` covers

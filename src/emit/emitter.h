@@ -145,7 +145,7 @@ static inline void check_limit(Emitter *emitter, uint64_t count, unsigned limit,
 // Kept beside a type's id.
 #define HOLDS_HALF (UINT64_C(1) << 32)
 
-// These two are for the first mention of a type, and those after them for every mention.
+// The slow halves of type_entry and pointer_type_id, for the first mention of a type.
 uint64_t define_type(Emitter *emitter, Type type);
 Id define_pointer_type(Emitter *emitter, SpvStorageClass storage, Id pointee);
 

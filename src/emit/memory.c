@@ -62,7 +62,10 @@ Operand emit_address(Emitter *emitter, Value address) {
       {SpvOpPtrAccessChain, SpvOpInBoundsPtrAccessChain},
       {SpvOpUntypedPtrAccessChainKHR, SpvOpUntypedInBoundsPtrAccessChainKHR}};
   bool is_untyped = emitter->has_untyped_pointers;
-  Id source = type_id(emitter, LLVMGetGEPSourceElementType(address));
+  Type element = LLVMGetGEPSourceElementType(address);
+  // An untyped chain's base type can't be a pointer, and only its size matters.
+  Id source =
+      type_id(emitter, is_untyped && is_pointer(element) ? emitter->ir->size_type : element);
   Operand base = accessible(emitter, operand(address, 0), source);
   if (count == 1)
     return base;
@@ -98,8 +101,8 @@ static Id writable(Emitter *emitter, Value pointer, Operand typed) {
   return id_as(emitter, pointer, pointer_type_id(emitter, SpvStorageClassCrossWorkgroup, pointee));
 }
 
-// The hint is always the node !{i32 1}. Where there is no such node, no access need be asked for
-// it.
+// LLVM's language reference gives the hint one form, the node !{i32 1}. Where the context lacks
+// that node, no access need be asked for it.
 static bool is_nontemporal(Emitter *emitter, Value access) {
   Body *body = &emitter->body;
   if (!LLVMHasMetadata(access))

@@ -769,9 +769,10 @@ void accessor_add_attribute(LLVMValueRef global, const char *name, const char *v
         attributes_of(global).addAttributes(context, AttributeSet::get(context, {attribute})));
 }
 
-size_t accessor_metadata_kinds(LLVMContextRef context, const char **texts, size_t room) {
+size_t accessor_metadata_kinds(LLVMContextRef context, KindName *found, size_t room) {
   SmallVector<StringRef, 64> names;
   unwrap(context)->getMDKindNames(names);
-  transform(ArrayRef(names).take_front(room), texts, [](StringRef name) { return name.data(); });
+  transform(ArrayRef(names).take_front(room), found,
+            [](StringRef name) { return KindName{name.data(), name.size()}; });
   return names.size();
 }

@@ -221,8 +221,13 @@ char *accessor_attribute_text(LLVMAttributeRef attribute);
 // Adds one of LLVM's own if that has the name and takes no argument, and otherwise a string.
 void accessor_add_attribute(LLVMValueRef global, const char *name, const char *value);
 
+typedef struct {
+  const char *start;
+  size_t length;
+} KindName;
+
 // Tells how many kinds of metadata the context knows, and names as many as there is room for.
-size_t accessor_metadata_kinds(LLVMContextRef context, const char **texts, size_t room);
+size_t accessor_metadata_kinds(LLVMContextRef context, KindName *found, size_t room);
 
 #ifdef __cplusplus
 }

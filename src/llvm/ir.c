@@ -48,7 +48,7 @@ void ir_init(Ir *ir, Job *job, LLVMModuleRef module) {
              .void_type = LLVMVoidTypeInContext(context)};
   job_defer(job, dispose_builder, ir->builder);
   ir->size_type = LLVMIntPtrTypeInContext(context, ir->layout);
-  ir->metadata_kinds = NEW(ir->arena, Names);
+  ir->metadata_kinds = NEW(ir->arena, KindNames);
   ir_read_metadata_kinds(ir);
   for (size_t i = 0; i < ATTRIBUTE_COUNT; i++)
     ir->attribute_kinds[i] =
@@ -57,7 +57,7 @@ void ir_init(Ir *ir, Job *job, LLVMModuleRef module) {
 
 void ir_read_metadata_kinds(const Ir *ir) {
   enum { USUAL_COUNT = 96 };
-  Names *kinds = ir->metadata_kinds;
+  KindNames *kinds = ir->metadata_kinds;
   size_t count = USUAL_COUNT;
   do {
     kinds->count = 0;

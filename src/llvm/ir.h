@@ -56,7 +56,7 @@ typedef enum {
   ATTRIBUTE_COUNT
 } Attribute;
 
-typedef VECTOR(const char *) Names;
+typedef VECTOR(KindName) KindNames;
 
 typedef struct {
   Job *job;
@@ -68,8 +68,8 @@ typedef struct {
   Type i1, i8, i16, i32, i64, f32, f64, void_type;
   Type size_type; // as wide as a pointer
   unsigned attribute_kinds[ATTRIBUTE_COUNT];
-  Names *metadata_kinds; // those that the context knows, by number
-  Value function, at;    // where work is going on, for locating errors; either may be NULL
+  KindNames *metadata_kinds; // those that the context knows, by number
+  Value function, at;        // where work is going on, for locating errors; either may be NULL
 } Ir;
 
 void ir_init(Ir *ir, Job *job, LLVMModuleRef module);

@@ -3,19 +3,21 @@
 static unsigned make_kind(const Ir *ir, const char *name) {
   unsigned kind = LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
   if (kind == ir->metadata_kinds->count)
-    PUSH(ir->arena, ir->metadata_kinds, arena_copy(ir->arena, name, strlen(name)));
+    PUSH(ir->arena, ir->metadata_kinds,
+         (KindName){arena_copy(ir->arena, name, strlen(name)), strlen(name)});
   else if (kind > ir->metadata_kinds->count) // LLVM has made some for itself
     ir_read_metadata_kinds(ir);
   return kind;
 }
 
 unsigned metadata_kind(const Ir *ir, const char *name) {
-  enum { MOST_SEARCHED = 256 };
-  const Names *kinds = ir->metadata_kinds;
+  enum { MOST_SEARCHED = 256 }; // among more, LLVM's hash table is worth its side effect
+  const KindNames *kinds = ir->metadata_kinds;
   if (kinds->count > MOST_SEARCHED)
     return make_kind(ir, name);
+  size_t length = strlen(name);
   for (size_t i = kinds->count; i--;)
-    if (kinds->items[i][0] == name[0] && strcmp(kinds->items[i], name) == 0)
+    if (kinds->items[i].length == length && memcmp(kinds->items[i].start, name, length) == 0)
       return (unsigned)i;
   return NO_KIND;
 }

@@ -5,8 +5,8 @@
 
 #define NO_KIND UINT32_MAX
 
-// NO_KIND if the context doesn't know the name, and so nothing has such a node. Asking LLVM would
-// add the name to a context that may be the host's.
+// NO_KIND means that nothing has such a node. Unlike LLVM's own lookup, this doesn't add the name
+// to the context, which may be the host's, unless that has hundreds already.
 unsigned metadata_kind(const Ir *ir, const char *name);
 
 // LLVM keeps instructions' nodes in one hash table, so a search that needn't be made is worth

@@ -14,6 +14,7 @@ static const SpirvEntry later_debug_entries[] = {
     {"DebugTypeArrayDynamic", 202},
     {"DebugTypeString", 203},
 };
+// The entries' places, sorted by name.
 static const uint16_t auxiliary_order[] = {1, 0, 3, 2}, later_debug_order[] = {0, 2, 3, 1};
 static const SpirvTable auxiliary_names = {
     auxiliary_entries, COUNT_OF(auxiliary_entries), {auxiliary_order, COUNT_OF(auxiliary_order)}};

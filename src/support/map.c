@@ -5,7 +5,7 @@
 void map_reserve(Arena *arena, Map *map, size_t count) {
   enum { SMALLEST = 32 };
   Map old = *map;
-  size_t old_capacity = old.entries ? old.last + 1 : 0;
+  size_t old_capacity = old.entries ? old.mask + 1 : 0;
   size_t capacity = MAX(old_capacity, (size_t)SMALLEST);
   while (capacity < 2 * count)
     capacity *= 2;

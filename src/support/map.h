@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   MapEntry *entries;
-  size_t count, last; // the last index is one less than a power of two, or 0
+  size_t count, mask; // the capacity is a power of two, and the mask one less
   unsigned shift;     // that leaves as many bits of a hash as an index has
 } Map;
 
@@ -28,19 +28,27 @@ typedef struct {
 // Makes room for `count` entries in all.
 void map_reserve(Arena *arena, Map *map, size_t count);
 
+#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
+
 // An address's place in its page isn't hashed but added. Objects that lie in a row then have their
 // entries in a row, which the processor fetches ahead.
-static inline size_t map_home(const Map *map, uint64_t key) {
-  const uint64_t golden_ratio = 0x9E3779B97F4A7C15U, place_in_page = 0xFF0;
-  return (size_t)(((key & ~place_in_page) * golden_ratio >> map->shift) + (key >> 4)) & map->last;
+static inline uint64_t row_hash(uint64_t key) {
+  const uint64_t place_in_page = 0xFF0;
+  return (key & ~place_in_page) * GOLDEN_RATIO;
 }
 
-// The step is long, so that an entry whose place is taken gets out of the row that took it.
+static inline size_t map_home(const Map *map, uint64_t key) {
+  return (size_t)((row_hash(key) >> map->shift) + (key >> 4)) & map->mask;
+}
+
+// Each row has its own step, so that two rows which meet part again. An odd one reaches every
+// entry.
 static inline MapEntry *map_probe(const Map *map, uint64_t key) {
-  enum { STEP = 0x2545F491 };
   size_t at = map_home(map, key);
-  while (map->entries[at].key != key && map->entries[at].key)
-    at = (at + STEP) & map->last;
+  while (map->entries[at].key != key && map->entries[at].key) {
+    size_t step = (size_t)((row_hash(key) ^ row_hash(key) >> 32) * GOLDEN_RATIO >> 40) | 1;
+    at = (at + step) & map->mask;
+  }
   return &map->entries[at];
 }
 
@@ -57,7 +65,7 @@ static inline MapValue map_get(const Map *map, uint64_t key) {
 
 // Where the key's value is, zero for a new key. The place lasts until the next key is added.
 static inline MapValue *map_place(Arena *arena, Map *map, uint64_t key) {
-  if (2 * map->count >= map->last)
+  if (2 * map->count >= map->mask)
     map_reserve(arena, map, map->count + 1);
   MapEntry *entry = map_probe(map, key);
   map->count += !entry->key;

@@ -46,7 +46,7 @@ void words_insert(Arena *arena, Words *words, size_t at, Words inserted);
 void text_append(Arena *arena, Text *text, const char *characters, size_t length);
 const char *number_text(Arena *arena, uint64_t number);
 
-// Appends the strings that follow, several times as fast as text_format would.
+// Appends the strings that follow, none of them NULL, several times as fast as text_format would.
 #define TEXT_ADD(arena, text, ...)                                                                 \
   text_add_all(arena, text, (const char *const[]){__VA_ARGS__, NULL})
 const char *text_add_all(Arena *arena, Text *text, const char *const *strings);
