@@ -5,6 +5,12 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/DebugInfo.h>
 
+#ifdef __SANITIZE_ADDRESS__ // which is to see any use of a dropped body, on the tests' inputs too
+enum { SMALL_BITCODE = 1 };
+#else
+enum { SMALL_BITCODE = 256 << 10 };
+#endif
+
 static void dispose_context(void *context) {
   LLVMContextDispose(context);
 }
@@ -169,6 +175,7 @@ static void open_bitcode(Input *input, LLVMContextRef context, Slice bitcode) {
 
   // Verifying each function apart would go through the shared debug information again for each.
   input->is_streamed = true;
+  input->is_small = bitcode.length < SMALL_BITCODE;
   if (input->wants_whole || producer < FIRST_WITH_TARGET_TYPES ||
       LLVMGetNamedMetadataNumOperands(input->module, "llvm.dbg.cu"))
     input_load_all(input);
@@ -203,7 +210,7 @@ void input_load(Input *input, Value function) {
 }
 
 void input_release(const Input *input, Value function) {
-  if (input->is_streamed)
+  if (input->is_streamed && !input->is_small)
     accessor_drop_body(function);
 }
 

@@ -8,6 +8,7 @@ typedef struct {
   Job *job;
   LLVMModuleRef module;  // owned by the job
   bool is_streamed;      // bodies are loaded and verified on demand, and dropped after use
+  bool is_small;         // so that dropping bodies would cost more time than their memory is worth
   bool wants_whole;      // streaming won't do for this module: start again with this set
   unsigned line, column; // of a syntax error
   Value function;        // that failed to load or verify
