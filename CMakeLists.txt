@@ -99,16 +99,20 @@ if(NOT FERRY_SANITIZE)
   target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)
 endif()
 
+# LLVM's archives bring debug information that is as large as the rest of a program.
+function(strip_release program)
+  if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT FERRY_SANITIZE)
+    add_custom_command(TARGET ${program} POST_BUILD
+      COMMAND ${CMAKE_OBJCOPY} --strip-debug $<TARGET_FILE:${program}> ${program}.stripped
+      COMMAND ${CMAKE_COMMAND} -E rename ${program}.stripped $<TARGET_FILE:${program}>)
+  endif()
+endfunction()
+strip_release(ferry)
+
 if(NOT FERRY_SANITIZE)
   # Most of Ferry's helpers are small, and in another file than their callers.
   set_target_properties(ferry_objects ferry_shared ferry PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-  # LLVM's archives bring debug information that is as large as the rest of the command.
-  if(CMAKE_BUILD_TYPE STREQUAL Release)
-    add_custom_command(TARGET ferry POST_BUILD
-      COMMAND ${CMAKE_OBJCOPY} --strip-debug $<TARGET_FILE:ferry> ferry.stripped
-      COMMAND ${CMAKE_COMMAND} -E rename ferry.stripped $<TARGET_FILE:ferry>)
-  endif()
   add_subdirectory(packaging)
 endif()
 

@@ -7,6 +7,7 @@ target_include_directories(bench_floor SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(bench_floor PRIVATE ${command_libraries})
 target_link_options(bench_floor PRIVATE ${command_link_options})
 set_target_properties(bench_floor PROPERTIES LINKER_LANGUAGE CXX)
+strip_release(bench_floor)
 
 add_library(bench_calls OBJECT calls.c common.c)
 target_link_libraries(bench_calls PUBLIC ferry_shared)
