@@ -97,6 +97,14 @@ def race_commands(route: Route, module: Path, runs: int, settings: Settings) -> 
     return costs
 
 
+def count_instructions(route: Route, module: Path, settings: Settings) -> int:
+    """How many instructions Ferry executes, which no cache or neighbour has a part in."""
+    counts = settings.scratch / "counts"
+    output_of("valgrind", "--tool=cachegrind", "--cache-sim=no", f"--cachegrind-out-file={counts}",
+              *_commands(route, module, settings.scratch / "output", settings)[FERRY])
+    return int(counts.read_text().split("summary:")[-1])
+
+
 def translate(route: Route, name: str, module: Path, settings: Settings) -> Path | None:
     """What one contender makes of the module; None from a peer that fails."""
     output = settings.scratch / f"{module.stem}.{name.split()[0]}.spv"

@@ -1,13 +1,14 @@
 """What ten times the input costs, in every shape and both directions.
 
 A ratio above 10 need not mean a worse algorithm, as a large module no longer fits the processor's
-caches. The floor's own ratio shows how much of it LLVM suffers too.
+caches. The floor's own ratio shows how much of it LLVM suffers too, and the count of executed
+instructions what is left without it.
 """
 
 from pathlib import Path
 
 from inputs import shaders, shapes
-from measure import race_commands, translate
+from measure import count_instructions, race_commands, translate
 from report import Report, at_most
 from routes import FERRY, FLOOR, FORWARD, REVERSE, VULKAN, Route
 from settings import Settings
@@ -29,13 +30,15 @@ def _print_table(route: Route, pairs: dict[str, list[Path]], settings: Settings,
         return
     report.table(f"Ten times the input: {route.title}",
                  f"The ms and MiB are Ferry's on the larger input. The floor {route.floor}.",
-                 "ms", "MiB", "x time", "floor's", "x memory", "floor's")
+                 "ms", "MiB", "x time", "floor's", "x memory", "floor's", "x executed")
     for shape, paths in pairs.items():
         few, many = (race_commands(route.among(FLOOR, FERRY), path, RUNS, settings)
                      for path in paths)
         times = [many[name].seconds / few[name].seconds for name in (FERRY, FLOOR)]
         peaks = [many[name].mebibytes / few[name].mebibytes for name in (FERRY, FLOOR)]
+        fewer, more = (count_instructions(route, path, settings) for path in paths)
         report.row(shape, many[FERRY].seconds * 1000, many[FERRY].mebibytes, *times, *peaks,
+                   more / fewer,
                    judged={"x time": (times[0], TIME_RATIO), "x memory": (peaks[0], MEMORY_RATIO)})
 
 
