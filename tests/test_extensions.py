@@ -70,7 +70,8 @@ class Extensions(unittest.TestCase):
                             %by_index = getelementptr [2 x {GLOBAL}], ptr %slots, i64 0, i64 1
                             %place = load {GLOBAL}, ptr %by_index
                             store i32 42, {GLOBAL} %place""")
-        ir = self.assert_kept(source, allowing("KHR_untyped_pointers"), "OpUntypedPtrAccessChainKHR")
+        ir = self.assert_kept(source, allowing("KHR_untyped_pointers"),
+                              "OpUntypedPtrAccessChainKHR")
         self.assert_computes(ir, struct.pack("I", 42))
 
     def test_function_pointers(self):

@@ -102,7 +102,7 @@ class Source:
                  for entry in sorted(entries, key=number)
                  for name in [entry.get("opname") or entry["enumerant"], *entry.get("aliases", [])]]
         rows = self.shared_list("SpirvEntry", [self.entry(*each) for each in named])
-        by_name = sorted(range(len(named)), key=lambda index: named[index][0])
+        by_name = sorted(range(len(named)), key=lambda index: str(named[index][0]))
         return f"{{{rows}, {{{self.shared_list('uint16_t', [*map(str, by_name)])}}}}}"
 
     def kind(self, kind: Entry) -> str:
