@@ -88,6 +88,16 @@ typedef struct {
 // NULL if the translation succeeded.
 const FerryError *ferry_result_error(const FerryResult *result);
 
+// A hint or debug information that the output lacks. The program's meaning is never affected.
+typedef struct {
+  const char *text;     // the fields below as one line for people
+  const char *message;  // what is lost, and the option that would keep it if there is one
+  const char *function; // where that first happened, or NULL
+} FerryWarning;
+
+// The warnings of a translation that succeeded, one by one; NULL past the last.
+const FerryWarning *ferry_result_warning(const FerryResult *result, size_t index);
+
 // The SPIR-V module in the host's byte order. NULL, with a count of 0, after an error or if the
 // output is text.
 const uint32_t *ferry_result_words(const FerryResult *result, size_t *count);

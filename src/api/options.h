@@ -7,6 +7,7 @@
 struct FerryOptions {
   Target target; // without what the module's triple adds
   bool writes_text;
+  bool gives_no_warnings;
   bool describes_regions;
   bool has_code_space;
   FerrySpirvForm spirv_form;

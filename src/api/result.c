@@ -137,8 +137,26 @@ static void describe_fault(void *argument) {
   error->text = printable(arena, text);
 }
 
+static void describe_warnings(void *argument) {
+  FerryResult *result = argument;
+  Job *job = &result->job;
+  size_t count = result->options.gives_no_warnings ? 0 : job->warning_count;
+  result->warnings = count ? NEW_ARRAY(&job->arena, FerryWarning, count) : NULL;
+  for (size_t i = 0; i < count; i++) {
+    Warning warning = job->warnings[i];
+    Text text = {0};
+    if (warning.function)
+      text_format(&job->arena, &text, "in function '%s': ", warning.function);
+    TEXT_ADD(&job->arena, &text, warning.message);
+    result->warnings[i] =
+        (FerryWarning){printable(&job->arena, text), warning.message, warning.function};
+  }
+  result->warning_count = count;
+}
+
 FerryResult *result_run(FerryResult *result, void (*work)(void *)) {
-  if (!result || job_run(&result->job, work, result))
+  if (!result ||
+      (job_run(&result->job, work, result) && job_run(&result->job, describe_warnings, result)))
     return result;
   result->output = (Slice){0};
   if (result->job.fault == FAULT_MEMORY || !job_run(&result->job, describe_fault, result))
@@ -148,6 +166,10 @@ FerryResult *result_run(FerryResult *result, void (*work)(void *)) {
 
 const FerryError *ferry_result_error(const FerryResult *result) {
   return !result ? &out_of_memory : result->error.kind ? &result->error : NULL;
+}
+
+const FerryWarning *ferry_result_warning(const FerryResult *result, size_t index) {
+  return result && index < result->warning_count ? &result->warnings[index] : NULL;
 }
 
 const void *ferry_result_bytes(const FerryResult *result, size_t *size) {

@@ -19,6 +19,8 @@ struct FerryResult {
   FerrySpecConstant *spec_constants;
   size_t spec_constant_count;
   FerryError error;
+  FerryWarning *warnings;
+  size_t warning_count;
 };
 
 // `bytes` is the input, if that is no module. Returns NULL if memory ran out.

@@ -9,8 +9,6 @@
 void fail(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  static char line[BUFSIZ]; // so that processes side by side don't mix their messages
-  (void)setvbuf(stderr, line, _IOLBF, sizeof line);
   (void)fputs("ferry: error: ", stderr);
   (void)vfprintf(stderr, format, arguments);
   (void)fputc('\n', stderr);
@@ -62,11 +60,16 @@ static void translate(const Request *request, Task task) {
   const FerryError *error = ferry_result_error(result);
   if (error)
     fail("%s:%s%s", name, error->line && !error->file ? "" : " ", error->text);
+  const FerryWarning *warning;
+  for (size_t i = 0; (warning = ferry_result_warning(result, i)); i++)
+    (void)fprintf(stderr, "ferry: warning: %s: %s\n", name, warning->text);
   output.start = ferry_result_bytes(result, &output.size);
   write_file(task.output, request->mode == MODE_LIST_CONSTANTS ? constant_listing(result) : output);
 }
 
 int main(int count, char **arguments) {
+  static char line[BUFSIZ]; // so that processes side by side don't mix their messages
+  (void)setvbuf(stderr, line, _IOLBF, sizeof line);
   stand_trial_if_asked(count, arguments);
   (void)signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
   Request request = read_arguments(count, arguments);

@@ -102,11 +102,16 @@ static void check_module_flags(Input *input) {
 }
 
 // LLVM's own tools likewise drop debug information that is broken or of another version.
+static void strip_debug_information(Input *input, const char *reason) {
+  if (LLVMStripModuleDebugInfo(input->module))
+    job_warn(input->job, NULL, "the debug information is dropped, since %s", reason);
+}
+
 static void verify_module(Input *input) {
   check_module_flags(input);
   if (LLVMGetModuleDebugMetadataVersion(input->module) != LLVMDebugMetadataVersion() &&
       !input->is_streamed)
-    LLVMStripModuleDebugInfo(input->module);
+    strip_debug_information(input, "the module lacks this LLVM's \"Debug Info Version\" flag");
   bool debug_info_is_broken = false;
   if (job_own_message(input->job, accessor_verify_module(input->module, &debug_info_is_broken))) {
     FOR_EACH_FUNCTION (function, input->module)
@@ -114,7 +119,7 @@ static void verify_module(Input *input) {
     check_verdict(input, accessor_verify_module(input->module, &debug_info_is_broken));
   }
   if (debug_info_is_broken)
-    LLVMStripModuleDebugInfo(input->module);
+    strip_debug_information(input, "it fails LLVM's verifier");
 }
 
 // LLVM says only what it expected, which is no help if the character at fault looks harmless.

@@ -86,6 +86,10 @@ const char *ir_type_text(Ir *ir, Type type) {
   return job_own_message(ir->job, LLVMPrintTypeToString(type));
 }
 
+const char *ir_function_name(const Ir *ir) {
+  return ir->function ? name_of(ir->function).start : NULL;
+}
+
 void ir_check_depth(Ir *ir, unsigned depth) {
   if (depth > DEEPEST_NESTING)
     ir_refuse(ir, "a type or constant nests deeper than the limit of %d levels", DEEPEST_NESTING);

@@ -81,6 +81,10 @@ const char *standard_layout(unsigned pointer_bits);
 
 #define ir_refuse(ir, ...) job_fail((ir)->job, FAULT_UNSUPPORTED, __VA_ARGS__)
 #define ir_reject(ir, ...) job_fail((ir)->job, FAULT_INVALID, __VA_ARGS__)
+#define ir_warn(ir, ...) job_warn((ir)->job, ir_function_name(ir), __VA_ARGS__)
+
+// Of the function in which work is going on, or NULL.
+const char *ir_function_name(const Ir *ir);
 
 // Has the job dispose of a message from LLVM.
 const char *job_own_message(Job *job, char *message);

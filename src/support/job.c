@@ -2,7 +2,9 @@
 
 #include "support/arena.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Cleanup {
   struct Cleanup *next;
@@ -53,6 +55,27 @@ void job_fail(Job *job, Fault fault, const char *format, ...) {
   va_end(arguments);
   job->fault = fault;
   longjmp(job->unwind, 1);
+}
+
+static const char *copy_string(Job *job, const char *text) {
+  return text ? arena_copy(&job->arena, text, strlen(text)) : NULL;
+}
+
+void job_warn(Job *job, const char *function, const char *format, ...) {
+  if (job->warning_count == MOST_WARNINGS)
+    return;
+  char message[256];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  for (size_t i = 0; i < job->warning_count; i++)
+    if (strcmp(job->warnings[i].message, message) == 0)
+      return;
+  Warning warning = {"more is lost, and further warnings are left out"};
+  if (job->warning_count + 1 < MOST_WARNINGS)
+    warning = (Warning){copy_string(job, message), copy_string(job, function)};
+  job->warnings[job->warning_count++] = warning;
 }
 
 void job_out_of_memory(Job *job) {

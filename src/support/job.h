@@ -21,6 +21,13 @@ typedef struct {
 
 typedef enum { FAULT_NONE, FAULT_INVALID, FAULT_UNSUPPORTED, FAULT_MEMORY } Fault;
 
+typedef struct {
+  const char *message;
+  const char *function; // where it was first given, or NULL
+} Warning;
+
+enum { MOST_WARNINGS = 32 };
+
 struct Job {
   Arena arena;   // lasts as long as the job
   Arena scratch; // emptied after each function
@@ -28,6 +35,8 @@ struct Job {
   jmp_buf unwind;
   Fault fault;
   const char *message;
+  Warning warnings[MOST_WARNINGS];
+  size_t warning_count;
 };
 
 void job_init(Job *job);
@@ -43,3 +52,7 @@ void job_release(Job *job);
 
 _Noreturn void job_fail(Job *job, Fault fault, const char *format, ...) PRINTF_LIKE(3);
 _Noreturn void job_out_of_memory(Job *job);
+
+// Tells of a hint or of debug information that is lost. A message is kept once, however often it
+// is given. `function` may be NULL.
+void job_warn(Job *job, const char *function, const char *format, ...) PRINTF_LIKE(3);
