@@ -249,6 +249,14 @@ class Extensions(unittest.TestCase):
         self.assert_kept(trap, flag, stop.format("%uint_4294967295"))
         self.assertNotIn("Abort", harness.disassemble(harness.translate(trap, "--spirv-ext=+all")))
 
+    def test_all_takes_nothing_from_a_name_before_it(self):
+        trap = module("call void @llvm.trap()", "declare void @llvm.trap()")
+        for names, aborts in [("+SPV_KHR_abort,+all", True), ("+all,+SPV_KHR_abort", True),
+                              ("+SPV_KHR_abort,-all,+all", False),
+                              ("+SPV_KHR_abort,+all,-SPV_KHR_abort", False)]:
+            listing = harness.disassemble(harness.translate(trap, f"--spirv-ext={names}"))
+            self.assertEqual(aborts, "OpAbortKHR" in listing, names)
+
     def test_fused_multiply_add(self):
         ir = module(f"""%x = load float, {GLOBAL} %in
                         %r = call float @llvm.fma.f32(float %x, float %x, float %x)""",

@@ -57,14 +57,16 @@ static Slice set_version(FerryOptions *options, const Option *option, Slice valu
 // llc's users write "all" without a sign.
 static Slice set_extensions(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
+  uint8_t *permits = options->target.extensions;
   while (value.length) {
     Slice item = slice_take_until(&value, ','), name = item;
     bool is_denied = slice_take(&name, "-"), has_sign = is_denied || slice_take(&name, "+");
     SpirvExtension extension = spirv_find_extension(name);
     if (slice_is(name, "all"))
-      memset(options->target.extensions, is_denied ? PERMIT_NO : PERMIT_IF_NEEDED, EXTENSION_COUNT);
+      for (uint8_t *permit = permits; permit < permits + EXTENSION_COUNT; permit++)
+        *permit = is_denied ? PERMIT_NO : MAX(*permit, PERMIT_IF_NEEDED);
     else if (has_sign && extension != EXTENSION_COUNT)
-      options->target.extensions[extension] = is_denied ? PERMIT_NO : PERMIT_BY_NAME;
+      permits[extension] = is_denied ? PERMIT_NO : PERMIT_BY_NAME;
     else
       return item;
     if (extension == EXTENSION_KHR_non_semantic_info)
