@@ -1,6 +1,6 @@
 // Many inputs in one call. Each gets a process of its own, forked once start-up is done, so that
 // not even a crash in LLVM's reader stops the others.
-#include "cli.h"
+#include "trial.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,6 +34,7 @@ bool run_batch(const Request *request, void (*work)(const Request *, Task)) {
   check_outputs_differ(request);
   bool all_succeeded = true;
   size_t running = 0;
+  pid_t parent = getpid();
   for (size_t i = 0; i < request->task_count; i++) {
     if (running == request->most_at_once)
       all_succeeded &= next_has_succeeded();
@@ -43,6 +44,7 @@ bool run_batch(const Request *request, void (*work)(const Request *, Task)) {
     if (child < 0)
       fail("can't start a process: %s", strerror(errno));
     if (!child) {
+      end_with_parent(parent);
       work(request, request->tasks[i]);
       _Exit(EXIT_SUCCESS);
     }

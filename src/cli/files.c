@@ -1,9 +1,10 @@
-#define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier,cert-*): for realpath
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier,cert-*): for O_TMPFILE
 #include "cli.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,24 +45,45 @@ static bool write_all(int file, Bytes content) {
   return file >= 0 && close(file) == 0;
 }
 
-// A new file beside the old takes its place only once it is complete.
+static bool fill(int file, Bytes content, const struct stat *old) {
+  return file >= 0 && (!old || fchmod(file, old->st_mode & 0777) == 0) && write_all(file, content);
+}
+
+static bool give_name(int file, const char *path) {
+  char source[32];
+  (void)snprintf(source, sizeof source, "/proc/self/fd/%d", file);
+  return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+// The new file has no name until it is complete, so no end of the process can leave it behind. It
+// needs a temporary name to replace an old file, and on file systems without O_TMPFILE, such as
+// NFS. Signals wait while that name exists.
 static bool replace_file(const char *path, Bytes content, const struct stat *old) {
   const char *slash = strrchr(path, '/');
-  char temporary[PATH_MAX];
-  (void)snprintf(temporary, sizeof temporary, "%.*s.ferry-XXXXXX",
-                 slash ? (int)(slash + 1 - path) : 0, path);
-  int file = mkstemp(temporary);
-  if (file < 0)
-    return false;
-  mode_t mask = umask(0);
-  umask(mask);
-  if (fchmod(file, old ? old->st_mode & 0777 : 0666 & ~mask) == 0 && write_all(file, content) &&
-      rename(temporary, path) == 0)
+  int folder_length = slash ? (int)(slash + 1 - path) : 0;
+  char folder[PATH_MAX], temporary[PATH_MAX];
+  (void)snprintf(folder, sizeof folder, "%.*s.", folder_length, path);
+  int unnamed = open(folder, O_WRONLY | O_TMPFILE, 0666);
+  bool is_complete = unnamed >= 0 && fill(dup(unnamed), content, old);
+  if (is_complete && !old && give_name(unnamed, path))
     return true;
+
+  unsigned long long tag;
+  if (getentropy(&tag, sizeof tag))
+    return false;
+  (void)snprintf(temporary, sizeof temporary, "%.*s.ferry-%llx", folder_length, path, tag);
+  sigset_t all, blocked;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &blocked);
+  bool is_replaced = ((is_complete && give_name(unnamed, temporary)) ||
+                      fill(open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666), content, old)) &&
+                     rename(temporary, path) == 0;
   int cause = errno;
-  unlink(temporary);
+  if (!is_replaced)
+    unlink(temporary);
+  sigprocmask(SIG_SETMASK, &blocked, NULL);
   errno = cause;
-  return false;
+  return is_replaced;
 }
 
 void write_file(const char *path, Bytes content) {

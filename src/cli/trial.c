@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -53,6 +54,14 @@ void on_fatal_signals(void (*handler)(Verdict verdict, int number)) {
   sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
   for (size_t i = 0; i < SIGNAL_COUNT; i++)
     catch_signal(fatal_signals[i]);
+}
+
+// Not by SIGKILL, which would not wait for a temporary file to go, nor by a signal that callers are
+// apt to have ignored.
+void end_with_parent(pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGUSR1);
+  if (getppid() != parent)
+    _Exit(EXIT_FAILURE);
 }
 
 // ---- The process on trial ----------------------------------------------------------------------
@@ -110,7 +119,8 @@ void stand_trial_if_asked(int count, char **arguments) {
 // ---- The process that waits --------------------------------------------------------------------
 
 // Nothing that the trial prints is wanted.
-static _Noreturn void become_trial(int input) {
+static _Noreturn void become_trial(pid_t parent, int input) {
+  end_with_parent(parent);
   dup2(input, STDIN_FILENO);
   close(STDERR_FILENO);
   execl("/proc/self/exe", "ferry", TRIAL_FLAG, (char *)NULL);
@@ -132,9 +142,9 @@ Verdict hold_trial(Bytes input) {
   int ends[2], status;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
     return VERDICT_FINE;
-  pid_t child = _Fork();
+  pid_t parent = getpid(), child = _Fork();
   if (!child)
-    become_trial(ends[0]);
+    become_trial(parent, ends[0]);
   close(ends[0]);
   send_all(ends[1], input);
   close(ends[1]);

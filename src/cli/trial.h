@@ -4,6 +4,8 @@
 
 #include "cli.h"
 
+#include <sys/types.h>
+
 // The trial's exit status.
 typedef enum {
   VERDICT_FINE, // also if there could be no trial
@@ -21,6 +23,9 @@ Verdict hold_trial(Bytes input);
 
 // The first call of main. Returns unless hold_trial has started this process.
 void stand_trial_if_asked(int count, char **arguments);
+
+// The first call of a forked process: however its parent ends, it ends too.
+void end_with_parent(pid_t parent);
 
 // Has `handler` be called, on a stack of its own, with what went wrong and the signal that said so.
 void on_fatal_signals(void (*handler)(Verdict verdict, int number));
