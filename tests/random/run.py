@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Long runs of random programs through Ferry.
 
-  programs   generated IR: the same answer on the host, after legalization and through OpenCL
-  generator  generated IR without Ferry: it verifies, and has one answer on the host
-  stress     llvm-stress modules: valid SPIR-V
-  csmith     Csmith programs at -O3: the host's checksum through OpenCL
+  programs         generated IR: the same answer on the host, after legalization and through OpenCL
+  generator        generated IR without Ferry: it verifies, and has one answer on the host
+  stress           llvm-stress modules: valid SPIR-V
+  csmith           Csmith programs at -O3: the host's checksum through OpenCL
+  pointer-kernels  generated pointer programs: a model's answer on every OpenCL runtime
+  pointer-shaders  the same as Vulkan shaders, on lavapipe
 
 Exits with 1 if a seed failed, or if none passed.
 """
@@ -22,8 +24,10 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
 import csmith  # noqa: E402
+import pointer_programs  # noqa: E402
 import programs  # noqa: E402
 import stress  # noqa: E402
+from support import harness  # noqa: E402
 from verdict import Status, Verdict  # noqa: E402
 
 Seeds = Sequence[int]
@@ -39,6 +43,9 @@ CAMPAIGNS: dict[str, tuple[Callable[[Seeds], list[Seeds]], Callable[[Seeds], lis
     "generator": (programs.batches, programs.check_generator),
     "stress": (partial(slices, 50), stress.check),
     "csmith": (partial(slices, 10), csmith.check),
+    "pointer-kernels": (pointer_programs.kernel_batches, pointer_programs.check_kernels),
+    "pointer-shaders": (partial(slices, pointer_programs.SHADERS_PER_RUN),
+                        pointer_programs.check_shaders),
 }
 
 
@@ -46,12 +53,19 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("campaign", choices=CAMPAIGNS)
-    parser.add_argument("--first", type=int, default=0, metavar="N", help="the first seed")
+    parser.add_argument("--first", "--seed", type=int, default=0, metavar="N",
+                        help="the first seed")
     parser.add_argument("--count", type=int, default=400, metavar="N", help="how many seeds")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N")
     parser.add_argument("--keep", type=Path, metavar="DIR",
                         help="where to leave the files of each seed that does not pass")
-    return parser.parse_args()
+    parser.add_argument("--runtime", action="append", choices=[*harness.RUNTIMES, "host"],
+                        help="where pointer-kernels run, if not on every OpenCL runtime; may be "
+                             "repeated. The host runs the IR itself, which checks the model")
+    arguments = parser.parse_args()
+    if arguments.runtime and arguments.campaign != "pointer-kernels":
+        parser.error("--runtime is for pointer-kernels")
+    return arguments
 
 
 def report(verdict: Verdict, keep: Path | None) -> None:
@@ -64,9 +78,12 @@ def report(verdict: Verdict, keep: Path | None) -> None:
 def main() -> int:
     arguments = parse_arguments()
     group, judge = CAMPAIGNS[arguments.campaign]
+    if arguments.runtime:
+        judge = partial(pointer_programs.check_kernels, runtimes=arguments.runtime)
     seeds = range(arguments.first, arguments.first + arguments.count)
     os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # it takes seconds each time that clang crashes
     counts: Counter[Status] = Counter()
+    disputed: list[int] = []
     start = time.monotonic()
     # A process for each group, so that scratch files go when the group is done.
     with multiprocessing.get_context("spawn").Pool(arguments.jobs, maxtasksperchild=1) as pool:
@@ -74,10 +91,14 @@ def main() -> int:
             for verdict in verdicts:
                 counts[verdict.status] += 1
                 report(verdict, arguments.keep)
+                if verdict.detail.startswith(pointer_programs.DISPUTED):
+                    disputed.append(verdict.seed)
         pool.close()
         pool.join()
     print(", ".join(f"{counts[status]} {status.value}" for status in Status),
           f"in {time.monotonic() - start:.0f} s")
+    if disputed:
+        print("failed on only some runtimes:", *sorted(disputed))
     return 1 if counts[Status.FAILED] or not counts[Status.PASSED] else 0
 
 

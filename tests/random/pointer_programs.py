@@ -1,0 +1,154 @@
+"""Checks pointer programs against the generator's model: kernels on OpenCL, shaders on lavapipe.
+
+Building a module costs an OpenCL runtime more than a program does, so kernels share modules. One on
+which a tool fails is halved until the failure has a seed.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from pointers.layouts import FALSE, Bytes
+from pointers.steps import generate
+from pointers.targets import Kernel, Kernels, Shader
+from support import harness
+from verdict import TOOL_ERRORS, Status, Verdict
+from vulkan import device
+
+KERNELS_PER_MODULE = 40
+SHADERS_PER_RUN = 50
+DISPUTED = "right on"  # how a verdict starts if only some runtimes are wrong
+
+Group = tuple[Kernel, ...]
+Faults = dict[Kernel, str]
+
+
+def difference(got: bytes, expected: Bytes) -> str:
+    for at, byte in enumerate(expected):
+        if byte is not None and byte < FALSE and got[at] != byte:
+            return f"byte {at} is {got[at]:02x}, not {byte:02x}"
+    return ""
+
+
+def _listing(expected: Bytes) -> bytes:
+    return "".join(".." if byte is None or byte >= FALSE else f"{byte:02x}"
+                   for byte in expected).encode() + b"\n"
+
+
+# ---- Kernels -------------------------------------------------------------------------------------
+
+def kernel_batches(seeds: Sequence[int]) -> list[Sequence[int]]:
+    groups = [[seed for seed in seeds if Kernel.has_private_globals(seed) == has]
+              for has in (False, True)]
+    return sorted((group[start:start + KERNELS_PER_MODULE] for group in groups
+                   for start in range(0, len(group), KERNELS_PER_MODULE)), key=min)
+
+
+@cache
+def _spirv(group: Group) -> Path:
+    source = harness.scratch_file("pointers.ll", Kernels(group).text)
+    return harness.translate(source, harness.RUNNABLE)
+
+
+def _translated(group: Group) -> Faults:
+    _spirv(group)
+    return {}
+
+
+def _run(where: str, group: Group) -> Faults:
+    module = Kernels(group)
+    if where == "host":
+        source = harness.scratch_file("pointers.ll", module.text)
+        output = harness.run_on_host(source, module.input, module.output_size)
+    else:
+        output = harness.run_kernel(_spirv(group), where, input=module.input,
+                                    output_size=module.output_size)
+    return {kernel: fault for kernel, start in zip(group, module.starts)
+            if (fault := difference(output[start:], kernel.expected_output()))}
+
+
+def _blame(attempt: Callable[[Group], Faults], group: Group) -> Faults:
+    try:
+        return attempt(group) if group else {}
+    except TOOL_ERRORS as error:
+        complaint = str(error)
+    if len(group) == 1:
+        return {group[0]: complaint}
+    middle = len(group) // 2
+    return (_blame(attempt, group[:middle]) | _blame(attempt, group[middle:])
+            or {group[0]: f"only beside seeds {[each.seed for each in group[1:]]}: {complaint}"})
+
+
+def _kernel_verdict(kernel: Kernel, faults: dict[str, Faults]) -> Verdict:
+    wrong = {where: found[kernel] for where, found in faults.items() if kernel in found}
+    if not wrong:
+        return Verdict(kernel.seed, Status.PASSED)
+    right = [] if "ferry" in wrong else sorted(faults.keys() - wrong.keys() - {"ferry"})
+    module = Kernels([kernel])
+    return Verdict(kernel.seed, Status.FAILED,
+                   "\n".join([*(f"{DISPUTED} {where}" for where in right),
+                              *(f"{where}: {fault}" for where, fault in wrong.items())]),
+                   {"program.ll": module.text.encode(), "input.bin": module.input,
+                    "expected.hex": _listing(kernel.expected_output())})
+
+
+def check_kernels(seeds: Sequence[int],
+                  runtimes: Sequence[str] = tuple(harness.RUNTIMES)) -> list[Verdict]:
+    """Judges one of `kernel_batches`. The runtime "host" runs the IR itself, to check the model."""
+    kernels = tuple(generate(Kernel(seed)) for seed in seeds)
+    faults = {"ferry": _blame(_translated, kernels)}
+    valid = tuple(kernel for kernel in kernels if kernel not in faults["ferry"])
+    faults |= {where: _blame(partial(_run, where), valid) for where in runtimes}
+    return [_kernel_verdict(kernel, faults) for kernel in kernels]
+
+
+# ---- Shaders -------------------------------------------------------------------------------------
+
+def _shader_faults(modules: dict[Shader, Path]) -> dict[Shader, str]:
+    shaders = [*modules]
+    try:
+        results = device.run_jobs([(modules[shader], shader.inputs()) for shader in shaders])
+    except TOOL_ERRORS as error:
+        if len(shaders) == 1:
+            return {shaders[0]: str(error)}
+        middle = len(shaders) // 2
+        return {shader: fault for half in (shaders[:middle], shaders[middle:])
+                for shader, fault in _shader_faults({each: modules[each] for each in half}).items()}
+    return {shader: f"binding {binding}: {fault}"
+            for shader, buffers in zip(shaders, results, strict=True)
+            for binding, pair in enumerate(zip(buffers, shader.expected(), strict=True))
+            if (fault := difference(*pair))}
+
+
+def _other_widths(module: Path) -> list[str]:
+    return re.findall(r"OpCapability (Int8|Int16|Int64|\w+(?:8|16)BitAccess)\b",
+                      harness.disassemble(module))
+
+
+def _shader_verdict(shader: Shader, fault: str | None) -> Verdict:
+    if fault is None:
+        return Verdict(shader.seed, Status.PASSED)
+    return Verdict(shader.seed, Status.FAILED, fault, {
+        "program.ll": shader.text().encode(),
+        "inputs.txt": "\t".join(given.field() for given in shader.inputs()).encode(),
+        "expected.hex": b"".join(map(_listing, shader.expected()))})
+
+
+def judge_shaders(shaders: Sequence[Shader]) -> list[Verdict]:
+    modules: dict[Shader, Path] = {}
+    faults: dict[Shader, str] = {}
+    for shader in shaders:
+        try:
+            modules[shader] = device.translate(shader.text())
+        except TOOL_ERRORS as error:
+            faults[shader] = str(error)
+            continue
+        if shader.only_words and (needed := _other_widths(modules[shader])):
+            faults[shader] = f"only 32-bit types, but it needs {', '.join(needed)}"
+    faults |= _shader_faults(modules)
+    return [_shader_verdict(shader, faults.get(shader)) for shader in shaders]
+
+
+def check_shaders(seeds: Sequence[int]) -> list[Verdict]:
+    return judge_shaders([generate(Shader(seed)) for seed in seeds])
