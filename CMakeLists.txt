@@ -37,7 +37,7 @@ add_custom_command(
   OUTPUT ${generated}/grammar_tables.h ${generated}/grammar_tables.c
   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/generate_grammar.py
           ${spirv_include}/spirv/unified1 ${generated}
-  DEPENDS tools/generate_grammar.py
+  DEPENDS tools/generate_grammar.py src/spirv/extra.grammar.json
   COMMENT "Generating the SPIR-V grammar tables")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)

@@ -33,6 +33,26 @@ def unary(name, source, result):
                   f"declare {result} @{name}({source})")
 
 
+def call(name, result, *arguments):
+    """An argument is a constant with its type, or a type, for which a value is loaded."""
+    loads, passed, types = [], [], []
+    for index, argument in enumerate(arguments):
+        is_constant = re.fullmatch(r"i\d+ \d+", argument)
+        types.append(argument.split()[0] if is_constant else argument)
+        passed.append(argument if is_constant else f"{argument} %a{index}")
+        loads += [] if is_constant else [f"%a{index} = load {argument}, {GLOBAL} %in"]
+    text = f"call {result} @{name}({', '.join(passed)})"
+    if result != "void":
+        text = f"%result = {text}\nstore {result} %result, {GLOBAL} %out"
+    return module("\n".join([*loads, text]), f"declare {result} @{name}({', '.join(types)})")
+
+
+def described_kernel(metadata):
+    source = module("")
+    source.write_text(source.read_text().replace("%in) {", f"%in) {metadata} {{"))
+    return source
+
+
 class Extensions(unittest.TestCase):
     def assert_kept(self, source, flag, *patterns):
         """Each pattern is in the SPIR-V, and still is after a trip back to IR. Returns that IR."""
@@ -349,6 +369,149 @@ class Extensions(unittest.TestCase):
         table = harness.run(sys.executable, harness.ROOT / "tools/list_extensions.py",
                             harness.SPIRV_GRAMMAR)
         self.assertIn(table, (harness.ROOT / "docs/extensions.md").read_text())
+
+
+class BeyondTheHeaders(unittest.TestCase):
+    """What extra.grammar.json adds. SPIRV-Tools doesn't know it, so these read .spt."""
+
+    def assert_written(self, source, extensions, *patterns):
+        """Also after a trip through .spt and IR, and with no import. Returns that IR."""
+        flag = allowing(*extensions.split())
+        for _ in range(2):
+            binary, text, again = map(harness.scratch_path, ("a.spv", "a.spt", "b.spv"))
+            harness.run(harness.FERRY, flag, source, "-o", binary)
+            harness.run(harness.FERRY, "-to-text", binary, "-o", text)
+            harness.run(harness.FERRY, "-to-binary", text, "-o", again)
+            self.assertEqual(binary.read_bytes(), again.read_bytes())
+            self.assertNotRegex(text.read_text(), r'spirv_(?!BuiltIn).*" Import')
+            for pattern in (*patterns, f'Extension "SPV_{extensions.split()[0]}"'):
+                self.assertRegex(text.read_text(), pattern)
+            source = harness.scratch_path("back.ll")
+            harness.run(harness.FERRY, "-r", "--spirv-target-env=SPV-IR", text, "-o", source)
+        return source.read_text()
+
+    def assert_needs(self, source, extension, *others):
+        with self.assertRaisesRegex(harness.Failure, rf"needs --spirv-ext=\+SPV_{extension}"):
+            harness.run(harness.FERRY, allowing("KHR_expect_assume", *others), source)
+
+    def test_names_that_add_nothing_to_the_grammar(self):
+        harness.translate(module(""), allowing("INTEL_optimization_hints", "INTEL_arithmetic_fence",
+                                               "INTEL_long_constant_composite"))
+
+    def test_instructions(self):
+        pair = "<2 x float>"
+        for extension, name, result, arguments, operands in [
+                ("predicated_io", "PredicatedLoad", "i32", [GLOBAL, "i1", "i32"], "( \\d+){5}"),
+                ("predicated_io", "PredicatedStore", "void",
+                 [GLOBAL, "i32", "i1", "i32 2", "i32 4"], "( \\d+){3} 2 4"),
+                ("sigmoid", "FSigmoid", "float", ["float"], "( \\d+){3}"),
+                ("complex_float_mul_div", "ComplexFMul", pair, [pair, pair], "( \\d+){4}"),
+                ("complex_float_mul_div", "ComplexFDiv", pair, [pair, pair], "( \\d+){4}"),
+                ("fp_conversions", "StochasticRoundFToF", "half", ["float", "i32"], "( \\d+){4}"),
+                ("subgroup_scaled_matrix_multiply_accumulate",
+                 "SubgroupScaledMatrixMultiplyAccumulate", "float",
+                 ["i32 16", "i16", "i32", "float", "i8", "i8", f"i32 {3 << 20}"],
+                 f"( \\d+){{8}} {3 << 20}")]:
+            with self.subTest(name):
+                source = call(f"__spirv_{name}INTEL", result, *arguments)
+                self.assert_written(source, f"INTEL_{extension}", f"{name}INTEL{operands} *\n")
+                self.assert_needs(source, f"INTEL_{extension}")
+
+    def test_operands_that_need_an_extension_of_their_own(self):
+        base = "INTEL_subgroup_matrix_multiply_accumulate"
+        for suffix, mask in ("float8", 0xC000), ("float4", 0xC0000):
+            source = call("__spirv_SubgroupMatrixMultiplyAccumulateINTEL", "float", "i32 32", "i16",
+                          "i32", "float", f"i32 {mask}")
+            self.assert_written(source, f"{base}_{suffix} {base}", f" {mask} *\n")
+            self.assert_needs(source, f"{base}_{suffix}", base)
+
+    def test_built_in_variables(self):
+        for extension, name, result, number in [("hw_thread_queries", "SubDeviceID", "i32", 6135),
+                                                ("device_barrier", "DeviceBarrierValid", "i1",
+                                                 6186)]:
+            source = call(f"__spirv_BuiltIn{name}INTEL", result)
+            self.assert_written(source, f"INTEL_{extension}", f"BuiltIn {number}")
+            self.assert_needs(source, f"INTEL_{extension}")
+
+    def test_matrices(self):
+        matrix = MATRIX.format("float")
+        for name, result, arguments, capability in [
+                ("LoadChecked", matrix, [GLOBAL, *["i32"] * 5, "i64", "i32 0"], "Checked"),
+                ("StoreOffset", "void", [GLOBAL, "i32", "i32", matrix, "i32", "i64"], "Offset"),
+                ("Prefetch", "void", [GLOBAL, "i32", "i32", "i32 1", "i32"], "Prefetch"),
+                ("ApplyFunction", matrix, [GLOBAL, matrix], "Invocation")]:
+            self.assert_written(call(f"__spirv_CooperativeMatrix{name}INTEL", result, *arguments),
+                                "INTEL_joint_matrix KHR_cooperative_matrix", f"Matrix{name}INTEL",
+                                f"Capability CooperativeMatrix{capability}")
+        self.assert_written(call("__spirv_RoundFToTF32INTEL", matrix, matrix),
+                            "INTEL_joint_matrix KHR_cooperative_matrix "
+                            "INTEL_tensor_float32_conversion", "TF32ComponentTypeINTEL")
+
+    def test_the_older_joint_matrix(self):
+        matrix = 'target("spirv.JointMatrixINTEL", float, 8, 16, 3, 3, 2)'
+        for name, result, arguments in [("JointMatrixMadINTEL", matrix, [matrix] * 3 + ["i32 3"]),
+                                        ("CompositeConstruct", matrix, ["float"]),
+                                        ("VectorExtractDynamic", "float", [matrix, "i64"])]:
+            ir = self.assert_written(call(f"__spirv_{name}", result, *arguments),
+                                     "INTEL_joint_matrix", "8 TypeJointMatrixINTEL", name)
+            self.assertIn(matrix, ir)
+
+    def test_capabilities_that_follow_from_operands(self):
+        for extensions, source, capability in [
+                ("INTEL_device_barrier", call("__spirv_ControlBarrier", "void", "i32 1", "i32 1",
+                                              "i32 528"), "DeviceBarrier"),
+                ("INTEL_16bit_atomics", call("__spirv_AtomicOr", "i16", GLOBAL, "i32 1", "i32 0",
+                                             "i16"), "Int16Atomics"),
+                ("INTEL_bfloat16_arithmetic KHR_bfloat16",
+                 call("__spirv_ocl_fabs", "bfloat", "bfloat"), "BFloat16Arithmetic")]:
+            self.assert_written(source, extensions, f"Capability {capability}INTEL")
+        self.assert_needs(source, "INTEL_bfloat16_arithmetic", "KHR_bfloat16")
+
+    def test_conversions_of_narrow_floats(self):
+        for name, result, arguments, extensions, pattern in [
+                ("StochasticRoundFP16ToE5M2", "i8", ["half", "i32", "ptr"],
+                 "INTEL_fp_conversions EXT_float8", "6 StochasticRoundFToFINTEL"),
+                ("ClampStochasticRoundFP16ToE4M3", "i8", ["half", "i32"],
+                 "INTEL_fp_conversions EXT_float8", "SaturatedToLargestFloat8"),
+                ("ClampStochasticRoundFP16ToInt4", "i4", ["half", "i32"],
+                 "INTEL_fp_conversions INTEL_int4", "5 ClampStochasticRoundFToSINTEL"),
+                ("ClampConvertFP16ToInt4", "i4", ["half"],
+                 "INTEL_fp_conversions INTEL_int4", "4 ClampConvertFToSINTEL"),
+                ("ConvertE2M1ToFP16", "<2 x half>", ["i8"], "INTEL_float4 INTEL_int4",
+                 r"TypeFloat \d+ 4 6214")]:
+            with self.subTest(name):
+                name = f"__builtin_spirv_{name}INTEL"
+                ir = self.assert_written(call(name, result, *arguments), extensions, pattern)
+                self.assertIn(name, ir)
+
+    def test_decorations_that_share_their_names_with_later_ones(self):
+        source = module(f"store i32 1, {GLOBAL} @old\nstore i32 1, {GLOBAL} @new", """
+            @old = addrspace(1) global i32 0, !spirv.Decorations !{!0, !1, !2}
+            @new = addrspace(1) global i32 0, !spirv.Decorations !{!3}
+            !0 = !{i32 6147, i32 2, !"old"}
+            !1 = !{i32 6148, i32 1}
+            !2 = !{i32 6149, i1 true}
+            !3 = !{i32 6188, i32 2, !"new"}""")
+        ir = self.assert_written(
+            source, "INTEL_global_variable_decorations INTEL_global_variable_host_access",
+            'HostAccessINTEL 2 "old"', "InitModeINTEL 1", "ImplementInCSRINTEL 1",
+            'HostAccessINTEL WriteINTEL "new"')
+        for node in '6147, i32 2, !"old"', "6148, i32 1", '6188, i32 2, !"new"':
+            self.assertIn(node, ir)
+
+    def test_the_primary_subgroup_size(self):
+        ir = self.assert_written(described_kernel("!intel_reqd_sub_group_size !{i32 -1}"),
+                                 "INTEL_subgroup_requirements", r"ExecutionMode \d+ 6446 0")
+        self.assertIn("!intel_reqd_sub_group_size", ir)
+
+    def test_what_metadata_says_of_buffers(self):
+        source = described_kernel("!kernel_arg_buffer_location !{i32 -1, i32 3} "
+                                  "!kernel_arg_runtime_aligned !{i1 true, i1 false}")
+        spirv = harness.translate(source, allowing("INTEL_fpga_buffer_location",
+                                                   "INTEL_runtime_aligned"))
+        found = re.findall(r"OpDecorate %(in|out) (.*)", harness.disassemble(spirv))
+        self.assertEqual(found, [("out", "FuncParamAttr RuntimeAlignedALTERA"),
+                                 ("in", "BufferLocationALTERA 3")])
 
 
 if __name__ == "__main__":

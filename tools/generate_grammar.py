@@ -1,4 +1,4 @@
-"""Turns Khronos' JSON grammar into the C tables that src/spirv/grammar.h describes.
+"""Turns Khronos' JSON grammar, and ours, into the C tables that src/spirv/grammar.h describes.
 
 Usage: generate_grammar.py GRAMMAR_FOLDER OUTPUT_FOLDER
 """
@@ -18,28 +18,8 @@ INSTRUCTION_SETS = {
 DEBUG_INSTRUCTION_SETS = ["extinst.opencl.debuginfo.100.grammar.json",
                           "extinst.nonsemantic.shader.debuginfo.100.grammar.json"]
 
-# Extensions that add no instruction or enumerant to this grammar, so that it doesn't name them.
-UNLISTED_EXTENSIONS = """
-    SPV_EXT_image_raw10_raw12 SPV_EXT_relaxed_printf_string_address_space
-    SPV_INTEL_16bit_atomics SPV_INTEL_arithmetic_fence
-    SPV_INTEL_bfloat16_arithmetic SPV_INTEL_complex_float_mul_div SPV_INTEL_fast_composite
-    SPV_INTEL_fp_conversions SPV_INTEL_global_variable_decorations SPV_INTEL_hw_thread_queries
-    SPV_INTEL_joint_matrix SPV_INTEL_long_constant_composite SPV_INTEL_optimization_hints
-    SPV_INTEL_predicated_io SPV_INTEL_rounded_divide_sqrt SPV_INTEL_shader_atomic_bfloat16
-    SPV_INTEL_sigmoid SPV_INTEL_subgroup_requirements SPV_INTEL_tensor_float32_rounding
-    SPV_INTEL_token_type SPV_KHR_non_semantic_info
-""".split()
-
-# Enumerants that producers write and these headers still lack.
-NEWER_ENUMERANTS = {
-    "Capability": {"enumerant": "Float4EXT", "value": 4229, "version": "None",
-                   "extensions": ["SPV_EXT_ocp_microscaling_types"]},
-    "Decoration": {"enumerant": "ArgumentAttributeINTEL", "value": 6409, "version": "None",
-                   "capabilities": ["FunctionPointersINTEL"],
-                   "parameters": [{"kind": "LiteralInteger"}] * 2},
-    "FPEncoding": {"enumerant": "Float4E2M1EXT", "value": 4225, "version": "None",
-                   "capabilities": ["Float4EXT"]},
-}
+# What producers write and Khronos' headers lack. Its "extensions" are those that no entry names.
+EXTRA_GRAMMAR = Path(__file__).resolve().parent.parent / "src/spirv/extra.grammar.json"
 
 QUANTIFIERS = {None: "SPIRV_ONE", "?": "SPIRV_OPTIONAL", "*": "SPIRV_ANY_NUMBER"}
 CATEGORIES = {"Id": "SPIRV_ID", "Literal": "SPIRV_LITERAL", "Composite": "SPIRV_PAIR",
@@ -118,25 +98,51 @@ def enum(name: str, members: list[str]) -> str:
     return "typedef enum {\n" + "".join(f"  {member},\n" for member in members) + f"}} {name};\n"
 
 
-def main() -> None:
-    folder, output = map(Path, sys.argv[1:])
-    core = json.loads((folder / "spirv.core.grammar.json").read_text())
-    kinds = core["operand_kinds"]
-    for kind in kinds:
-        newer = NEWER_ENUMERANTS.get(kind["kind"])
-        if newer and all(entry["value"] != newer["value"] for entry in kind["enumerants"]):
-            kind["enumerants"].append(newer)
-    # The grammar takes the pipe and the pointer of these for a result type and a result.
-    for instruction in core["instructions"]:
-        if "PipeBlocking" in instruction["opname"]:
-            instruction["operands"] = [{"kind": "IdRef"}] * 4
-    everything = core["instructions"] + [e for kind in kinds for e in kind.get("enumerants", [])]
-    for entry in everything:
+def add_missing(entries: list[Entry], extras: list[Entry]) -> list[Entry]:
+    """Newer headers may have an entry already, and are then right. Returns those added."""
+    known = set(map(number, entries))
+    missing = [{"version": "None", **entry} for entry in extras if number(entry) not in known]
+    entries += missing
+    return missing
+
+
+def all_entries(grammar: Entry) -> list[Entry]:
+    return [*grammar["instructions"],
+            *(entry for kind in grammar["operand_kinds"] for entry in kind.get("enumerants", []))]
+
+
+def correct(grammar: Entry) -> None:
+    for entry in all_entries(grammar):
+        if "PipeBlocking" in entry.get("opname", ""):
+            # The grammar takes the pipe and the pointer of these for a result type and a result.
+            entry["operands"] = [{"kind": "IdRef"}] * 4
         if entry.get("enumerant", "").startswith("FuseLoopsInFunction"):
             # The grammar lacks the two operands that SPV_INTEL_loop_fuse gives it.
             entry.setdefault("parameters", [{"kind": "LiteralInteger", "quantifier": "?"}] * 2)
-    extensions = sorted({name for entry in everything for name in entry.get("extensions", [])}
-                        | set(UNLISTED_EXTENSIONS))
+
+
+def read_grammar(folder: Path) -> Entry:
+    """Both grammars as one, with all "extensions", and the "constants" that spirv.h lacks."""
+    grammar: Entry = json.loads((folder / "spirv.core.grammar.json").read_text())
+    extra = json.loads(EXTRA_GRAMMAR.read_text())
+    correct(grammar)
+    constants = {f"Spv{entry['opname']}": number(entry)
+                 for entry in add_missing(grammar["instructions"], extra["instructions"])}
+    kinds = {kind["kind"]: kind for kind in grammar["operand_kinds"]}
+    for kind in extra["operand_kinds"]:
+        known = kinds[kind["kind"]]
+        suffix = "Mask" if known["category"] == "BitEnum" else ""
+        for entry in add_missing(known["enumerants"], kind["enumerants"]):
+            constants[f"Spv{kind['kind']}{entry['enumerant']}{suffix}"] = number(entry)
+    named = {name for entry in all_entries(grammar) + all_entries(extra)
+             for name in entry.get("extensions", [])}
+    return {**grammar, "constants": constants, "extensions": sorted({*named, *extra["extensions"]})}
+
+
+def main() -> None:
+    folder, output = map(Path, sys.argv[1:])
+    core = read_grammar(folder)
+    kinds, extensions = core["operand_kinds"], core["extensions"]
     capabilities = next(kind for kind in kinds if kind["kind"] == "Capability")["enumerants"]
 
     source = Source({name: number(entry) for entry in capabilities
@@ -157,6 +163,7 @@ def main() -> None:
     (output / "grammar_tables.c").write_text("\n".join(source.lines) + "\n")
     (output / "grammar_tables.h").write_text(
         "#pragma once\n"
+        + "".join(f"#define {name} {value}\n" for name, value in core["constants"].items())
         + enum("SpirvKind", [*(f"KIND_{kind['kind']}" for kind in kinds), "KIND_COUNT"])
         + enum("SpirvExtension", [*map(identifier, extensions), "EXTENSION_COUNT"])
         + f"enum {{ SPIRV_OPCODE_BOUND = {max(map(number, core['instructions'])) + 1} }};\n")

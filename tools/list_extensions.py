@@ -1,15 +1,15 @@
 #!/usr/bin/env python3
 """Prints the table of docs/extensions.md: list_extensions.py GRAMMAR_FOLDER."""
-import json
 import re
 import sys
 from pathlib import Path
-from typing import Any
+
+from generate_grammar import Entry, read_grammar
 
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 VENDORS = ("KHR", "EXT", "INTEL", "ALTERA")
-NAMES = re.compile(r"\b(?:EXTENSION_|OP\(|Spv(?:Capability|Op|Decoration|ExecutionMode))(\w+)")
-Entry = dict[str, Any]
+NAMED_KINDS = ("Capability", "Decoration", "ExecutionMode")
+NAMES = re.compile(rf"\b(?:EXTENSION_|OP\(|Spv(?:Op|{'|'.join(NAMED_KINDS)}))(\w+)")
 
 
 def needs_shader(name: str, capabilities: dict[str, Entry]) -> bool:
@@ -22,7 +22,7 @@ def folders_naming(names: set[str], words: dict[str, set[str]]) -> str:
 
 
 def table(folder: Path) -> str:
-    grammar = json.loads((folder / "spirv.core.grammar.json").read_text())
+    grammar = read_grammar(folder)
     listed = next(kind for kind in grammar["operand_kinds"] if kind["kind"] == "Capability")
     capabilities = {name: entry for entry in listed["enumerants"]
                     for name in [entry["enumerant"], *entry.get("aliases", [])]}
@@ -30,16 +30,16 @@ def table(folder: Path) -> str:
     for file in SOURCE.rglob("*.[ch]"):
         found = NAMES.findall(file.read_text())
         words.setdefault(file.relative_to(SOURCE).parts[0], set()).update(found)
-    entries = grammar["instructions"] + [entry for kind in grammar["operand_kinds"]
-                                         for entry in kind.get("enumerants", [])]
+    entries = [entry for kind in grammar["operand_kinds"] if kind["kind"] in NAMED_KINDS
+               for entry in kind["enumerants"]]
     lines = ["| Extension | Instructions | Code of its own in |", "|---|---|---|"]
-    for extension in sorted({name for entry in entries for name in entry.get("extensions", [])}):
+    for extension in grammar["extensions"]:
         own = {name for name, entry in capabilities.items()
                if extension in entry.get("extensions", [])}
         instructions = {entry["opname"][2:] for entry in grammar["instructions"]
                         if own & set(entry.get("capabilities", []))}
         enumerants = {entry["enumerant"] for entry in entries
-                      if "enumerant" in entry and own & set(entry.get("capabilities", []))}
+                      if own & set(entry.get("capabilities", []))}
         code = folders_naming({extension[4:]} | own | instructions | enumerants, words)
         suits_kernels = any(not needs_shader(name, capabilities) for name in own)
         if code or (suits_kernels and extension.split("_")[1] in VENDORS):

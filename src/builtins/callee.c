@@ -39,7 +39,8 @@ static bool names_its_result(Operation operation) {
   for (size_t i = 0; i < COUNT_OF(operations); i++)
     if (operations[i] == operation)
       return true;
-  return is_conversion(operation);
+  return is_conversion(operation) || operation == OP(ClampConvertFToSINTEL) ||
+         (operation >= OP(ClampConvertFToFINTEL) && operation <= OP(ClampStochasticRoundFToSINTEL));
 }
 
 const char *operation_name(const Ir *ir, Operation operation, Type result, const NameParts *parts) {

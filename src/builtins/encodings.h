@@ -1,5 +1,5 @@
 // Conversions to and from floats of 8 bits and fewer, which LLVM holds as integers. Each is a call
-// of __builtin_spirv_[Clamp]Convert<from>To<to><vendor>.
+// of __builtin_spirv_[Clamp]{Convert,StochasticRound}<from>To<to><vendor>.
 #pragma once
 
 #include "spirv/grammar.h"
@@ -17,6 +17,7 @@ enum { PLAIN_ENCODING = SpvFPEncodingMax };
 typedef struct {
   const Encoding *from, *to;
   bool clamps;
+  bool is_stochastic; // takes a seed too, and maybe a place for the next seed
 } Recoding;
 
 // `from` is NULL if the unmangled name is of no such conversion.

@@ -69,7 +69,7 @@ static void describe_passing(Emitter *emitter, Value call, Id id) {
     FOR_EACH_PASSING (passing)
       if (call_attribute(emitter->ir, call, i + 1, passing->attribute))
         builder_decorate(&emitter->builder, id,
-                         WORDS(SPIRV_ARGUMENT_ATTRIBUTE, i, passing->meaning));
+                         WORDS(SpvDecorationArgumentAttributeINTEL, i, passing->meaning));
 }
 
 static Operand emit_indirect_call(Emitter *emitter, Value call) {

@@ -33,10 +33,38 @@ static Id encoded_like(Emitter *emitter, Type holder, const Encoding *encoding) 
   return lanes == 1 ? lane : vector_type_id(emitter, lane, lanes);
 }
 
+// Core SPIR-V clamps to an integer, and SPV_EXT_float8 to its floats, by a decoration.
+static SpvOp recoding_opcode(const Emitter *emitter, Recoding recoding) {
+  bool to_integer = recoding.to->opcode == SpvOpTypeInt;
+  bool clamps_itself = recoding.clamps && (to_integer || recoding.to->bits != 8);
+  if (recoding.is_stochastic &&
+      (recoding.from->opcode == SpvOpTypeInt || (to_integer && !recoding.clamps)))
+    ir_refuse(emitter->ir, "SPIR-V has no such conversion with stochastic rounding");
+  if (recoding.from->opcode == SpvOpTypeInt)
+    return to_integer ? SpvOpSConvert : SpvOpConvertSToF;
+  if (recoding.is_stochastic)
+    return to_integer      ? SpvOpClampStochasticRoundFToSINTEL
+           : clamps_itself ? SpvOpClampStochasticRoundFToFINTEL
+                           : SpvOpStochasticRoundFToFINTEL;
+  if (to_integer)
+    return clamps_itself && target_prefers(emitter->target, EXTENSION_INTEL_fp_conversions)
+               ? SpvOpClampConvertFToSINTEL
+               : SpvOpConvertFToS;
+  return clamps_itself ? SpvOpClampConvertFToFINTEL : SpvOpFConvert;
+}
+
+static bool has_recoding_arguments(Value call, Recoding recoding) {
+  unsigned count = LLVMGetNumArgOperands(call);
+  if (!recoding.is_stochastic)
+    return count == 1;
+  return (count == 2 || (count == 3 && is_pointer(operand_type(call, 2)))) &&
+         is_integer(operand_type(call, 1));
+}
+
 Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding) {
   Ir *ir = emitter->ir;
   Type to = LLVMTypeOf(call),
-       from = LLVMGetNumArgOperands(call) == 1 ? operand_type(call, 0) : NULL;
+       from = has_recoding_arguments(call, recoding) ? operand_type(call, 0) : NULL;
   bool is_matrix = from && handle_opcode(from) == SpvOpTypeCooperativeMatrixKHR &&
                    handle_opcode(to) == handle_opcode(from);
   if (!is_matrix &&
@@ -44,15 +72,18 @@ Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding) {
        encoded_lanes(ir, from, recoding.from) != encoded_lanes(ir, to, recoding.to)))
     ir_reject(ir, "the conversion's argument and result don't hold the same number of values");
   Operand source = operand_of(emitter, operand(call, 0));
-  source = emit_as_type(emitter, source, encoded_like(emitter, from, recoding.from));
-  SpvOp opcode = recoding.from->opcode == SpvOpTypeInt ? SpvOpConvertSToF
-                 : recoding.to->opcode == SpvOpTypeInt ? SpvOpConvertFToS
-                                                       : SpvOpFConvert;
+  uint32_t count = LLVMGetNumArgOperands(call);
+  Id operands[3] = {emit_as_type(emitter, source, encoded_like(emitter, from, recoding.from)).id};
+  if (count > 1)
+    operands[1] = id_of(emitter, operand(call, 1));
+  if (count > 2)
+    operands[2] = pointer_to(emitter, operand(call, 2), type_id(emitter, ir->i32)).id;
+  SpvOp opcode = recoding_opcode(emitter, recoding);
   Operand result =
-      emit_value(emitter, opcode, encoded_like(emitter, to, recoding.to), WORDS(source.id));
-  if (recoding.clamps)
+      emit_value(emitter, opcode, encoded_like(emitter, to, recoding.to), operands, count);
+  if (recoding.clamps && (opcode <= SpvOpFConvert || opcode == SpvOpStochasticRoundFToFINTEL))
     builder_decorate(&emitter->builder, result.id,
-                     WORDS(recoding.to->bits == 8
+                     WORDS(recoding.to->opcode == SpvOpTypeFloat && recoding.to->bits == 8
                                ? SpvDecorationSaturatedToLargestFloat8NormalConversionEXT
                                : SpvDecorationSaturatedConversion));
   return emit_as_type(emitter, result, value_type_id(emitter, to));

@@ -1,6 +1,27 @@
 // Entry points: their arguments' metadata and their interfaces.
+#include "emit/decorations.h"
 #include "emit/properties.h"
 #include "llvm/metadata.h"
+
+static uint64_t argument_number(const Ir *ir, Value kernel, const char *key, unsigned index) {
+  return node_number(node_operands(ir->scratch, attached_node(ir, kernel, key)), index, UINT64_MAX);
+}
+
+// DPC++ lists these for every kernel, with -1 and false where it has nothing to say.
+static void describe_buffer(Emitter *emitter, Value kernel, unsigned index, Id id) {
+  const Ir *ir = emitter->ir;
+  if (target_allows(emitter->target, EXTENSION_INTEL_fpga_buffer_location)) {
+    uint64_t location = argument_number(ir, kernel, "kernel_arg_buffer_location", index);
+    if (location <= INT32_MAX)
+      decorate_if_allowed(emitter, SpvOpDecorate,
+                          WORDS(id, SpvDecorationBufferLocationINTEL, (uint32_t)location));
+  }
+  if (target_allows(emitter->target, EXTENSION_INTEL_runtime_aligned) &&
+      argument_number(ir, kernel, "kernel_arg_runtime_aligned", index) == 1)
+    decorate_if_allowed(
+        emitter, SpvOpDecorate,
+        WORDS(id, SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeRuntimeAlignedINTEL));
+}
 
 void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, Id id) {
   static const struct {
@@ -18,6 +39,7 @@ void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, I
   builder_name(builder, id, name.length ? name : name_of(parameter));
   if (!is_pointer(LLVMTypeOf(parameter)))
     return;
+  describe_buffer(emitter, kernel, index, id);
   Slice written = attached_string(ir, kernel, "kernel_arg_type_qual", index);
   if (slice_contains(written, "volatile"))
     builder_decorate(builder, id, WORDS(SpvDecorationVolatile));

@@ -3,12 +3,13 @@
 #include "emit/emitter.h"
 
 void require_matrix_of(Emitter *emitter, const Encoding *component) {
-  if (!component || (component->opcode == SpvOpTypeFloat && component->encoding == PLAIN_ENCODING))
+  if (!component || (component->encoding == PLAIN_ENCODING && component->bits >= 8))
     return;
   require_capability(emitter->requirements,
-                     component->bits == 16  ? SpvCapabilityBFloat16CooperativeMatrixKHR
+                     component->opcode == SpvOpTypeInt ? SpvCapabilityInt4CooperativeMatrixINTEL
+                     : component->bits == 16           ? SpvCapabilityBFloat16CooperativeMatrixKHR
                      : component->bits == 8 ? SpvCapabilityFloat8CooperativeMatrixEXT
-                                            : SpvCapabilityInt4CooperativeMatrixINTEL);
+                                            : SpvCapabilityFloat4E2M1CooperativeMatrixINTEL);
 }
 
 // The matrix that a type is or starts with, or NULL.

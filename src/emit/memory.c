@@ -155,12 +155,19 @@ void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type) {
   unsigned bits = lane_bits(emitter->ir, type);
   if (is_vector(type))
     require_capability(emitter->requirements, SpvCapabilityAtomicFloat16VectorNV);
+  else if (is_kind(type, LLVMBFloatTypeKind)) // its arithmetic has become a loop
+    require_capability(emitter->requirements, SpvCapabilityAtomicBFloat16LoadStoreINTEL);
   else if (opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT ||
            opcode == SpvOpAtomicFMaxEXT)
     require_capability(emitter->requirements,
                        (opcode == SpvOpAtomicFAddEXT ? additions : extremes)[MIN(bits / 32, 2U)]);
   else if (bits == 64)
     require_capability(emitter->requirements, SpvCapabilityInt64Atomics);
+  else if (bits == 16 && is_integer(type) &&
+           target_prefers(emitter->target, EXTENSION_INTEL_16bit_atomics))
+    require_capability(emitter->requirements, opcode <= SpvOpAtomicCompareExchangeWeak
+                                                  ? SpvCapabilityAtomicInt16CompareExchangeINTEL
+                                                  : SpvCapabilityInt16AtomicsINTEL);
 }
 
 // The operands that every atomic instruction starts with.

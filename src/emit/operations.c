@@ -52,6 +52,7 @@ static Type accessed_type(Ir *ir, const Invocation *invocation) {
   case OP(AtomicStore):
     return LLVMTypeOf(argument_at(ir, invocation, 3));
   case OP(Store):
+  case OP(PredicatedStoreINTEL):
     return LLVMTypeOf(argument_at(ir, invocation, 1));
   default:
     return invocation->result;
@@ -61,7 +62,8 @@ static Type accessed_type(Ir *ir, const Invocation *invocation) {
 // What an operand has to point to, or NULL if anything will do.
 static Type wanted_pointee(Ir *ir, const Invocation *invocation, size_t index) {
   Operation operation = invocation->callee->operation;
-  if (!index && (is_atomic(invocation) || operation == OP(Load) || operation == OP(Store)))
+  if (!index && (is_atomic(invocation) || operation == OP(Load) || operation == OP(Store) ||
+                 operation == OP(PredicatedLoadINTEL) || operation == OP(PredicatedStoreINTEL)))
     return accessed_type(ir, invocation);
   switch (operation) {
   case STD(Printf):
@@ -160,11 +162,55 @@ static void require_dot_product_input(Emitter *emitter, Type input) {
   require_capability(emitter->requirements, capability);
 }
 
+static bool may_be_device_scope(Value scope) {
+  uint64_t known;
+  return !constant_number(scope, &known) || known == SpvScopeDevice;
+}
+
+static bool involves_bfloat(const Invocation *invocation) {
+  FOR_EACH (argument, &invocation->arguments)
+    if (is_kind(lane_type(LLVMTypeOf(*argument)), LLVMBFloatTypeKind))
+      return true;
+  return is_kind(lane_type(invocation->result), LLVMBFloatTypeKind);
+}
+
+// Intel's extensions open some instructions to further operands. 0 if these aren't among them.
+static uint32_t intel_capability(const Emitter *emitter, const Invocation *invocation) {
+  Operation operation = invocation->callee->operation;
+  const Target *target = emitter->target;
+  switch (operation) {
+  case OP(ControlBarrier):
+  case OP(ControlBarrierArriveINTEL):
+  case OP(ControlBarrierWaitINTEL):
+    return target_prefers(target, EXTENSION_INTEL_device_barrier) &&
+                   may_be_device_scope(argument_at(emitter->ir, invocation, 0))
+               ? SpvCapabilityDeviceBarrierINTEL
+               : 0;
+  case OP(ConvertFToBF16INTEL):
+  case OP(ConvertBF16ToFINTEL):
+    return is_handle(invocation->result) ? SpvCapabilityCooperativeMatrixBFloat16ComponentTypeINTEL
+                                         : 0;
+  case OP(RoundFToTF32INTEL):
+    return is_handle(invocation->result) ? SpvCapabilityCooperativeMatrixTF32ComponentTypeINTEL : 0;
+  case OP(SubgroupScaledMatrixMultiplyAccumulateINTEL):
+    return target_allows(target, EXTENSION_INTEL_subgroup_matrix_multiply_accumulate)
+               ? SpvCapabilitySubgroupMatrixMultiplyAccumulateINTEL
+               : 0;
+  default:
+    return operation_set(operation) == OPERATION_OPENCL && involves_bfloat(invocation)
+               ? SpvCapabilityBFloat16ArithmeticINTEL
+               : 0;
+  }
+}
+
 // What depends on the operands' types and values, of which the grammar knows nothing.
 static void require_for_operands(Emitter *emitter, const Invocation *invocation) {
   Operation operation = invocation->callee->operation;
   Values arguments = invocation->arguments;
   Ir *ir = emitter->ir;
+  uint32_t capability = intel_capability(emitter, invocation);
+  if (capability)
+    require_capability(emitter->requirements, capability);
   if (is_atomic(invocation))
     require_atomic_width(emitter, operation, accessed_type(ir, invocation));
   else if (operation >= OP(SDot) && operation <= OP(SUDotAccSat))

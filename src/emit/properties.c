@@ -98,6 +98,13 @@ static void write_node(const Subject *subject, const Property *row, Value node) 
       (row->form == FORM_POSITIVE && !operands[0]) ||
       (row->form == FORM_WORDS && !has_word(values, row->word)))
     return;
+  // A size of -1 stands for the first of the named sizes, which is the device's primary one.
+  if (row->value == SpvExecutionModeSubgroupSize && operands[0] == UINT32_MAX &&
+      is_available(subject, SpvExecutionModeNamedSubgroupSizeINTEL)) {
+    if (!is_written(subject, SpvExecutionModeNamedSubgroupSizeINTEL))
+      write_required(subject, SpvExecutionModeNamedSubgroupSizeINTEL, WORDS(0));
+    return;
+  }
   if (row->form == FORM_OPPOSITE)
     operands[0] = !operands[0];
   else if (row->form == FORM_WORDS)

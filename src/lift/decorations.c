@@ -23,7 +23,7 @@ static bool has_other_meaning(uint32_t decoration, SpvOp opcode) {
   case SpvDecorationConstant:
   case SpvDecorationFPFastMathMode:
   case SpvDecorationFuncParamAttr:
-  case SPIRV_ARGUMENT_ATTRIBUTE:
+  case SpvDecorationArgumentAttributeINTEL:
   case SpvDecorationLinkageAttributes:
   case SpvDecorationNoSignedWrap:
   case SpvDecorationNoUnsignedWrap:

@@ -16,10 +16,11 @@ Handler *matrix_handler(Lifter *lifter) {
   SpvOp opcode = lifter->at->opcode;
   bool converts = opcode >= SpvOpConvertFToU && opcode <= SpvOpFConvert;
   if (!converts && (opcode < SpvOpBitcast || opcode > SpvOpMatrixTimesScalar) &&
-      (opcode < SpvOpCompositeConstruct || opcode > SpvOpCompositeInsert))
+      (opcode < SpvOpVectorExtractDynamic || opcode > SpvOpCompositeInsert))
     return NULL;
-  const TypeInfo *type = opcode == SpvOpCompositeExtract ? type_at(lifter, 0) : result_type(lifter);
-  if (type->opcode != SpvOpTypeCooperativeMatrixKHR)
+  bool extracts = opcode == SpvOpCompositeExtract || opcode == SpvOpVectorExtractDynamic;
+  const TypeInfo *type = extracts ? type_at(lifter, 0) : result_type(lifter);
+  if (type->opcode != SpvOpTypeCooperativeMatrixKHR && type->opcode != SpvOpTypeJointMatrixINTEL)
     return NULL;
   return converts && (is_narrow_float(type) || is_narrow_float(type_at(lifter, 0)))
              ? lift_recoding
@@ -29,21 +30,37 @@ Handler *matrix_handler(Lifter *lifter) {
 // The translator mangles the narrowest integers as int.
 Value lift_recoding(Lifter *lifter) {
   Ir *ir = lifter->ir;
-  Value source = value_at(lifter, 0);
-  Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
+  SpvOp opcode = lifter->at->opcode;
+  Value arguments[3] = {value_at(lifter, 0)};
+  Type from = LLVMTypeOf(arguments[0]), to = result_type(lifter)->llvm;
   Recoding recoding = {
       encoding_of(type_at(lifter, 0)), encoding_of(result_type(lifter)),
-      find_decoration(lifter, lifter->at->result,
-                      SpvDecorationSaturatedToLargestFloat8NormalConversionEXT) ||
-          find_decoration(lifter, lifter->at->result, SpvDecorationSaturatedConversion)};
+      .clamps =
+          slice_starts_with(slice_of(spirv_find(&spirv_instructions, opcode)->name), "Clamp") ||
+          find_decoration(lifter, lifter->at->result,
+                          SpvDecorationSaturatedToLargestFloat8NormalConversionEXT) ||
+          find_decoration(lifter, lifter->at->result, SpvDecorationSaturatedConversion),
+      .is_stochastic = lifter->at->count > 1};
   if (!recoding.from || !recoding.to || lane_count(from) != lane_count(to) ||
       is_handle(from) != is_handle(to))
     refuse(lifter, "no builtin converts between these types");
-  SourceType type = source_type_of(
-      ir, !is_handle(from) && lane_bits(ir, from) < 8 ? shaped_like(from, ir->i32) : from, true);
+  SourceType types[3] = {source_type_of(
+      ir, !is_handle(from) && lane_bits(ir, from) < 8 ? shaped_like(from, ir->i32) : from, true)};
+  size_t count = MIN(lifter->at->count, COUNT_OF(arguments));
+  for (uint32_t i = 1; i < count; i++) {
+    arguments[i] = value_at(lifter, i);
+    types[i] = source_type_of_argument(ir, (Argument){arguments[i], .pointee = ir->i32}, true);
+  }
   return build_external_call(
-      ir, mangle(ir->scratch, recoding_name(ir->scratch, recoding), &type, 1, ""), to,
-      VALUES(source));
+      ir, mangle(ir->scratch, recoding_name(ir->scratch, recoding), types, count, ""), to,
+      arguments, count);
+}
+
+// A "__spirv_" call would take a narrow float for the integer that holds it.
+Value lift_intel_conversion(Lifter *lifter) {
+  const Encoding *to = encoding_of(result_type(lifter));
+  return is_narrow_float(type_at(lifter, 0)) || (to && to->bits < 16) ? lift_recoding(lifter)
+                                                                      : lift_operation(lifter);
 }
 
 // The call takes the message, whose type the instruction names first.

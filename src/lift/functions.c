@@ -220,7 +220,7 @@ Value lift_indirect_call(Lifter *lifter) {
                      pointer, arguments, count, "");
   LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
   for (const Annotation *at = decorations_of(lifter, lifter->at->result); at; at = at->next)
-    if (at->words[0] == SPIRV_ARGUMENT_ATTRIBUTE)
+    if (at->words[0] == SpvDecorationArgumentAttributeINTEL)
       apply_passing(lifter, call, at->words[1], at->words[2]);
   return call;
 }

@@ -151,6 +151,8 @@ static const Row rows[] = {
     {ONE(PtrCastToCrossWorkgroupINTEL), lift_pointer_conversion, PURE},
     {ONE(CrossWorkgroupCastToPtrINTEL), lift_pointer_conversion, PURE},
     {ONE(Bitcast), lift_bitcast, PURE},
+    {RANGE(ClampConvertFToFINTEL, ClampStochasticRoundFToSINTEL), lift_intel_conversion, IN_BLOCK},
+    {ONE(ClampConvertFToSINTEL), lift_intel_conversion, IN_BLOCK},
 
     {RANGE(SNegate, FNegate), lift_negation, PURE},
     {ONE(Not), lift_negation, PURE},

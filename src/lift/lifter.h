@@ -197,7 +197,7 @@ Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a c
 void lift_instruction(Lifter *lifter);
 
 Handler lift_abort, lift_fused, lift_freeze;
-Handler lift_recoding, lift_assembly, lift_assembly_call, lift_masked_access;
+Handler lift_recoding, lift_intel_conversion, lift_assembly, lift_assembly_call, lift_masked_access;
 // Adds the operands of those at `next` that continue the current instruction, and returns their
 // end.
 uint32_t join_continuations(Lifter *lifter, uint32_t next);

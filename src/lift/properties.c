@@ -158,6 +158,11 @@ void lift_execution_mode(Lifter *lifter, Value kernel) {
                 vector_type_hint(lifter, word_at(lifter, OPERANDS)));
     return;
   }
+  if (mode == SpvExecutionModeNamedSubgroupSizeINTEL && !word_at(lifter, OPERANDS)) {
+    attach_metadata(lifter->ir, kernel, find_property(ON_KERNEL, SpvExecutionModeSubgroupSize),
+                    (uint32_t[MOST_PROPERTY_OPERANDS]){UINT32_MAX});
+    return;
+  }
   list_mode(lifter, kernel);
   for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT; row++)
     if (row->mode == mode && (!row->width || row->width == word_at(lifter, OPERANDS)) &&

@@ -235,7 +235,8 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
   }
   default:
     type->handle = read_handle(lifter);
-    lifter->uses_matrices |= type->opcode == SpvOpTypeCooperativeMatrixKHR;
+    lifter->uses_matrices |=
+        type->opcode == SpvOpTypeCooperativeMatrixKHR || type->opcode == SpvOpTypeJointMatrixINTEL;
     if (type->opcode == SpvOpTypeCooperativeMatrixKHR)
       type->encoding = type_of(lifter, word_at(lifter, 0))->encoding;
     break;

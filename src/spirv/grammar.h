@@ -1,5 +1,6 @@
 // SPIR-V's instructions, operands and enumerants, and what each needs. The tables are generated
-// from Khronos' grammar by tools/generate_grammar.py.
+// by tools/generate_grammar.py from Khronos' grammar and extra.grammar.json, whose entries also get
+// the constants that spirv.h would have for them.
 #pragma once
 
 #include "grammar_tables.h"
@@ -112,9 +113,6 @@ bool spirv_cursor_choose(SpirvCursor *cursor, SpirvKind kind, uint32_t value);
 
 // Whether the instruction is complete without another operand.
 bool spirv_cursor_may_end(const SpirvCursor *cursor);
-
-// Newer than the headers; tools/generate_grammar.py adds them to the tables.
-enum { SPIRV_ARGUMENT_ATTRIBUTE = 6409, SPIRV_FLOAT4_E2M1 = 4225 };
 
 // The instruction that carries more operands of this one, or SpvOpNop.
 static inline SpvOp spirv_continuation(SpvOp opcode) {

@@ -45,6 +45,21 @@ static const struct {
     {"OptNoneINTEL", "OptNoneEXT"},
 };
 
+// The translator gives these drafts the names of their successors.
+static const struct {
+  uint32_t draft, successor;
+} namesakes[] = {
+    {SpvDecorationDraftHostAccessINTEL, SpvDecorationHostAccessINTEL},
+    {SpvDecorationDraftInitModeINTEL, SpvDecorationInitModeINTEL},
+};
+
+uint32_t spt_draft_of(uint32_t decoration) {
+  for (size_t i = 0; i < COUNT_OF(namesakes); i++)
+    if (decoration == namesakes[i].successor)
+      return namesakes[i].draft;
+  return decoration;
+}
+
 void spt_note_import(Arena *arena, SptImports *imports, const uint32_t *words, size_t count) {
   enum { RESULT = 1, NAME };
   if (count <= NAME || !words[RESULT])
@@ -96,6 +111,9 @@ static bool is_translators_alias(const char *name) {
 }
 
 const char *spt_spelling(const SpirvTable *table, uint32_t value) {
+  for (size_t i = 0; i < COUNT_OF(namesakes); i++)
+    if (value == namesakes[i].draft && table == &spirv_kinds[KIND_Decoration].enumerants)
+      value = namesakes[i].successor;
   const SpirvEntry *entry = spirv_find(table, value);
   if (!entry)
     return table == &spirv_debug_names ? spt_spelling(&later_debug_names, value) : NULL;

@@ -23,3 +23,6 @@ bool spt_writes_name(SpvOp opcode, SpirvKind kind);
 // Each returns NULL if there is no such entry.
 const char *spt_spelling(const SpirvTable *table, uint32_t value);
 const SpirvEntry *spt_find_name(const SpirvTable *table, Slice name);
+
+// The decoration of SPV_INTEL_global_variable_decorations that has this one's name, or else itself.
+uint32_t spt_draft_of(uint32_t decoration);

@@ -17,6 +17,7 @@ typedef struct {
   uint32_t line;
   Words words;
   SptImports imports;
+  bool has_draft_decorations;
   Text string;
   KnownName known[1024]; // a cache, since the grammar's tables are sorted by value
 } Reader;
@@ -133,6 +134,10 @@ static uint32_t read_word(Reader *reader, size_t start, SpirvKind kind) {
     reject_token(reader, token,
                  arena_format(reader->arena, "a known %s",
                               spirv_is_enumeration(kind) ? spirv_kinds[kind].name : "instruction"));
+  // A draft differs from its namesake in having a number for its first operand.
+  if (kind == KIND_Decoration && reader->has_draft_decorations && line_goes_on(reader) &&
+      *reader->next >= '0' && *reader->next <= '9')
+    return spt_draft_of(entry->value);
   return entry->value;
 }
 
@@ -161,6 +166,8 @@ static bool read_operands(Reader *reader, size_t start, const SpirvEntry *instru
     }
     uint32_t word = read_word(reader, start, kind);
     PUSH(reader->arena, &reader->words, word);
+    if (kind == KIND_Capability && word == SpvCapabilityGlobalVariableDecorationsINTEL)
+      reader->has_draft_decorations = true;
     if (kind != KIND_COUNT && spirv_is_enumeration(kind))
       spirv_cursor_choose(&cursor, kind, word);
   }
