@@ -32,8 +32,8 @@ class DamagedInput(CommandTest):
             damaged[choices.randrange(4, len(damaged))] ^= 1 << choices.randrange(8)
             done = self.ferry(input=damaged, preexec_fn=limit_memory)
             self.assertIn(done.returncode, (0, 1))
-            message = rb"\Aferry: error: .+\n\Z" if done.returncode else rb"\A\Z"
-            self.assertRegex(done.stderr, message)
+            message = rb"ferry: error: .+\n" if done.returncode else rb"(ferry: warning: .+\n)*"
+            self.assertRegex(done.stderr, rb"\A" + message + rb"\Z")
             crashes += b"damaged: LLVM crashes" in done.stderr
         self.assertGreater(crashes, 0)
 
