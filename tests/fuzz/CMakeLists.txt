@@ -9,14 +9,13 @@ foreach(target reverse spt demangler forward)
   target_include_directories(fuzz_${target}_objects PRIVATE ${PROJECT_SOURCE_DIR}/src ${generated})
   target_link_libraries(fuzz_${target}_objects PRIVATE ferry_objects)
 endforeach()
+target_compile_definitions(fuzz_forward_objects PRIVATE "SPIRV_TOOLS_LIBRARY=\"${tools_library}\"")
 add_library(fuzz_promises OBJECT promises.c)
 target_link_libraries(fuzz_promises PRIVATE ferry_objects)
 if(NOT FERRY_FUZZ)
   return()
 endif()
 
-# Only the library's coverage guides the search.
-target_compile_options(ferry_objects PRIVATE -fsanitize=fuzzer-no-link)
 set(target ${FERRY_FUZZ_TARGET})
 add_executable(fuzz_${target} $<TARGET_OBJECTS:fuzz_${target}_objects>)
 get_target_property(command_libraries ferry LINK_LIBRARIES)
@@ -28,6 +27,8 @@ if(target STREQUAL forward)
   set(search ${python} ${CMAKE_CURRENT_SOURCE_DIR}/generate.py $<TARGET_FILE:fuzz_forward>
     corpus/forward ${FERRY_FUZZ_SECONDS})
 else()
+  # Only the library's coverage guides the search.
+  target_compile_options(ferry_objects PRIVATE -fsanitize=fuzzer-no-link)
   # Inputs are small, so these limits on time and memory mean "out of proportion".
   set(search fuzz_${target} -max_total_time=${FERRY_FUZZ_SECONDS} -timeout=10 -malloc_limit_mb=256
     -max_len=$<IF:$<STREQUAL:${target},demangler>,1024,16384> corpus/${target})

@@ -1,15 +1,14 @@
 """Runs the forward target on generated LLVM IR: generate.py TARGET SEED_FOLDER SECONDS.
 
 The modules are the random tests' kernels and shaders, llvm-stress modules, and those and the seeds
-with types, numbers and operations exchanged. A module that fails is left as finding.ll.
+with types, numbers and operations exchanged, each under options of its own. The search goes on
+after a finding, and leaves a reduced module of each kind in findings/.
 """
 
 import itertools
 import re
 import shutil
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,11 +17,12 @@ from random import Random
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("random", "vulkan")]
 
 import accesses  # noqa: E402
+import flags  # noqa: E402
 import graphs  # noqa: E402
 import stress  # noqa: E402
 import waves  # noqa: E402
+from findings import Case, Search  # noqa: E402
 from generator.compose import Batch, generate  # noqa: E402
-from support import harness  # noqa: E402
 
 GENERATORS: list[Callable[[int], str]] = [
     lambda seed: Batch((generate(seed),)).module(),
@@ -32,9 +32,6 @@ GENERATORS: list[Callable[[int], str]] = [
     lambda seed: waves.Program(seed).source(),
     lambda seed: accesses.Accesses(seed).source(),
 ]
-IN_LLVM_READER = re.compile(
-    r" in (accessor_parse_text|accessor_verify_module|LLVMStripModuleDebugInfo) .* in input_open ",
-    re.DOTALL)
 ROUND = 60
 VARIANTS = 6
 
@@ -74,59 +71,31 @@ def exchanged(text: str, random: Random) -> str:
     return re.sub(pattern, lambda each: new if each[0] == old[0] else each[0], text)
 
 
-def modules(number: int, seeds: Sequence[str]) -> list[str]:
+def cases(number: int, seeds: Sequence[str]) -> list[Case]:
     random = Random(number)
     generated = GENERATORS[number % len(GENERATORS)](number)
-    result = [generated]
+    modules = [generated, *random.choices(seeds, k=VARIANTS)]
     for text in [generated] * VARIANTS + random.choices(seeds, k=4 * VARIANTS):
         for _ in range(random.randint(1, 3)):
             text = exchanged(text, random)
-        result.append(text)
-    return result
-
-
-def crashes_llvm(file: str, report: str) -> bool:
-    """A stack overflow may leave no trace, and stray memory may spare llvm-as, so either tells."""
-    alone = subprocess.run([harness.LLVM_AS, "--disable-output", file], capture_output=True,
-                           check=False)
-    return alone.returncode < 0 or bool(IN_LLVM_READER.search(report.partition("\n\n")[0]))
-
-
-def run_files(target: Path, files: list[Path]) -> None:
-    """Some variants are malformed in ways that crash LLVM's reader, which is no finding."""
-    while files:
-        done = subprocess.run([target, "-timeout=60", "-exact_artifact_path=/dev/null", *files],
-                              stderr=subprocess.PIPE, text=True, errors="replace", check=False)
-        if not done.returncode:
-            return
-        culprit, _, report = done.stderr.rpartition("Running: ")[2].partition("\n")
-        if not crashes_llvm(culprit, report):
-            finding = shutil.copy(culprit, Path("finding.ll").absolute())
-            sys.exit(f"{report}\nThe input is {finding}")
-        print("skipped a module that crashes LLVM's reader")
-        files = files[files.index(Path(culprit)) + 1:]
-
-
-def run_round(target: Path, first: int, seeds: Sequence[str]) -> int:
-    """Returns how many modules it ran, or ends the program."""
-    texts = {text for number in range(first, first + ROUND) for text in modules(number, seeds)}
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, f"{index}.ll") for index in range(len(texts))]
-        for file, text in zip(files, sorted(texts)):
-            file.write_text(text)
-        run_files(target, files)
-    return len(texts)
+        modules.append(text)
+    return [Case(tuple(flags.draw(module, random)), module) for module in modules]
 
 
 def main(target: Path, folder: Path, seconds: int) -> None:
     seeds = [file.read_text(errors="replace") for file in sorted(folder.iterdir())]
-    start, count = time.monotonic(), 0
+    search, start = Search(target, Path("findings").absolute()), time.monotonic()
+    shutil.rmtree(search.folder, ignore_errors=True)
     for first in itertools.count(Random().randrange(1 << 30), ROUND):
-        count += run_round(target, first, seeds)
+        search.run([case for number in range(first, first + ROUND)
+                    for case in cases(number, seeds)])
         elapsed = time.monotonic() - start
-        print(f"{count} modules in {elapsed:.0f} s", flush=True)
+        print(f"{elapsed:.0f} s:", *(f"{count} {name}," for name, count in search.totals.items()),
+              f"{search.counts.total()} findings of {len(search.counts)} kinds", flush=True)
+        if not search.totals["translated"]:
+            sys.exit("no module was translated")
         if elapsed >= seconds:
-            return
+            sys.exit(search.finish() or 0)
 
 
 if __name__ == "__main__":
