@@ -2,12 +2,14 @@
 
 import re
 import struct
+import subprocess
 import unittest
 from collections import Counter
 from functools import cache
+from pathlib import Path
 from random import Random
 
-from support import harness
+from support import assembly, harness
 
 SETS = ("ocl-100", "nonsemantic-shader-100", "nonsemantic-shader-200")
 
@@ -84,6 +86,18 @@ INTEGER = '!6 = !DIBasicType(name: "int", size: {}, encoding: DW_ATE_signed)'
 def bitcode(program, *flags):
     name, source, *own_flags = PROGRAMS[program]
     return harness.compile_opencl(harness.scratch_file(name, source), *own_flags, *flags)
+
+
+@cache
+def constructs(*flags):
+    return harness.compile_opencl(Path(__file__).with_name("kernels") / "constructs.clcpp", "-w",
+                                  "-cl-std=CLC++2021", "-cl-no-stdinc", *flags)
+
+
+def warnings(*arguments):
+    done = subprocess.run([harness.FERRY, *arguments, "-o", harness.scratch_path("output")],
+                          capture_output=True, text=True, check=True)
+    return done.stderr
 
 
 def translate(source, debug_set, *flags):
@@ -188,7 +202,41 @@ class Programs(unittest.TestCase):
             self.assertTrue(any(expected))
             jobs = [harness.Job(translate(bitcode(program, "-g"), debug_set, harness.RUNNABLE))
                     for debug_set in SETS]
-            self.assertEqual(harness.check_kernels(jobs, [expected] * len(jobs)), [""] * len(jobs))
+            self.check_on_both(jobs, expected)
+
+    def check_on_both(self, jobs, expected):
+        for runtime in harness.RUNTIMES:
+            with self.subTest(runtime):
+                self.assertEqual([harness.difference(result, harness.Result(expected))
+                                  for result in harness.run_kernels(jobs, runtime)],
+                                 [""] * len(jobs))
+
+    def test_runtimes_read_every_construct_of_cxx(self):
+        expected = harness.run_kernel(harness.translate(constructs("-O2"), harness.RUNNABLE))
+        self.assertTrue(any(expected))
+        self.check_on_both([harness.Job(translate(constructs(level, "-g", "-fdebug-macro"),
+                                                  debug_set, harness.RUNNABLE))
+                            for level in ("-O0", "-O2") for debug_set in SETS], expected)
+
+    def test_what_the_runtimes_cannot_read_still_comes_back(self):
+        for debug_set in SETS:
+            text = lift(translate(constructs("-O0", "-g"), debug_set))
+            self.assertRegex(text, r'GNU_template_template_param, name: "C", value: !".*Vector"')
+            if debug_set != "ocl-100":
+                for name in ("limit", "table", "elsewhere"):
+                    number = re.search(rf'(!\d+) = .*!DIGlobalVariable\(name: "{name}"', text)[1]
+                    self.assertRegex(text, rf"DW_TAG_imported_declaration, .*entity: {number},")
+
+    def test_swapped_opcodes_of_llvm_spirv_are_read(self):
+        pack, template = "DebugTypeTemplateParameterPack", "DebugTypeTemplateTemplateParameter"
+        types = ('!6 = !DICompositeType(tag: DW_TAG_structure_type, name: "S", size: 32, '
+                 "templateParams: !{!DITemplateValueParameter(name: \"Rest\", value: !{}, "
+                 "tag: DW_TAG_GNU_template_parameter_pack)})")
+        text = harness.disassemble(translate(small_module(value("i32 %x"), types), "ocl-100"))
+        swapped, count = re.subn(rf"{pack} (%\w+) (%\w+) 0 0$", rf"{template} \1 \2 \2 0 0", text,
+                                 flags=re.MULTILINE)
+        self.assertEqual(count, 1)
+        self.assertIn('parameter_pack, name: "Rest"', lift(assembly.assemble(swapped)))
 
     def test_each_flag_picks_its_set(self):
         for flag, name in (("legacy", "OpenCL.DebugInfo.100"), ("ocl-100", "OpenCL.DebugInfo.100"),
@@ -263,6 +311,32 @@ class Locations(unittest.TestCase):
         module = harness.scratch_path("lines.spv")
         harness.run(harness.SPIRV_AS, source, "-o", module)
         self.assertEqual(dwarf(lift(module))[1], {"12"})
+
+
+class Warnings(unittest.TestCase):
+    def test_none_for_unoptimized_programs(self):
+        for program in ("c-O0", "c++"):
+            for debug_set in SETS:
+                source = bitcode(program, "-g")
+                self.assertEqual(warnings(f"--spirv-debug-info-version={debug_set}", source), "")
+                self.assertEqual(warnings("-r", translate(source, debug_set)), "")
+
+    def test_lost_location(self):
+        for body in (value("i32 %x", "DW_OP_constu, 3, DW_OP_mul, DW_OP_stack_value"),
+                     value("!DIArgList(i32 %x, i32 %x)",
+                           "DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus, DW_OP_stack_value"),
+                     value("double 0.1")):
+            with self.subTest(body):
+                self.assertRegex(warnings(small_module(body)), "warning: .*loses locations")
+        self.assertEqual(warnings(small_module(value("i32 poison"))), "")
+
+    def test_lost_nodes(self):
+        said = warnings(constructs("-O2", "-g"))
+        for what in ("using declarations", "labels", "values of static members"):
+            self.assertIn(f"loses {what}", said)
+
+    def test_everything_lost_in_reverse(self):
+        self.assertIn("loses everything", warnings("-r", translate(Hostile.chain(1500), "ocl-100")))
 
 
 class Shaders(unittest.TestCase):

@@ -63,6 +63,8 @@ static const DebugForm forms[] = {
     {NODE_MODULE, TAG_MODULE, DEBUG(LexicalBlock)},
     {NODE_TYPE_PARAMETER, TAG_TYPE_PARAMETER, DEBUG(TypeTemplateParameter)},
     {NODE_VALUE_PARAMETER, TAG_VALUE_PARAMETER, DEBUG(TypeTemplateParameter)},
+    // llvm-spirv, and so the runtimes, would take the second form for a pack, and crash.
+    {NODE_VALUE_PARAMETER, TAG_TEMPLATE_PARAMETER, DEBUG(TypeTemplateParameter)},
     {NODE_VALUE_PARAMETER, TAG_TEMPLATE_PARAMETER, DEBUG(TypeTemplateTemplateParameter)},
     {NODE_VALUE_PARAMETER, TAG_PARAMETER_PACK, DEBUG(TypeTemplateParameterPack)},
     // In OpenCL.DebugInfo.100 llvm-spirv expects one operand more than the grammar allows.
@@ -70,6 +72,8 @@ static const DebugForm forms[] = {
      IN_SHADER},
     {NODE_IMPORT, TAG_IMPORTED_DECLARATION, DEBUG(ImportedEntity),
      DEBUG_ENUMERANT(ImportedDeclaration), IN_SHADER},
+    {NODE_MACRO, TAG_DEFINE, DEBUG(TypeTemplateParameter)},
+    {NODE_MACRO, TAG_UNDEFINE, DEBUG(TypeTemplateParameter)},
     {NODE_MACRO, TAG_DEFINE, DEBUG(MacroDef)},
     {NODE_MACRO, TAG_UNDEFINE, DEBUG(MacroUndef)},
 };
@@ -163,6 +167,7 @@ static const char *const note_names[DI_FIELD_COUNT] = {
     [DI_SPACE] = "ferry.space",
     [DI_LINES_ONLY] = "ferry.lines_only",
     [DI_UNBOUNDED] = "ferry.unbounded",
+    [DI_TEXT] = "ferry.text",
     [DI_SCOPE] = "ferry.scope",
     [DI_TYPE] = "ferry.type",
     [DI_ENTITY] = "ferry.entity",

@@ -7,8 +7,11 @@ static void add_to_code(DebugWriter *writer, unsigned opcode, const uint32_t *op
 }
 
 // Most instructions here take an id, and must leave enough of them for the code.
-static bool has_set(const DebugWriter *writer) {
-  return writer->set != DEBUG_SET_NONE && writer->emitter->builder.bound < SPIRV_MOST_IDS / 2;
+static bool has_set(DebugWriter *writer) {
+  bool has_ids = writer->emitter->builder.bound < SPIRV_MOST_IDS / 2;
+  if (!has_ids)
+    warn_of_debug_loss(writer, "the rest of the code, since the module is short of ids");
+  return writer->set != DEBUG_SET_NONE && has_ids;
 }
 
 static bool is_shader_set(const DebugWriter *writer) {
@@ -122,6 +125,8 @@ static void write_late_constant(DebugWriter *writer, LateConstant late) {
     for (unsigned i = 0; i < lane_count(type); i++)
       PUSH(writer->ir->scratch, &operands, id_of(emitter, LLVMGetAggregateElement(constant, i)));
   }
+  if (opcode == SpvOpUndef)
+    warn_of_debug_loss(writer, LOST_LOCATIONS);
   builder_write_result(&emitter->builder, &emitter->builder.sections[SECTION_GLOBALS], opcode,
                        type_of_result, late.id, operands.items, operands.count);
 }
@@ -168,6 +173,13 @@ static bool is_declarable(Value address) {
          (LLVMIsAAllocaInst(address) && LLVMIsAConstantInt(operand(address, 0)));
 }
 
+// A record has no value if it has several, or else if it has none.
+static bool is_optimized_out(const DebugRecord *record) {
+  size_t count;
+  const uint64_t *words = accessor_expression_words(record->expression, &count);
+  return record->value ? LLVMIsUndef(record->value) : !count || words[0] != DWARF_ARGUMENT;
+}
+
 // DebugDeclare takes only variables and parameters. Any other address is a value to read through.
 static void write_record(DebugWriter *writer, const DebugRecord *record) {
   set_location(writer, record->location);
@@ -177,6 +189,8 @@ static void write_record(DebugWriter *writer, const DebugRecord *record) {
       value ? debug_expression(writer, record->expression, record->is_address && !is_declaration)
             : 0;
   if (!expression) {
+    if (!is_optimized_out(record))
+      warn_of_debug_loss(writer, LOST_LOCATIONS);
     is_declaration = false;
     value = id_of(writer->emitter, LLVMGetPoison(writer->ir->i32));
     expression = debug_fragment(writer, record->expression);

@@ -83,6 +83,15 @@ static void add_enumerators(DebugWriter *writer, DebugRef list, Words *operands)
   }
 }
 
+static bool has_only_count(DebugRef subrange) {
+  DebugNode node = read_node(subrange);
+  const DebugRef *links = node.links;
+  int64_t count, lower;
+  return !links[DI_UPPER_BOUND] && !links[DI_STRIDE] &&
+         (!links[DI_COUNT] || signed_constant(links[DI_COUNT], &count)) &&
+         (!links[DI_LOWER_BOUND] || (signed_constant(links[DI_LOWER_BOUND], &lower) && !lower));
+}
+
 // OpenCL.DebugInfo.100 has no count for "unknown".
 static void add_counts(DebugWriter *writer, Id array, DebugRef list, Words *operands) {
   enum { MOST_DIMENSIONS = 32 };
@@ -90,6 +99,9 @@ static void add_counts(DebugWriter *writer, Id array, DebugRef list, Words *oper
   uint32_t unbounded = 0;
   for (unsigned i = 0; i < dimensions; i++) {
     uint64_t count = constant_count(accessor_link(list, i));
+    if (!has_only_count(accessor_link(list, i)))
+      warn_of_debug_loss(writer, "arrays' bounds, strides and variable lengths, which need "
+                                 "nonsemantic-shader-200");
     unbounded |= (uint32_t)!count << i;
     PUSH(writer->ir->scratch, operands, debug_integer(writer, MAX(count, 1), false));
   }

@@ -34,8 +34,10 @@ DebugWriter *debug_start(Emitter *emitter) {
     return NULL;
   DebugWriter *writer = NEW(ir->arena, DebugWriter);
   *writer = (DebugWriter){emitter, ir, choose_set(emitter)};
-  if (writer->set == DEBUG_SET_NONE)
+  if (writer->set == DEBUG_SET_NONE) {
+    warn_of_debug_loss(writer, "all but its lines without --spirv-ext=+SPV_KHR_non_semantic_info");
     return writer;
+  }
   accessor_use_debug_records(ir->module);
   writer->dominators = accessor_create_dominators();
   job_defer(ir->job, accessor_dispose_dominators, writer->dominators);
@@ -76,23 +78,22 @@ typedef struct {
   DebugRef node, file;
 } Macro;
 
-static void write_macro(DebugWriter *writer, Macro macro, const DebugNode *node, Map *defined) {
-  Id name = debug_string(writer, node->links[DI_NAME]);
-  uint32_t operands[4] = {debug_path(writer, macro.file),
-                          debug_number(writer, node->numbers[DI_LINE]), name};
-  MapValue *definition = map_place(writer->ir->scratch, defined, name);
-  if (node->numbers[DI_TAG] == TAG_DEFINE) {
-    operands[3] = debug_string(writer, node->links[DI_TEXT]);
-    definition->number = intern_debug(writer, DEBUG(MacroDef), operands, 4);
-  } else if (definition->number) {
-    operands[2] = (Id)definition->number;
-    intern_debug(writer, DEBUG(MacroUndef), operands, 3);
-  }
+// llvm-spirv 19, and so PoCL, crashes on DebugMacroDef. A template parameter that nothing refers
+// to has a name and a place too, and notes say the rest.
+static void write_macro(DebugWriter *writer, Macro macro, const DebugNode *node) {
+  Id id = builder_new_id(&writer->emitter->builder), none = debug_none(writer);
+  Id name = debug_string(writer, node->links[DI_NAME]), source = debug_source(writer, macro.file);
+  uint32_t line = debug_number(writer, node->numbers[DI_LINE]), column = debug_number(writer, 0);
+  define_debug(writer, id, DEBUG(TypeTemplateParameter),
+               WORDS(name, none, none, source, line, column));
+  note_number(writer, id, DI_TAG, node->numbers[DI_TAG]);
+  if (node->links[DI_TEXT])
+    note_links(writer, id, DI_TEXT, WORDS(debug_string(writer, node->links[DI_TEXT])));
 }
 
 static void write_macros(DebugWriter *writer, const DebugNode *unit) {
   VECTOR(Macro) pending = {0};
-  Map seen = {0}, defined = {0};
+  Map seen = {0};
   for (DebugNode node = *unit;;) {
     DebugRef list = node.links[DI_ELEMENTS];
     for (unsigned i = accessor_link_count(list); i--;)
@@ -102,7 +103,7 @@ static void write_macros(DebugWriter *writer, const DebugNode *unit) {
     Macro macro = POP(&pending);
     node = read_node(macro.node);
     if (node.kind == NODE_MACRO)
-      write_macro(writer, macro, &node, &defined);
+      write_macro(writer, macro, &node);
     else if (!map_add(writer->ir->scratch, &seen, KEY(macro.node)))
       node.links[DI_ELEMENTS] = NULL;
   }

@@ -118,6 +118,16 @@ static Id link_id(DebugWriter *writer, DebugRef link) {
   return entry->is_written ? entry->id : 0;
 }
 
+// Of a static member or a template's parameter.
+static Id value_operand(const Draft *draft) {
+  DebugRef link = draft->node.links[DI_VALUE];
+  Id id = constant_id(draft->writer, link);
+  if (!id && accessor_debug_constant(link))
+    warn_of_debug_loss(draft->writer, "values of static members and template parameters that "
+                                      "aren't integers");
+  return id;
+}
+
 // 0 ends the instruction, whose remaining operands are optional.
 static Id link_operand(const Draft *draft, DebugField field) {
   DebugWriter *writer = draft->writer;
@@ -140,8 +150,8 @@ static Id link_operand(const Draft *draft, DebugField field) {
                : 0;
   case DI_VALUE:
     if (draft->opcode == DEBUG(TypeMember))
-      return draft->node.numbers[DI_FLAGS] & LLVMDIFlagStaticMember ? constant_id(writer, link) : 0;
-    id = constant_id(writer, link);
+      return draft->node.numbers[DI_FLAGS] & LLVMDIFlagStaticMember ? value_operand(draft) : 0;
+    id = value_operand(draft);
     break;
   case DI_ENTITY:
     id = approximate(draft, field,
@@ -245,12 +255,16 @@ static void note_the_rest(const Draft *draft) {
     note_number(writer, id, DI_ALIGNMENT, numbers[DI_ALIGNMENT]);
   if (numbers[DI_LINES_ONLY])
     note_number(writer, id, DI_LINES_ONLY, true);
-  if (draft->node.kind == NODE_GLOBAL) {
+  if (numbers[DI_TAG] == TAG_TEMPLATE_PARAMETER)
+    note_links(writer, id, DI_TEXT, WORDS(debug_string(writer, draft->node.links[DI_TEXT])));
+  if (draft->node.kind == NODE_GLOBAL && draft->node.links[DI_LOCATION]) {
     size_t length;
     accessor_expression_words(draft->node.links[DI_LOCATION], &length);
     Id expression = length ? link_id(writer, draft->node.links[DI_LOCATION]) : 0;
     if (expression)
       note_links(writer, id, DI_LOCATION, &expression, 1);
+    else if (length)
+      warn_of_debug_loss(writer, LOST_LOCATIONS);
   }
 }
 
@@ -269,8 +283,23 @@ static void request_dependents(DebugWriter *writer, DebugEntry *entry, const Deb
   PUSH(writer->ir->arena, &writer->templates, entry);
 }
 
+// llvm-spirv, and so the runtimes, crash on an import of anything else.
+static bool has_importable_entity(const Draft *draft) {
+  DebugRef link = draft->node.links[DI_ENTITY];
+  const DebugEntry *entity = request_node(draft->writer, link);
+  if (draft->node.numbers[DI_TAG] == TAG_IMPORTED_DECLARATION)
+    return entity->is_written && !is_member(entity);
+  DebugKind kind = entity->is_written ? entity->form->kind : NODE_OTHER;
+  return !link || kind == NODE_NAMESPACE || kind == NODE_MODULE || kind == NODE_IMPORT;
+}
+
 void write_node(DebugWriter *writer, DebugEntry *entry) {
   Draft draft = {writer, entry, read_node(entry->node), entry->form->opcode};
+  if (draft.node.kind == NODE_IMPORT && !has_importable_entity(&draft)) {
+    warn_of_debug_loss(writer, "using declarations of what it can't describe");
+    *entry = (DebugEntry){entry->node, .unit = entry->unit};
+    return;
+  }
   Words operands = {0};
   derive_numbers(&draft);
   add_operands(&draft, &operands);

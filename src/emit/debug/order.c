@@ -4,9 +4,12 @@
 
 enum { MOST_VECTOR_LANES = 4 }; // that spirv-val accepts
 
-// A template parameter's one value becomes whichever field SPIR-V has for it.
+// A template parameter's one value becomes whichever field SPIR-V has for it. Imports and bounds
+// name a global variable itself, where units list it with an expression.
 DebugNode read_node(DebugRef node) {
   DebugNode fields = accessor_read_debug_node(node);
+  if (fields.kind == NODE_OTHER && fields.numbers[DI_TAG] == TAG_VARIABLE)
+    fields.kind = NODE_GLOBAL;
   if (fields.numbers[DI_TAG] == TAG_PARAMETER_PACK)
     fields.links[DI_PARAMETERS] = fields.links[DI_VALUE];
   if (fields.numbers[DI_TAG] == TAG_TEMPLATE_PARAMETER)
@@ -59,6 +62,38 @@ static DebugRef without_file_blocks(DebugRef node, DebugNode *fields) {
   return node;
 }
 
+// Enumerators and subranges are operands of their types.
+static void warn_of_loss(DebugWriter *writer, const DebugNode *node) {
+  uint64_t tag = node->numbers[DI_TAG];
+  if (node->kind == NODE_IMPORT)
+    warn_of_debug_loss(writer, "using declarations, which need a non-semantic set");
+  else if (tag == TAG_LABEL)
+    warn_of_debug_loss(writer, "labels");
+  else if (tag && node->kind != NODE_ENUMERATOR && node->kind != NODE_SUBRANGE)
+    ir_warn(writer->ir, "the debug information loses nodes with the DWARF tag 0x%x", (unsigned)tag);
+}
+
+static DebugEntry *make_entry(DebugWriter *writer, DebugRef node, const DebugNode *fields) {
+  Arena *arena = writer->ir->arena;
+  DebugEntry *entry = NEW(arena, DebugEntry);
+  *entry =
+      (DebugEntry){node, .unit = fields->links[DI_UNIT] ? fields->links[DI_UNIT] : writer->unit};
+  // These three are written where they are needed.
+  if (fields->kind == NODE_FILE || fields->kind == NODE_EXPRESSION || fields->kind == NODE_MACRO)
+    return entry;
+  entry->form = debug_form_of_node(writer->set, fields->kind, fields->numbers[DI_TAG],
+                                   preferred_opcode(writer, fields));
+  if (!entry->form) {
+    warn_of_loss(writer, fields);
+    return entry;
+  }
+  entry->id = builder_new_id(&writer->emitter->builder);
+  PUSH(arena, &writer->requested, entry);
+  if (fields->kind == NODE_GLOBAL && fields->links[DI_LOCATION])
+    map_put(arena, &writer->entries, KEY(LLVMDIGlobalVariableExpressionGetVariable(node)), entry);
+  return entry;
+}
+
 DebugEntry *request_node(DebugWriter *writer, DebugRef node) {
   Arena *arena = writer->ir->arena;
   uint64_t key = node ? KEY(node) : KEY(writer);
@@ -67,21 +102,8 @@ DebugEntry *request_node(DebugWriter *writer, DebugRef node) {
     return entry;
   DebugNode fields;
   DebugRef meant = without_file_blocks(node, &fields);
-  if (meant != node) {
-    entry = request_node(writer, fields.kind == NODE_BLOCK_FILE ? NULL : meant);
-  } else {
-    entry = NEW(arena, DebugEntry);
-    *entry =
-        (DebugEntry){node, .unit = fields.links[DI_UNIT] ? fields.links[DI_UNIT] : writer->unit};
-    // These three are written where they are needed.
-    if (fields.kind != NODE_FILE && fields.kind != NODE_EXPRESSION && fields.kind != NODE_MACRO)
-      entry->form = debug_form_of_node(writer->set, fields.kind, fields.numbers[DI_TAG],
-                                       preferred_opcode(writer, &fields));
-    if (entry->form) {
-      entry->id = builder_new_id(&writer->emitter->builder);
-      PUSH(arena, &writer->requested, entry);
-    }
-  }
+  entry = meant == node ? make_entry(writer, node, &fields)
+                        : request_node(writer, fields.kind == NODE_BLOCK_FILE ? NULL : meant);
   map_put(arena, &writer->entries, key, entry);
   return entry;
 }
@@ -131,7 +153,7 @@ void write_requested(DebugWriter *writer) {
     while (pending.count) {
       Visit visit = POP(&pending);
       writer->unit = visit.entry->unit;
-      if (visit.is_ready && !visit.entry->is_written) {
+      if (visit.is_ready && visit.entry->form && !visit.entry->is_written) {
         write_node(writer, visit.entry);
         arena_reset(writer->ir->scratch);
       } else if (may_enter(visit.entry)) {

@@ -3,11 +3,17 @@
 
 enum { MOST_OPERANDS = SPIRV_MOST_OPERAND_WORDS - 4 };
 
+void warn_of_debug_loss(DebugWriter *writer, const char *what) {
+  ir_warn(writer->ir, "the debug information loses %s", what);
+}
+
 // A list that is too long for an instruction is cut, by an even number to keep pairs whole.
 static Words *with_set(DebugWriter *writer, unsigned opcode, const uint32_t *operands,
                        size_t count) {
-  if (count > MOST_OPERANDS)
+  if (count > MOST_OPERANDS) {
+    warn_of_debug_loss(writer, "the end of a list that is too long for an instruction");
     count = MOST_OPERANDS - count % 2;
+  }
   Words *all = &writer->emitter->builder.operands;
   all->count = 0;
   words_append(writer->ir->arena, all, WORDS(writer->set_id, opcode));
@@ -41,7 +47,10 @@ Id debug_none(DebugWriter *writer) {
 
 static Id string_id(DebugWriter *writer, Slice text) {
   Builder *builder = &writer->emitter->builder;
-  text.length = MIN(text.length, (size_t)4 * MOST_OPERANDS);
+  if (text.length > (size_t)4 * MOST_OPERANDS) {
+    warn_of_debug_loss(writer, "the end of a string that is too long for an instruction");
+    text.length = (size_t)4 * MOST_OPERANDS;
+  }
   DebugRef unique = LLVMMDStringInContext2(writer->ir->context, text.start, text.length);
   MapValue *known = map_place(writer->ir->arena, &writer->strings, KEY(unique));
   if (!known->number) {
@@ -99,8 +108,10 @@ Id debug_integer(DebugWriter *writer, uint64_t value, bool is_signed) {
   Emitter *emitter = writer->emitter;
   if (is_signed ? (int64_t)value == (int32_t)value : value <= UINT32_MAX)
     return integer_id(emitter, (uint32_t)value);
-  if (!requirements_declare(emitter->requirements, SpvCapabilityInt64))
+  if (!requirements_declare(emitter->requirements, SpvCapabilityInt64)) {
+    warn_of_debug_loss(writer, "numbers of more than 32 bits, since the code has no such integers");
     return 0;
+  }
   return id_of(emitter, LLVMConstInt(writer->ir->i64, value, false));
 }
 

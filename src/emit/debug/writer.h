@@ -56,6 +56,9 @@ struct DebugWriter {
 
 // ---- words.c -----------------------------------------------------------------------------------
 
+#define LOST_LOCATIONS "locations of variables that SPIR-V can't express"
+void warn_of_debug_loss(DebugWriter *writer, const char *what);
+
 void write_debug(DebugWriter *writer, Words *to, Id id, unsigned opcode, const uint32_t *operands,
                  size_t count);
 void define_debug(DebugWriter *writer, Id id, unsigned opcode, const uint32_t *operands,

@@ -66,11 +66,14 @@ static bool claims_argument(const Walk *walk, DebugRef variable) {
 // What can't be followed is optimized out, so that no earlier value seems to last.
 static void add_record(const Walk *walk, const Event *event, Value before) {
   enum { VARIABLE, VALUE, EXPRESSION, INDEXES };
+  const char *const lost = "locations of variables that LLVM can't express";
   DebugReader *reader = walk->reader;
   Ids operands = event->record->operands;
   const Description *variable = built(reader, first_id(operands), KINDS(LOCAL));
-  if (!variable || operands.count < INDEXES)
+  if (!variable || operands.count < INDEXES) {
+    warn_of_dropped(reader, lost);
     return;
+  }
   DebugRef inlined_at = NULL;
   const Description *scope = scope_at(walk, event, &inlined_at);
   scope = scope ? scope : walk->subprogram;
@@ -79,14 +82,19 @@ static void add_record(const Walk *walk, const Event *event, Value before) {
                         make_location(walk, event, scope, inlined_at),
                         event->record->opcode == DEBUG(Declare)};
   if (scope->function != variable->function ||
-      (!inlined_at && !claims_argument(walk, variable->node)))
+      (!inlined_at && !claims_argument(walk, variable->node))) {
+    warn_of_dropped(reader, lost);
     return;
+  }
   if (!record.expression || !fits_variable(record.expression, variable->size) ||
       operands.count > INDEXES) {
     record.expression = accessor_make_expression(reader->ir->context, NULL, 0);
     record.value = NULL;
   }
   if (!record.value || (record.is_address && !is_pointer(LLVMTypeOf(record.value)))) {
+    const Description *none = description_of(reader, operands.items[VALUE]);
+    if (!none || none->opcode != DEBUG(InfoNone))
+      warn_of_dropped(reader, lost);
     record.value = LLVMGetPoison(reader->ir->i32);
     record.is_address = false;
   }
@@ -151,12 +159,22 @@ static Description *invent_subprogram(Walk *walk) {
   return subprogram;
 }
 
+static bool has_lines(const Walk *walk) {
+  for (const Event *event = walk->next; event < walk->end; event++)
+    if (event->line)
+      return true;
+  return false;
+}
+
 static void walk_function(Walk *walk) {
   walk->subprogram = map_get(&walk->reader->subprograms, KEY(walk->function)).pointer;
   if (!walk->subprogram)
     walk->subprogram = invent_subprogram(walk);
-  if (!walk->subprogram)
+  if (!walk->subprogram) {
+    if (has_lines(walk))
+      warn_of_dropped(walk->reader, "the lines of functions that it doesn't describe");
     return;
+  }
   LLVMSetSubprogram(walk->function, walk->subprogram->node);
   FOR_EACH_BLOCK (block, walk->function)
     walk_block(walk, block);

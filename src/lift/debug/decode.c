@@ -23,18 +23,24 @@ uint64_t decode_number(DebugReader *reader, DebugSet set, uint32_t word) {
   return set == DEBUG_SET_OPENCL ? word : constant_value(reader, word);
 }
 
+bool is_string(DebugReader *reader, uint32_t id) {
+  uint32_t offset = id ? definition_of(reader->lifter, id)->offset : 0;
+  return offset && (reader->lifter->parser->words[offset] & SpvOpCodeMask) == SpvOpString;
+}
+
 static Slice string_text(DebugReader *reader, uint32_t id) {
   enum { TEXT_OFFSET = 2 };
-  uint32_t offset = id ? definition_of(reader->lifter, id)->offset : 0;
-  const uint32_t *words = reader->lifter->parser->words + offset;
-  return slice_of(offset && (words[0] & SpvOpCodeMask) == SpvOpString
-                      ? (const char *)(words + TEXT_OFFSET)
-                      : "");
+  if (!is_string(reader, id))
+    return slice_of("");
+  uint32_t offset = definition_of(reader->lifter, id)->offset;
+  return slice_of((const char *)(reader->lifter->parser->words + offset + TEXT_OFFSET));
 }
 
 // LLVM goes through a name for each node that has it, so its length is limited.
 static DebugRef make_text(const DebugReader *reader, Slice text) {
   enum { LONGEST = 1 << 15 };
+  if (text.length > LONGEST)
+    warn_of_dropped(reader, "the end of a very long string");
   text.length = MIN(text.length, LONGEST);
   return text.length ? LLVMMDStringInContext2(reader->ir->context, text.start, text.length) : NULL;
 }

@@ -74,12 +74,23 @@ static bool move_position(DebugReader *reader, const Description *at) {
   return true;
 }
 
+// llvm-spirv has the opcodes of these two swapped. Only the first names a template after itself.
+static unsigned meant_opcode(DebugReader *reader, const Description *at) {
+  if ((at->opcode != DEBUG(TypeTemplateTemplateParameter) &&
+       at->opcode != DEBUG(TypeTemplateParameterPack)) ||
+      at->operands.count < 2)
+    return at->opcode;
+  return is_string(reader, at->operands.items[1]) ? DEBUG(TypeTemplateTemplateParameter)
+                                                  : DEBUG(TypeTemplateParameterPack);
+}
+
 static void gather(DebugReader *reader, const Instruction *at) {
   enum { SET, NUMBER, OPERANDS };
   Description read = {at->result, at->operands[NUMBER], set_of(reader, at->operands[SET]),
                       (Ids){at->operands + OPERANDS, at->count - OPERANDS}};
   if (read.set == DEBUG_SET_NONE || move_position(reader, &read))
     return;
+  read.opcode = meant_opcode(reader, &read);
   Arena *arena = reader->ir->arena;
   Description *description = arena_copy(arena, &read, sizeof read);
   if (read.opcode == DEBUG(Declare) || read.opcode == DEBUG(Value)) {

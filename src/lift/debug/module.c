@@ -125,8 +125,10 @@ void attach_debug_information(Lifter *lifter) {
   build_nodes(reader);
   bool is_usable = are_all_shallow(reader);
   arena_reset(ir->scratch);
-  if (!is_usable)
+  if (!is_usable) {
+    warn_of_dropped(reader, "everything, since its nodes form too long a chain");
     return;
+  }
   pair_symbols(reader);
   attach_to_code(reader);
   if (!reader->units.count)
@@ -134,6 +136,7 @@ void attach_debug_information(Lifter *lifter) {
   FOR_EACH (unit, &reader->units)
     LLVMAddNamedMetadataOperand(ir->module, "llvm.dbg.cu", LLVMMetadataAsValue(ir->context, *unit));
   if (job_own_message(ir->job, accessor_verify_module(ir->module, NULL))) {
+    warn_of_dropped(reader, "everything, since it fails LLVM's verifier");
     LLVMStripModuleDebugInfo(ir->module);
     return;
   }

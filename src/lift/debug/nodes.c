@@ -275,6 +275,13 @@ static void enlist(Sketch *sketch) {
     PUSH(sketch->reader->ir->arena, list, self->node);
 }
 
+// These are read as parts of other instructions, or repeat what those say.
+static bool is_only_operand(unsigned opcode) {
+  return opcode == DEBUG(InfoNone) || opcode == DEBUG(Operation) || opcode == DEBUG(TypeTemplate) ||
+         opcode == DEBUG(LexicalBlockDiscriminator) || opcode == DEBUG(SourceContinued) ||
+         (opcode >= DEBUG(BuildIdentifier) && opcode <= DEBUG(EntryPoint));
+}
+
 static void build_node(DebugReader *reader, Description *self) {
   if (self->opcode == DEBUG(Expression)) {
     self->kind = NODE_EXPRESSION;
@@ -284,11 +291,15 @@ static void build_node(DebugReader *reader, Description *self) {
   Sketch *sketch = NEW(reader->ir->scratch, Sketch);
   *sketch = (Sketch){reader, self, decode(reader, self)};
   const DebugForm *form = form_of(sketch);
+  if (!form && !is_only_operand(self->opcode))
+    warn_of_dropped(reader, "instructions that LLVM has no node for");
   if (!form || form->kind == NODE_FILE)
     return;
   sketch_common(sketch, form);
-  if (sketchers[form->kind] && !sketchers[form->kind](sketch))
+  if (sketchers[form->kind] && !sketchers[form->kind](sketch)) {
+    warn_of_dropped(reader, "instructions that are malformed or incomplete");
     return;
+  }
   self->kind = form->kind;
   self->node = accessor_make_debug_node(reader->ir->context, &sketch->node);
   enlist(sketch);

@@ -70,11 +70,17 @@ typedef struct DebugReader {
   unsigned depth;
 } DebugReader;
 
+static inline void warn_of_dropped(const DebugReader *reader, const char *what) {
+  ir_warn(reader->ir, "the debug information loses %s", what);
+}
+
 // ---- decode.c ----------------------------------------------------------------------------------
 
 Description *description_of(const DebugReader *reader, uint32_t id);
 Decoded decode(DebugReader *reader, const Description *description);
 uint64_t decode_number(DebugReader *reader, DebugSet set, uint32_t word);
+
+bool is_string(DebugReader *reader, uint32_t id);
 
 // Each returns NULL if the id is no such thing.
 Value integer_constant(DebugReader *reader, uint32_t id);
