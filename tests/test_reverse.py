@@ -296,6 +296,7 @@ class Builtins(unittest.TestCase):
             %r = OpAtomicLoad %uint %out %scope %semantics""" + store("%r")))
         spy = (r"define i32 \1(ptr addrspace(4) %p, i32 %order, i32 %scope) {\n"
                r"%high = shl i32 %order, 8\n%both = or i32 %high, %scope\nret i32 %both\n}")
+        ir = re.sub(r".*atomic_work_item_fence.*", "", ir)
         program = harness.scratch_file("spy.ll", re.sub(r"declare .*?(@\w+)\(.*", spy, ir))
         for scope, semantics, order, opencl_scope in cases:
             given = struct.pack("2I", scope, semantics).ljust(harness.BUFFER_SIZE, b"\0")

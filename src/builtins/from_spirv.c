@@ -396,51 +396,85 @@ static Invoked with_value(Ir *ir, const Invoked *invoked, Operation operation, u
   return other;
 }
 
-static void fence_if(Namer *namer, Value semantics, uint32_t orders) {
-  uint64_t known = orders;
-  constant_number(semantics, &known);
-  Argument operands[] = {{constant_i32(namer->ir, SpvScopeWorkgroup)},
-                         {constant_i32(namer->ir, memory_of_space(SPACE_GENERIC))}};
-  if (known & orders)
-    try_rows(namer, &(Invoked){OP(MemoryBarrier), namer->ir->void_type, .operands = operands, 2},
-             BACK_FOR_CL12);
+// OpenCL 1.2's atomics are relaxed, and reach no further than the device.
+static bool suits_old_atomic(const Invoked *invoked) {
+  const Argument *operands = invoked->operands;
+  Value pointer = operands[ATOMIC_POINTER].value;
+  bool is_local = is_pointer(LLVMTypeOf(pointer)) && address_space(pointer) == SPACE_LOCAL;
+  return is_relaxed(operands[ATOMIC_SEMANTICS].value) &&
+         (invoked->operation != OP(AtomicCompareExchange) ||
+          is_relaxed(operands[ATOMIC_SEMANTICS + 1].value)) &&
+         (is_local || is_within_device(operands[ATOMIC_SCOPE].value));
 }
 
-// OpenCL 1.2's atomics are relaxed, so fences give the order. It has no load or store.
+// OpenCL 1.2 stores by exchanging. It has no load: adding zero would write to read-only memory.
 static Value call_old_atomic(Namer *namer, const Invoked *invoked) {
-  const uint32_t both =
-      SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask;
-  Ir *ir = namer->ir;
   Invoked old = *invoked;
-  if (old.operation == OP(AtomicLoad) && is_integer(old.result))
-    old = with_value(ir, invoked, OP(AtomicIAdd), 0);
-  if (old.operation == OP(AtomicStore) && old.count > ATOMIC_VALUE) {
+  if (old.operation == OP(AtomicStore)) {
     old.operation = OP(AtomicExchange);
     old.result = LLVMTypeOf(old.operands[ATOMIC_VALUE].value);
   }
-  Value result = try_rows(namer, &old, BACK_FOR_CL12);
-  if (!result)
-    return NULL;
-  Value semantics = old.operands[ATOMIC_SEMANTICS].value;
-  fence_if(namer, semantics, both | SpvMemorySemanticsAcquireMask);
-  Block block = LLVMGetInsertBlock(ir->builder);
-  LLVMPositionBuilderBefore(ir->builder, result);
-  fence_if(namer, semantics, both | SpvMemorySemanticsReleaseMask);
-  LLVMPositionBuilderAtEnd(ir->builder, block);
-  return result;
+  return try_rows(namer, &old, BACK_FOR_CL12);
+}
+
+// An atomic builtin orders only the memory that its pointer may reach, so any other that the
+// semantics name needs a fence. `sides` are the orders for which it belongs at this place.
+static void fence_other_memory(Namer *namer, const Invoked *invoked, uint32_t sides) {
+  Ir *ir = namer->ir;
+  Value pointer = invoked->operands[ATOMIC_POINTER].value;
+  Value semantics = invoked->operands[ATOMIC_SEMANTICS].value;
+  if (!is_pointer(LLVMTypeOf(pointer)) || LLVMTypeOf(semantics) != ir->i32)
+    return;
+  uint32_t own = memory_of_space(address_space(pointer));
+  uint32_t others = memory_of_space(SPACE_GENERIC) & ~own;
+  uint64_t known;
+  if (constant_number(semantics, &known))
+    others |= SpvMemorySemanticsImageMemoryMask;
+  else
+    known = UINT32_MAX;
+  sides |= SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask;
+  if (!(known & sides) || !(known & others))
+    return;
+  Argument operands[] = {invoked->operands[ATOMIC_SCOPE], {build_with(ir, LLVMOr, semantics, own)}};
+  try_rows(namer, &(Invoked){OP(MemoryBarrier), ir->void_type, .operands = operands, 2},
+           BACK_ALWAYS);
 }
 
 static Value call_atomic(Namer *namer, const Invoked *invoked) {
   Invoked plain = *invoked;
   if (plain.operation == OP(AtomicCompareExchangeWeak))
     plain.operation = OP(AtomicCompareExchange);
-  Value result = namer->dialect == DIALECT_CL12 ? call_old_atomic(namer, &plain) : NULL;
+  bool is_old = namer->dialect == DIALECT_CL12 && suits_old_atomic(&plain);
+  Value result = is_old ? call_old_atomic(namer, &plain) : NULL;
   if (result)
     return result;
   bool counts_up = plain.operation == OP(AtomicIIncrement);
   if ((counts_up || plain.operation == OP(AtomicIDecrement)) && is_integer(plain.result))
     plain = with_value(namer->ir, invoked, counts_up ? OP(AtomicIAdd) : OP(AtomicISub), 1);
-  return try_rows(namer, &plain, BACK_ALWAYS);
+  if (plain.operation != OP(AtomicLoad))
+    fence_other_memory(namer, &plain, SpvMemorySemanticsReleaseMask);
+  result = try_rows(namer, &plain, BACK_ALWAYS);
+  if (result && plain.operation != OP(AtomicStore) && plain.operation != OP(AtomicFlagClear))
+    fence_other_memory(namer, &plain, SpvMemorySemanticsAcquireMask);
+  return result;
+}
+
+static bool is_atomic(Operation operation) {
+  return (operation >= OP(AtomicLoad) && operation <= OP(AtomicXor)) ||
+         operation == OP(AtomicFlagTestAndSet) || operation == OP(AtomicFlagClear) ||
+         operation == OP(AtomicFAddEXT) || operation == OP(AtomicFMinEXT) ||
+         operation == OP(AtomicFMaxEXT);
+}
+
+// OpenCL 1.2's fences have the work-group's scope, and no flag for images. Both instructions end
+// in a scope and semantics.
+static bool suits_old_fence(const Invoked *invoked) {
+  if (invoked->operation != OP(MemoryBarrier) && invoked->operation != OP(ControlBarrier))
+    return false;
+  uint64_t scope, semantics = 0;
+  constant_number(invoked->operands[invoked->count - 1].value, &semantics);
+  return constant_number(invoked->operands[invoked->count - 2].value, &scope) &&
+         scope == SpvScopeWorkgroup && !(semantics & SpvMemorySemanticsImageMemoryMask);
 }
 
 static Value call_printf(Namer *namer, const Invoked *invoked) {
@@ -470,9 +504,9 @@ Value build_opencl_call(Namer *namer, const Invoked *invoked) {
     return call_printf(namer, invoked);
   if (lacks_group_overload(namer->ir, invoked))
     return call_group_in_pieces(namer, invoked);
-  if (operation >= OP(AtomicLoad) && operation <= OP(AtomicXor))
+  if (is_atomic(operation))
     return call_atomic(namer, invoked);
-  Value result = try_rows(namer, invoked, BACK_FOR_CL12);
+  Value result = suits_old_fence(invoked) ? try_rows(namer, invoked, BACK_FOR_CL12) : NULL;
   result = result ? result : try_rows(namer, invoked, BACK_ALWAYS);
   result = result ? result : call_image_builtin(namer, invoked);
   return result ? result : call_enqueue_builtin(namer, invoked);

@@ -5,6 +5,10 @@
 #include "builtins/callee.h"
 #include "llvm/build.h"
 
+// A call of read_imagei or write_imagei has this attribute if the instruction didn't say that its
+// texels are signed, which leaves that to the image's format.
+#define EITHER_SIGN_ATTRIBUTE "spirv-texels-of-either-sign"
+
 typedef enum { DIALECT_CL12, DIALECT_CL20, DIALECT_SPIRV } Dialect;
 
 // A value, with what its LLVM type no longer tells.

@@ -3,6 +3,7 @@
 #include "builtins/handles.h"
 
 enum { IMAGE, COORDINATE };
+enum { EXTENSION_MASKS = SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask };
 
 typedef struct {
   Namer *namer;
@@ -33,8 +34,7 @@ static bool start_access(Access *access, const Invoked *invoked, size_t mask_at,
       (invoked->count > mask_at && !constant_number(operands[mask_at].value, &access->mask)))
     return false;
   access->extras = operands + MIN(mask_at + 1, invoked->count);
-  allowed |= SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask |
-             SpvImageOperandsNontemporalMask;
+  allowed |= EXTENSION_MASKS | SpvImageOperandsNontemporalMask;
   // Naming the first level is the same as naming none. No operand of a lower bit is allowed.
   if (access->mask & SpvImageOperandsLodMask && !(access->mask & SpvImageOperandsBiasMask) &&
       is_zero(access->extras[0].value)) {
@@ -58,6 +58,12 @@ static bool is_signed_texel(const Access *access) {
   return !(access->mask & SpvImageOperandsZeroExtendMask);
 }
 
+// No builtin takes texels of 64 bits.
+static bool is_plain_texel(const Access *access, Type type) {
+  Type lane = lane_type(type);
+  return (is_integer(lane) || is_float(lane)) && lane_bits(access->namer->ir, lane) <= 32;
+}
+
 // What the builtin reads or writes, for an instruction's texel of this type.
 static Type texel_type(const Access *access, Type given) {
   const Ir *ir = access->namer->ir;
@@ -68,13 +74,21 @@ static Type texel_type(const Access *access, Type given) {
 }
 
 static Value finish_access(Access *access, const char *verb, Type texel, Type result) {
+  Ir *ir = access->namer->ir;
   Type lane = lane_type(texel);
   const char *suffix = is_kind(lane, LLVMHalfTypeKind) ? "h"
                        : is_float(lane)                ? "f"
                        : is_signed_texel(access)       ? "i"
                                                        : "ui";
-  return build_named_call(access->namer, JOIN(access->namer->ir->scratch, verb, "_image", suffix),
-                          result, &access->arguments, EFFECTS_ANY);
+  Value call = build_named_call(access->namer, JOIN(ir->scratch, verb, "_image", suffix), result,
+                                &access->arguments, EFFECTS_ANY);
+  if (is_integer(lane) && !(access->mask & EXTENSION_MASKS))
+    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex,
+                             LLVMCreateStringAttribute(ir->context, EITHER_SIGN_ATTRIBUTE,
+                                                       strlen(EITHER_SIGN_ATTRIBUTE), "", 0));
+  if (access->mask & SpvImageOperandsNontemporalMask)
+    ir_warn(ir, "OpenCL C has no Nontemporal hint for images, so it is dropped");
+  return call;
 }
 
 static bool add_read_options(Access *access) {
@@ -92,7 +106,8 @@ static bool add_read_options(Access *access) {
 }
 
 static Value call_read(Access *access, const Invoked *invoked, uint64_t allowed) {
-  if (!start_access(access, invoked, COORDINATE + 1, allowed) || !add_read_options(access))
+  if (!is_plain_texel(access, invoked->result) ||
+      !start_access(access, invoked, COORDINATE + 1, allowed) || !add_read_options(access))
     return NULL;
   Type texel = texel_type(access, invoked->result);
   return build_reshaped(access->namer->ir, finish_access(access, "read", texel, texel),
@@ -108,7 +123,8 @@ static Value call_write(Access *access, const Invoked *invoked) {
     return NULL;
   Value value = invoked->operands[TEXEL].value;
   Type texel = texel_type(access, LLVMTypeOf(value));
-  if (!add_number(access, value, lane_type(texel), lane_count(texel), is_signed_texel(access)))
+  if (!is_plain_texel(access, LLVMTypeOf(value)) ||
+      !add_number(access, value, lane_type(texel), lane_count(texel), is_signed_texel(access)))
     return NULL;
   return finish_access(access, "write", texel, ir->void_type);
 }

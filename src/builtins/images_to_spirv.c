@@ -1,4 +1,5 @@
 // Image reads, writes and sizes, and samplers.
+#include "builtins/from_spirv.h"
 #include "builtins/handles.h"
 #include "builtins/to_spirv.h"
 
@@ -11,7 +12,9 @@ static Type image_argument_type(const Rewrite *rewrite) {
 
 // Only the builtin's name tells signed texels from unsigned ones. SPIR-V can say so from 1.4 on.
 static uint32_t texel_signedness(const Rewrite *rewrite, Type texel) {
-  if (!is_integer(lane_type(texel)) || rewrite->target->max_version < SPIRV_VERSION(1, 4))
+  if (!is_integer(lane_type(texel)) || rewrite->target->max_version < SPIRV_VERSION(1, 4) ||
+      LLVMGetCallSiteStringAttribute(rewrite->call, LLVMAttributeFunctionIndex,
+                                     EITHER_SIGN_ATTRIBUTE, strlen(EITHER_SIGN_ATTRIBUTE)))
     return 0;
   return slice_contains(slice_of(rewrite->callee->row->name), "imageui")
              ? SpvImageOperandsZeroExtendMask

@@ -104,6 +104,17 @@ Value build_fence_flags(Ir *ir, Value semantics) {
   return build_moved_bits(ir, semantics, false);
 }
 
+bool is_relaxed(Value semantics) {
+  uint64_t bits;
+  return constant_number(semantics, &bits) && !(bits & ORDER_BITS);
+}
+
+bool is_within_device(Value scope) {
+  uint64_t number;
+  return constant_number(scope, &number) && number >= SpvScopeDevice &&
+         number <= SpvScopeInvocation;
+}
+
 uint32_t memory_of_space(unsigned space) {
   return (space == SPACE_LOCAL || space == SPACE_GENERIC ? SpvMemorySemanticsWorkgroupMemoryMask
                                                          : 0) |

@@ -15,6 +15,10 @@ Value build_opencl_order(Ir *ir, Value semantics);
 Value build_fence_semantics(Ir *ir, Value fence_flags);
 Value build_fence_flags(Ir *ir, Value semantics);
 
+// Of SPIR-V's operands. Each is false for a value that isn't constant.
+bool is_relaxed(Value semantics);
+bool is_within_device(Value scope);
+
 // The storage bits of the memory that a pointer into this address space may reach.
 uint32_t memory_of_space(unsigned space);
 

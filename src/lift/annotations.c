@@ -52,14 +52,9 @@ bool annotate_with(Lifter *lifter, Value holder, Slice text) {
 }
 
 void finish_annotations(Lifter *lifter) {
-  Values entries = lifter->global_annotations;
-  if (!entries.count)
-    return;
-  Value array = LLVMConstArray2(LLVMTypeOf(entries.items[0]), entries.items, entries.count);
-  Value table = LLVMAddGlobal(lifter->ir->module, LLVMTypeOf(array), GLOBAL_ANNOTATIONS);
-  LLVMSetInitializer(table, array);
-  LLVMSetLinkage(table, LLVMAppendingLinkage);
-  LLVMSetSection(table, ANNOTATION_SECTION);
+  Value table = add_appending_array(lifter->ir, GLOBAL_ANNOTATIONS, lifter->global_annotations);
+  if (table)
+    LLVMSetSection(table, ANNOTATION_SECTION);
 }
 
 // Only integers and pointers can be annotated; any other value goes through a builtin.

@@ -56,6 +56,10 @@ Value lift_binary(Lifter *lifter) {
   };
   SpvOp opcode = lifter->at->opcode;
   Value left = operations[opcode].is_float ? floats_at(lifter, 0) : integers_at(lifter, 0);
+  // The builder would fold constants, and round to nearest.
+  if (LLVMIsConstant(left) &&
+      find_decoration(lifter, lifter->at->result, SpvDecorationFPRoundingMode))
+    left = LLVMBuildFreeze(lifter->ir->builder, left, "");
   return flagged_binary(lifter, operations[opcode].opcode, left, same_as_first(lifter, left));
 }
 
@@ -175,6 +179,8 @@ Value lift_select(Lifter *lifter) {
          !is_vector(LLVMTypeOf(condition)) ||
              (is_vector(type) && lane_count(type) == lane_count(LLVMTypeOf(condition))),
          "the condition and the operands differ in their lanes");
+  inherit_volatility(lifter, 1);
+  inherit_volatility(lifter, 2);
   return with_fast_math(lifter, LLVMBuildSelect(lifter->ir->builder, condition, if_true,
                                                 typed_at(lifter, 2, type), ""));
 }
@@ -284,6 +290,8 @@ Value lift_hint(Lifter *lifter) {
   if (lifter->at->opcode == SpvOpArithmeticFenceEXT)
     return build_intrinsic(ir, "arithmetic.fence", VALUES(floats_at(lifter, 0)));
   Value value = value_at(lifter, 0), expected = same_as_first(lifter, value);
-  return is_integer(LLVMTypeOf(value)) ? build_intrinsic(ir, "expect", VALUES(value, expected))
-                                       : value;
+  if (is_integer(LLVMTypeOf(value)))
+    return build_intrinsic(ir, "expect", VALUES(value, expected));
+  ir_warn(ir, "LLVM expects only scalars, so the hint OpExpectKHR on a vector is dropped");
+  return value;
 }

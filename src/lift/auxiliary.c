@@ -46,8 +46,10 @@ static void restore_metadata(Lifter *lifter, Value global, uint64_t earlier) {
     const char *text = text_of(lifter, word_at(lifter, i), SpvOpString);
     Definition *definition = definition_of(lifter, word_at(lifter, i));
     if (!text && (definition->kind != DEFINED_VALUE || definition->offset >= lifter->globals_end ||
-                  is_pointer(definition->type->llvm) || is_aggregate(definition->type->llvm)))
+                  is_pointer(definition->type->llvm) || is_aggregate(definition->type->llvm))) {
+      ir_warn(ir, "auxiliary metadata is dropped unless it consists of numbers and strings");
       return;
+    }
     PUSH(ir->scratch, &values, text ? make_string(ir, slice_of(text)) : value_at(lifter, i));
   }
   attach_node(ir, global, name, make_node(ir, values.items, values.count));

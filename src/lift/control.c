@@ -36,7 +36,24 @@ Value lift_label(Lifter *lifter) {
 
 Value lift_phi(Lifter *lifter) {
   PUSH(lifter->ir->scratch, &lifter->frame.phis, lifter->at->offset);
+  for (uint32_t i = 0; i < lifter->at->count; i += 2)
+    inherit_volatility(lifter, i);
   return LLVMBuildPhi(lifter->ir->builder, sized(lifter, result_type(lifter))->llvm, "");
+}
+
+// A pointer that comes along a back edge may prove volatile when its accesses are already built.
+static void make_accesses_volatile(Lifter *lifter) {
+  if (lifter->frame.is_all_volatile)
+    return;
+  lifter->frame.is_all_volatile = true;
+  FOR_EACH_BLOCK (block, lifter->frame.function)
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      if (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction))
+        LLVMSetVolatile(instruction, true);
+      else if (LLVMIsAMemCpyInst(instruction))
+        LLVMSetOperand(instruction, LLVMGetNumArgOperands(instruction) - 1,
+                       constant(lifter->ir->i1, true));
+    }
 }
 
 // LLVM wants a value for each edge, where SPIR-V has one for each predecessor.
@@ -53,6 +70,9 @@ static void finish_phi(Lifter *lifter) {
     if (definition_of(lifter, word_at(lifter, i))->kind != DEFINED_VALUE)
       LLVMPositionBuilderBefore(lifter->ir->builder, terminator);
     Value value = typed_at(lifter, i, LLVMTypeOf(phi));
+    if (definition_of(lifter, word_at(lifter, i))->is_volatile &&
+        !definition_of(lifter, lifter->at->result)->is_volatile)
+      make_accesses_volatile(lifter);
     const Map *repeats = map_get(&lifter->frame.edges, KEY(from)).pointer;
     uint64_t edges = repeats ? map_get(repeats, KEY(LLVMGetInstructionParent(phi))).number : 1;
     spend(lifter, edges / 2);

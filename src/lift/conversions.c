@@ -1,6 +1,15 @@
 #include "lift/lifter.h"
 
-static NameParts conversion_parts(Lifter *lifter, bool from_float, bool to_float) {
+static bool takes_float(SpvOp opcode) {
+  return opcode <= SpvOpConvertFToS || opcode == SpvOpFConvert;
+}
+
+static bool gives_float(SpvOp opcode) {
+  return opcode == SpvOpConvertSToF || opcode == SpvOpConvertUToF || opcode == SpvOpFConvert;
+}
+
+NameParts conversion_parts(Lifter *lifter) {
+  bool from_float = takes_float(lifter->at->opcode), to_float = gives_float(lifter->at->opcode);
   uint32_t id = lifter->at->result;
   const Annotation *rounding = find_decoration(lifter, id, SpvDecorationFPRoundingMode);
   NameParts parts = {.is_rounded = rounding && (from_float || to_float)};
@@ -14,9 +23,7 @@ static NameParts conversion_parts(Lifter *lifter, bool from_float, bool to_float
 Value lift_conversion(Lifter *lifter) {
   Ir *ir = lifter->ir;
   SpvOp opcode = lifter->at->opcode;
-  bool from_float = opcode <= SpvOpConvertFToS || opcode == SpvOpFConvert;
-  bool to_float =
-      opcode == SpvOpConvertSToF || opcode == SpvOpConvertUToF || opcode == SpvOpFConvert;
+  bool from_float = takes_float(opcode), to_float = gives_float(opcode);
   Value source = value_at(lifter, 0);
   Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
   if (!lifter->is_folding && ((from_float && is_narrow_float(type_at(lifter, 0))) ||
@@ -27,8 +34,7 @@ Value lift_conversion(Lifter *lifter) {
              (to_float ? is_float : is_integer)(lane_type(to)) &&
              lane_count(from) == lane_count(to),
          "the conversion doesn't suit its types");
-  Invoked invoked = {opcode, to, conversion_parts(lifter, from_float, to_float),
-                     &(Argument){source}, 1};
+  Invoked invoked = {opcode, to, conversion_parts(lifter), &(Argument){source}, 1};
   bool is_plain = !invoked.parts.is_rounded && !invoked.parts.saturates;
   if (!is_plain)
     return call_operation(lifter, &invoked);

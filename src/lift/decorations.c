@@ -108,6 +108,11 @@ static bool lift_natively(Lifter *lifter, Value holder, const Annotation *decora
          attach_max_error(lifter->ir, holder, decoration->words[1]);
 }
 
+static void warn_of_decoration(Lifter *lifter, const Annotation *decoration) {
+  ir_warn(lifter->ir, "the decoration %s is dropped, since an operand is no constant",
+          spirv_enumerant(KIND_Decoration, decoration->words[0])->name);
+}
+
 // The nodes for what is left, in the module's order. The holder may be NULL.
 static Values lift_list(Lifter *lifter, const Annotation *list, SpvOp opcode, Value holder) {
   Arena *scratch = lifter->ir->scratch;
@@ -118,36 +123,15 @@ static Values lift_list(Lifter *lifter, const Annotation *list, SpvOp opcode, Va
   Values nodes = {0};
   while (pending.count) {
     const Annotation *decoration = POP(&pending);
-    Value node = holder && lift_natively(lifter, holder, decoration)
-                     ? NULL
-                     : decoration_node(lifter, decoration);
+    if (holder && lift_natively(lifter, holder, decoration))
+      continue;
+    Value node = decoration_node(lifter, decoration);
     if (node)
       PUSH(scratch, &nodes, node);
+    else
+      warn_of_decoration(lifter, decoration);
   }
   return nodes;
-}
-
-Value lift_member_decoration(Lifter *lifter) {
-  PUSH(lifter->ir->arena, &lifter->member_decorations, lifter->at->offset);
-  return NULL;
-}
-
-// A member's layout is in its type. What else is said of it goes with its addresses.
-static void index_member_decoration(Lifter *lifter) {
-  enum { STRUCT, MEMBER, DECORATION };
-  Arena *arena = lifter->ir->arena;
-  const Definition *type = definition_of(lifter, word_at(lifter, STRUCT));
-  if (type->kind != DEFINED_TYPE || word_at(lifter, DECORATION) < SpvDecorationUserSemantic)
-    return;
-  MapValue *members = map_place(arena, &lifter->decorated_members, KEY(type->type->llvm));
-  if (!members->pointer)
-    members->pointer = NEW(arena, Map);
-  MapValue *list =
-      map_place(arena, members->pointer, id_key(lifter->parser, word_at(lifter, MEMBER)));
-  Annotation *decoration = NEW(arena, Annotation);
-  *decoration = (Annotation){list->pointer, lifter->at->operands + DECORATION,
-                             lifter->at->count - DECORATION};
-  list->pointer = decoration;
 }
 
 static const Annotation *decorations_of_member(Lifter *lifter, Value address) {
@@ -168,12 +152,26 @@ static bool is_new(const Lifter *lifter, Value result) {
          (LLVMIsAAllocaInst(result) || result == LLVMGetLastInstruction(lifter->frame.block));
 }
 
+// Only a consumer of SPIR-V's own dialect reads a rounding from the metadata.
+static void check_rounding(Lifter *lifter, Value holder) {
+  const Annotation *rounding =
+      find_decoration(lifter, lifter->at->result, SpvDecorationFPRoundingMode);
+  if (!rounding || rounding->words[1] == SpvFPRoundingModeRTE ||
+      has_other_meaning(SpvDecorationFPRoundingMode, lifter->at->opcode))
+    return;
+  if (lifter->options->dialect != DIALECT_SPIRV)
+    refuse(lifter, "OpenCL C rounds arithmetic only to nearest; use --spirv-target-env=SPV-IR");
+  if (!holder)
+    refuse(lifter, "LLVM can't keep the rounding of this instruction");
+}
+
 Value lift_result_decorations(Lifter *lifter, Value result) {
   Ir *ir = lifter->ir;
   SpvOp opcode = lifter->at->opcode;
   if (!lifter->frame.block)
     return result;
   Value holder = is_new(lifter, result) || opcode == SpvOpVariable ? result : NULL;
+  check_rounding(lifter, holder);
   Values nodes = lift_list(lifter, decorations_of(lifter, lifter->at->result), opcode, holder);
   if (holder && lifter->decorated_members.count && LLVMIsAGetElementPtrInst(holder)) {
     Values inherited = lift_list(lifter, decorations_of_member(lifter, holder), opcode, NULL);
@@ -188,6 +186,8 @@ Value lift_result_decorations(Lifter *lifter, Value result) {
         ir, result, type->element && type->element->is_sized ? type->element->llvm : ir->i8);
   if (holder)
     attach_node(ir, holder, DECORATIONS_KEY, make_node_list(ir, nodes));
+  else
+    ir_warn(ir, "the decorations of an instruction that LLVM folds away are dropped");
   return result;
 }
 
@@ -197,10 +197,6 @@ static void decorate_global(Lifter *lifter, Value global, uint32_t id, SpvOp opc
 }
 
 void lift_global_decorations(Lifter *lifter) {
-  FOR_EACH (offset, &lifter->member_decorations) {
-    move_to(lifter, *offset);
-    index_member_decoration(lifter);
-  }
   FOR_EACH (id, &lifter->decorated_variables) {
     decorate_global(lifter, definition_of(lifter, *id)->value, *id, SpvOpVariable);
     arena_reset(lifter->ir->scratch);

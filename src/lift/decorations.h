@@ -12,8 +12,6 @@ Value lift_result_decorations(Lifter *lifter, Value result);
 void lift_global_decorations(Lifter *lifter);
 void lift_function_decorations(Lifter *lifter, Value function, uint32_t id);
 
-Handler lift_member_decoration;
-
 // ---- annotations.c -----------------------------------------------------------------------------
 
 // False unless the holder is a variable or a function.

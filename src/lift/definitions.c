@@ -198,7 +198,7 @@ unsigned checked_alignment(Lifter *lifter, uint64_t alignment) {
 unsigned decorated_alignment(Lifter *lifter, uint32_t id) {
   const Annotation *literal = find_decoration(lifter, id, SpvDecorationAlignment);
   const Annotation *named = literal ? NULL : find_decoration(lifter, id, SpvDecorationAlignmentId);
-  // The constant may come after the variable that it aligns; the type's own alignment then stands.
+  // A function whose address is taken is declared early, perhaps before the constant.
   if (named && definition_of(lifter, named->words[1])->kind)
     return checked_alignment(lifter, number_of(lifter, named->words[1]));
   return literal ? checked_alignment(lifter, literal->words[1]) : 0;

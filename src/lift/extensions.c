@@ -27,6 +27,14 @@ Handler *matrix_handler(Lifter *lifter) {
              : lift_operation;
 }
 
+static void require_default_rounding(Lifter *lifter, const Encoding *to) {
+  const Annotation *rounding =
+      find_decoration(lifter, lifter->at->result, SpvDecorationFPRoundingMode);
+  uint32_t usual = to->opcode == SpvOpTypeFloat ? SpvFPRoundingModeRTE : SpvFPRoundingModeRTZ;
+  if (rounding && rounding->words[1] != usual)
+    refuse(lifter, "no builtin converts between these types with this rounding");
+}
+
 // The translator mangles the narrowest integers as int.
 Value lift_recoding(Lifter *lifter) {
   Ir *ir = lifter->ir;
@@ -44,6 +52,7 @@ Value lift_recoding(Lifter *lifter) {
   if (!recoding.from || !recoding.to || lane_count(from) != lane_count(to) ||
       is_handle(from) != is_handle(to))
     refuse(lifter, "no builtin converts between these types");
+  require_default_rounding(lifter, recoding.to);
   SourceType types[3] = {source_type_of(
       ir, !is_handle(from) && lane_bits(ir, from) < 8 ? shaped_like(from, ir->i32) : from, true)};
   size_t count = MIN(lifter->at->count, COUNT_OF(arguments));
@@ -101,6 +110,8 @@ Value lift_assembly(Lifter *lifter) {
   enum { TYPE, TARGET, STRINGS };
   const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));
   expect(lifter, type->opcode == SpvOpTypeFunction, "assembly must have a function's type");
+  if (find_decoration(lifter, lifter->at->result, SpvDecorationClobberINTEL))
+    refuse(lifter, "what assembly clobbers must be among its constraints, not in a decoration");
   uint32_t at = STRINGS;
   Slice text = instruction_string(lifter->parser, lifter->at, &at);
   Slice constraints = instruction_string(lifter->parser, lifter->at, &at);
@@ -127,8 +138,8 @@ Value lift_assembly_call(Lifter *lifter) {
   Value *arguments = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
   for (uint32_t i = 0; i < type->count; i++)
     arguments[i] = typed_at(lifter, i + 1, type->members[i]->llvm);
-  return LLVMBuildCall2(lifter->ir->builder, type->llvm, assembly->value, arguments,
-                        (unsigned)type->count, "");
+  return build_opaque_call(lifter->ir, type->llvm, assembly->value, arguments,
+                           (unsigned)type->count);
 }
 
 Value lift_masked_access(Lifter *lifter) {

@@ -45,6 +45,8 @@ static void add_pointer_attributes(Lifter *lifter, Value function, unsigned inde
     add_attribute(ir, function, index, ATTRIBUTE_READ_NONE, 0);
   else if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeNoWrite))
     add_attribute(ir, function, index, ATTRIBUTE_READ_ONLY, 0);
+  if (has_parameter_attribute(lifter, id, SpvFunctionParameterAttributeRuntimeAlignedALTERA))
+    ir_warn(ir, "LLVM has no attribute for the hint RuntimeAligned, so it is dropped");
   unsigned alignment = decorated_alignment(lifter, id);
   if (alignment)
     add_attribute(ir, function, index, ATTRIBUTE_ALIGN, alignment);
@@ -66,10 +68,15 @@ static void add_attributes(Lifter *lifter, Value function, unsigned index, uint3
     add_attribute(lifter->ir, function, index, ATTRIBUTE_SIGN_EXTEND, 0);
 }
 
-// Any function may hold a barrier, as far as SPIR-V says. Pure and Const are left out, because
-// producers have been known to swap them.
+// memory(read): two bits for each kind of memory that this LLVM tells apart.
+enum { ONLY_READS = LLVM_VERSION_MAJOR >= 22 ? 0x555 : LLVM_VERSION_MAJOR == 21 ? 0x55 : 0x15 };
+
+// Any function may hold a barrier, as far as SPIR-V says. Producers have been known to swap Pure
+// and Const, so both mean the weaker.
 static void add_function_attributes(const Ir *ir, Value function, uint32_t control) {
   const unsigned index = LLVMAttributeFunctionIndex;
+  if (control & (SpvFunctionControlPureMask | SpvFunctionControlConstMask))
+    add_attribute(ir, function, index, ATTRIBUTE_MEMORY, ONLY_READS);
   add_attribute(ir, function, index, ATTRIBUTE_NO_UNWIND, 0);
   add_attribute(ir, function, index, ATTRIBUTE_CONVERGENT, 0);
   if (control & SpvFunctionControlOptNoneEXTMask)
@@ -144,6 +151,7 @@ void lift_function(Lifter *lifter, uint32_t offset) {
   expect(lifter, !frame->block, "the last block has no terminator");
   frame->end = at->offset;
   finish_phis(lifter);
+  finish_lifetimes(lifter);
   move_to(lifter, offset);
   expect(lifter, !frame->missing_blocks, "the function branches to a block that it doesn't have");
   verify_function(lifter);
@@ -205,6 +213,14 @@ static void apply_passing(Lifter *lifter, Value call, uint32_t index, uint32_t m
   }
 }
 
+Value build_opaque_call(Ir *ir, Type type, Value callee, Value *arguments, unsigned count) {
+  Value call = LLVMBuildCall2(ir->builder, type, callee, arguments, count, "");
+  LLVMAddCallSiteAttribute(
+      call, LLVMAttributeFunctionIndex,
+      LLVMCreateEnumAttribute(ir->context, ir->attribute_kinds[ATTRIBUTE_CONVERGENT], 0));
+  return call;
+}
+
 Value lift_indirect_call(Lifter *lifter) {
   Ir *ir = lifter->ir;
   Value pointer = pointer_at(lifter, 0);
@@ -215,9 +231,8 @@ Value lift_indirect_call(Lifter *lifter) {
     arguments[i] = value_at(lifter, i + 1);
     types[i] = LLVMTypeOf(arguments[i]);
   }
-  Value call =
-      LLVMBuildCall2(ir->builder, LLVMFunctionType(returned_type(lifter), types, count, false),
-                     pointer, arguments, count, "");
+  Value call = build_opaque_call(ir, LLVMFunctionType(returned_type(lifter), types, count, false),
+                                 pointer, arguments, count);
   LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
   for (const Annotation *at = decorations_of(lifter, lifter->at->result); at; at = at->next)
     if (at->words[0] == SpvDecorationArgumentAttributeINTEL)

@@ -1,7 +1,9 @@
 // Which code lifts each instruction, and where the instruction may stand.
+#include "debug/tables.h"
 #include "lift/debug/debug.h"
 #include "lift/decorations.h"
 #include "lift/lifter.h"
+#include "properties/auxiliary.h"
 
 enum { IN_MODULE = 1, BETWEEN_BLOCKS = 2, IN_BLOCK = 4, ANYWHERE = 7, PURE = 8 | IN_BLOCK };
 
@@ -28,6 +30,19 @@ static Value lift_string(Lifter *lifter) {
   return ignore(lifter);
 }
 
+static Value lift_selection_control(Lifter *lifter) {
+  if (word_at(lifter, 1))
+    ir_warn(lifter->ir, "LLVM has no hints like Flatten and DontFlatten, so they are dropped");
+  return NULL;
+}
+
+// A decoration of SPV_INTEL_function_variants says whether its target is in the module at all.
+static Value lift_checked_decoration(Lifter *lifter) {
+  if (word_at(lifter, 1) == SpvDecorationConditionalINTEL)
+    refuse(lifter, "the module has variants; choose one before reading it");
+  return lift_decoration(lifter);
+}
+
 static Value lift_source(Lifter *lifter) {
   lifter->source_offset = lifter->at->offset;
   return NULL;
@@ -39,6 +54,11 @@ static Value lift_import(Lifter *lifter) {
                         slice_index_in(name, "OpenCL.DebugInfo.100 SPIRV.debug DebugInfo") >= 0;
   if (!has_no_meaning && !slice_is(name, "OpenCL.std"))
     refuse(lifter, "the instruction set '%.*s' is not one that kernels use", SLICE_FORMAT(name));
+  if (slice_is(name, AUXILIARY_SET) && !lifter->options->keeps_auxiliary_data)
+    ir_warn(lifter->ir, "the auxiliary data is dropped without --spirv-preserve-auxdata");
+  else if (has_no_meaning && !slice_is(name, AUXILIARY_SET) &&
+           debug_set_named(name) == DEBUG_SET_NONE)
+    ir_warn(lifter->ir, "the instructions of the set '%.*s' are dropped", SLICE_FORMAT(name));
   definition_of(lifter, lifter->at->result)->kind =
       has_no_meaning ? DEFINED_IGNORED_SET : DEFINED_OPENCL_SET;
   return NULL;
@@ -66,10 +86,10 @@ static const Row rows[] = {
     {ONE(MemberName), ignore, IN_MODULE},
     {ONE(MemberDecorate), lift_member_decoration, IN_MODULE},
     {ONE(MemberDecorateString), lift_member_decoration, IN_MODULE},
-    {ONE(GroupMemberDecorate), ignore, IN_MODULE},
+    {ONE(GroupMemberDecorate), lift_group_member_decoration, IN_MODULE},
     {ONE(DecorationGroup), ignore, IN_MODULE},
     {RANGE(AliasDomainDeclINTEL, AliasScopeListDeclINTEL), ignore, IN_MODULE},
-    {ONE(SelectionMerge), ignore, IN_BLOCK},
+    {ONE(SelectionMerge), lift_selection_control, IN_BLOCK},
     {ONE(LoopControlINTEL), lift_loop_control, IN_BLOCK},
     {ONE(Source), lift_source, IN_MODULE},
     {ONE(SourceExtension), remember, IN_MODULE},
@@ -80,9 +100,9 @@ static const Row rows[] = {
     {ONE(ExtInst), lift_extended_instruction, ANYWHERE},
     {ONE(ExtInstWithForwardRefsKHR), lift_extended_instruction, ANYWHERE},
     {ONE(Name), lift_name, IN_MODULE},
-    {ONE(Decorate), lift_decoration, IN_MODULE},
-    {ONE(DecorateId), lift_decoration, IN_MODULE},
-    {ONE(DecorateString), lift_decoration, IN_MODULE},
+    {ONE(Decorate), lift_checked_decoration, IN_MODULE},
+    {ONE(DecorateId), lift_checked_decoration, IN_MODULE},
+    {ONE(DecorateString), lift_checked_decoration, IN_MODULE},
     {ONE(GroupDecorate), lift_group_decoration, IN_MODULE},
     {ONE(TypeForwardPointer), lift_forward_pointer, IN_MODULE},
 

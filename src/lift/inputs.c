@@ -87,9 +87,14 @@ Value input_address(Lifter *lifter, const Definition *variable) {
   return slot;
 }
 
+void inherit_volatility(Lifter *lifter, uint32_t index) {
+  bool is_volatile = definition_of(lifter, word_at(lifter, index))->is_volatile;
+  definition_of(lifter, lifter->at->result)->is_volatile |= is_volatile;
+}
+
 Value derived_pointer(Lifter *lifter, uint32_t base_at, Value pointer) {
   const Definition *base = definition_of(lifter, word_at(lifter, base_at));
-  definition_of(lifter, lifter->at->result)->is_volatile |= base->is_volatile;
+  inherit_volatility(lifter, base_at);
   if (!base->type->is_stand_in || LLVMTypeOf(pointer) != base->type->llvm ||
       result_type(lifter)->opcode != SpvOpTypePointer)
     return pointer;

@@ -49,6 +49,51 @@ static void lift_entry_point(Lifter *lifter, Map *kernels) {
   PUSH(ir->arena, (Values *)same->pointer, kernel);
 }
 
+// The kernels that run as a program is loaded, or as it is unloaded.
+typedef struct {
+  const char *name;
+  Values entries;
+  Map listed;
+} Structors;
+
+// SPIR-V doesn't order them, so all have the default priority.
+static void add_structor(Lifter *lifter, Structors *list, Value kernel) {
+  enum { DEFAULT_PRIORITY = 65535 };
+  Ir *ir = lifter->ir;
+  expect(lifter, !LLVMCountParams(kernel), "an initializer or finalizer can't have parameters");
+  Value fields[] = {constant_i32(ir, DEFAULT_PRIORITY), kernel,
+                    LLVMConstNull(pointer_type(ir, SPACE_PRIVATE))};
+  if (map_add(ir->arena, &list->listed, KEY(kernel)))
+    PUSH(ir->arena, &list->entries,
+         LLVMConstStructInContext(ir->context, fields, COUNT_OF(fields), false));
+}
+
+static void lift_execution_modes(Lifter *lifter, const Map *kernels) {
+  Structors constructors = {"llvm.global_ctors"}, destructors = {"llvm.global_dtors"};
+  bool allows_contraction = true;
+  FOR_EACH (offset, &lifter->execution_modes) {
+    move_to(lifter, *offset);
+    const Values *same = map_get(kernels, id_key(lifter->parser, word_at(lifter, 0))).pointer;
+    expect(lifter, same, "%%%u is not an entry point", word_at(lifter, 0));
+    uint32_t mode = word_at(lifter, 1);
+    if (mode == SpvExecutionModeInitializer || mode == SpvExecutionModeFinalizer) {
+      add_structor(lifter, mode == SpvExecutionModeInitializer ? &constructors : &destructors,
+                   same->items[0]);
+      continue;
+    }
+    spend(lifter, same->count);
+    FOR_EACH (kernel, same)
+      lift_execution_mode(lifter, *kernel);
+    allows_contraction &=
+        mode != SpvExecutionModeContractionOff && mode != SpvExecutionModeFPFastMathDefault;
+  }
+  add_appending_array(lifter->ir, constructors.name, constructors.entries);
+  add_appending_array(lifter->ir, destructors.name, destructors.entries);
+  const char *const contraction = "opencl.enable.FP_CONTRACT";
+  if (allows_contraction && lifter->entry_points.count)
+    LLVMGetOrInsertNamedMetadata(lifter->ir->module, contraction, strlen(contraction));
+}
+
 void lift_entry_points(Lifter *lifter) {
   Map kernels = {0};
   sort_recorded_strings(lifter);
@@ -57,20 +102,7 @@ void lift_entry_points(Lifter *lifter) {
     lift_entry_point(lifter, &kernels);
     arena_reset(lifter->ir->scratch);
   }
-  bool allows_contraction = true;
-  FOR_EACH (offset, &lifter->execution_modes) {
-    move_to(lifter, *offset);
-    const Values *same = map_get(&kernels, id_key(lifter->parser, word_at(lifter, 0))).pointer;
-    expect(lifter, same, "%%%u is not an entry point", word_at(lifter, 0));
-    spend(lifter, same->count);
-    FOR_EACH (kernel, same)
-      lift_execution_mode(lifter, *kernel);
-    allows_contraction &= word_at(lifter, 1) != SpvExecutionModeContractionOff &&
-                          word_at(lifter, 1) != SpvExecutionModeFPFastMathDefault;
-  }
-  const char *const contraction = "opencl.enable.FP_CONTRACT";
-  if (allows_contraction && lifter->entry_points.count)
-    LLVMGetOrInsertNamedMetadata(lifter->ir->module, contraction, strlen(contraction));
+  lift_execution_modes(lifter, &kernels);
 }
 
 // Runtimes look for a kernel's local variables in the kernel itself, so a kernel that does nothing

@@ -16,9 +16,10 @@ typedef struct TypeInfo {
   uint64_t weight;                 // a bound on both its bytes and its scalars
   uint16_t depth;
   bool is_sized;
-  bool is_bulky;    // a null constant of it would take much memory to spell out
-  bool holds_image; // and so has no null
-  bool is_stand_in; // a pointer to the stack, whatever storage class the module gives it
+  bool is_bulky;       // a null constant of it would take much memory to spell out
+  bool holds_image;    // and so has no null
+  bool holds_volatile; // as a member, at any depth
+  bool is_stand_in;    // a pointer to the stack, whatever storage class the module gives it
 } TypeInfo;
 
 typedef enum {
@@ -68,13 +69,15 @@ typedef struct {
   const TypeInfo *type;
   uint32_t start, end; // offsets
   unsigned parameters_seen;
-  Block block;           // NULL between blocks
-  Words phis;            // their offsets
-  Map edges;             // for a block that may have several to one target, how many it has to each
-  Map loops;             // the hints of each header
-  Map samplers;          // of each sampled image
-  Map inputs;            // the stack copy of each whose address is used
-  uint32_t label;        // of the current or last block
+  Block block;      // NULL between blocks
+  Words phis;       // their offsets
+  Map edges;        // for a block that may have several to one target, how many it has to each
+  Map loops;        // the hints of each header
+  Map samplers;     // of each sampled image
+  Map inputs;       // the stack copy of each whose address is used
+  uint32_t label;   // of the current or last block
+  Values lifetimes; // the calls that mark them
+  bool lacks_lifetime_start, is_all_volatile;
   size_t missing_blocks; // that have been branched to, but not reached
 } Frame;
 
@@ -99,9 +102,10 @@ typedef struct {
   Value workbench; // the function in which constant operations are folded
   bool is_folding;
   bool uses_matrices, uses_images, uses_doubles, uses_halves;
-  struct DebugReader *debug;                     // NULL until there is debug information
-  Words decorated_variables, member_decorations; // ids of the first, and offsets of the second
-  Map decorated_members; // for each struct, a map from a member to its Annotation list
+  struct DebugReader *debug; // NULL until there is debug information
+  Words decorated_variables;
+  Map member_decorations; // for each struct's id, its MemberDecoration list
+  Map decorated_members;  // for each struct, a map from a member to its Annotation list
   Map annotation_texts;
   Values global_annotations;
   Frame frame;
@@ -181,12 +185,22 @@ void spend(Lifter *lifter, uint64_t work);
 void pay_for_value(Lifter *lifter, Definition *definition);
 void pay_for_attributes(Lifter *lifter, uint64_t changed, uint64_t parameters);
 
+// ---- layout.c ----------------------------------------------------------------------------------
+
+Handler lift_member_decoration, lift_group_member_decoration;
+
+// Of the type that the current instruction declares. Refuses a layout that isn't LLVM's own.
+void lift_type_decorations(Lifter *lifter, TypeInfo *type);
+
 // ---- inputs.c ----------------------------------------------------------------------------------
 
 // False if the current variable is an ordinary one. The initializer's id may be 0.
 bool define_input(Lifter *lifter, const TypeInfo *pointer, uint32_t initializer);
 Value read_input(Lifter *lifter, const Definition *variable);
 Value input_address(Lifter *lifter, const Definition *variable);
+
+// The current result is volatile if this operand is.
+void inherit_volatility(Lifter *lifter, uint32_t index);
 
 // A handler's result, for a pointer into the same object as the one that an operand names.
 Value derived_pointer(Lifter *lifter, uint32_t base_at, Value pointer);
@@ -217,6 +231,11 @@ Value build_sampler(Lifter *lifter, Value bits, Type type);
 void index_specializations(Lifter *lifter);
 void check_specializations(Lifter *lifter);
 void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined);
+void align_variables(Lifter *lifter);     // once every constant is defined
+void keep_host_variables(Lifter *lifter); // once every global has its name
+
+// One of LLVM's own lists, such as llvm.global_ctors. NULL if it would be empty.
+Value add_appending_array(const Ir *ir, const char *name, Values entries);
 
 Value function_of(Lifter *lifter, uint32_t id);
 void lift_function(Lifter *lifter, uint32_t offset);
@@ -229,6 +248,8 @@ void describe_module(Lifter *lifter);
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which);
 Words parameter_ids(Lifter *lifter, uint32_t function);
 Value build_lifted_call(Lifter *lifter, Value function, const Value *arguments, size_t count);
+// Of a pointer or of assembly, either of which may hold a barrier.
+Value build_opaque_call(Ir *ir, Type type, Value callee, Value *arguments, unsigned count);
 Handler lift_parameter, lift_call, lift_indirect_call;
 
 void finish_phis(Lifter *lifter);
@@ -240,6 +261,7 @@ Value with_fast_math(Lifter *lifter, Value value);
 Handler lift_binary, lift_shift, lift_logical, lift_negation, lift_modulo;
 Handler lift_integer_comparison, lift_float_comparison, lift_float_class, lift_any_or_all;
 Handler lift_select, lift_extended, lift_bit_count, lift_bit_field, lift_scaling, lift_dot;
+NameParts conversion_parts(Lifter *lifter); // of the current instruction
 Handler lift_integer_dot, lift_conversion, lift_pointer_conversion, lift_bitcast, lift_hint;
 
 Handler lift_construct, lift_extract, lift_insert, lift_shuffle, lift_dynamic_lane, lift_copy;
@@ -248,6 +270,7 @@ Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members);
 
 Handler lift_load, lift_store, lift_memory_copy, lift_access_chain, lift_pointer_comparison;
 Handler lift_lifetime, lift_size, lift_stack;
+void finish_lifetimes(Lifter *lifter);
 
 Handler lift_operation, lift_extended_instruction, lift_sampled_image, lift_image;
 Value call_operation(Lifter *lifter, const Invoked *invoked);

@@ -36,8 +36,10 @@ Value lift_loop_control(Lifter *lifter) {
   Values hints = {0};
   for (uint32_t bits = mask; bits; bits &= bits - 1) {
     const SpirvEntry *control = spirv_enumerant(KIND_LoopControl, bits & -bits);
-    if (!control || (control->operands.count && index >= at->count))
+    if (!control || (control->operands.count && index >= at->count)) {
+      ir_warn(ir, "loop controls that are unknown or malformed are dropped");
       break;
+    }
     uint32_t number = control->operands.count ? at->operands[index] : 0;
     index += parameter_words(control, number);
     bool is_overruled =
@@ -46,6 +48,8 @@ Value lift_loop_control(Lifter *lifter) {
     Value hint = is_overruled ? NULL : hint_node(ir, control->value, number);
     if (hint)
       PUSH(ir->scratch, &hints, hint);
+    else if (!is_overruled)
+      ir_warn(ir, "LLVM has no hint for the loop control %s, so it is dropped", control->name);
   }
   if (hints.count)
     map_put(ir->scratch, &lifter->frame.loops, KEY(lifter->frame.block),

@@ -14,6 +14,9 @@ static MemoryOperands memory_operands(Lifter *lifter, uint32_t *index) {
   if (*index >= lifter->at->count)
     return operands;
   operands.mask = word_at(lifter, (*index)++);
+  if (operands.mask &
+      (SpvMemoryAccessMakePointerAvailableMask | SpvMemoryAccessMakePointerVisibleMask))
+    refuse(lifter, "availability and visibility are of Vulkan's memory model, not of a kernel's");
   if (operands.mask & SpvMemoryAccessAlignedMask)
     operands.alignment = checked_alignment(lifter, word_at(lifter, *index));
   for (uint32_t bits = operands.mask; bits; bits &= bits - 1)
@@ -52,8 +55,10 @@ static unsigned implied_alignment(const Ir *ir, Value pointer, Type type) {
   return 1;
 }
 
+// A volatile member makes every access to its struct volatile.
 static bool is_volatile_at(Lifter *lifter, uint32_t index) {
-  return definition_of(lifter, word_at(lifter, index))->is_volatile;
+  const Definition *pointer = definition_of(lifter, word_at(lifter, index));
+  return pointer->is_volatile || (pointer->type->element && pointer->type->element->holds_volatile);
 }
 
 static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) {
@@ -114,6 +119,8 @@ Value lift_memory_copy(Lifter *lifter) {
       source, from.alignment ? from.alignment : implied_alignment(ir, source, type), size);
   bool is_volatile = (to.mask | from.mask) & SpvMemoryAccessVolatileMask ||
                      is_volatile_at(lifter, TARGET) || is_volatile_at(lifter, SOURCE);
+  if ((to.mask | from.mask) & ~(SpvMemoryAccessVolatileMask | SpvMemoryAccessAlignedMask))
+    ir_warn(ir, "a copy of memory loses its hints, such as Nontemporal");
   LLVMSetOperand(copy, VOLATILITY, constant(ir->i1, is_volatile));
   return NULL;
 }
@@ -155,6 +162,7 @@ Value lift_access_chain(Lifter *lifter) {
   }
   Value address = (is_in_bounds ? LLVMBuildInBoundsGEP2 : LLVMBuildGEP2)(ir->builder, source->llvm,
                                                                          base, indexes, count, "");
+  definition_of(lifter, lifter->at->result)->is_volatile |= source->holds_volatile;
   return derived_pointer(lifter, is_untyped, address);
 }
 
@@ -179,16 +187,30 @@ Value lift_lifetime(Lifter *lifter) {
   Value slot = LLVMIsAAllocaInst(pointer_at(lifter, 0));
   uint64_t size = slot ? allocated_size(ir, LLVMGetAllocatedType(slot)) : 0;
   if (!slot || !LLVMIsConstant(operand(slot, 0)) ||
-      (word_at(lifter, 1) && word_at(lifter, 1) < size))
+      (word_at(lifter, 1) && word_at(lifter, 1) < size)) {
+    ir_warn(ir, "lifetime hints are dropped where they aren't about a whole variable");
+    lifter->frame.lacks_lifetime_start |= lifter->at->opcode == SpvOpLifetimeStart;
     return NULL;
+  }
   const char *name =
       lifter->at->opcode == SpvOpLifetimeStart ? "llvm.lifetime.start" : "llvm.lifetime.end";
   Value function = LLVMGetIntrinsicDeclaration(
       ir->module, LLVMLookupIntrinsicID(name, strlen(name)), TYPES(LLVMTypeOf(slot)));
   Value arguments[] = {constant(ir->i64, size), slot};
   unsigned count = LLVMCountParams(function);
-  build_call(ir, function, arguments + COUNT_OF(arguments) - count, count);
+  PUSH(ir->scratch, &lifter->frame.lifetimes,
+       build_call(ir, function, arguments + COUNT_OF(arguments) - count, count));
   return NULL;
+}
+
+// Without one of its starts, a variable would be dead where it is used. A mark of poison is void.
+void finish_lifetimes(Lifter *lifter) {
+  if (!lifter->frame.lacks_lifetime_start)
+    return;
+  FOR_EACH (mark, &lifter->frame.lifetimes) {
+    unsigned last = LLVMGetNumArgOperands(*mark) - 1;
+    LLVMSetOperand(*mark, last, LLVMGetPoison(LLVMTypeOf(operand(*mark, last))));
+  }
 }
 
 // Producers name a pointer, or just its type.

@@ -140,6 +140,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   }
   if (lifter->workbench)
     LLVMDeleteFunction(lifter->workbench);
+  align_variables(lifter);
   parser->at = (Instruction){0};
   check_specializations(lifter);
   verify_globals(lifter);
@@ -163,6 +164,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     merge_into_kernel(*function);
   FOR_EACH (id, &lifter->local_names)
     give_name(lifter, definition_of(lifter, *id)->value, *id);
+  keep_host_variables(lifter);
   describe_module(lifter);
   parser->at = (Instruction){0};
 }

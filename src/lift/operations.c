@@ -57,6 +57,8 @@ static Value call_with_operands(Lifter *lifter, Operation operation, SpirvOperan
                                 uint32_t first) {
   Invoked invoked = {operation, returned_type(lifter), .count = lifter->at->count - first};
   invoked.operands = NEW_ARRAY(lifter->ir->scratch, Argument, invoked.count);
+  if (operation >= OP(ConvertFToU) && operation <= OP(FConvert)) // of cooperative matrices
+    invoked.parts = conversion_parts(lifter);
   SpirvCursor cursor;
   spirv_cursor_start(&cursor, grammar);
   for (uint32_t i = 0; i < invoked.count; i++) {

@@ -164,6 +164,9 @@ void lift_execution_mode(Lifter *lifter, Value kernel) {
     return;
   }
   list_mode(lifter, kernel);
+  if (lifter->options->dialect != DIALECT_SPIRV && changes_results(mode))
+    ir_warn(lifter->ir, "the mode %s holds only for a consumer that reads spirv.ExecutionMode",
+            spirv_enumerant(KIND_ExecutionMode, mode)->name);
   for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT; row++)
     if (row->mode == mode && (!row->width || row->width == word_at(lifter, OPERANDS)) &&
         find_decoration(lifter, word_at(lifter, FUNCTION), SpvDecorationVectorComputeFunctionINTEL))

@@ -68,6 +68,7 @@ static void take_member(Lifter *lifter, TypeInfo *type, const TypeInfo *member, 
       (type->weight += weight) > HEAVIEST_TYPE)
     refuse(lifter, "a type is larger than any device's memory");
   type->holds_image |= member->holds_image;
+  type->holds_volatile |= member->holds_volatile;
   type->depth = MAX(type->depth, member->depth + 1);
   ir_check_depth(lifter->ir, type->depth);
 }
@@ -274,7 +275,9 @@ Value lift_type(Lifter *lifter) {
   if (at->opcode == SpvOpTypePointer || at->opcode == SpvOpTypeUntypedPointerKHR) {
     const TypeInfo *pointee =
         at->opcode == SpvOpTypePointer ? type_of(lifter, word_at(lifter, 1)) : NULL;
-    define_pointer(lifter, at->result, word_at(lifter, 0))->element = pointee;
+    TypeInfo *pointer = define_pointer(lifter, at->result, word_at(lifter, 0));
+    pointer->element = pointee;
+    lift_type_decorations(lifter, pointer);
     return NULL;
   }
   TypeInfo *type = NEW(lifter->ir->arena, TypeInfo);
@@ -285,6 +288,7 @@ Value lift_type(Lifter *lifter) {
   type->is_sized = type->depth || LLVMTypeIsSized(type->llvm);
   if (type->is_sized && !type->depth)
     type->weight = allocated_size(lifter->ir, type->llvm);
+  lift_type_decorations(lifter, type);
   Definition *definition = definition_of(lifter, at->result);
   definition->type = type;
   definition->kind = DEFINED_TYPE;

@@ -1,4 +1,5 @@
 // Variables, and the linkage of variables and functions.
+#include "decorations/decorations.h"
 #include "lift/lifter.h"
 #include "lift/properties.h"
 
@@ -24,10 +25,44 @@ void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined) {
   LLVMSetValueName2(global, name.start, name.length);
   expect(lifter, slice_equals(name_of(global), name), "two symbols are named '%.*s'",
          SLICE_FORMAT(name));
+  // Other modules may import a LinkOnceODR definition, and LLVM discards an unused linkonce_odr.
   if (is_defined && type != SpvLinkageTypeExport)
     LLVMSetLinkage(global, type == SpvLinkageTypeImport        ? LLVMAvailableExternallyLinkage
-                           : type == SpvLinkageTypeLinkOnceODR ? LLVMLinkOnceODRLinkage
+                           : type == SpvLinkageTypeLinkOnceODR ? LLVMWeakODRLinkage
                                                                : LLVMWeakAnyLinkage);
+}
+
+Value add_appending_array(const Ir *ir, const char *name, Values entries) {
+  if (!entries.count)
+    return NULL;
+  Value array = LLVMConstArray2(LLVMTypeOf(entries.items[0]), entries.items, entries.count);
+  Value list = LLVMAddGlobal(ir->module, LLVMTypeOf(array), name);
+  LLVMSetInitializer(list, array);
+  LLVMSetLinkage(list, LLVMAppendingLinkage);
+  return list;
+}
+
+// A bit each for reading and writing. The draft's decoration counts as both.
+static uint32_t host_access(Lifter *lifter, uint32_t id) {
+  const Annotation *access = find_decoration(lifter, id, SpvDecorationHostAccessINTEL);
+  if (access)
+    return access->words[1];
+  return find_decoration(lifter, id, SpvDecorationDraftHostAccessINTEL)
+             ? SpvHostAccessQualifierReadWriteINTEL
+             : SpvHostAccessQualifierNoneINTEL;
+}
+
+// UniformConstant is read-only to kernels alone. Unless a variable there is also decorated
+// Constant, whoever knows its name may fill it.
+static void set_mutability(Lifter *lifter, Value global, uint32_t id) {
+  bool is_read_only = address_space(global) == SPACE_CONSTANT;
+  bool is_constant = find_decoration(lifter, id, SpvDecorationConstant);
+  bool is_named = find_decoration(lifter, id, SpvDecorationLinkageAttributes);
+  LLVMSetGlobalConstant(global, is_read_only || is_constant);
+  LLVMSetExternallyInitialized(global,
+                               LLVMGetInitializer(global) &&
+                                   ((is_read_only && is_named && !is_constant) ||
+                                    host_access(lifter, id) & SpvHostAccessQualifierWriteINTEL));
 }
 
 static Value stack_variable(Lifter *lifter, Type type, Value initializer) {
@@ -53,14 +88,39 @@ static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initial
         space == SPACE_LOCAL || held->holds_image ? LLVMGetUndef(type) : LLVMConstNull(type);
   Value global = LLVMAddGlobalInAddressSpace(lifter->ir->module, type, "", space);
   LLVMSetInitializer(global, initializer);
-  LLVMSetGlobalConstant(global, space == SPACE_CONSTANT ||
-                                    find_decoration(lifter, id, SpvDecorationConstant));
-  LLVMSetAlignment(global, decorated_alignment(lifter, id));
+  set_mutability(lifter, global, id);
   apply_linkage(lifter, global, id, initializer != NULL);
   lift_variable_properties(lifter, global, id);
   if (definition_of(lifter, id)->annotations)
     PUSH(lifter->ir->arena, &lifter->decorated_variables, id);
   return global;
+}
+
+// An AlignmentId may name a constant that comes after the variable.
+void align_variables(Lifter *lifter) {
+  FOR_EACH (id, &lifter->decorated_variables) {
+    const Definition *definition = definition_of(lifter, *id);
+    move_to(lifter, definition->offset);
+    LLVMSetAlignment(definition->value, decorated_alignment(lifter, *id));
+  }
+}
+
+// The optimizer would remove a variable without linkage that only the host reads. LLVM's list of
+// what to keep takes only variables that have names.
+void keep_host_variables(Lifter *lifter) {
+  Ir *ir = lifter->ir;
+  Values kept = {0};
+  FOR_EACH (id, &lifter->decorated_variables) {
+    Value global = definition_of(lifter, *id)->value;
+    if (LLVMGetLinkage(global) != LLVMInternalLinkage || !host_access(lifter, *id))
+      continue;
+    if (!name_of(global).length)
+      LLVMSetValueName2(global, "host_variable", strlen("host_variable"));
+    PUSH(ir->scratch, &kept, LLVMConstPointerCast(global, pointer_type(ir, SPACE_GENERIC)));
+  }
+  Value list = add_appending_array(ir, "llvm.compiler.used", kept);
+  if (list)
+    LLVMSetSection(list, ANNOTATION_SECTION);
 }
 
 // An untyped variable names its type after the storage class.
