@@ -8,13 +8,15 @@ import functools
 import hashlib
 import itertools
 import math
+import multiprocessing
 import random
 import re
 import struct
 import unittest
 from array import array
+from concurrent.futures import ProcessPoolExecutor
 
-from support import harness, opencl
+from support import harness, opencl, runtime_faults
 from support.opencl import Buffer, Image, Local
 
 DARKTABLE = harness.ROOT / ".deps/darktable/usr/share/darktable/kernels"
@@ -52,8 +54,6 @@ HASHCAT_OPTIONS = [f"-I{HASHCAT}", *(f"-D{define}" for define in """
 """.split())]
 WORDS = [b"%d" % number + b"ferry" * number for number in range(32)]  # one to three blocks
 SUFFIXES = [b"", b"!", b"2468", b"over the water" * 5]
-
-device = functools.cache(opencl.Device)
 
 
 @functools.cache
@@ -116,43 +116,68 @@ def gpu_binaries(module):
     return [*folder.glob("*.bin")]
 
 
-@unittest.skipIf(b"__asan_init" in harness.FERRY.read_bytes(), "the time goes to other tools")
+def kernel_fault(device, programs, name, parameters):
+    arguments = [*itertools.starmap(darktable_argument, enumerate(parameters))]
+    ours, theirs = (device.launch(program, name, arguments, [SIDE] * 2, [GROUP_SIDE] * 2)
+                    for program in programs)
+    if theirs == [getattr(argument, "data", b"") for argument in arguments]:
+        return "the kernel writes nothing"
+    return "; ".join(f"{parameter.name}: {fault}"
+                     for parameter, got, expected in zip(parameters, ours, theirs)
+                     if got != expected and (fault := first_difference(got, expected)))
+
+
+def darktable_faults(runtime, modules):
+    device, faults = opencl.Device(runtime), {}
+    for name, module in modules.items():
+        programs = device.build(module), device.build(DARKTABLE / f"{name}.cl", f"-I{DARKTABLE}")
+        for kernel, parameters in opencl.kernels(programs[1]).items():
+            faults[kernel] = kernel_fault(device, programs, kernel, parameters)
+    return faults
+
+
+def hashcat_faults(runtime, module):
+    """Two candidates of three are sought. Each find is a word, a suffix and a digest."""
+    sought = {hashlib.md5(word + suffix).digest(): (left, right)
+              for left, word in enumerate(WORDS)
+              for right, suffix in enumerate(SUFFIXES) if (left + right) % 3}
+    digests = sorted(sought, key=lambda digest: struct.unpack("4x3I", digest))
+    expected = sorted((*sought[digest], index) for index, digest in enumerate(digests))
+    device, faults = opencl.Device(runtime), {}
+    from_source = device.build(HASHCAT_PROGRAM, *HASHCAT_OPTIONS)
+    parameters = opencl.kernels(from_source)["m00000_mxx"]
+    programs = {"source": from_source}
+    try:
+        programs["Ferry"] = device.build(module)
+    except harness.Failure as error:
+        faults["hashcat from Ferry"] = str(error)
+    for route, program in programs.items():
+        outputs = device.launch(program, "m00000_mxx", hashcat_arguments(parameters, digests),
+                                [len(WORDS)], [GROUP_SIDE])
+        named = {parameter.name: output for parameter, output in zip(parameters, outputs)}
+        [count] = struct.unpack_from("I", named["d_return_buf"])
+        finds = sorted(struct.iter_unpack("QI4xI12x", named["plains_buf"][:32 * count]))
+        faults[f"hashcat from {route}"] = "" if finds == expected else f"found {finds}"
+    return faults
+
+
+@unittest.skipIf(harness.is_sanitized(), "the time goes to other tools")
 class Applications(unittest.TestCase):
-    def compare_kernel(self, programs, name, parameters):
-        arguments = [*itertools.starmap(darktable_argument, enumerate(parameters))]
-        ours, theirs = (device().launch(program, name, arguments, [SIDE] * 2, [GROUP_SIDE] * 2)
-                        for program in programs)
-        self.assertTrue(theirs != [getattr(argument, "data", b"") for argument in arguments],
-                        "the kernel writes nothing")
-        for parameter, got, expected in zip(parameters, ours, theirs):
-            if got != expected:
-                self.assertEqual(first_difference(got, expected), "", parameter.name)
+    def check_on_each_runtime(self, find_faults, modules):
+        for runtime in harness.RUNTIMES:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                faults = process.submit(find_faults, runtime, modules).result()
+            for name, fault in faults.items():
+                with self.subTest(name):
+                    self.assertEqual(
+                        runtime_faults.judged(runtime, f"test_applications.py {name}", fault), "")
 
     def test_darktable(self):
-        for name in DARKTABLE_PROGRAMS:
-            programs = (device().build(darktable_module(name)),
-                        device().build(DARKTABLE / f"{name}.cl", f"-I{DARKTABLE}"))
-            for kernel, parameters in opencl.kernels(programs[1]).items():
-                with self.subTest(f"{name}.cl: {kernel}"):
-                    self.compare_kernel(programs, kernel, parameters)
+        self.check_on_each_runtime(darktable_faults,
+                                   {name: darktable_module(name) for name in DARKTABLE_PROGRAMS})
 
     def test_hashcat(self):
-        """Two candidates of three are sought. Each find is a word, a suffix and a digest."""
-        sought = {hashlib.md5(word + suffix).digest(): (left, right)
-                  for left, word in enumerate(WORDS)
-                  for right, suffix in enumerate(SUFFIXES) if (left + right) % 3}
-        digests = sorted(sought, key=lambda digest: struct.unpack("4x3I", digest))
-        expected = sorted((*sought[digest], index) for index, digest in enumerate(digests))
-        from_source = device().build(HASHCAT_PROGRAM, *HASHCAT_OPTIONS)
-        parameters = opencl.kernels(from_source)["m00000_mxx"]
-        for route, program in (("source", from_source),
-                               ("Ferry", device().build(hashcat_module()))):
-            outputs = device().launch(program, "m00000_mxx", hashcat_arguments(parameters, digests),
-                                      [len(WORDS)], [GROUP_SIDE])
-            named = {parameter.name: output for parameter, output in zip(parameters, outputs)}
-            [count] = struct.unpack_from("I", named["d_return_buf"])
-            finds = struct.iter_unpack("QI4xI12x", named["plains_buf"][:32 * count])
-            self.assertEqual(sorted(finds), expected, route)
+        self.check_on_each_runtime(hashcat_faults, hashcat_module())
 
     def test_intels_gpu_compiler_builds_them(self):
         for module in (*map(darktable_module, DARKTABLE_PROGRAMS), hashcat_module()):

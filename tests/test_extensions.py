@@ -134,11 +134,11 @@ class Extensions(unittest.TestCase):
         self.assert_computes(ir, harness.DEFAULT_INPUT[4:8] + struct.pack("I", 7))
 
     def test_long_constants(self):
-        table = "[140000 x i32]"
-        source = module(f"""%place = getelementptr i32, {GLOBAL} @table, i32 139999
-                            %value = load volatile i32, {GLOBAL} %place
+        table = "[140000 x i32]"  # PoCL can't build a writable one this long, even from source
+        source = module(f"""%place = getelementptr i32, ptr addrspace(2) @table, i32 139999
+                            %value = load volatile i32, ptr addrspace(2) %place
                             store i32 %value, {GLOBAL} %out""",
-                        f"@table = internal addrspace(1) global {table} ["
+                        f"@table = internal addrspace(2) constant {table} ["
                         + ", ".join(f"i32 {i % 1001}" for i in range(140000)) + "]")
         spirv = harness.scratch_path("long.spv")  # spirv-val doesn't know where these may stand
         harness.run(harness.FERRY, allowing("INTEL_long_composites"), source, "-o", spirv)

@@ -1,6 +1,7 @@
 """Each kernels/NAME.cl gives the same values through Ferry as when the runtime compiles it.
 
 A line such as `// extras: image2d sampler` asks for further arguments, as run_kernel.c names them.
+One such as `// needs: __opencl_c_pipes` leaves out the runtimes that don't claim a feature.
 """
 
 import re
@@ -8,7 +9,7 @@ import struct
 import unittest
 from pathlib import Path
 
-from support import harness
+from support import harness, runtime_faults
 
 FOLDER = Path(__file__).with_name("kernels")
 KERNELS = sorted(FOLDER.glob("*.cl"))
@@ -18,8 +19,8 @@ SLOT = struct.Struct("32s I 28x")  # as in record.h
 SLOTS_PER_ITEM = 128
 
 
-def extras(kernel):
-    lines = re.findall(r"^// extras: (.*)", kernel.read_text(), re.MULTILINE)
+def stated(kernel, key):
+    lines = re.findall(rf"^// {key}: (.*)", kernel.read_text(), re.MULTILINE)
     return tuple(" ".join(lines).split())
 
 
@@ -31,7 +32,8 @@ def self_contained(kernel):
 
 def job(kernel, program):
     return harness.Job(program, output_size=GLOBAL_SIZE * SLOTS_PER_ITEM * SLOT.size,
-                       global_size=GLOBAL_SIZE, local_size=LOCAL_SIZE, extras=extras(kernel))
+                       global_size=GLOBAL_SIZE, local_size=LOCAL_SIZE,
+                       extras=stated(kernel, "extras"))
 
 
 def difference(got, reference):
@@ -57,6 +59,18 @@ def compare_on(runtime, modules):
     return {key: difference(results[key], results[key[0]]) for key in modules}
 
 
+def compare(modules):
+    """The same, on each runtime that has what the kernel needs."""
+    faults = {}
+    for runtime in harness.judges():
+        suitable = {key: module for key, module in modules.items()
+                    if harness.features(runtime).issuperset(stated(key[0], "needs"))}
+        for key, fault in compare_on(runtime, suitable).items():
+            faults[key] = faults.get(key, "") + runtime_faults.judged(
+                runtime, f"kernels/{key[0].name}", fault)
+    return {key: faults.get(key, "no runtime has what it needs") for key in modules}
+
+
 class Kernels(unittest.TestCase):
     def checked_module(self, kernel, *clang_flags):
         module = harness.translate(harness.compile_opencl(kernel, *clang_flags), harness.RUNNABLE)
@@ -65,22 +79,14 @@ class Kernels(unittest.TestCase):
 
     def test_values(self):
         self.assertTrue(KERNELS)
-        pending = {}
+        modules = {}
         for kernel in KERNELS:
             for level in LEVELS:
                 with self.subTest(f"{kernel.name} {level}"):
-                    pending[kernel, level] = self.checked_module(kernel, level)
-
-        # Runtimes have faults and gaps of their own, so agreement on either is a pass.
-        faults = dict.fromkeys(pending, "")
-        for runtime in harness.RUNTIMES:
-            for key, fault in compare_on(runtime, pending).items():
-                faults[key] += f"\n{runtime}: {fault}"
-                if not fault:
-                    del pending[key]
-        for kernel, level in pending:
+                    modules[kernel, level] = self.checked_module(kernel, level)
+        for (kernel, level), fault in compare(modules).items():
             with self.subTest(f"{kernel.name} {level}"):
-                self.fail(faults[kernel, level])
+                self.assertFalse(fault, fault)
 
     def test_valid_with_32_bit_addresses(self):
         for kernel in KERNELS:

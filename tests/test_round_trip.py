@@ -147,7 +147,8 @@ class Values(unittest.TestCase):
                     again = assembly.round_trip(module, dialect)
                     if again.read_bytes() not in seen:
                         seen.add(again.read_bytes())
-                        jobs[case, dialect], expected[case, dialect] = harness.Job(again), answer
+                        jobs[case, dialect] = test_cases.job(case, again)
+                        expected[case, dialect] = answer
         faults = harness.check_kernels(list(jobs.values()), list(expected.values()))
         for (case, dialect), fault in zip(jobs, faults):
             with self.subTest(f"{case.name} as {dialect}"):
@@ -162,17 +163,9 @@ class Values(unittest.TestCase):
                 with self.subTest(f"{kernel.name} as {dialect}"):
                     pending[kernel, dialect] = assembly.round_trip(modules[level], dialect)
                     self.assertEqual(harness.imports(pending[kernel, dialect]), set())
-
-        # Runtimes have faults and gaps of their own, so agreement on either is a pass.
-        faults = dict.fromkeys(pending, "")
-        for runtime in harness.RUNTIMES:
-            for key, fault in test_kernels.compare_on(runtime, pending).items():
-                faults[key] += f"\n{runtime}: {fault}"
-                if not fault:
-                    del pending[key]
-        for kernel, dialect in pending:
+        for (kernel, dialect), fault in test_kernels.compare(pending).items():
             with self.subTest(f"{kernel.name} as {dialect}"):
-                self.fail(faults[kernel, dialect])
+                self.assertFalse(fault, fault)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 // Kernels enqueued from the device: with captures, local memory and events.
 // extras: device_queue
+// needs: __opencl_c_device_enqueue
 #include "record.h"
 
 kernel void test(global uchar *out, global uchar *in) {

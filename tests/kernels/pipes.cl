@@ -1,5 +1,6 @@
 // Pipes: plain, reserved, and reserved by a whole group. One work-group uses the pipe.
 // extras: pipe
+// needs: __opencl_c_pipes
 #include "record.h"
 
 kernel void test(global uchar *out, global uchar *in, write_only pipe int source,

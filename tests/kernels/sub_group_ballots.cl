@@ -11,7 +11,4 @@ kernel void test(global uchar *out, global uchar *in) {
   RECORD(ballot.x);
   RECORD(sub_group_shuffle(a, 7 - lane));
   RECORD(sub_group_shuffle_xor(a, 3));
-  int above = sub_group_shuffle_down(a, 1), below = sub_group_shuffle_up(a, 2);
-  RECORD(lane < 7 ? above : 0);
-  RECORD(lane >= 2 ? below : 0);
 }

@@ -53,7 +53,8 @@ def prepare(seed: int) -> Program:
 
 
 def _run(modules: dict[Program, Path]) -> list[Verdict]:
-    jobs = [harness.Job(module, output_size=CHECKSUM_SIZE) for module in modules.values()]
+    jobs = [harness.Job(module, output_size=CHECKSUM_SIZE, test=f"random/csmith.py {program.seed}")
+            for program, module in modules.items()]
     faults = harness.check_kernels(jobs, [program.checksum for program in modules])
     return [program.failure(fault) if fault else Verdict(program.seed, Status.PASSED)
             for program, fault in zip(modules, faults)]

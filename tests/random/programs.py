@@ -1,4 +1,4 @@
-"""Checks generated programs: before and after legalization on the host, and on an OpenCL runtime.
+"""Checks generated programs: before and after legalization on the host, and on each OpenCL runtime.
 
 Starting a compiler or a runtime costs more than a program does, so programs go through each tool in
 batches. A batch on which a tool fails is halved until the failure has a seed.
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from generator.builder import host_text
 from generator.compose import Batch, Case, generate
-from support import harness
+from support import harness, runtime_faults
 from verdict import TOOL_ERRORS, Status, Verdict
 
 BATCH_SIZE = 50
@@ -106,6 +106,10 @@ def _on_device(runtime: str, batch: Batch) -> bytes:
                               output_size=batch.output_size)
 
 
+def _suits_device(runtime: str, case: Case) -> bool:
+    return "cl_khr_fp16" in harness.features(runtime) or not re.search(r"\bhalf\b", case.text)
+
+
 def _only_compiled(compile_batch: Callable[[Batch], object], batch: Batch) -> bytes:
     compile_batch(batch)
     return b""
@@ -114,14 +118,16 @@ def _only_compiled(compile_batch: Callable[[Batch], object], batch: Batch) -> by
 @dataclass(frozen=True)
 class Stage:
     compile: Callable[[Batch], object]  # Ferry's part, where no failure is excused
-    attempts: dict[str, Attempt]  # these have faults of their own, so one right answer is enough
+    attempts: dict[str, Attempt]  # one right answer is enough, as the host's compiler has faults
     suits: Callable[[Case], bool] = lambda case: True
+    runtime: str = ""  # whose listed faults are expected
 
 
 STAGES = [
     Stage(_legal_text, {f"legalized, on the host at {level}": partial(_legalized, level)
                         for level in ("-O0", "-O2")}, lambda case: case.suits_host_once_legal),
-    Stage(_spirv, {f"on {runtime}": partial(_on_device, runtime) for runtime in harness.RUNTIMES}),
+    *(Stage(_spirv, {"on the device": partial(_on_device, runtime)},
+            partial(_suits_device, runtime), runtime) for runtime in harness.judges()),
 ]
 
 
@@ -177,9 +183,15 @@ def _stage_faults(stage: Stage, cases: Sequence[Case],
     compiled = outcomes(partial(_only_compiled, stage.compile), cases)
     faults = {case: outcome for case, outcome in compiled.items() if isinstance(outcome, str)}
     runnable = [case for case in cases if case not in faults and isinstance(answers[case], bytes)]
-    for case, fault in _wrong_everywhere(stage, runnable, answers).items():
-        alone = _wrong_everywhere(stage, [case], answers)
-        faults[case] = alone.get(case, f"only beside other programs: {fault}")
+    wrong = _wrong_everywhere(stage, runnable, answers)
+    for case in runnable:
+        if fault := wrong.get(case, ""):
+            alone = _wrong_everywhere(stage, [case], answers)
+            fault = alone.get(case, f"only beside other programs: {fault}")
+        if stage.runtime:
+            fault = runtime_faults.judged(stage.runtime, f"random/programs.py {case.seed}", fault)
+        if fault:
+            faults[case] = fault
     return faults
 
 

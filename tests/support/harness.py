@@ -4,6 +4,7 @@ CTest says where everything is through the FERRY* variables below. Their default
 after one `make test` a file also runs by hand: `PYTHONPATH=tests python3 tests/test_cases.py`.
 """
 
+import functools
 import itertools
 import os
 import re
@@ -13,6 +14,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from . import runtime_faults
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -32,7 +35,7 @@ SPIRV_VAL = SPIRV_TOOLS / "spirv-val"
 SPIRV_DIS = SPIRV_TOOLS / "spirv-dis"
 SPIRV_AS = SPIRV_TOOLS / "spirv-as"
 
-# The folders in which the ICD loader finds each OpenCL runtime, in the order they are tried.
+# The folders in which the ICD loader finds each OpenCL runtime.
 RUNTIMES = {
     "intel": _located("FERRY_INTEL_ICD", ROOT / ".deps/intel-opencl/etc/OpenCL/vendors"),
     "pocl": _located("FERRY_POCL_ICD", ROOT / ".deps/pocl/etc/OpenCL/vendors"),
@@ -114,6 +117,7 @@ class Job:
     global_size: int = 1
     local_size: int = 1
     extras: tuple[str, ...] = ()  # further arguments, as run_kernel.c names them
+    test: str = ""  # as runtime_faults.py would name it
 
     def line(self) -> str:
         fields = (self.program, self.input.hex(), self.output_size, self.global_size,
@@ -128,10 +132,31 @@ class Result:
     error: str = ""  # why the job did not finish; empty if it did
 
 
+@functools.cache
+def is_sanitized() -> bool:
+    return b"__asan_init" in FERRY.read_bytes()
+
+
+def judges() -> list[str]:
+    """The runtimes that must be right. Sanitizers change no output, so the quicker one will do."""
+    return [*RUNTIMES][:1 if is_sanitized() else None]
+
+
+def runtime_environment(runtime: str) -> dict[str, str]:
+    return {**os.environ, "OCL_ICD_VENDORS": str(RUNTIMES[runtime]), "POCL_KERNEL_CACHE": "0",
+            "POCL_CACHE_DIR": str(scratch_path("pocl"))}
+
+
+@functools.cache
+def features(runtime: str) -> set[str]:
+    """The extensions and optional features that the runtime claims."""
+    return set(subprocess.check_output([RUNNER, "--features"], env=runtime_environment(runtime),
+                                       text=True).split())
+
+
 def run_kernels(jobs: Sequence[Job], runtime: str = "intel") -> list[Result]:
     """Runs the jobs in one process. One that fails or crashes costs only a new process."""
-    environment = {**os.environ, "OCL_ICD_VENDORS": str(RUNTIMES[runtime]),
-                   "POCL_KERNEL_CACHE": "0", "POCL_CACHE_DIR": str(scratch_path("pocl"))}
+    environment = runtime_environment(runtime)
     results: list[Result] = []
     while len(results) < len(jobs):
         done = subprocess.run([RUNNER], input="".join(job.line() for job in jobs[len(results):]),
@@ -145,12 +170,17 @@ def run_kernels(jobs: Sequence[Job], runtime: str = "intel") -> list[Result]:
     return results
 
 
-def run_kernel(module: Path, runtime: str = "intel", **options: Any) -> bytes:
-    """The output of one job, whose other fields are `options`."""
-    [result] = run_kernels([Job(module, **options)], runtime)
-    if result.error:
-        raise Failure(f"{module} on {runtime}: {result.error}")
-    return result.output
+def run_kernel(module: Path, runtime: str | None = None, **options: Any) -> bytes:
+    """The output of one job, whose other fields are `options`. Unless a runtime is named, all must
+    give the same.
+    """
+    results = {name: run_kernels([Job(module, **options)], name)[0]
+               for name in ([runtime] if runtime else judges())}
+    [first, *_] = results.values()
+    for name, result in results.items():
+        if fault := difference(result, first):
+            raise Failure(f"{module} on {name}: {fault}")
+    return first.output
 
 
 def difference(got: Result, expected: Result) -> str:
@@ -167,19 +197,13 @@ def difference(got: Result, expected: Result) -> str:
 
 
 def check_kernels(jobs: Sequence[Job], expected: Sequence[bytes]) -> list[str]:
-    """For each job, what is wrong with its output; empty if nothing is.
-
-    Runtimes have faults of their own, so the right answer from either is a pass.
-    """
-    faults: dict[int, str] = dict.fromkeys(range(len(jobs)), "")
-    for runtime in RUNTIMES:
-        pending = list(faults)
-        for index, result in zip(pending, run_kernels([jobs[i] for i in pending], runtime)):
-            if fault := difference(result, Result(expected[index])):
-                faults[index] += f"{runtime}: {fault}\n"
-            else:
-                del faults[index]
-    return [faults.get(index, "") for index in range(len(jobs))]
+    """For each job, what is wrong with its output on any runtime; empty if nothing is."""
+    faults = [""] * len(jobs)
+    for runtime in judges():
+        for index, result in enumerate(run_kernels(jobs, runtime)):
+            faults[index] += runtime_faults.judged(runtime, jobs[index].test,
+                                                   difference(result, Result(expected[index])))
+    return faults
 
 
 # ---- Running on the host -------------------------------------------------------------------------

@@ -1,4 +1,4 @@
-"""Launching any kernel on Intel's OpenCL runtime, for programs that have no `test(out, in)`."""
+"""Launching any kernel on an OpenCL runtime, for programs that have no `test(out, in)`."""
 
 import ctypes
 import functools
@@ -49,7 +49,6 @@ Argument = Buffer | Image | Local | bytes
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    os.environ["OCL_ICD_VENDORS"] = str(harness.RUNTIMES["intel"])
     return ctypes.CDLL("libOpenCL.so.1")
 
 
@@ -88,7 +87,10 @@ def _sizes(*sizes: int) -> Any:
 
 
 class Device:
-    def __init__(self) -> None:
+    """A process can open only one runtime, since the loader reads its environment once."""
+
+    def __init__(self, runtime: str) -> None:
+        os.environ.update(harness.runtime_environment(runtime))
         platform, self.id = c_void_p(), c_void_p()
         _call("clGetPlatformIDs", 1, byref(platform), None)
         _call("clGetDeviceIDs", platform, ANY_DEVICE, 1, byref(self.id), None)

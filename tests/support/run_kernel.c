@@ -5,7 +5,8 @@
 //
 // PROGRAM is SPIR-V, or OpenCL C if its name ends in ".cl". Each EXTRA names a row of `extras`.
 // A job prints whatever its kernel prints, then "\nresult: OUTPUT_HEX\n". The first failure ends
-// the process.
+// the process. With the argument "--features" it lists the device's extensions and optional
+// features instead.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <stdio.h>
@@ -239,8 +240,21 @@ static void run_job(const Device *on, char *line) {
   free(output);
 }
 
-int main(void) {
+static void print_names(const Device *on, cl_device_info list) {
+  static cl_name_version names[512];
+  size_t size;
+  check(clGetDeviceInfo(on->device, list, sizeof names, names, &size), "listing features");
+  for (size_t i = 0; i < size / sizeof *names; i++)
+    puts(names[i].name);
+}
+
+int main(int argument_count, char **arguments) {
   Device on = open_device();
+  if (argument_count == 2 && strcmp(arguments[1], "--features") == 0) {
+    print_names(&on, CL_DEVICE_EXTENSIONS_WITH_VERSION);
+    print_names(&on, CL_DEVICE_OPENCL_C_FEATURES);
+    return EXIT_SUCCESS;
+  }
   char *line = NULL;
   for (size_t capacity = 0; getline(&line, &capacity, stdin) > 0;) {
     alarm(SECONDS_PER_JOB); // a wrongly translated loop may never end
