@@ -153,7 +153,8 @@ class Steps:
 
     def copy(self) -> None:
         program, place = self.program, self.span()
-        origin = place and self.place(program.memory, place[2])
+        origin = place and self.place([place[0]] if program.chance(0.3) else program.memory,
+                                      place[2])
         if not place or not origin:
             return
         target, source = self.addresses.to(*place), self.addresses.to(*origin)

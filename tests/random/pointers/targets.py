@@ -169,9 +169,9 @@ class Shader(Program):
         """Its last member may hold three lanes, and then only clang's own addresses are used."""
         fields = [self.row_member(self.rng.randrange(3)) for _ in range(self.rng.randint(1, 2))]
         three = self.rng.choice(layouts.WORDS).with_lanes(3)
-        item: AnyType = self.rng.choice([three, Struct((INT.with_lanes(4), three), True)])
-        padded = Struct((three, Padding(BYTE, 4)), True) if item == three else item
-        last = Struct((Array(padded, 2), three), True) if item == three else Array(item, 3)
+        item: AnyType = three if self.chance(0.5) else Struct((INT.with_lanes(4), three), True)
+        padded: AnyType = Struct((three, Padding(BYTE, 4)), True) if item == three else item
+        last: AnyType = Struct((Array(padded, 2), three), True) if item == three else Array(item, 3)
         has_three = self.chance(0.4)
         content = padded_struct(fields + [last] * has_three)
         binding, data = self.provide(Kind.UNIFORM, room(content))
