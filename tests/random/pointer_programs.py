@@ -10,6 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from pointers.layouts import FALSE, Bytes
+from pointers.program import Trait
 from pointers.steps import generate
 from pointers.targets import Kernel, Kernels, Shader
 from support import harness
@@ -19,6 +20,17 @@ from vulkan import device
 KERNELS_PER_MODULE = 40
 SHADERS_PER_RUN = 50
 DISPUTED = "right on"  # how a verdict starts if only some runtimes are wrong
+
+# A runtime is excused if the program has the trait, the complaint matches and another is right.
+RUNTIME_FAULTS = {
+    # It takes a pointer that is made from an integer to lead to no local variable, in OpenCL C too.
+    "intel": (Trait.LOCAL_POINTER_FROM_INTEGER, r"^byte \d+ is"),
+    # Its inliner crashes if a function other than the kernel passes a local variable to a builtin.
+    "pocl": (Trait.LOCAL_ATOMIC, r"exit -\d+"),
+}
+# What a runtime always gets wrong, so it isn't asked. On PoCL an initializer holds a wrong address
+# for a global variable, in OpenCL C too.
+BEYOND = {"pocl": Trait.GLOBAL_ADDRESS_IN_INITIALIZER}
 
 Group = tuple[Kernel, ...]
 Faults = dict[Kernel, str]
@@ -80,13 +92,20 @@ def _blame(attempt: Callable[[Group], Faults], group: Group) -> Faults:
             or {group[0]: f"only beside seeds {[each.seed for each in group[1:]]}: {complaint}"})
 
 
+def _is_excused(kernel: Kernel, runtime: str, fault: str) -> bool:
+    trait, complaint = RUNTIME_FAULTS.get(runtime, (None, ""))
+    return trait in kernel.traits and bool(re.search(complaint, fault))
+
+
 def _kernel_verdict(kernel: Kernel, faults: dict[str, Faults]) -> Verdict:
     wrong = {where: found[kernel] for where, found in faults.items() if kernel in found}
+    right = [where for where in faults if where not in (*wrong, "ferry") and "ferry" not in wrong
+             and BEYOND.get(where) not in kernel.traits]
     if not wrong:
-        return Verdict(kernel.seed, Status.PASSED)
-    right = [] if "ferry" in wrong else sorted(faults.keys() - wrong.keys() - {"ferry"})
+        return Verdict(kernel.seed, Status.PASSED if right else Status.SKIPPED)
+    is_excused = {*right} - {"host"} and all(_is_excused(kernel, *each) for each in wrong.items())
     module = Kernels([kernel])
-    return Verdict(kernel.seed, Status.FAILED,
+    return Verdict(kernel.seed, Status.PASSED if is_excused else Status.FAILED,
                    "\n".join([*(f"{DISPUTED} {where}" for where in right),
                               *(f"{where}: {fault}" for where, fault in wrong.items())]),
                    {"program.ll": module.text.encode(), "input.bin": module.input,
@@ -99,7 +118,9 @@ def check_kernels(seeds: Sequence[int],
     kernels = tuple(generate(Kernel(seed)) for seed in seeds)
     faults = {"ferry": _blame(_translated, kernels)}
     valid = tuple(kernel for kernel in kernels if kernel not in faults["ferry"])
-    faults |= {where: _blame(partial(_run, where), valid) for where in runtimes}
+    for where in runtimes:
+        faults[where] = _blame(partial(_run, where), tuple(
+            kernel for kernel in valid if BEYOND.get(where) not in kernel.traits))
     return [_kernel_verdict(kernel, faults) for kernel in kernels]
 
 
@@ -140,7 +161,7 @@ def judge_shaders(shaders: Sequence[Shader]) -> list[Verdict]:
     faults: dict[Shader, str] = {}
     for shader in shaders:
         try:
-            modules[shader] = device.translate(shader.text())
+            modules[shader] = device.translate(shader.text(), vulkan=shader.vulkan)
         except TOOL_ERRORS as error:
             faults[shader] = str(error)
             continue

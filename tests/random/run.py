@@ -83,7 +83,7 @@ def main() -> int:
     seeds = range(arguments.first, arguments.first + arguments.count)
     os.environ["LLVM_DISABLE_SYMBOLIZATION"] = "1"  # it takes seconds each time that clang crashes
     counts: Counter[Status] = Counter()
-    disputed: list[int] = []
+    disputed: list[Verdict] = []
     start = time.monotonic()
     # A process for each group, so that scratch files go when the group is done.
     with multiprocessing.get_context("spawn").Pool(arguments.jobs, maxtasksperchild=1) as pool:
@@ -92,13 +92,15 @@ def main() -> int:
                 counts[verdict.status] += 1
                 report(verdict, arguments.keep)
                 if verdict.detail.startswith(pointer_programs.DISPUTED):
-                    disputed.append(verdict.seed)
+                    disputed.append(verdict)
         pool.close()
         pool.join()
     print(", ".join(f"{counts[status]} {status.value}" for status in Status),
           f"in {time.monotonic() - start:.0f} s")
-    if disputed:
-        print("failed on only some runtimes:", *sorted(disputed))
+    for status, title in ((Status.PASSED, "passed but for a runtime's known fault:"),
+                          (Status.FAILED, "failed on only some runtimes:")):
+        if listed := sorted(verdict.seed for verdict in disputed if verdict.status is status):
+            print(title, *listed)
     return 1 if counts[Status.FAILED] or not counts[Status.PASSED] else 0
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from generator.types import BYTE, INT, AnyType, Array, Struct, Type, pointer
 
 from .layouts import Padding, members, room
-from .program import Pointer, Program, Variable
+from .program import WORKGROUP, Pointer, Program, Trait, Variable
 
 Index = tuple[str, int]  # an operand of getelementptr, and the bytes that it moves by
 
@@ -19,7 +19,7 @@ class Addresses:
             self.selected, self.selected, self.merged, self.swapped, self.advanced, self.stored,
             self.generic, self.returned]
         if program.HAS_ADDRESSES:
-            self.detours += [self.numbered, self.returned, self.laned]
+            self.detours += [self.numbered, self.returned, self.laned, self.tabled]
 
     def to(self, variable: Variable, offset: int, kind: AnyType | None = None,
            is_plain: bool = False) -> Pointer:
@@ -256,11 +256,29 @@ class Addresses:
 
     def numbered(self, source: Pointer) -> Pointer:
         program = self.program
+        if source.variable.space == WORKGROUP:
+            program.traits.add(Trait.LOCAL_POINTER_FROM_INTEGER)
         start = self.moved(source, program.rng.randrange(len(source.variable.data)))
         number = program.value(f"ptrtoint {start} to i64")
         distance = program.secret(source.offset - start.offset, 64)
         total = program.value(f"add i64 {number}, {distance}")
         return replace(source, name=program.value(f"inttoptr i64 {total} to {source.type}"))
+
+    def tabled(self, source: Pointer) -> Pointer:
+        """From the initializer of a table, if the address is a constant."""
+        program, variable = self.program, source.variable
+        if not variable.start.startswith("@") or variable.space == WORKGROUP:
+            return source
+        if variable.space not in program.UNCASTABLE:  # constant memory
+            program.traits.add(Trait.GLOBAL_ADDRESS_IN_INITIALIZER)
+        kind, name = pointer(variable.space), program.global_name()
+        space, index = program.rng.randint(1, 2), self.index(1, 0)[0]
+        program.definitions.append(
+            f"{name} = internal addrspace({space}) constant [2 x {kind}] [{kind} {variable.start}, "
+            f"{kind} getelementptr (i8, {kind} {variable.start}, i64 {source.offset})]")
+        slot = program.value(f"getelementptr {kind}, {pointer(space)} {name}, {index}")
+        return replace(source, space=variable.space,
+                       name=program.value(f"load {kind}, {pointer(space)} {slot}"))
 
     def laned(self, source: Pointer) -> Pointer:
         """Through a getelementptr that makes a vector of pointers."""

@@ -6,6 +6,7 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 
 from generator.types import BOOL, AnyType, Array, Type, pointer
@@ -13,6 +14,16 @@ from vulkan.shader_text import ShaderText
 
 from . import layouts
 from .layouts import Bytes, Part, alignment, extent, room
+
+WORKGROUP = 3  # the address space, in kernels and in shaders
+
+
+class Trait(Enum):
+    """What a program does that some runtime is known to get wrong."""
+
+    LOCAL_POINTER_FROM_INTEGER = auto()
+    LOCAL_ATOMIC = auto()
+    GLOBAL_ADDRESS_IN_INITIALIZER = auto()
 
 
 @dataclass(eq=False)
@@ -81,6 +92,7 @@ class Program(ShaderText, ABC):
         self.grain = 4 if only_words else 1  # divides every offset, stride and length
         self.punning = self.rng.choice([0, 0.15, 0.7])  # how often declared types are ignored
         self.disguising = self.rng.choice([0, 0.2, 0.5])  # how often a pointer takes a detour
+        self.traits: set[Trait] = set()
         self.block = "%entry"
         self.allocas: list[str] = []
         self.definitions: list[str] = []
@@ -239,4 +251,4 @@ class Program(ShaderText, ABC):
         return variable
 
     def in_workgroup(self) -> None:
-        self.in_module(3, is_set=self.chance(0.5))
+        self.in_module(WORKGROUP, is_set=self.chance(0.5))

@@ -10,7 +10,7 @@ from generator.types import BYTE, LONG, AnyType, Array, Type, integer, layout, p
 from . import layouts
 from .addresses import Addresses
 from .layouts import Bytes, as_value, extent, room
-from .program import Pointer, Program, Variable
+from .program import WORKGROUP, Pointer, Program, Trait, Variable
 
 STEPS = 6
 MOST_REPORTS = 3  # of one aggregate's members, and of one variable's parts in the end
@@ -190,6 +190,8 @@ class Steps:
         place = self.place([each for each in self.writable if each.takes_atomics], kind, suits)
         if not place:
             return
+        if place[0].space == WORKGROUP:
+            program.traits.add(Trait.LOCAL_ATOMIC)
         address = self.addresses.to(*place)
         name = rng.choice([*UPDATES, "cmpxchg", "load", "store"])
         before = address.read(size)

@@ -100,6 +100,7 @@ class Shader(Program):
     def __init__(self, seed: int) -> None:
         super().__init__(seed, only_words=seed % 4 == 3)
         self.resources: list[tuple[Input, Bytes]] = []  # with what each holds at present
+        self.vulkan = "1.1" if seed % 5 == 4 else "1.3"
         self.output = self.value(bind(HANDLE, 1))
         # Atomics on one variable of workgroup memory must all be words, or all be wider.
         self.widths = (32,) if self.only_words else self.rng.choice([(32,), (8, 16, 32), (64,)])
@@ -200,7 +201,8 @@ class Shader(Program):
 
     def text(self) -> str:
         return (f'target datalayout = "{DATA_LAYOUT}0"\n'  # globals are in address space 10
-                + shader(self.body(), "\n".join(self.definitions)))
+                + shader(self.body(), "\n".join(self.definitions),
+                         triple=f"spirv-unknown-vulkan{self.vulkan}-compute"))
 
     def inputs(self) -> list[Input]:
         return [Input(bytes(self.input)), Input(bytes(self.output_size + 4), 1),
