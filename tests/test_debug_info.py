@@ -218,6 +218,17 @@ class Programs(unittest.TestCase):
                                                   debug_set, harness.RUNNABLE))
                             for level in ("-O0", "-O2") for debug_set in SETS], expected)
 
+    def test_runtimes_read_an_array_of_variable_length(self):
+        types = (INTEGER.format(32).replace("!6", "!7")
+                 + '\n!8 = !DILocalVariable(name: "length", scope: !3, type: !7)'
+                 + "\n!6 = !DICompositeType(tag: DW_TAG_array_type, baseType: !7, "
+                   "elements: !{!DISubrange(count: !8)})")
+        source = small_module(value("i32 5") + "store i8 1, ptr addrspace(1) %p, !dbg !5", types)
+        source.write_text(source.read_text().replace("i32 %x", "ptr addrspace(1) %x"))
+        modules = [translate(source, debug_set, harness.RUNNABLE) for debug_set in SETS]
+        self.check_on_both([harness.Job(module, output_size=1) for module in modules], b"\1")
+        self.assertRegex(lift(modules[-1]), r"DISubrange\(count: !\d+")
+
     def test_what_the_runtimes_cannot_read_still_comes_back(self):
         for debug_set in SETS:
             text = lift(translate(constructs("-O0", "-g"), debug_set))

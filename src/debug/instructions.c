@@ -171,6 +171,7 @@ static const char *const note_names[DI_FIELD_COUNT] = {
     [DI_SCOPE] = "ferry.scope",
     [DI_TYPE] = "ferry.type",
     [DI_ENTITY] = "ferry.entity",
+    [DI_COUNT] = "ferry.count",
     [DI_LOCATION] = "ferry.location",
     [DI_ELEMENTS] = "ferry.elements",
     [DI_PARAMETERS] = "ferry.parameters",

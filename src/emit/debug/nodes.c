@@ -158,6 +158,14 @@ static Id link_operand(const Draft *draft, DebugField field) {
                      draft->node.kind == NODE_IMPORT ? link_id(writer, link)
                                                      : valid_type(writer, link));
     break;
+  case DI_COUNT:
+    id = link_id(writer, link);
+    // llvm-spirv takes any array's count for a constant, and crashes on a variable.
+    if (id && draft->node.kind == NODE_SUBRANGE && !accessor_debug_constant(link)) {
+      note_links(writer, draft->entry->id, field, &id, 1);
+      id = 0;
+    }
+    break;
   default:
     id = link_id(writer, link);
   }
