@@ -15,8 +15,13 @@ from pathlib import Path
 from support import harness
 
 _DRAFTS = json.loads((harness.ROOT / "src/spirv/extra.grammar.json").read_text())
-DRAFT_CAPABILITIES = "|".join(str(it["value"]) for kind in _DRAFTS["operand_kinds"]
-                              if kind["kind"] == "Capability" for it in kind["enumerants"])
+
+
+def _draft_values(kind: str) -> str:
+    """A pattern for the numbers that only draft extensions give to operands of this kind."""
+    return "|".join(str(int(str(it["value"]), 0)) for each in _DRAFTS["operand_kinds"]
+                    if each["kind"] == kind for it in each["enumerants"])
+
 
 # What SPIRV-Tools 2026.4 refuses wrongly, or can't know: its complaint, and what the flags or the
 # module must then contain. It stops at its first complaint, so one of these can hide a finding.
@@ -28,7 +33,11 @@ EXCUSES = [
     (r"OpDecorate .* no more operands after 3 words, but stated word count is 5", r"!loop_fuse"),
     (r"Invalid decoration operand: 6409$", r"\+SPV_INTEL_function_pointers"),
     # Nor has it the draft extensions.
-    (rf"Invalid capability operand: ({DRAFT_CAPABILITIES})$", r"--spirv-ext=\+"),
+    (rf"Invalid capability operand: ({_draft_values('Capability')})$", r"--spirv-ext=\+"),
+    (rf"accumulate operands .* component ({_draft_values('MatrixMultiplyAccumulateOperands')})$",
+     r"MatrixMultiplyAccumulateINTEL"),
+    (rf"cooperative matrix operands .* component ({_draft_values('CooperativeMatrixOperands')})$",
+     r"CooperativeMatrix"),
     # It judges the 200 set by the rules of the 100 set.
     (r"DebugTypeArray: Component Count must be|DebugInlinedAt: expected operand Scope",
      r"=nonsemantic-shader-200"),
