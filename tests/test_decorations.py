@@ -75,7 +75,7 @@ class Metadata(Case):
     def test_what_would_be_invalid_is_dropped(self):
         ir = source("%a = alloca i32, align 8, !spirv.Decorations !{!{i32 44, i32 2}}\n"
                     "%q = getelementptr i32, ptr %a, i32 %n, !spirv.Decorations "
-                    "!{!{i32 19}, !{i32 33, i32 1}, !{i32 99999}}")
+                    "!{!{i32 19}, !{i32 33, i32 1}}")
         self.check(ir, [])
         self.assertEqual(re.findall(r"Alignment (\d+)", harness.disassemble(harness.translate(ir))),
                          ["8"])

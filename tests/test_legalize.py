@@ -309,7 +309,8 @@ class Interfaces(LegalizeTest):
         for text, pattern in [
             (f"@ring = addrspace(1) global {GLOBAL} @ring", "leads back.*@ring"),
             ("define spir_kernel void @0() { ret void }", "needs a name"),
-            (kernel("call void %callee()", ", ptr %callee"), "in function 'test'.*indirect call"),
+            (kernel(f"%callee = load ptr, {GLOBAL} %out\ncall void %callee()"),
+             "in function 'test'.*indirect call"),
             (kernel(f"atomicrmw add {GLOBAL} %out, i16 1 seq_cst, align 1"), "aligned.*atomicrmw"),
             (kernel("call i32 @llvm.fptosi.sat(<2 x float> poison)"), "these types.*fptosi"),
             (kernel(f"call void @__spirv_Store({GLOBAL} %out)")

@@ -37,9 +37,9 @@ def kernel(body, parameters="ptr addrspace(1) %p"):
 
 
 def binary(operation, type_name):
-    return kernel(f"%a = load {type_name}, ptr addrspace(1) %p\n"
+    return kernel(f"%a = load {type_name}, ptr addrspace(1) %p, align 32\n"
                   f"%b = {operation} {type_name} %a, %a\n"
-                  f"store {type_name} %b, ptr addrspace(1) %p")
+                  f"store {type_name} %b, ptr addrspace(1) %p, align 32")
 
 
 def version(text):
@@ -169,7 +169,7 @@ class Instructions(unittest.TestCase):
         text = listing(kernel("%slot = alloca i32, align 32\n"
                               "%a = load volatile i32, ptr addrspace(1) %p, align 2\n"
                               "store i32 %a, ptr %slot, align 16"))
-        self.assertRegex(text, r"OpLoad .* Volatile\|Aligned 2\n")
+        self.assertRegex(text, r"OpCopyMemorySized .* Volatile\|Aligned 2\n")
         self.assertRegex(text, r"OpStore .* Aligned 16\n")
         self.assertIn("Alignment 32", decorations(text, result_of(text, "OpVariable")))
 

@@ -205,9 +205,15 @@ class Properties(unittest.TestCase):
             '!ip_interface !{!"streaming"}': "StreamingInterface 0",
             '!ip_interface !{!"streaming", !"stall_free_return"}': "StreamingInterface 1",
             '!ip_interface !{!"csr"}': "RegisterMapInterface 0",
-            '!ip_interface !{!"csr", !"wait_for_done_write"}': "RegisterMapInterface 1",
-            '"VCSLMSize"="512"': "SharedLocalMemorySize 512",
-            '"VCNamedBarrierCount"="3"': "NamedBarrierCount 3"})
+            '!ip_interface !{!"csr", !"wait_for_done_write"}': "RegisterMapInterface 1"})
+
+    def test_what_a_kernel_cannot_do_without(self):
+        for about, expected in {'"VCSLMSize"="512"': "SharedLocalMemorySize 512",
+                                '"VCNamedBarrierCount"="3"': "NamedBarrierCount 3"}.items():
+            with self.subTest(about):
+                self.check(kernel(about=about), [expected], about)
+                with self.assertRaisesRegex(harness.Failure, r"\+SPV_INTEL_vector_compute"):
+                    listing(kernel(about=about))
 
     def test_functions(self):
         self.check_all(function, {

@@ -8,9 +8,12 @@
 static Callees *prepare(FerryResult *result) {
   Ir *ir = &result->ir;
   ir_init(ir, &result->job, result->input.module);
+  unsigned laid_out_for = *LLVMGetDataLayoutStr(ir->module) ? LLVMPointerSize(ir->layout) : 0;
   if (*result->options.triple)
     LLVMSetTarget(ir->module, result->options.triple);
   read_triple(ir, &result->options.target);
+  if (*result->options.triple && laid_out_for && laid_out_for != LLVMPointerSize(ir->layout))
+    check_pointer_width(&result->input, ir);
   upgrade_kernel_metadata(ir);
   Callees *callees = NEW(ir->arena, Callees);
   *callees = (Callees){.ir = ir, .target = &result->options.target};
@@ -23,6 +26,8 @@ static Words translate_kernels(FerryResult *result, Callees *callees) {
   if (has_private_globals(input->module))
     input_load_all(input);
   upgrade_handles(input, callees);
+  convert_constructors(&result->ir);
+  copy_builtin_inputs(input, callees);
 
   Legalizer *legalizer = legalize_start(input, callees);
   Emitter *emitter = emit_start(&result->ir, callees, NULL);
@@ -39,7 +44,8 @@ static Words translate_kernels(FerryResult *result, Callees *callees) {
 
 static Words translate_shaders(FerryResult *result, Callees *callees) {
   Ir *ir = &result->ir;
-  Shader *shader = flatten_shader(&result->input, callees);
+  Shader *shader = flatten_shader(&result->input, callees, &result->options.target);
+  copy_builtin_inputs(&result->input, callees);
   Values functions = lower_shader(shader, &result->input);
   Emitter *emitter = emit_start(ir, callees, shader);
   FOR_EACH (function, &functions) {
@@ -52,7 +58,7 @@ static Words translate_shaders(FerryResult *result, Callees *callees) {
 
 static void describe_regions(FerryResult *result, Callees *callees) {
   Text text = {0};
-  flatten_shader(&result->input, callees);
+  flatten_shader(&result->input, callees, &result->options.target);
   FOR_EACH_FUNCTION (function, result->ir.module)
     if (!LLVMIsDeclaration(function))
       describe_convergence(&result->ir, result->ir.function = function, &text);
@@ -65,6 +71,7 @@ static void translate(FerryResult *result) {
     describe_regions(result, callees);
     return;
   }
+  settle_linkage(&result->input, &result->ir, callees->target);
   Words words =
       (callees->target->is_shader ? translate_shaders : translate_kernels)(result, callees);
   set_spirv_output(result, words);
@@ -78,6 +85,7 @@ static void legalize(FerryResult *result) {
 }
 
 static void translate_module(void *result) {
+  input_finish(&((FerryResult *)result)->input);
   translate(result);
 }
 
@@ -89,6 +97,7 @@ static void translate_bytes(void *argument) {
 }
 
 static void legalize_module(void *result) {
+  input_finish(&((FerryResult *)result)->input);
   legalize(result);
 }
 

@@ -8,6 +8,40 @@ const SpirvEntry *builtin_variable_named(Slice name) {
   return spirv_find_name(&spirv_kinds[KIND_BuiltIn].enumerants, slice_take_until(&name, '.'));
 }
 
+// By "Built-in Variables" of OpenCL's and Vulkan's specifications. A shader's size_t has 32 bits.
+Type builtin_variable_type(const Ir *ir, SpvBuiltIn builtin) {
+  switch (builtin) {
+  case SpvBuiltInNumWorkgroups:
+  case SpvBuiltInWorkgroupSize:
+  case SpvBuiltInWorkgroupId:
+  case SpvBuiltInLocalInvocationId:
+  case SpvBuiltInGlobalInvocationId:
+  case SpvBuiltInGlobalSize:
+  case SpvBuiltInEnqueuedWorkgroupSize:
+  case SpvBuiltInGlobalOffset:
+    return LLVMVectorType(ir->size_type, 3);
+  case SpvBuiltInLocalInvocationIndex:
+  case SpvBuiltInGlobalLinearId:
+    return ir->size_type;
+  case SpvBuiltInWorkDim:
+  case SpvBuiltInSubgroupSize:
+  case SpvBuiltInSubgroupMaxSize:
+  case SpvBuiltInNumSubgroups:
+  case SpvBuiltInNumEnqueuedSubgroups:
+  case SpvBuiltInSubgroupId:
+  case SpvBuiltInSubgroupLocalInvocationId:
+    return ir->i32;
+  case SpvBuiltInSubgroupEqMask:
+  case SpvBuiltInSubgroupGeMask:
+  case SpvBuiltInSubgroupGtMask:
+  case SpvBuiltInSubgroupLeMask:
+  case SpvBuiltInSubgroupLtMask:
+    return LLVMVectorType(ir->i32, 4);
+  default:
+    return NULL;
+  }
+}
+
 bool is_conversion(Operation operation) {
   return (operation >= OP(ConvertFToU) && operation <= OP(FConvert)) ||
          operation == OP(SatConvertSToU) || operation == OP(SatConvertUToS);

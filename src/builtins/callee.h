@@ -40,6 +40,8 @@ typedef struct {
   Ir *ir;
   const Target *target;
   Map known;
+  Map declarations;        // of the operations that have been built, by type
+  bool private_is_generic; // a kernel takes a buffer as a pointer of address space 0
 } Callees;
 
 // A function that the module defines is never a builtin, so classify it before dropping its body.
@@ -51,6 +53,9 @@ static inline Type callee_pointee(const Callee *callee, size_t index) {
 
 // The built-in variable of a name such as "__spirv_BuiltInWorkgroupId", or NULL.
 const SpirvEntry *builtin_variable_named(Slice name);
+
+// The type that the environment prescribes for it, or NULL if Ferry knows of none.
+Type builtin_variable_type(const Ir *ir, SpvBuiltIn builtin);
 
 // The unmangled name of the function that stands for an operation, such as
 // "__spirv_ConvertFToU_Ruint2_sat". `result` is mentioned where the operands don't determine it.

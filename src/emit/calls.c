@@ -90,8 +90,10 @@ static Operand emit_indirect_call(Emitter *emitter, Value call) {
   Operand result =
       emit_value(emitter, is_assembly ? SpvOpAsmCallINTEL : SpvOpFunctionPointerCallINTEL,
                  types->items[0], operands->items, operands->count);
-  if (!is_assembly)
+  if (!is_assembly) {
     describe_passing(emitter, call, result.id);
+    emitter->body.symbol->float_uses = RULES_OUT_CONTRACTION;
+  }
   return result;
 }
 

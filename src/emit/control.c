@@ -14,14 +14,12 @@ static bool has_phis(Block block) {
 
 // A phi lists a predecessor once in SPIR-V and once for each edge in LLVM, and runtimes that go
 // back to LLVM trip over the difference. A detour makes several edges of a switch into one.
-// It also hides from the phi which part of a switch too long for one instruction was taken.
 static void plan_detours(Emitter *emitter, Block block) {
   Map seen = {0};
-  bool is_long = successor_count(block) - 1 > SPIRV_MOST_CASES;
   for (unsigned i = 0, count = successor_count(block); i < count; i++) {
     Block target = successor(block, i);
     uint64_t edge = PAIR_KEY(label_of(emitter, block), label_of(emitter, target));
-    if (has_phis(target) && (is_long || !map_add(emitter->ir->scratch, &seen, edge)) &&
+    if (has_phis(target) && !map_add(emitter->ir->scratch, &seen, edge) &&
         !map_get(&emitter->body.detours, edge).number)
       map_put_number(emitter->ir->scratch, &emitter->body.detours, edge,
                      builder_new_id(&emitter->builder));
@@ -183,37 +181,30 @@ static Id switch_target(const Emitter *emitter, Value instruction, unsigned inde
   return detour ? detour : to;
 }
 
-static void emit_cases(Emitter *emitter, Value instruction, Span cases, Id otherwise) {
+// Only the structurizer can make one that is too long.
+static void emit_cases(Emitter *emitter, Value instruction) {
+  unsigned count = LLVMGetNumSuccessors(instruction) - 1;
+  check_limit(emitter, count, SPIRV_MOST_CASES, "cases in a switch");
   bool is_wide = LLVMGetIntTypeWidth(operand_type(instruction, 0)) > 32;
-  Words *operands = scratch_words(emitter, 2 + 3 * (cases.end - cases.start));
+  Words *operands = scratch_words(emitter, 2 + 3 * (size_t)count);
   add_word(operands, id_of(emitter, operand(instruction, 0)));
-  add_word(operands, otherwise);
-  for (unsigned i = cases.start; i < cases.end; i++) {
+  add_word(operands, switch_target(emitter, instruction, 0));
+  for (unsigned i = 0; i < count; i++) {
     uint64_t value = LLVMConstIntGetZExtValue(accessor_case_value(instruction, i));
     add_word(operands, (uint32_t)value);
     if (is_wide)
       add_word(operands, (uint32_t)(value >> 32));
     add_word(operands, switch_target(emitter, instruction, i + 1));
   }
-  if (emitter->shader) {
-    check_limit(emitter, LLVMGetNumSuccessors(instruction) - 1, SPIRV_MOST_CASES,
-                "cases in a shader's switch");
+  if (emitter->shader)
     emit_merge(emitter, LLVMGetInstructionParent(instruction));
-  }
   emit_effect(emitter, SpvOpSwitch, operands->items, operands->count);
 }
 
 static void emit_switch(Emitter *emitter, Value instruction) {
   Id from = emitter->body.label;
-  unsigned count = LLVMGetNumSuccessors(instruction), first = 0;
-  for (; count - 1 - first > SPIRV_MOST_CASES; first += SPIRV_MOST_CASES) {
-    Id rest = builder_new_id(&emitter->builder);
-    emit_cases(emitter, instruction, (Span){first, first + SPIRV_MOST_CASES}, rest);
-    emit_effect(emitter, SpvOpLabel, WORDS(rest));
-  }
-  emit_cases(emitter, instruction, (Span){first, count - 1},
-             switch_target(emitter, instruction, 0));
-
+  unsigned count = LLVMGetNumSuccessors(instruction);
+  emit_cases(emitter, instruction);
   Map written = {0};
   for (unsigned i = 0; i < count; i++) {
     Id to = label_of(emitter, LLVMGetSuccessor(instruction, i));

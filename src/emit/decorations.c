@@ -1,5 +1,5 @@
 // Decorations that the module spells out as metadata. The grammar says what their operands are and
-// what they need; one that the target can't carry is dropped.
+// what they need; a hint that the target can't carry is dropped with a warning.
 #include "emit/decorations.h"
 #include "properties/table.h"
 
@@ -10,20 +10,45 @@ typedef enum { SUBJECT_VARIABLE, SUBJECT_POINTER_PARAMETER, SUBJECT_OTHER } Subj
 
 enum { TARGET, DECORATION, FIRST_OPERAND }; // the operands of OpDecorate
 
+// An enumerant that has no extension of its own comes with its capability's.
+static const char *extension_for(const SpirvEntry *entry) {
+  if (!entry->extensions.count && entry->capabilities.count)
+    entry = spirv_enumerant(KIND_Capability, entry->capabilities.items[0]);
+  return entry->extensions.count ? spirv_extension_names[entry->extensions.items[0]] : NULL;
+}
+
+void warn_of_dropped(Emitter *emitter, SpirvKind kind, uint32_t value) {
+  const SpirvEntry *entry = spirv_enumerant(kind, value);
+  const char *what = kind == KIND_ExecutionMode ? "execution mode"
+                     : kind == KIND_LoopControl ? "loop control"
+                                                : "decoration";
+  if (entry->version != SPIRV_NO_VERSION && entry->version > emitter->target->max_version)
+    ir_warn(emitter->ir, "the %s %s is dropped, since it needs SPIR-V %u.%u", what, entry->name,
+            SPIRV_VERSION_FORMAT(entry->version));
+  else if (extension_for(entry) && !requirements_allow(emitter->requirements, entry))
+    ir_warn(emitter->ir, "the %s %s is dropped, since it needs --spirv-ext=+%s", what, entry->name,
+            extension_for(entry));
+  else
+    ir_warn(emitter->ir, "the %s %s is dropped, since it can't be written there", what,
+            entry->name);
+}
+
 Decorator *start_decorator(Emitter *emitter) {
   const Ir *ir = emitter->ir;
   Decorator *decorator = NEW(ir->arena, Decorator);
   decorator->precision_kind = metadata_kind(ir, "fpmath");
   for (size_t i = 0; i < ALIAS_RELATION_COUNT; i++)
     decorator->alias_kinds[i] = metadata_kind(ir, alias_relations[i].key);
-  decorator->has_aliasing = target_allows(emitter->target, EXTENSION_INTEL_memory_access_aliasing);
-  decorator->has_max_error = target_allows(emitter->target, EXTENSION_INTEL_fp_max_error);
+  decorator->has_aliasing =
+      !emitter->shader && target_allows(emitter->target, EXTENSION_INTEL_memory_access_aliasing);
+  decorator->has_max_error =
+      !emitter->shader && target_allows(emitter->target, EXTENSION_INTEL_fp_max_error);
   return decorator;
 }
 
 // Legalization may have given the function the first decorations in the module.
 void start_decorating_function(Emitter *emitter) {
-  if (emitter->decorator && emitter->decorator->known_kinds != emitter->ir->metadata_kinds->count) {
+  if (emitter->decorator->known_kinds != emitter->ir->metadata_kinds->count) {
     emitter->decorator->known_kinds = emitter->ir->metadata_kinds->count;
     emitter->decorator->decorations_kind = metadata_kind(emitter->ir, DECORATIONS_KEY);
   }
@@ -83,6 +108,13 @@ static bool is_within_reach(const Target *target, const SpirvEntry *entry) {
   return false;
 }
 
+// Without one of these a program computes something else.
+static bool is_required(uint32_t decoration) {
+  return is_float_control(decoration) || decoration == SpvDecorationFPRoundingMode ||
+         decoration == SpvDecorationSaturatedConversion ||
+         decoration == SpvDecorationSaturatedToLargestFloat8NormalConversionEXT;
+}
+
 // What the IR itself has said stands, except for the floating-point mode.
 void decorate_if_allowed(Emitter *emitter, SpvOp opcode, const uint32_t *operands, size_t count) {
   const SpirvEntry *entry = spirv_enumerant(KIND_Decoration, operands[DECORATION]);
@@ -90,8 +122,10 @@ void decorate_if_allowed(Emitter *emitter, SpvOp opcode, const uint32_t *operand
                     is_within_reach(emitter->target, entry) &&
                     is_within_reach(emitter->target, spirv_find(&spirv_instructions, opcode)) &&
                     count <= SPIRV_MOST_OPERAND_WORDS;
-  if (!is_allowed && !is_float_control(entry->value))
+  if (!is_allowed && !is_required(entry->value)) {
+    warn_of_dropped(emitter, KIND_Decoration, entry->value);
     return;
+  }
   index_written(emitter);
   size_t earlier = written_place(emitter, operands, count)->number;
   if (!earlier) {
@@ -114,17 +148,36 @@ static bool may_stand_on(uint64_t decoration, Subject subject) {
     return subject != SUBJECT_OTHER;
   case SpvDecorationConstant:
     return subject == SUBJECT_VARIABLE;
-  case SpvDecorationSpecId: // these are for types and constants, or follow from the IR
+  case SpvDecorationSpecId: // these are for types and constants
   case SpvDecorationCPacked:
-  case SpvDecorationBuiltIn:
-  case SpvDecorationNoSignedWrap:
-  case SpvDecorationNoUnsignedWrap:
-  case SpvDecorationAliasScopeINTEL:
-  case SpvDecorationNoAliasINTEL:
     return false;
   default:
-    return decoration <= UINT32_MAX;
+    return true;
   }
+}
+
+static bool follows_from_ir(uint64_t decoration) {
+  return decoration == SpvDecorationBuiltIn || decoration == SpvDecorationNoSignedWrap ||
+         decoration == SpvDecorationNoUnsignedWrap || decoration == SpvDecorationAliasScopeINTEL ||
+         decoration == SpvDecorationNoAliasINTEL;
+}
+
+// NULL if the decoration is left out. Nothing tells whether an unknown one is a mere hint.
+static const SpirvEntry *decoration_to_write(Emitter *emitter, uint64_t number, Subject subject) {
+  if (number > UINT32_MAX)
+    ir_reject(emitter->ir, "a decoration in metadata must start with its number");
+  const SpirvEntry *entry = spirv_enumerant(KIND_Decoration, (uint32_t)number);
+  if (!entry)
+    ir_refuse(emitter->ir, "%u is no SPIR-V decoration that Ferry knows", (uint32_t)number);
+  if (follows_from_ir(number))
+    return NULL;
+  if (emitter->shader && is_required(entry->value))
+    ir_refuse(emitter->ir, "a shader can't have the decoration %s", entry->name);
+  if (!emitter->shader && may_stand_on(number, subject) &&
+      (requirements_allow(emitter->requirements, entry) || is_required(entry->value)))
+    return entry;
+  warn_of_dropped(emitter, KIND_Decoration, entry->value);
+  return NULL;
 }
 
 static bool allows_operand(const Emitter *emitter, SpirvKind kind, uint32_t value) {
@@ -160,13 +213,9 @@ static bool read_literal(SpirvKind kind, Value field, uint32_t *word) {
 static void write_decoration(Emitter *emitter, Id id, Subject subject, Value node) {
   Ir *ir = emitter->ir;
   Values fields = node_operands(ir->scratch, node);
-  uint64_t number = node_number(fields, 0, UINT64_MAX);
-  if (number == UINT64_MAX)
-    ir_reject(ir, "a decoration in metadata must start with its number");
   const SpirvEntry *entry =
-      may_stand_on(number, subject) ? spirv_enumerant(KIND_Decoration, (uint32_t)number) : NULL;
-  if (!entry ||
-      (!requirements_allow(emitter->requirements, entry) && !is_float_control(entry->value)))
+      decoration_to_write(emitter, node_number(fields, 0, UINT64_MAX), subject);
+  if (!entry)
     return;
   Words operands = {0};
   words_append(ir->scratch, &operands, WORDS(id, entry->value));
@@ -187,8 +236,10 @@ static void write_decoration(Emitter *emitter, Id id, Subject subject, Value nod
                 kind == KIND_LiteralString ? "string" : "32-bit number");
     if (kind == KIND_FPFastMathMode && word & SpvFPFastMathModeAllowTransformMask)
       word |= SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeAllowReassocMask; // implied
-    if (!allows_operand(emitter, kind, word) && !is_float_control(entry->value))
+    if (!allows_operand(emitter, kind, word) && !is_required(entry->value)) {
+      warn_of_dropped(emitter, KIND_Decoration, entry->value);
       return;
+    }
     if (spirv_is_enumeration(kind))
       spirv_cursor_choose(&cursor, kind, word);
     if (spirv_kinds[kind].category == SPIRV_ID) {
@@ -217,14 +268,11 @@ bool has_decorations(const Emitter *emitter, Value global) {
 }
 
 void decorate_global(Emitter *emitter, Value global, Id id) {
-  if (emitter->decorator)
-    write_list(emitter, id, subject_of_global(global),
-               attached_node(emitter->ir, global, DECORATIONS_KEY));
+  write_list(emitter, id, subject_of_global(global),
+             attached_node(emitter->ir, global, DECORATIONS_KEY));
 }
 
 void decorate_parameters(Emitter *emitter, Value function, Id first) {
-  if (!emitter->decorator)
-    return;
   Values lists = node_operands(emitter->ir->scratch,
                                attached_node(emitter->ir, function, PARAMETER_DECORATIONS_KEY));
   for (unsigned i = 0; i < MIN(lists.count, LLVMCountParams(function)); i++)
@@ -276,10 +324,19 @@ static void decorate_max_error(Emitter *emitter, Value instruction, Id id) {
                       WORDS(id, SpvDecorationFPMaxErrorDecorationINTEL, word));
 }
 
+// Core SPIR-V has the decoration for conversions alone.
+static void require_rounded_arithmetic(Emitter *emitter, Value instruction) {
+  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  Operation operation = function ? classify(emitter->callees, function)->operation : 0;
+  if (LLVMGetInstructionOpcode(instruction) == LLVMFDiv || operation == STD(Sqrt))
+    require_capability(emitter->requirements, SpvCapabilityRoundedDivideSqrtINTEL);
+  else if (!is_conversion(operation))
+    ir_refuse(emitter->ir, "only a conversion, a quotient or a square root can be decorated "
+                           "FPRoundingMode; llvm.experimental.constrained.* rounds the rest");
+}
+
 void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
   const Decorator *decorator = emitter->decorator;
-  if (!decorator)
-    return;
   if (decorator->has_max_error)
     decorate_max_error(emitter, instruction, id);
   if (!LLVMHasMetadata(instruction))
@@ -287,6 +344,9 @@ void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
   if (decorator->has_aliasing)
     decorate_aliasing(emitter, instruction, id);
   Value list = node_of_kind(instruction, decorator->decorations_kind);
+  if (list && !LLVMIsACastInst(instruction) &&
+      lists_decoration(emitter->ir, instruction, SpvDecorationFPRoundingMode))
+    require_rounded_arithmetic(emitter, instruction);
   if (list)
     write_list(emitter, id,
                LLVMIsAAllocaInst(instruction) && LLVMIsAConstantInt(operand(instruction, 0))
@@ -298,7 +358,11 @@ void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
 void emit_global_annotations(Emitter *emitter) {
   enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS };
   Ir *ir = emitter->ir;
-  Value table = emitter->decorator ? LLVMGetNamedGlobal(ir->module, GLOBAL_ANNOTATIONS) : NULL;
+  Value table = LLVMGetNamedGlobal(ir->module, GLOBAL_ANNOTATIONS);
+  if (table && emitter->shader) {
+    warn_of_dropped(emitter, KIND_Decoration, SpvDecorationUserSemantic);
+    return;
+  }
   Value entries = table ? LLVMGetInitializer(table) : NULL;
   for (unsigned i = 0; entries && LLVMIsAConstantArray(entries) && i < operand_count(entries);
        i++) {

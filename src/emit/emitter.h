@@ -84,6 +84,7 @@ typedef struct {
   Map phi_inputs; // the PhiInput array of each phi of pointers
   Map detours;    // the label between a switch and a target that it has several times
   Map constructs; // of a shader
+  Map buffers;    // the variable through which misaligned values of each type are copied
   VECTOR(PhiPatch) patches;
   Words spare_merges; // labels of blocks that exist only to be named by a loop
   Words *code;        // where instructions go; NULL in an initializer, where they become constants
@@ -108,20 +109,19 @@ struct Emitter {
   Map specializations; // by number and type, and the set of their ids
   Id instruction_set;
   Span variable_ids;       // that are still free
-  bool private_is_generic; // some private pointer may lead to a module-level variable
+  bool private_is_generic; // some private pointer may lead to other memory
   bool has_untyped_pointers;
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
-  struct DebugWriter *debug;    // NULL if the module has no debug information
-  unsigned *property_kinds;     // of the metadata in each row of properties/table.h
-  bool has_function_properties; // whether the target allows any
+  struct DebugWriter *debug; // NULL if the module has no debug information
+  unsigned *property_kinds;  // of the metadata in each row of properties/table.h
   bool has_float_controls2, has_fast_math_defaults;
   struct {
     Id set;
     Map strings;
     Words records;
   } auxiliary;
-  struct Decorator *decorator; // NULL for a shader
+  struct Decorator *decorator;
   Body body;
   Words variables, prologue; // what goes before a function's code, kept for their capacity
 };
@@ -140,10 +140,14 @@ static inline void check_limit(Emitter *emitter, uint64_t count, unsigned limit,
     ir_refuse(emitter->ir, "SPIR-V has a limit of %u %s", limit, what);
 }
 
+// Of a hint that the target can't carry: the warning says what would let it.
+void warn_of_dropped(Emitter *emitter, SpirvKind kind, uint32_t value);
+
 // ---- types.c -----------------------------------------------------------------------------------
 
-// Kept beside a type's id.
+// Kept beside a type's id: whether it holds a half, and a bit for the alignment of each part.
 #define HOLDS_HALF (UINT64_C(1) << 32)
+enum { ALIGNMENTS_SHIFT = 33 };
 
 // The slow halves of type_entry and pointer_type_id, for the first mention of a type.
 uint64_t define_type(Emitter *emitter, Type type);
@@ -157,6 +161,12 @@ static inline uint64_t type_entry(Emitter *emitter, Type type) {
 // Pointers in the type point to bytes.
 static inline Id type_id(Emitter *emitter, Type type) {
   return (Id)type_entry(emitter, type);
+}
+
+// What OpenCL's environment lets a consumer assume of a pointer to the type.
+static inline unsigned natural_alignment(Emitter *emitter, Type type) {
+  uint32_t alignments = (uint32_t)(type_entry(emitter, type) >> ALIGNMENTS_SHIFT);
+  return 1U << (31 - __builtin_clz(alignments | 1));
 }
 
 // For the type of a value. Halves that stay behind pointers need only Float16Buffer, which every
@@ -233,6 +243,11 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type);
 void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import);
 bool is_only_accessed(Emitter *emitter, Value global);
 
+// The host may fill a constant that is externally initialized.
+static inline bool never_changes(Value global) {
+  return LLVMIsGlobalConstant(global) && !LLVMIsExternallyInitialized(global);
+}
+
 // ---- pointees.c --------------------------------------------------------------------------------
 
 void infer_pointees(Emitter *emitter, Value function, Blocks blocks);
@@ -280,6 +295,11 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee);
 Id result_type_id(Emitter *emitter, Value value);
 
 Operand emit_function_address(Emitter *emitter, Value function);
+
+// ---- sizes.c -----------------------------------------------------------------------------------
+
+Operand emit_resized(Emitter *emitter, Operand number, Type type); // as unsigned
+bool is_size_operand(Operation operation, size_t index);
 
 // ---- encodings.c, matrices.c, specializations.c -------------------------------------------------
 

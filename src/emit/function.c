@@ -6,17 +6,19 @@
 #include "properties/attributes.h"
 #include "llvm/flow.h"
 
-// A settled signature never changes: whichever comes first, a call or the definition, decides the
-// pointees, so that no function has to be in memory for another to be written.
-static Id parameter_type_id(Emitter *emitter, Value function, unsigned index, Value call) {
+// A consumer may take a parameter to be aligned as its pointee is ("Alignment of Types" in OpenCL's
+// environment), so one whose source type isn't known points to bytes. That also makes modules that
+// are translated apart agree. A kernel's buffers are aligned for any type, and its local memory for
+// the pointee.
+static Id parameter_type_id(Emitter *emitter, Value function, unsigned index) {
   Value parameter = LLVMGetParam(function, index);
   if (!is_pointer(LLVMTypeOf(parameter)))
     return value_type_id(emitter, LLVMTypeOf(parameter));
   Type declared = declared_pointee(emitter, function, index);
   unsigned space = address_space(parameter);
-  Id pointee = declared ? type_id(emitter, declared)
-               : call   ? pointee_of(emitter, operand_of(emitter, operand(call, index)).type)
-                        : pointee_of(emitter, inferred_type(emitter, parameter, space));
+  Id pointee = declared              ? type_id(emitter, declared)
+               : is_kernel(function) ? pointee_of(emitter, inferred_type(emitter, parameter, space))
+                                     : any_pointee(emitter);
   bool is_copy = function_attribute(emitter->ir, function, index + 1, ATTRIBUTE_BY_VALUE);
   return pointer_type_id(emitter,
                          is_copy && space == SPACE_PRIVATE ? SpvStorageClassFunction
@@ -24,6 +26,8 @@ static Id parameter_type_id(Emitter *emitter, Value function, unsigned index, Va
                          pointee);
 }
 
+// A settled signature never changes: whichever comes first, a call or the definition, decides the
+// pointees, so that no function has to be in memory for another to be written.
 static void settle_signature(Emitter *emitter, Value function, Value call, Symbol *symbol) {
   Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
   symbol->self.id = builder_new_id(&emitter->builder);
@@ -35,7 +39,7 @@ static void settle_signature(Emitter *emitter, Value function, Value call, Symbo
   Words *types = scratch_words(emitter, (size_t)count + 1);
   add_word(types, symbol->self.type);
   for (unsigned i = 0; i < count; i++)
-    add_word(types, parameter_type_id(emitter, function, i, call));
+    add_word(types, parameter_type_id(emitter, function, i));
   words_append(emitter->ir->arena, &symbol->parameters, types->items + 1, count);
   symbol->function_type =
       builder_intern(&emitter->builder, SpvOpTypeFunction, 0, types->items, types->count);
@@ -71,11 +75,22 @@ static void decorate_attributes(Emitter *emitter, Value function, unsigned index
   for (size_t i = 0; i < PARAMETER_ATTRIBUTE_COUNT; i++) {
     const ParameterAttribute *row = &parameter_attributes[i];
     LLVMAttributeRef found = function_attribute(ir, function, index, row->attribute);
+    // Of SPIR-V's attributes only the two extensions are valid on a result.
+    if (index == LLVMAttributeReturnIndex && row->meaning > SpvFunctionParameterAttributeSext)
+      continue;
+    // Readers refuse it beside the NoWrite that describe_kernel_parameter gives.
+    if (found && row->attribute == ATTRIBUTE_READ_NONE && is_kernel(function) &&
+        address_space(LLVMGetParam(function, index - 1)) == SPACE_CONSTANT)
+      continue;
     if (found && (row->attribute != ATTRIBUTE_CAPTURES || !LLVMGetEnumAttributeValue(found)))
       builder_decorate(builder, id, WORDS(SpvDecorationFuncParamAttr, row->meaning));
   }
   if (index == LLVMAttributeReturnIndex)
     return;
+  // Legalization leaves this for the runtime that passes a kernel's bytes in constant memory.
+  if (is_kernel(function) && function_attribute(ir, function, index, ATTRIBUTE_BY_REFERENCE))
+    builder_decorate(builder, id,
+                     WORDS(SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeByVal));
   LLVMAttributeRef alignment = function_attribute(ir, function, index, ATTRIBUTE_ALIGN);
   if (alignment && LLVMGetEnumAttributeValue(alignment) <= UINT32_MAX)
     builder_decorate(builder, id,
@@ -151,7 +166,7 @@ static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) 
 
 static void write_definition_header(Emitter *emitter, Value function, Symbol *symbol) {
   Id first;
-  if (emitter->shader ? is_entry_point(function) : is_kernel(function)) {
+  if (is_kernel(function)) {
     first = write_kernel_header(emitter, function, symbol);
   } else {
     first = write_header(emitter, SECTION_DEFINITIONS, function, symbol);

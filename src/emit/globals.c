@@ -19,6 +19,9 @@ void note_use(Emitter *emitter, Symbol *symbol) {
 static SpvLinkageType linkage_of(const Emitter *emitter, Value global) {
   LLVMLinkage linkage = LLVMGetLinkage(global);
   bool may_repeat = linkage == LLVMLinkOnceODRLinkage || linkage == LLVMWeakODRLinkage;
+  if ((linkage == LLVMWeakAnyLinkage || linkage == LLVMLinkOnceAnyLinkage) &&
+      target_prefers(emitter->target, EXTENSION_AMD_weak_linkage))
+    return SpvLinkageTypeWeakAMD;
   return may_repeat && target_allows(emitter->target, EXTENSION_KHR_linkonce_odr)
              ? SpvLinkageTypeLinkOnceODR
              : SpvLinkageTypeExport;
@@ -116,6 +119,9 @@ bool is_only_accessed(Emitter *emitter, Value global) {
 // No variable can be private to a function or generic, so those go to constant or global memory.
 static SpvStorageClass storage_of_variable(Emitter *emitter, Value global) {
   unsigned space = address_space(global);
+  // Consumers fold loads from constant memory into its initializer.
+  if (space == SPACE_CONSTANT && LLVMIsExternallyInitialized(global) && !has_local_linkage(global))
+    return SpvStorageClassCrossWorkgroup;
   if (space != SPACE_PRIVATE && space != SPACE_GENERIC)
     return storage_of_space(emitter, space);
   return map_get(&emitter->constant_variables, KEY(global)).number ? SpvStorageClassUniformConstant
@@ -144,7 +150,7 @@ static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
   symbol->self = (Operand){id, type};
   symbol->is_variable = true;
   emit_linkage(emitter, global, id, LLVMIsDeclaration(global));
-  if (LLVMIsGlobalConstant(global))
+  if (never_changes(global))
     builder_decorate(builder, id, WORDS(SpvDecorationConstant));
   if (LLVMGetAlignment(global))
     builder_decorate(builder, id, WORDS(SpvDecorationAlignment, LLVMGetAlignment(global)));

@@ -201,6 +201,10 @@ static Operand emit_select(Emitter *emitter, Value select) {
 // Each use of OpUndef may see another value, so a frozen one becomes zero.
 static Operand emit_freeze(Emitter *emitter, Value freeze) {
   Value source = operand(freeze, 0);
+  if (target_prefers(emitter->target, EXTENSION_KHR_poison_freeze) && !LLVMIsConstant(source)) {
+    Operand given = operand_of(emitter, source);
+    return emit_value(emitter, SpvOpFreezeKHR, given.type, WORDS(given.id));
+  }
   if (LLVMIsUndef(source) && !is_kind(LLVMTypeOf(source), LLVMTargetExtTypeKind))
     source = LLVMConstNull(LLVMTypeOf(source));
   return operand_of(emitter, source);

@@ -108,7 +108,8 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
     if (symbol->visitor == root)
       continue;
     symbol->visitor = root;
-    float_uses |= symbol->float_uses;
+    bool is_import = !symbol->is_variable && !symbol->is_started;
+    float_uses |= is_import ? RULES_OUT_CONTRACTION : symbol->float_uses;
     if (symbol->is_variable &&
         (lists_all || storage_of(emitter, symbol->self.type) == SpvStorageClassInput))
       PUSH(scratch, &interface, symbol->self.id);

@@ -12,6 +12,17 @@ static const LoopHint *hint_named(Slice name) {
   return NULL;
 }
 
+// The optimizer leaves notes to itself among the hints that a programmer gave.
+static void warn_of_unknown(const Ir *ir, Slice name) {
+  static const char notes[] =
+      "mustprogress isvectorized peeled.count estimated_trip_count "
+      "unroll.runtime.disable licm_versioning.disable unswitch.partial.disable "
+      "unswitch.nontrivial.disable unswitch.injection.disable";
+  if (slice_take(&name, "llvm.loop.") && slice_index_in(name, notes) < 0)
+    ir_warn(ir, "the hint llvm.loop.%.*s is dropped, since SPIR-V has no control for it",
+            SLICE_FORMAT(name));
+}
+
 static uint32_t without_conflicts(uint32_t mask, uint32_t unroll_count) {
   if (unroll_count == 1)
     mask |= SpvLoopControlDontUnrollMask;
@@ -31,9 +42,10 @@ Words loop_control(Emitter *emitter, Value hints) {
     Values fields = node_operands(emitter->ir->scratch, *node);
     const LoopHint *hint = hint_named(node_string(fields, 0));
     uint64_t number = hint && hint->has_number ? node_number(fields, 1, UINT64_MAX) : 0;
-    if (!hint || number > UINT32_MAX ||
-        (emitter->shader && hint->control > SpvLoopControlPartialCountMask))
+    if (!hint || number > UINT32_MAX) {
+      warn_of_unknown(emitter->ir, node_string(fields, 0));
       continue;
+    }
     mask |= hint->control;
     numbers[__builtin_ctz(hint->control)] = (uint32_t)number;
   }
@@ -43,8 +55,11 @@ Words loop_control(Emitter *emitter, Value hints) {
   add_word(control, 0);
   for (; mask; mask &= mask - 1) {
     const SpirvEntry *entry = spirv_enumerant(KIND_LoopControl, mask & -mask);
-    if (!requirements_allow(emitter->requirements, entry))
+    if (!requirements_allow(emitter->requirements, entry) ||
+        (emitter->shader && entry->value > SpvLoopControlPartialCountMask)) {
+      warn_of_dropped(emitter, KIND_LoopControl, entry->value);
       continue;
+    }
     control->items[0] |= entry->value;
     if (entry->operands.count)
       add_word(control, numbers[__builtin_ctz(mask)]);

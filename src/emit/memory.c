@@ -127,13 +127,55 @@ static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands
   return count + 2 + add_alias_operands(emitter, access, &operands[count], &operands[count + 2]);
 }
 
+// OpenCL's environment leaves a load or store undefined unless it is aligned as its type is,
+// whatever its operands say ("Alignment of Types"). A copy of bytes has no such rule, and drivers
+// turn the pair back into one access.
+static bool is_misaligned(Emitter *emitter, Value access, Type type) {
+  return !emitter->shader && LLVMGetAlignment(access) < natural_alignment(emitter, type);
+}
+
+static Id buffer_for(Emitter *emitter, Id type) {
+  MapValue *known = map_place(emitter->ir->scratch, &emitter->body.buffers, type);
+  if (!known->number)
+    known->number = emit_temporary(emitter, type).id;
+  return (Id)known->number;
+}
+
+static void copy_bytes(Emitter *emitter, Value access, Type type, Id target, Id source) {
+  uint32_t mask = SpvMemoryAccessAlignedMask |
+                  (LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0) |
+                  (is_nontemporal(emitter, access) ? SpvMemoryAccessNontemporalMask : 0);
+  Id size = id_of(emitter,
+                  constant(emitter->ir->size_type, LLVMStoreSizeOfType(emitter->ir->layout, type)));
+  emit_effect(emitter, SpvOpCopyMemorySized,
+              WORDS(target, source, size, mask, LLVMGetAlignment(access)));
+}
+
+static Operand emit_misaligned_load(Emitter *emitter, Value load, Id type) {
+  Id buffer = buffer_for(emitter, type);
+  copy_bytes(emitter, load, LLVMTypeOf(load), buffer,
+             pointer_to(emitter, operand(load, 0), any_pointee(emitter)).id);
+  return emit_value(emitter, SpvOpLoad, type, WORDS(buffer));
+}
+
+static void emit_misaligned_store(Emitter *emitter, Value store, Operand value) {
+  Value target = operand(store, 1);
+  Id buffer = buffer_for(emitter, value.type);
+  emit_effect(emitter, SpvOpStore, WORDS(buffer, value.id));
+  copy_bytes(emitter, store, operand_type(store, 0),
+             writable(emitter, target, pointer_to(emitter, target, any_pointee(emitter))), buffer);
+}
+
 // A wider scope is always right. The "Validation Rules" of OpenCL's SPIR-V environment allow no
 // atomic at Invocation scope, and such a fence only on some devices.
 static Id scope_id(Emitter *emitter, Value atomic) {
   SpvScope scope = scope_of_atomic(atomic);
   if (scope == SpvScopeInvocation || (emitter->shader && scope == SpvScopeSubgroup))
     scope = SpvScopeWorkgroup;
-  else if (emitter->shader && scope == SpvScopeCrossDevice)
+  // OpenCL 1.2 has atomics at the device's scope only, and no memory that is shared beyond it.
+  bool is_old_atomic = emitter->target->is_opencl_1 && !LLVMIsAFenceInst(atomic);
+  if (is_old_atomic ||
+      (scope == SpvScopeCrossDevice && (emitter->shader || emitter->target->is_opencl_1)))
     scope = SpvScopeDevice;
   return integer_id(emitter, scope);
 }
@@ -216,6 +258,9 @@ Operand emit_load(Emitter *emitter, Value load) {
   Id type = is_pointer(LLVMTypeOf(load)) ? type_in_slot(emitter, source, load) : 0;
   if (!type)
     type = result_type_id(emitter, load);
+  if (is_misaligned(emitter, load, LLVMTypeOf(load)) &&
+      storage_of(emitter, operand_of(emitter, source).type) != SpvStorageClassInput)
+    return emit_misaligned_load(emitter, load, type);
   uint32_t operands[3 + MOST_ALIAS_OPERANDS] = {accessible(emitter, source, type).id};
   Operand result =
       emit_value(emitter, SpvOpLoad, type, operands, add_access_mask(emitter, load, operands, 1));
@@ -244,6 +289,10 @@ Operand emit_store(Emitter *emitter, Value store) {
   }
   if (is_pointer(LLVMTypeOf(value)))
     stored = stored_pointer(emitter, target, value);
+  if (is_misaligned(emitter, store, LLVMTypeOf(value))) {
+    emit_misaligned_store(emitter, store, stored);
+    return (Operand){0};
+  }
   uint32_t operands[4 + MOST_ALIAS_OPERANDS] = {
       writable(emitter, target, accessible(emitter, target, stored.type)), stored.id};
   emit_effect(emitter, SpvOpStore, operands, add_access_mask(emitter, store, operands, 2));

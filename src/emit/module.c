@@ -20,12 +20,13 @@ bool has_private_globals(LLVMModuleRef module) {
 // A private variable lives in constant or global memory. If its address goes anywhere but to
 // accesses, any private pointer might be that address, and so they all become generic.
 static void place_private_globals(Emitter *emitter) {
+  emitter->private_is_generic = emitter->callees->private_is_generic;
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
     if (!is_private_global(global))
       continue;
     if (!is_only_accessed(emitter, global))
       emitter->private_is_generic = true;
-    else if (LLVMIsGlobalConstant(global))
+    else if (never_changes(global))
       map_add(emitter->ir->arena, &emitter->constant_variables, KEY(global));
   }
 }
@@ -63,7 +64,6 @@ static void start_kernels(Emitter *emitter) {
   reserve_variable_ids(emitter);
   place_private_globals(emitter);
   start_properties(emitter);
-  emitter->decorator = start_decorator(emitter);
 }
 
 static void start_shaders(Emitter *emitter) {
@@ -84,6 +84,7 @@ Emitter *emit_start(Ir *ir, Callees *callees, Shader *shader) {
   emitter->shader = shader;
   builder_init(&emitter->builder, ir->job, target);
   (shader ? start_shaders : start_kernels)(emitter);
+  emitter->decorator = start_decorator(emitter);
   emitter->carries_no_wrap = requirements_allow_enumerant(emitter->requirements, KIND_Decoration,
                                                           SpvDecorationNoSignedWrap);
   emit_source(emitter);

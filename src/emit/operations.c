@@ -107,6 +107,8 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
     note_use(emitter, symbol);
     return symbol->self.id;
   }
+  if (is_size_operand(operation, index) && is_integer(LLVMTypeOf(argument)))
+    return emit_resized(emitter, operand_of(emitter, argument), emitter->ir->size_type).id;
   Type pointee =
       is_pointer(LLVMTypeOf(argument)) ? wanted_pointee(emitter->ir, invocation, index) : NULL;
   if (pointee == emitter->ir->i8 && operation_set(operation) == OPERATION_CORE &&
@@ -145,11 +147,12 @@ static void add_arguments(Emitter *emitter, const Invocation *invocation, Words 
               invocation->arguments.count);
 }
 
-static void require_level_of_detail(Emitter *emitter, Values arguments, size_t mask_at) {
+// Only a device that writes to mipmaps has the capability; cl_khr_mipmap_image alone doesn't.
+static void require_written_level(Emitter *emitter, Values arguments) {
+  enum { MASK = 3, LEVEL };
   uint64_t mask = 0;
-  if (mask_at + 1 < arguments.count && constant_number(arguments.items[mask_at], &mask) &&
-      (mask & SpvImageOperandsGradMask ||
-       (mask & SpvImageOperandsLodMask && !is_zero(arguments.items[mask_at + 1]))))
+  if (LEVEL < arguments.count && constant_number(arguments.items[MASK], &mask) &&
+      mask & SpvImageOperandsLodMask && !is_zero(arguments.items[LEVEL]))
     require_capability(emitter->requirements, SpvCapabilityImageMipmap);
 }
 
@@ -215,14 +218,10 @@ static void require_for_operands(Emitter *emitter, const Invocation *invocation)
     require_atomic_width(emitter, operation, accessed_type(ir, invocation));
   else if (operation >= OP(SDot) && operation <= OP(SUDotAccSat))
     require_dot_product_input(emitter, LLVMTypeOf(argument_at(ir, invocation, 0)));
-  else if (operation == OP(ImageSampleExplicitLod) || operation == OP(ImageRead))
-    require_level_of_detail(emitter, arguments, 2);
   else if (operation == OP(ImageWrite))
-    require_level_of_detail(emitter, arguments, 3);
+    require_written_level(emitter, arguments);
   else if (operation == OP(Dot) && is_kind(invocation->result, LLVMBFloatTypeKind))
     require_capability(emitter->requirements, SpvCapabilityBFloat16DotProductKHR);
-  else if (operation == OP(ImageQueryLevels))
-    require_capability(emitter->requirements, SpvCapabilityImageMipmap);
   else if (operation == OP(GroupNonUniformBroadcast) &&
            !LLVMIsConstant(argument_at(ir, invocation, 2)))
     require_version(emitter->requirements, SPIRV_VERSION(1, 5), "a broadcast from a computed lane");
@@ -257,6 +256,21 @@ static Operand emit_dimension(Emitter *emitter, Value call, SpvBuiltIn builtin, 
   return result;
 }
 
+// Vulkan has the workgroup's size as a constant only.
+static Operand load_builtin(Emitter *emitter, SpvBuiltIn builtin, Type type) {
+  Ir *ir = emitter->ir;
+  if (emitter->shader && builtin == SpvBuiltInWorkgroupSize) {
+    uint32_t counts[3];
+    read_thread_counts(ir, ir->function, counts);
+    return operand_of(
+        emitter, LLVMConstVector(VALUES(constant_i32(ir, counts[0]), constant_i32(ir, counts[1]),
+                                        constant_i32(ir, counts[2]))));
+  }
+  Symbol *variable = builtin_variable(emitter, builtin, type);
+  note_use(emitter, variable);
+  return emit_value(emitter, SpvOpLoad, value_type_id(emitter, type), WORDS(variable->self.id));
+}
+
 static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builtin) {
   bool is_indexed = LLVMGetNumArgOperands(call) > 0;
   Type type = LLVMTypeOf(call);
@@ -265,10 +279,13 @@ static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builti
     ir_reject(emitter->ir, "a built-in variable is read with the wrong types");
   if (is_indexed)
     type = LLVMVectorType(type, 3);
-  Symbol *variable = builtin_variable(emitter, builtin, type);
-  note_use(emitter, variable);
+  Type prescribed = builtin_variable_type(emitter->ir, builtin);
+  if (prescribed && (!is_integer(lane_type(type)) || lane_bits(emitter->ir, type) == 1 ||
+                     lane_count(type) != lane_count(prescribed)))
+    ir_reject(emitter->ir, "the built-in variable has the type '%s'",
+              ir_type_text(emitter->ir, prescribed));
   Operand value =
-      emit_value(emitter, SpvOpLoad, value_type_id(emitter, type), WORDS(variable->self.id));
+      emit_resized(emitter, load_builtin(emitter, builtin, prescribed ? prescribed : type), type);
   return is_indexed ? emit_dimension(emitter, call, builtin, value.id) : value;
 }
 

@@ -127,8 +127,10 @@ static void prefer_type(Emitter *emitter, Value pointer, Type pointee) {
     prefer(emitter, class_of(emitter, pointer), type_id(emitter, pointee));
 }
 
-static void note_access(Emitter *emitter, Value pointer, Value value) {
+static void note_access(Emitter *emitter, Value access, Value pointer, Value value) {
   Type type = LLVMTypeOf(value);
+  if (LLVMGetAlignment(access) < natural_alignment(emitter, type))
+    return;
   if (!is_pointer(type)) {
     prefer_type(emitter, pointer, type);
     return;
@@ -143,6 +145,12 @@ static void note_access(Emitter *emitter, Value pointer, Value value) {
   }
 }
 
+// Bytes are what a signature has where it can't promise more.
+static void prefer_settled(Emitter *emitter, Value pointer, Id parameter_type) {
+  if (pointee_of(emitter, parameter_type) != any_pointee(emitter))
+    prefer(emitter, class_of(emitter, pointer), pointee_of(emitter, parameter_type));
+}
+
 static void note_call(Emitter *emitter, Value call) {
   Value function = called_function(call);
   if (!function)
@@ -154,8 +162,7 @@ static void note_call(Emitter *emitter, Value call) {
     if (!is_pointer(LLVMTypeOf(argument)))
       continue;
     if (symbol && i < symbol->parameters.count)
-      prefer(emitter, class_of(emitter, argument),
-             pointee_of(emitter, symbol->parameters.items[i]));
+      prefer_settled(emitter, argument, symbol->parameters.items[i]);
     else if (callee_pointee(callee, i))
       prefer_type(emitter, argument, callee_pointee(callee, i));
   }
@@ -166,14 +173,14 @@ static void note_instruction(Emitter *emitter, Value function, Value instruction
   switch (opcode) {
   case LLVMLoad:
     if (!is_pointer(LLVMTypeOf(instruction)) || !is_pointer_slot(operand(instruction, 0)))
-      note_access(emitter, operand(instruction, 0), instruction);
+      note_access(emitter, instruction, operand(instruction, 0), instruction);
     break;
   case LLVMStore:
-    note_access(emitter, operand(instruction, 1), operand(instruction, 0));
+    note_access(emitter, instruction, operand(instruction, 1), operand(instruction, 0));
     break;
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg:
-    note_access(emitter, operand(instruction, 0), operand(instruction, 1));
+    note_access(emitter, instruction, operand(instruction, 0), operand(instruction, 1));
     break;
   case LLVMGetElementPtr:
     // A byte offset says nothing about what is there.
@@ -218,6 +225,8 @@ Type declared_pointee(Emitter *emitter, Value function, unsigned index) {
   LLVMAttributeRef typed = function_attribute(ir, function, index + 1, ATTRIBUTE_BY_VALUE);
   if (!typed)
     typed = function_attribute(ir, function, index + 1, ATTRIBUTE_STRUCT_RETURN);
+  if (!typed && is_kernel(function))
+    typed = function_attribute(ir, function, index + 1, ATTRIBUTE_BY_REFERENCE);
   if (typed)
     return LLVMGetTypeAttributeValue(typed);
   if (emitter->has_untyped_pointers)
@@ -244,8 +253,7 @@ static void seed_signature(Emitter *emitter, Value function) {
     if (declared)
       prefer_type(emitter, parameter, declared);
     else if (symbol->function_type)
-      prefer(emitter, class_of(emitter, parameter),
-             pointee_of(emitter, symbol->parameters.items[i]));
+      prefer_settled(emitter, parameter, symbol->parameters.items[i]);
   }
 }
 

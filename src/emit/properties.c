@@ -21,6 +21,10 @@ static Section section_of(Holder holder) {
   return holder == ON_KERNEL ? SECTION_EXECUTION_MODES : SECTION_DECORATIONS;
 }
 
+static SpirvKind kind_of(const Subject *subject) {
+  return subject->holder == ON_KERNEL ? KIND_ExecutionMode : KIND_Decoration;
+}
+
 static Subject subject_of(Emitter *emitter, Holder holder, Value global, unsigned index, Id id) {
   return (Subject){emitter, holder, global,
                    index,   id,     emitter->builder.sections[section_of(holder)].count};
@@ -37,9 +41,7 @@ static bool is_written(const Subject *subject, uint32_t value) {
 // What core SPIR-V has is never left out: too low a version is an error.
 static bool is_available(const Subject *subject, uint32_t value) {
   return value < FIRST_EXTENSION_VALUE ||
-         requirements_allow_enumerant(
-             subject->emitter->requirements,
-             subject->holder == ON_KERNEL ? KIND_ExecutionMode : KIND_Decoration, value);
+         requirements_allow_enumerant(subject->emitter->requirements, kind_of(subject), value);
 }
 
 // A target that lacks the mode or decoration refuses it.
@@ -56,10 +58,33 @@ static void write_literals(const Subject *subject, uint32_t value, const uint32_
                            size_t count) {
   if (is_available(subject, value))
     write_required(subject, value, literals, count);
+  else
+    warn_of_dropped(subject->emitter, kind_of(subject), value);
+}
+
+static bool is_size_hint(uint32_t mode) {
+  return mode == SpvExecutionModeLocalSizeHint || mode == SpvExecutionModeLocalSizeHintId;
+}
+
+// SPIR-V forbids a hint beside the size itself, which says more anyway.
+static bool has_required_size(const Subject *kernel) {
+  return is_written(kernel, SpvExecutionModeLocalSize) ||
+         is_written(kernel, SpvExecutionModeLocalSizeId);
+}
+
+static void check_size(const Subject *kernel, uint32_t mode, const uint32_t *sizes, size_t count) {
+  if (kernel->holder != ON_KERNEL || mode != SpvExecutionModeLocalSize)
+    return;
+  for (size_t i = 0; i < count; i++)
+    if (!sizes[i])
+      ir_refuse(kernel->emitter->ir, "no work-group has a size of 0");
 }
 
 static void write_property(const Subject *subject, const Property *row, const uint32_t *operands) {
   bool may_be_listed = subject->holder & (ON_FUNCTION | ON_VARIABLE);
+  if (subject->holder == ON_KERNEL && is_size_hint(row->value) && has_required_size(subject))
+    return;
+  check_size(subject, row->value, operands, row->count);
   if (!is_written(subject, row->value) &&
       !(may_be_listed && lists_decoration(subject->emitter->ir, subject->global, row->value)))
     write_literals(subject, row->value, operands, row->count);
@@ -74,9 +99,6 @@ void start_properties(Emitter *emitter) {
     const Property *row = &properties[i];
     emitter->property_kinds[i] =
         row->form < FORM_ATTRIBUTE ? metadata_kind(ir, row->name) : NO_KIND;
-    emitter->has_function_properties |=
-        row->holders & ON_FUNCTION &&
-        requirements_allow_enumerant(emitter->requirements, KIND_Decoration, row->value);
   }
   start_fast_math(emitter);
 }
@@ -149,14 +171,25 @@ static bool read_attribute(const Subject *subject, const char *name, uint32_t *n
   return true;
 }
 
+static bool has_string_attributes(const Subject *subject) {
+  return subject->holder == ON_VARIABLE
+             ? accessor_attribute_at(subject->global, 0) != NULL
+             : accessor_has_string_attributes(subject->global, subject->index);
+}
+
+// A kernel can't do without the memory and the barriers that its modes ask for.
 static void write_attributes(const Subject *subject) {
-  if (!has_vector_compute(subject->emitter))
+  if (subject->emitter->shader || !has_string_attributes(subject))
     return;
   uint32_t operands[MOST_PROPERTY_OPERANDS] = {0};
-  for (const Property *row = properties; row < properties + PROPERTY_COUNT; row++)
-    if (row->form >= FORM_ATTRIBUTE && row->holders & subject->holder &&
-        read_attribute(subject, row->name, operands))
-      write_property(subject, row, operands);
+  for (const Property *row = properties; row < properties + PROPERTY_COUNT; row++) {
+    if (row->form < FORM_ATTRIBUTE || !(row->holders & subject->holder) ||
+        !read_attribute(subject, row->name, operands))
+      continue;
+    if (subject->holder == ON_KERNEL && operands[0] && !is_available(subject, row->value))
+      write_required(subject, row->value, operands, row->count);
+    write_property(subject, row, operands);
+  }
 }
 
 static bool lists_float_controls(const Subject *subject) {
@@ -211,6 +244,13 @@ static uint32_t mode_operand(Emitter *emitter, SpirvKind kind, Values values, si
   return spirv_kinds[kind].category == SPIRV_ID ? integer_id(emitter, number) : number;
 }
 
+// OpenCL behaves so anyway.
+static bool is_usual_mode(uint32_t mode) {
+  return mode == SpvExecutionModeRoundingModeRTE ||
+         mode == SpvExecutionModeFloatingPointModeIEEEINTEL ||
+         mode == SpvExecutionModeSignedZeroInfNanPreserve;
+}
+
 static void write_mode(const Subject *kernel, uint32_t mode, Values values, size_t first) {
   Emitter *emitter = kernel->emitter;
   const SpirvEntry *entry = spirv_enumerant(KIND_ExecutionMode, mode);
@@ -219,6 +259,8 @@ static void write_mode(const Subject *kernel, uint32_t mode, Values values, size
   if (!is_available(kernel, mode) && !changes_results(mode)) {
     // Without its flags, FPFastMathDefault still says what isn't allowed.
     emitter->body.symbol->is_exact |= mode == SpvExecutionModeFPFastMathDefault;
+    if (!is_usual_mode(mode))
+      warn_of_dropped(emitter, KIND_ExecutionMode, mode);
     return;
   }
   Value type = first < values.count ? values.items[first] : NULL;
@@ -235,10 +277,11 @@ static void write_mode(const Subject *kernel, uint32_t mode, Values values, size
       opcode = SpvOpExecutionModeId;
     add_word(operands, mode_operand(emitter, kind, values, first + i));
   }
+  check_size(kernel, mode, operands->items + 2, operands->count - 2);
   builder_add(&emitter->builder, SECTION_EXECUTION_MODES, opcode, operands->items, operands->count);
 }
 
-// SignedZeroInfNanPreserve comes last, when it is known whether defaults have taken its place.
+// Two modes come last, when it is known whether others have taken their place.
 static void write_listed_modes(const Subject *kernel) {
   enum { FUNCTION, MODE, OPERANDS };
   const Ir *ir = kernel->emitter->ir;
@@ -255,22 +298,42 @@ static void write_listed_modes(const Subject *kernel) {
                 "a shader takes only the execution modes of extensions from metadata");
     if (mode == SpvExecutionModeContractionOff)
       symbol->is_exact = true;
-    else if (mode == SpvExecutionModeSignedZeroInfNanPreserve)
+    else if (mode == SpvExecutionModeSignedZeroInfNanPreserve || is_size_hint(mode))
       PUSH(ir->scratch, &last, values);
     else
       write_mode(kernel, mode, values, OPERANDS);
   }
   FOR_EACH (values, &last) {
-    if (symbol->defaulted_types)
+    uint32_t mode = (uint32_t)node_number(*values, MODE, 0);
+    if (!is_size_hint(mode) && symbol->defaulted_types)
       symbol->is_exact = true;
-    else
-      write_mode(kernel, SpvExecutionModeSignedZeroInfNanPreserve, *values, OPERANDS);
+    else if (!is_size_hint(mode) || !(has_required_size(kernel) ||
+                                      attached_node(ir, kernel->global, "reqd_work_group_size")))
+      write_mode(kernel, mode, *values, OPERANDS);
   }
 }
 
-void emit_listed_shader_modes(Emitter *emitter, Value function, Id id) {
+static unsigned preserved_widths(const Subject *kernel) {
+  const Words *words = &kernel->emitter->builder.sections[SECTION_EXECUTION_MODES];
+  unsigned widths = 0;
+  for (size_t at = kernel->start; at < words->count; at += words->items[at] >> SpvWordCountShift)
+    if (words->items[at + 2] == SpvExecutionModeSignedZeroInfNanPreserve)
+      widths |= words->items[at + 3];
+  return widths;
+}
+
+// Without the mode Vulkan may take all floats for finite, and all zeros for the same.
+void emit_listed_shader_modes(Emitter *emitter, Value function, Id id, unsigned preserved) {
   Subject subject = subject_of(emitter, ON_KERNEL, function, LLVMAttributeFunctionIndex, id);
   write_listed_modes(&subject);
+  preserved &= ~preserved_widths(&subject);
+  if (emitter->body.symbol->defaulted_types) {
+    emitter->body.symbol->is_exact |= preserved != 0;
+    return;
+  }
+  for (uint32_t width = 16; width <= 64; width *= 2)
+    if (preserved & width)
+      write_required(&subject, SpvExecutionModeSignedZeroInfNanPreserve, WORDS(width));
 }
 
 // The lane count is in the high half, and the low half numbers i8, i16, i32, i64, half, float and
@@ -309,6 +372,8 @@ static void write_register_limit(const Subject *kernel) {
     builder_add_with_string(&emitter->builder, SECTION_DECORATIONS, SpvOpDecorate,
                             WORDS(kernel->id, SpvDecorationUserSemantic), slice_of(threads[number]),
                             NO_WORDS);
+  else if (!is_available(kernel, mode))
+    warn_of_dropped(emitter, KIND_ExecutionMode, mode);
 }
 
 // ---- Each kind of holder -----------------------------------------------------------------------
@@ -331,7 +396,7 @@ void emit_function_properties(Emitter *emitter, Value function, Id id) {
   Subject subject = subject_of(emitter, ON_FUNCTION, function, LLVMAttributeFunctionIndex, id);
   if (!is_kernel(function))
     write_float_controls(&subject);
-  if (!emitter->has_function_properties)
+  if (emitter->shader)
     return;
   write_metadata(&subject);
   write_attributes(&subject);
@@ -340,8 +405,6 @@ void emit_function_properties(Emitter *emitter, Value function, Id id) {
 }
 
 void emit_parameter_properties(Emitter *emitter, Value function, unsigned index, Id id) {
-  if (!has_vector_compute(emitter) || !LLVMGetAttributeCountAtIndex(function, index + 1))
-    return;
   Subject subject = subject_of(emitter, ON_PARAMETER, function, index + 1, id);
   write_attributes(&subject);
 }
@@ -349,8 +412,6 @@ void emit_parameter_properties(Emitter *emitter, Value function, unsigned index,
 // An import that nothing uses is written for the sake of its auxiliary data.
 void emit_variable_properties(Emitter *emitter) {
   bool keeps_data = emitter->target->keeps_auxiliary_data;
-  if (!keeps_data && !has_vector_compute(emitter))
-    return;
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
     Slice name = name_of(global);
     if (keeps_data && !emitter->shader && LLVMIsDeclaration(global) &&

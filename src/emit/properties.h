@@ -12,7 +12,9 @@ void start_properties(Emitter *emitter);
 void emit_function_properties(Emitter *emitter, Value function, Id id);
 void emit_parameter_properties(Emitter *emitter, Value function, unsigned index, Id id);
 void emit_execution_modes(Emitter *emitter, Value kernel, Id id);
-void emit_listed_shader_modes(Emitter *emitter, Value function, Id id);
+
+// `preserved` is the sum of the widths of floats that must keep NaNs, infinities and signed zeros.
+void emit_listed_shader_modes(Emitter *emitter, Value function, Id id, unsigned preserved);
 
 void emit_variable_properties(Emitter *emitter);
 

@@ -201,8 +201,8 @@ Operand emit_access_chain(Emitter *emitter, Value address) {
   for (unsigned i = 2; i < operand_count(address); i++)
     add_word(operands, id_of(emitter, operand(address, i)));
   Type end = indexed_type(address);
-  Id pointee =
-      is_struct(end) ? laid_out_type(emitter, storage, storage->shape) : type_id(emitter, end);
+  Id pointee = is_struct(end) && is_block(storage) ? laid_out_type(emitter, storage, storage->shape)
+                                                   : type_id(emitter, end);
   Operand chain = emit_value(emitter, SpvOpAccessChain,
                              pointer_type_id(emitter, classes[storage->kind], pointee),
                              operands->items, operands->count);
@@ -247,14 +247,13 @@ void emit_shader_modes(Emitter *emitter, Value function, Id id) {
   Ir *ir = emitter->ir;
   uint32_t counts[3];
   read_thread_counts(ir, function, counts);
-  if (LLVMCountParams(function) ||
-      LLVMGetReturnType(LLVMGlobalGetValueType(function)) != ir->void_type)
-    ir_reject(ir, "a shader's entry point has no parameters and no result");
   builder_add(&emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
               WORDS(id, SpvExecutionModeLocalSize, counts[0], counts[1], counts[2]));
   if (slice_is(function_string(function, "enable-maximal-reconvergence"), "true") ||
       emitter->target->extensions[EXTENSION_KHR_maximal_reconvergence] == PERMIT_BY_NAME)
     builder_add(&emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
                 WORDS(id, SpvExecutionModeMaximallyReconvergesKHR));
-  emit_listed_shader_modes(emitter, function, id);
+  emit_listed_shader_modes(
+      emitter, function, id,
+      (unsigned)map_get(&emitter->shader->preserved_widths, KEY(function)).number);
 }

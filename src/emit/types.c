@@ -65,10 +65,13 @@ static uint64_t float_type_entry(Emitter *emitter, unsigned bits) {
 }
 
 Id vector_type_id(Emitter *emitter, Id lane, uint64_t count) {
+  bool is_intel = emitter->target->extensions[EXTENSION_INTEL_vector_compute] >
+                  emitter->target->extensions[EXTENSION_EXT_long_vector];
   if (count == 8 || count == 16)
     require_capability(emitter->requirements, SpvCapabilityVector16);
   else if (count < 2 || count > 4)
-    require_capability(emitter->requirements, SpvCapabilityLongVectorEXT);
+    require_capability(emitter->requirements,
+                       is_intel ? SpvCapabilityVectorAnyINTEL : SpvCapabilityLongVectorEXT);
   return builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS(lane, (uint32_t)count));
 }
 
@@ -84,7 +87,7 @@ static uint64_t sequence_type_entry(Emitter *emitter, Type type) {
                                   : integer_id(emitter, (uint32_t)count);
     id = builder_intern(&emitter->builder, SpvOpTypeArray, 0, WORDS((Id)element, length));
   }
-  return id | (element & HOLDS_HALF);
+  return id | (element & ~(uint64_t)UINT32_MAX);
 }
 
 static uint64_t struct_type_entry(Emitter *emitter, Type type) {
@@ -102,7 +105,7 @@ static uint64_t struct_type_entry(Emitter *emitter, Type type) {
   for (uint64_t i = 0; i < member_count(type); i++) {
     uint64_t member = type_entry(emitter, member_type(type, i));
     add_word(members, (Id)member);
-    flags |= member & HOLDS_HALF;
+    flags |= member & (LLVMIsPackedStruct(type) ? HOLDS_HALF : ~(uint64_t)UINT32_MAX);
   }
   id = builder_define(builder, SpvOpTypeStruct, 0, members->items, members->count);
   if (name)
@@ -191,9 +194,18 @@ static uint64_t new_type_entry(Emitter *emitter, Type type) {
   }
 }
 
+// Numbers, pointers and vectors are aligned to their size, with three lanes counting as four.
+static uint64_t own_alignment(const Ir *ir, Type type) {
+  uint64_t size = (uint64_t)lane_bits(ir, type) / 8 * lane_count(type), alignment = 1;
+  while (alignment < size)
+    alignment *= 2;
+  return alignment;
+}
+
 // Legalization has bounded the nesting of every type that gets here.
 uint64_t define_type(Emitter *emitter, Type type) {
   uint64_t entry = new_type_entry(emitter, type);
+  entry |= own_alignment(emitter->ir, type) << ALIGNMENTS_SHIFT;
   map_put_number(emitter->ir->arena, &emitter->types, KEY(type), entry);
   return entry;
 }

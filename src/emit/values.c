@@ -106,12 +106,21 @@ static bool is_module_constant(const Emitter *emitter, Value constant) {
   return map_get(&emitter->constants, KEY(constant)).number || is_placeless(constant);
 }
 
+// A constant's members are constants, which a variable isn't but any operation on one is.
+static Id member_id(Emitter *emitter, Value member) {
+  Id id = plain_id_of(emitter, member);
+  Value stripped = strip_pointer_casts(member);
+  if (emitter->body.code || !LLVMIsAGlobalVariable(stripped) || id != id_of(emitter, stripped))
+    return id;
+  return emit_value(emitter, SpvOpBitcast, operand_of(emitter, stripped).type, WORDS(id)).id;
+}
+
 static Operand composite_operand(Emitter *emitter, Value composite, Id type, bool *has_address) {
   uint64_t count = member_count(LLVMTypeOf(composite));
   Words *members = scratch_words(emitter, count);
   for (unsigned i = 0; i < count; i++) {
     Value member = LLVMGetAggregateElement(composite, i);
-    add_word(members, plain_id_of(emitter, member));
+    add_word(members, member_id(emitter, member));
     *has_address |= !is_module_constant(emitter, member);
   }
   if (*has_address)

@@ -13,6 +13,13 @@ bool is_annotation_data(const Legalizer *legalizer, Value global) {
          slice_is(slice_of(section), ANNOTATION_SECTION);
 }
 
+void warn_of_lost_decorations(const Ir *ir, Value instruction, Value replacement) {
+  if (LLVMHasMetadata(instruction) && attached_node(ir, instruction, DECORATIONS_KEY) &&
+      !(replacement && LLVMIsAInstruction(replacement) &&
+        attached_node(ir, replacement, DECORATIONS_KEY)))
+    ir_warn(ir, "an instruction that the target lacks loses its " DECORATIONS_KEY);
+}
+
 // What the pointer is used as, so that no conversion has to come between it and the access.
 static Type accessed_type(Legalizer *legalizer, Value user, Value pointer) {
   Type type = NULL;
@@ -47,11 +54,15 @@ static Value decorated_copy(Ir *ir, Value pointer, Type pointee, Values decorati
 // The last operand of each control is the index of the pointer among the instruction's operands.
 bool move_cache_controls(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
-  if (!keeps_decorations(legalizer))
-    return false;
   Values controls = node_operands(ir->scratch, attached_node(ir, instruction, CACHE_CONTROLS_KEY));
-  if (!controls.count || LLVMIsAPHINode(instruction))
+  if (!controls.count || LLVMIsAPHINode(instruction) || !writes_spirv(legalizer))
     return false;
+  if (!keeps_decorations(legalizer) ||
+      !target_allows(legalizer->target, EXTENSION_INTEL_cache_controls)) {
+    ir_warn(ir, "cache controls are dropped, since they need a kernel and "
+                "--spirv-ext=+SPV_INTEL_cache_controls");
+    return false;
+  }
   attach_node(ir, instruction, CACHE_CONTROLS_KEY, NULL);
   build_before(ir, instruction);
   FOR_EACH (control, &controls) {
@@ -100,8 +111,11 @@ static Value in_register(const Use *use, Value value) {
   const Target *target = use->legalizer->target;
   if ((!target_allows(target, EXTENSION_INTEL_fpga_reg) &&
        !target_allows(target, EXTENSION_ALTERA_fpga_reg)) ||
-      use->type != LLVMTypeOf(value) || faults_of(use->legalizer, use->type))
+      use->type != LLVMTypeOf(value) || faults_of(use->legalizer, use->type)) {
+    ir_warn(use->ir, "the hint " REGISTER_ANNOTATION " is dropped, since it needs a type that the "
+                     "target has and --spirv-ext=+SPV_INTEL_fpga_reg");
     return value;
+  }
   Value held = build_opencl_operation(use->legalizer, OP(FPGARegALTERA), &value, 1);
   return held ? held : value;
 }
@@ -131,6 +145,8 @@ static Value annotated(const Use *use) {
 }
 
 Value expand_annotation(const Use *use) {
+  if (!keeps_decorations(use->legalizer))
+    ir_warn(use->ir, "annotations are dropped, since only a kernel's SPIR-V can have them");
   Value value = keeps_decorations(use->legalizer) ? annotated(use) : use->arguments[0];
   return use->type == use->ir->void_type ? nothing(use->legalizer) : value;
 }

@@ -44,11 +44,11 @@ static void check_width(Ir *ir, Type type) {
     ir_refuse(ir, "no device has atomics on more than 64 bits");
 }
 
-// Memory below a word has to lie within one.
+// An alignment of 0 stands for one that is too great to be told.
 static void check_alignment(Ir *ir, Value atomic, Type type) {
   uint64_t size = LLVMStoreSizeOfType(ir->layout, type);
   unsigned alignment = LLVMGetAlignment(atomic);
-  if (size < WORD_BYTES && alignment && alignment < size)
+  if (alignment && alignment < size)
     ir_refuse(ir, "no device has atomics on memory that isn't aligned to its size");
 }
 
@@ -103,7 +103,7 @@ static Value build_update(Ir *ir, const Atomic *atomic, Value pointer, Value val
       atomic);
 }
 
-static Value updated_value(Ir *ir, unsigned operation, Value old, Value value) {
+Value build_updated_value(Ir *ir, unsigned operation, Value old, Value value) {
   static const struct {
     LLVMOpcode opcode;
     const char *intrinsic;
@@ -167,7 +167,7 @@ static void define_update(Ir *ir, Value function, const void *data) {
   Value value = LLVMGetParam(function, 1);
   Place place = locate(ir, LLVMGetParam(function, 0), LLVMTypeOf(value));
   Value word = begin_retrying(ir, function, place, atomic), old = extract(ir, place, word);
-  Value desired = insert(ir, place, word, updated_value(ir, atomic->operation, old, value));
+  Value desired = insert(ir, place, word, build_updated_value(ir, atomic->operation, old, value));
   Value outcome = exchange_word(ir, place.word, atomic, word, desired);
   Value seen = build_member(ir, outcome, 0);
   end_retrying(ir, word, seen, build_member(ir, outcome, 1), old);
@@ -224,7 +224,8 @@ static Value access_plainly(Ir *ir, Value access) {
 static Value update_plainly(Ir *ir, Value update) {
   build_before(ir, update);
   Value old = build_partial_load(ir, update, LLVMTypeOf(update), 0);
-  write_back(ir, update, updated_value(ir, LLVMGetAtomicRMWBinOp(update), old, operand(update, 1)));
+  write_back(ir, update,
+             build_updated_value(ir, LLVMGetAtomicRMWBinOp(update), old, operand(update, 1)));
   return old;
 }
 
@@ -242,10 +243,10 @@ Value lower_atomic_access(Legalizer *legalizer, Value access) {
   Type type = is_load ? LLVMTypeOf(access) : operand_type(access, 0);
   if (is_on_stack(operand(access, !is_load)))
     return access_plainly(ir, access);
-  if (is_native_integer(ir, type))
-    return NULL;
   check_width(ir, type);
   check_alignment(ir, access, type);
+  if (is_native_integer(ir, type))
+    return NULL;
   build_before(ir, access);
   Atomic atomic = describe(access);
   if (is_load) {
@@ -288,11 +289,11 @@ Value lower_atomic_update(Legalizer *legalizer, Value update) {
   Value pointer = operand(update, 0), value = operand(update, 1);
   if (is_on_stack(pointer))
     return update_plainly(ir, update);
+  check_alignment(ir, update, type);
   SpvOp opcode = atomic_opcode(LLVMGetAtomicRMWBinOp(update));
   if (is_float_atomic(opcode) ? has_float_atomic(legalizer, opcode, type)
                               : opcode != SpvOpNop && is_native_integer(ir, type))
     return NULL;
-  check_alignment(ir, update, type);
   build_before(ir, update);
   Atomic atomic = describe(update);
   atomic.operation = LLVMGetAtomicRMWBinOp(update);
@@ -306,9 +307,9 @@ Value lower_compare_exchange(Legalizer *legalizer, Value exchange) {
   Type type = operand_type(exchange, 1);
   if (is_on_stack(operand(exchange, 0)))
     return exchange_plainly(ir, exchange);
+  check_alignment(ir, exchange, type);
   if (is_native_integer(ir, type))
     return NULL;
-  check_alignment(ir, exchange, type);
   build_before(ir, exchange);
   Atomic atomic = describe(exchange);
   Value expected = as_integer(ir, operand(exchange, 1));

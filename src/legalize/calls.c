@@ -50,7 +50,7 @@ static _Noreturn void refuse_call_type(Ir *ir, Value function) {
 
 static Value lower_plain_call(Legalizer *legalizer, Value call, Value function) {
   Type type = LLVMGlobalGetValueType(function);
-  if (LLVMGetCalledFunctionType(call) != type && has_function_pointers(legalizer))
+  if (LLVMGetCalledFunctionType(call) != type && legalizer->has_function_pointers)
     return through_pointer(legalizer->ir, call);
   if (LLVMGetCalledFunctionType(call) != type)
     refuse_call_type(legalizer->ir, function);
@@ -95,10 +95,13 @@ Value lower_call(Legalizer *legalizer, Value call) {
   if (has_bundles)
     return without_bundles(ir, call);
   if (!callee)
-    return is_assembly || has_function_pointers(legalizer) ? NULL
+    return is_assembly || legalizer->has_function_pointers ? NULL
                                                            : lower_indirect_call(legalizer, call);
   if (callee->intrinsic.length)
     return lower_intrinsic(legalizer, call, callee);
+  if (legalizer->target->is_shader && callee->row &&
+      operation_set(callee->operation) != OPERATION_VARIABLE)
+    ir_refuse(ir, "a shader can't call this builtin of OpenCL");
   if (!legalizer->target->has_opencl_builtins)
     return NULL;
   if (callee->operation == OP(AbortKHR) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))

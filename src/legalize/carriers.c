@@ -96,6 +96,32 @@ static Values received(Splitter *splitter, Value carrier, Type type) {
                   splits(legalizer, type) ? carrier : unpack(legalizer, carrier, type));
 }
 
+// Intel's vector compiler knows a function by its signature, with vectors of any length.
+bool keeps_whole(Legalizer *legalizer, Value function, Type type) {
+  Permit permit = legalizer->target->extensions[EXTENSION_INTEL_vector_compute];
+  if (!is_vector(type) || permit == PERMIT_NO || is_pointer(lane_type(type)) ||
+      !is_legal(legalizer, lane_type(type)) || !legalizer->target->has_opencl_builtins)
+    return false;
+  return accessor_string_attribute(function, "VCFunction") ||
+         (permit == PERMIT_BY_NAME && !has_local_linkage(function));
+}
+
+static Type passed_type(Legalizer *legalizer, Value function, Type type) {
+  return is_legal(legalizer, type) || (function && keeps_whole(legalizer, function, type))
+             ? type
+             : carrier_of(legalizer, type);
+}
+
+// `function` is NULL for a call through a pointer.
+static Type legal_signature(Legalizer *legalizer, Value function, Type type) {
+  Types parameters = parameter_types(legalizer->ir->scratch, type);
+  FOR_EACH (parameter, &parameters)
+    *parameter = passed_type(legalizer, function, *parameter);
+  return LLVMFunctionType(passed_type(legalizer, function, LLVMGetReturnType(type)),
+                          parameters.items, (unsigned)parameters.count, LLVMIsFunctionVarArg(type));
+}
+
+// An intrinsic that is imported has the signature that its name implies.
 Value successor_of(Legalizer *legalizer, Value function) {
   Ir *ir = legalizer->ir;
   MapValue known = map_get(&legalizer->successors, KEY(function));
@@ -104,12 +130,8 @@ Value successor_of(Legalizer *legalizer, Value function) {
   const Callee *callee = classify(legalizer->callees, function);
   Type type = LLVMGlobalGetValueType(function);
   Value successor = function;
-  if (callee->kind == CALLEE_FUNCTION) {
-    Types parameters = parameter_types(ir->scratch, type);
-    FOR_EACH (parameter, &parameters)
-      *parameter = carrier_of(legalizer, *parameter);
-    Type legal = LLVMFunctionType(carrier_of(legalizer, LLVMGetReturnType(type)), parameters.items,
-                                  (unsigned)parameters.count, LLVMIsFunctionVarArg(type));
+  if (callee->kind == CALLEE_FUNCTION && !slice_starts_with(name_of(function), "llvm.")) {
+    Type legal = legal_signature(legalizer, function, type);
     if (legal != type) {
       successor = redeclare_function(ir, function, legal);
       map_put(ir->arena, &legalizer->callees->known, KEY(successor), (Callee *)callee);
@@ -122,16 +144,24 @@ Value successor_of(Legalizer *legalizer, Value function) {
 
 static bool rewrite_call(Splitter *splitter, Value call, Values *result) {
   Ir *ir = splitter->ir;
-  Value successor =
-      called_function(call) ? successor_of(splitter->legalizer, called_function(call)) : NULL;
-  if (successor == called_function(call))
+  Value callee = LLVMGetCalledValue(call);
+  Type own = LLVMGetCalledFunctionType(call), type = own;
+  if (LLVMIsAFunction(callee) && successor_of(splitter->legalizer, callee) != callee) {
+    callee = successor_of(splitter->legalizer, callee);
+    type = LLVMGlobalGetValueType(callee);
+  } else if (!LLVMIsAFunction(callee) && !LLVMIsAInlineAsm(callee)) {
+    type = legal_signature(splitter->legalizer, NULL, own);
+  }
+  if (type == own)
     return false;
   Value twin = LLVMInstructionClone(call);
-  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-    LLVMSetOperand(twin, i, carried(splitter, operand(call, i)));
+  Types parameters = parameter_types(ir->scratch, type);
+  for (unsigned i = 0; i < parameters.count; i++)
+    if (parameters.items[i] != operand_type(call, i))
+      LLVMSetOperand(twin, i, carried(splitter, operand(call, i)));
   LLVMInsertIntoBuilder(ir->builder, twin);
   LLVMSetMetadata(twin, metadata_kind(ir, "range"), NULL);
-  retype_call(ir, twin, successor, carrier_of(splitter->legalizer, LLVMTypeOf(call)));
+  retype_call(ir, twin, callee, LLVMGetReturnType(type));
   *result = received(splitter, twin, LLVMTypeOf(call));
   return true;
 }
@@ -151,7 +181,9 @@ static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
   case LLVMCall:
     return rewrite_call(splitter, instruction, result);
   case LLVMRet:
-    if (!operand_count(instruction) || is_legal(splitter->legalizer, operand_type(instruction, 0)))
+    if (!operand_count(instruction) ||
+        operand_type(instruction, 0) ==
+            LLVMGetReturnType(LLVMGlobalGetValueType(function_around(instruction))))
       return false;
     build_return(ir, carried(splitter, operand(instruction, 0)));
     return true;

@@ -43,12 +43,9 @@ static uint64_t check_compound(Legalizer *legalizer, Value constant, unsigned de
 static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth) {
   switch (LLVMGetValueKind(constant)) {
   case LLVMFunctionValueKind:
-    if (!has_function_pointers(legalizer))
-      return NEEDS_LOWERING;
-    if (successor_of(legalizer, constant) != constant)
-      ir_refuse(legalizer->ir,
-                "a function whose address is taken must have types that the target has");
-    return FINE;
+    return legalizer->has_function_pointers && successor_of(legalizer, constant) == constant
+               ? FINE
+               : NEEDS_LOWERING;
   case LLVMConstantDataArrayValueKind:
     return is_too_long(legalizer, member_count(LLVMTypeOf(constant))) ? NEEDS_LOWERING : FINE;
   case LLVMConstantExprValueKind:
@@ -87,7 +84,7 @@ static Value build_compound(Legalizer *legalizer, Value constant) {
 
 Value build_constant(Legalizer *legalizer, Value constant) {
   if (LLVMIsAFunction(constant))
-    return function_number(legalizer, constant);
+    return (legalizer->has_function_pointers ? successor_of : function_number)(legalizer, constant);
   if (!LLVMIsAConstantExpr(constant))
     return build_compound(legalizer, constant);
   Value instruction = accessor_as_instruction(constant);

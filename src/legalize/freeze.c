@@ -1,13 +1,15 @@
 // Core SPIR-V has poison but no freeze, so a consumer could give each use of a frozen value another
 // value, or take a branch on it for undefined. Afterwards what such a value is computed from,
-// within its function, makes no poison in the first place. Types are legal before and after.
+// within its function, makes no poison in the first place, and what comes from elsewhere has gone
+// through volatile memory, which a consumer can't see into. Types are legal before and after.
 #include "legalize/legalizer.h"
+#include "llvm/metadata.h"
 
 // Legalized IR that is for another back end keeps the instruction, which is all that it needs.
 Value note_freeze(Legalizer *legalizer, Value freeze) {
-  const Target *target = legalizer->target;
-  legalizer->has_freeze |=
-      !LLVMIsConstant(operand(freeze, 0)) && (target->has_opencl_builtins || target->is_shader);
+  legalizer->has_freeze |= !LLVMIsConstant(operand(freeze, 0)) && writes_spirv(legalizer) &&
+                           !legalizer->has_logical_pointers &&
+                           !target_prefers(legalizer->target, EXTENSION_KHR_poison_freeze);
   return NULL;
 }
 
@@ -44,10 +46,57 @@ static bool is_undefined_number(Value value) {
   return LLVMIsUndef(value) && (is_integer(lane) || is_float(lane));
 }
 
-static void push_sources(Ir *ir, Value instruction, Values *pending) {
+// Only private and local memory can be known to be uninitialized. Any other holds real bits.
+static bool may_be_uninitialized(const Ir *ir, Value load) {
+  Value pointer = operand(load, 0);
+  for (unsigned steps = 0; steps < DEEPEST_NESTING && (opcode_of(pointer) == LLVMGetElementPtr ||
+                                                       opcode_of(pointer) == LLVMAddrSpaceCast);
+       steps++)
+    pointer = operand(pointer, 0);
+  unsigned space = address_space(pointer);
+  return (space == SPACE_PRIVATE || space == SPACE_LOCAL || space == SPACE_INVOCATION ||
+          space == SPACE_GENERIC) &&
+         !attached_node(ir, load, "noundef");
+}
+
+static bool is_unchecked_parameter(const Ir *ir, Value parameter) {
+  Value function = LLVMGetParamParent(parameter);
+  unsigned index = 1;
+  while (LLVMGetParam(function, index - 1) != parameter)
+    index++;
+  return !is_kernel(function) && !function_attribute(ir, function, index, ATTRIBUTE_NO_UNDEF);
+}
+
+// Whether the value comes from another function, which may have made it poison.
+static bool is_unchecked(Legalizer *legalizer, Value value) {
+  Ir *ir = legalizer->ir;
+  if (is_kind(LLVMTypeOf(value), LLVMTargetExtTypeKind) || legalizer->target->is_shader)
+    return false;
+  if (LLVMIsAArgument(value))
+    return is_unchecked_parameter(ir, value);
+  return LLVMIsACallInst(value) &&
+         (!called_function(value) ||
+          classify(legalizer->callees, called_function(value))->kind == CALLEE_FUNCTION) &&
+         !call_attribute(ir, value, LLVMAttributeReturnIndex, ATTRIBUTE_NO_UNDEF);
+}
+
+static Value hidden_copy(Ir *ir, Map *copies, Value value) {
+  MapValue *copy = map_place(ir->scratch, copies, KEY(value));
+  if (!copy->pointer) {
+    build_before(ir, LLVMIsAArgument(value) ? first_instruction(LLVMGetParamParent(value))
+                                            : LLVMGetNextInstruction(value));
+    copy->pointer = build_volatile_copy(ir, value);
+  }
+  return copy->pointer;
+}
+
+static void push_sources(Legalizer *legalizer, Value instruction, Values *pending, Map *copies) {
+  Ir *ir = legalizer->ir;
   for (unsigned i = 0, count = operand_count(instruction); i < count; i++) {
     Value source = operand(instruction, i);
-    if (LLVMIsAInstruction(source))
+    if (is_unchecked(legalizer, source))
+      LLVMSetOperand(instruction, i, hidden_copy(ir, copies, source));
+    else if (LLVMIsAInstruction(source))
       PUSH(ir->scratch, pending, source);
     else if (is_undefined_number(source))
       LLVMSetOperand(instruction, i, LLVMConstNull(LLVMTypeOf(source)));
@@ -55,9 +104,10 @@ static void push_sources(Ir *ir, Value instruction, Values *pending) {
 }
 
 // A load through poison is undefined already, so its address needs no care.
-void remove_frozen_poison(Ir *ir, Value function) {
+void remove_frozen_poison(Legalizer *legalizer, Value function) {
+  Ir *ir = legalizer->ir;
   Values pending = {0};
-  Map seen = {0};
+  Map seen = {0}, copies = {0};
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
       if (LLVMGetInstructionOpcode(instruction) == LLVMFreeze)
@@ -65,9 +115,11 @@ void remove_frozen_poison(Ir *ir, Value function) {
   while (pending.count) {
     Value instruction = POP(&pending);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMLoad && may_be_uninitialized(ir, instruction))
+      LLVMSetVolatile(instruction, true);
     if (opcode == LLVMLoad || !map_add(ir->scratch, &seen, KEY(instruction)))
       continue;
-    push_sources(ir, instruction, &pending);
+    push_sources(legalizer, instruction, &pending, &copies);
     make_total(ir, instruction, opcode);
   }
 }

@@ -47,7 +47,7 @@ static Value legal_expression(Legalizer *legalizer, Value constant) {
   if (!needs_lowering(legalizer, constant))
     return constant;
   if (LLVMIsAFunction(constant))
-    return function_number(legalizer, constant);
+    return build_constant(legalizer, constant);
   LLVMOpcode opcode = opcode_of(constant);
   Value first = legal_expression(legalizer, operand(constant, 0));
   Type type = LLVMTypeOf(constant);
@@ -158,7 +158,7 @@ static void define_forwarder(Ir *ir, Value alias, Value function) {
   build_return(ir, build_call(ir, function, arguments.items, arguments.count));
 }
 
-static void replace_aliases(Ir *ir) {
+void replace_aliases(Ir *ir) {
   for (Value alias; (alias = LLVMGetFirstGlobalAlias(ir->module));) {
     Value target = LLVMAliasGetAliasee(alias);
     while (LLVMIsAGlobalAlias(target))
@@ -174,7 +174,6 @@ static void replace_aliases(Ir *ir) {
 
 void legalize_globals(Legalizer *legalizer) {
   Ir *ir = legalizer->ir;
-  replace_aliases(ir);
   Values globals = {0};
   FOR_EACH_GLOBAL (global, ir->module)
     PUSH(ir->arena, &globals, global);

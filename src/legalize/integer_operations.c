@@ -124,7 +124,7 @@ Value lower_switch(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
   Value selector = operand(instruction, 0);
   if (has_arithmetic(legalizer, LLVMTypeOf(selector)))
-    return NULL;
+    return note_length(legalizer, instruction);
   build_before(ir, instruction);
   unsigned count = LLVMGetNumSuccessors(instruction) - 1;
   bool is_numbered = is_wide(legalizer, LLVMTypeOf(selector));

@@ -1,6 +1,7 @@
 // Afterwards every integer has a width that the target has. A narrower one is one limb of the next
 // such width, and a wider one is several of the widest; either way the bits above it are zero.
 // A bfloat has only been moved and reinterpreted since the walk, so it is a 16-bit limb too.
+#include "builtins/operations.h"
 #include "legalize/split.h"
 
 // An integer of any width, legal ones included, as its limbs.
@@ -140,6 +141,12 @@ static Value high_product(Legalizer *legalizer, Value left, Value right) {
   Ir *ir = legalizer->ir;
   if (is_zero(left) || is_zero(right))
     return constant_like(left, 0);
+  if (legalizer->target->is_shader) {
+    Type halves =
+        LLVMStructTypeInContext(ir->context, TYPES(LLVMTypeOf(left), LLVMTypeOf(left)), false);
+    return build_member(
+        ir, build_operation(legalizer->callees, OP(UMulExtended), halves, VALUES(left, right)), 1);
+  }
   Value builtin = build_opencl_operation(legalizer, STD(UMul_hi), VALUES(left, right));
   return builtin ? builtin : high_product_by_halves(ir, left, right);
 }

@@ -5,18 +5,42 @@ static void dispose_layout(void *layout) {
   LLVMDisposeTargetData(layout);
 }
 
-Legalizer *legalize_start(Input *input, Callees *callees) {
+static Legalizer *new_legalizer(Input *input, Callees *callees) {
   Ir *ir = callees->ir;
   Legalizer *legalizer = NEW(ir->arena, Legalizer);
   *legalizer = (Legalizer){.ir = ir, .target = callees->target, .callees = callees, .input = input};
   legalizer->device_layout = LLVMCreateTargetData(standard_layout(callees->target->pointer_bits));
   job_defer(ir->job, dispose_layout, legalizer->device_layout);
-  legalize_globals(legalizer);
-  propagate_traps(legalizer);
-  legalize_interfaces(legalizer);
+  return legalizer;
+}
+
+// The helpers that exist by now are among them.
+static void queue_functions(Legalizer *legalizer) {
+  Ir *ir = legalizer->ir;
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function))
       PUSH(ir->arena, &legalizer->pending, function);
+  legalizer->next_helper = legalizer->helpers.count;
+}
+
+Legalizer *legalize_start(Input *input, Callees *callees) {
+  Legalizer *legalizer = new_legalizer(input, callees);
+  replace_aliases(legalizer->ir);
+  choose_function_addresses(legalizer);
+  legalize_entry_points(legalizer);
+  if (writes_spirv(legalizer))
+    initialize_local_memory(legalizer);
+  propagate_traps(legalizer);
+  legalize_globals(legalizer);
+  legalize_passed_memory(legalizer);
+  queue_functions(legalizer);
+  return legalizer;
+}
+
+Legalizer *legalize_again(Input *input, Callees *callees) {
+  Legalizer *legalizer = new_legalizer(input, callees);
+  legalizer->has_logical_pointers = true;
+  queue_functions(legalizer);
   return legalizer;
 }
 
@@ -46,16 +70,26 @@ Value legalize_next_function(Legalizer *legalizer) {
     return NULL;
   input_load(legalizer->input, original);
   ir->function = original;
-  if (legalizer->target->promotes_variables) {
+  if (LLVMHasPrologueData(original) || LLVMHasPrefixData(original))
+    ir_refuse(ir, "SPIR-V has no place for a function's prefix or prologue data");
+  if (legalizer->target->promotes_variables && !legalizer->has_logical_pointers) {
     check_nesting(ir, original);
     accessor_promote_variables(original);
   }
   Value function = ir->function = successor_of(legalizer, original);
   legalizer->found = function != original ? ILLEGAL_VALUE : 0;
   legalizer->checked_constants = (Map){0};
-  legalizer->knows_cycles = legalizer->has_freeze = false;
+  legalizer->knows_cycles = legalizer->has_freeze = legalizer->has_long_branch = false;
 
   lower_operations(legalizer, original);
+  if (map_get(&legalizer->meeting_kernels, KEY(original)).number) {
+    merge_barriers(legalizer, original);
+    lower_operations(legalizer, original);
+  }
+  if (legalizer->has_long_branch && writes_spirv(legalizer)) {
+    split_long_branches(ir, original);
+    lower_operations(legalizer, original);
+  }
   if (legalizer->found & ILLEGAL_VALUE) {
     use_carriers(legalizer, original);
     split_vectors(legalizer, function);
@@ -63,7 +97,7 @@ Value legalize_next_function(Legalizer *legalizer) {
     remove_dead_code(legalizer, function);
   }
   if (legalizer->has_freeze)
-    remove_frozen_poison(ir, function);
+    remove_frozen_poison(legalizer, function);
   arena_reset(ir->scratch);
   return function;
 }

@@ -18,6 +18,12 @@ typedef struct Legalizer Legalizer;
 // Legalizes the variables, and replaces aliases.
 Legalizer *legalize_start(Input *input, Callees *callees);
 
+// For a module that was legal until the target lost some integers. Its variables have none of them.
+Legalizer *legalize_again(Input *input, Callees *callees);
+
+// What an atomicrmw stores.
+Value build_updated_value(Ir *ir, unsigned operation, Value old, Value value);
+
 // Loads and legalizes another function, perhaps one that legalization added. NULL after the last.
 Value legalize_next_function(Legalizer *legalizer);
 

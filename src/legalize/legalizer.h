@@ -2,7 +2,7 @@
 #pragma once
 
 #include "legalize/legalize.h"
-#include "llvm/helper.h"
+#include "legalize/soft_float.h"
 
 // What is wrong with a type.
 enum {
@@ -25,6 +25,11 @@ struct Legalizer {
   Map retyped;          // functions with a byval or sret type that was illegal
   Map numbers;          // of the functions whose address is taken
   Map first_callers;    // of dispatchers, for errors
+  Map indirect_calls;   // by their type
+  Map routed;           // the functions that no call reaches through a pointer any more
+  Map meeting_kernels;  // those that may trap and have barriers
+  bool knows_indirect_calls, has_function_pointers;
+  bool has_logical_pointers; // so that memory stays as it is
   Values address_taken, dispatchers, replaced;
   Helpers helpers;
   Values pending;
@@ -34,7 +39,7 @@ struct Legalizer {
   // Of the current function.
   unsigned found; // the faults of its values
   Map checked_constants, cycles;
-  bool knows_cycles, has_freeze;
+  bool knows_cycles, has_freeze, has_long_branch, has_cache_controls;
 };
 
 // A lowering returns NULL if the instruction is fine. Otherwise it builds before the instruction,
@@ -69,8 +74,9 @@ static inline bool is_bfloat(Type type) {
   return is_kind(lane_type(type), LLVMBFloatTypeKind);
 }
 
-static inline bool has_function_pointers(const Legalizer *legalizer) {
-  return target_prefers(legalizer->target, EXTENSION_INTEL_function_pointers);
+// Rather than IR for another back end.
+static inline bool writes_spirv(const Legalizer *legalizer) {
+  return legalizer->target->has_opencl_builtins || legalizer->target->is_shader;
 }
 
 // An integer is kept in this many limbs of this width, the lowest first, with zeros above it.
@@ -102,7 +108,7 @@ Lowering lower_lane_index, lower_pointer_cast, lower_bitcast;
 Lowering lower_float_arithmetic, lower_float_resize, lower_integer_to_float, lower_float_to_integer;
 Lowering lower_alloca, lower_load, lower_store, lower_address;
 Lowering lower_atomic_access, lower_atomic_update, lower_compare_exchange;
-Lowering lower_call, lower_unreachable, note_freeze;
+Lowering lower_call, lower_unreachable, note_freeze, note_length;
 
 // An OpenCL.std operation on unsigned integers or floats, with the type of its first argument. NULL
 // if the IR is for another back end, or is the library that defines the operation.
@@ -134,15 +140,35 @@ bool can_abort(const Legalizer *legalizer);
 // Where it can't, makes the callers of a function that traps return as well.
 void propagate_traps(Legalizer *legalizer);
 
+// Follow the walk, and are followed by another.
+void merge_barriers(Legalizer *legalizer, Value kernel);
+void split_long_branches(Ir *ir, Value function);
+
+Value build_any_return(Ir *ir, Value function);
+
 // Ends the function before this instruction, with no particular result.
 void return_before(Legalizer *legalizer, Value instruction);
 
 // Moves a rounded float one step where it lies on the wrong side of the exact value.
-typedef enum { ROUND_TO_ODD, ROUND_TOWARD_ZERO, ROUND_UPWARD, ROUND_DOWNWARD } Rounding;
 Value build_rounded(Ir *ir, Value nearest, Value is_above, Value is_below, Rounding rounding);
 Value build_rounded_truncation(Ir *ir, Value value, Type type, Rounding rounding);
 
-// ---- constants.c, globals.c, functions.c -------------------------------------------------------
+// ---- call_graph.c ------------------------------------------------------------------------------
+
+// A set in the order of its making, in scratch memory.
+typedef struct {
+  Values list;
+  Map set;
+} Functions;
+
+void add_function(const Ir *ir, Functions *functions, Value function);
+void add_callers(Legalizer *legalizer, Functions *functions); // at any distance
+
+// Afterwards the function has no others in this module.
+Values direct_calls(Legalizer *legalizer, Value function);
+bool is_address_taken(Value function);
+
+// ---- The steps on the whole module -------------------------------------------------------------
 
 // Whether a constant holds something that only instructions, or a flat initializer, can express.
 bool needs_lowering(Legalizer *legalizer, Value constant);
@@ -150,8 +176,18 @@ bool needs_lowering(Legalizer *legalizer, Value constant);
 // The same value, from instructions that have yet to be lowered themselves.
 Value build_constant(Legalizer *legalizer, Value constant);
 
+void replace_aliases(Ir *ir);
+void choose_function_addresses(Legalizer *legalizer);
+void legalize_entry_points(Legalizer *legalizer);
+void initialize_local_memory(Legalizer *legalizer);
 void legalize_globals(Legalizer *legalizer);
-void legalize_interfaces(Legalizer *legalizer);
+void legalize_passed_memory(Legalizer *legalizer);
+
+// The kernel, or if other functions call that, a new entry point in front of it.
+Value uncalled_entry_point(Legalizer *legalizer, Value kernel);
+
+// A function or an indirect call whose address may also be known beyond these symbols, or NULL.
+Value find_crossing_address(Legalizer *legalizer, Values boundary);
 
 // The number that stands for a function's address.
 Value function_number(Legalizer *legalizer, Value function);
@@ -164,17 +200,23 @@ void retype_memory_attributes(Legalizer *legalizer, Value call);
 // The function itself if its signature is legal, and otherwise the one that takes carriers.
 Value successor_of(Legalizer *legalizer, Value function);
 
+// Whether a parameter or result stays as it is, though the target has no operations on its type.
+bool keeps_whole(Legalizer *legalizer, Value function, Type type);
+
 // Moves the body to the function's successor.
 void use_carriers(Legalizer *legalizer, Value function);
 void split_vectors(Legalizer *legalizer, Value function);
 void split_integers(Legalizer *legalizer, Value function);
 void remove_dead_code(Legalizer *legalizer, Value function);
-void remove_frozen_poison(Ir *ir, Value function);
+void remove_frozen_poison(Legalizer *legalizer, Value function);
 
 // ---- annotations.c -----------------------------------------------------------------------------
 
 // Tells whether there are new instructions before this one.
 bool move_cache_controls(Legalizer *legalizer, Value instruction);
+
+// `replacement` may be NULL.
+void warn_of_lost_decorations(const Ir *ir, Value instruction, Value replacement);
 
 // Whether a variable is only read during translation, and so must keep its type.
 bool is_annotation_data(const Legalizer *legalizer, Value global);

@@ -48,7 +48,7 @@ static bool is_legal_address(Legalizer *legalizer, Value address) {
 
 Value lower_address(Legalizer *legalizer, Value address) {
   Ir *ir = legalizer->ir;
-  if (is_legal_address(legalizer, address))
+  if (legalizer->has_logical_pointers || is_legal_address(legalizer, address))
     return NULL;
   build_before(ir, address);
   Value offset = build_address_offset(ir, address);

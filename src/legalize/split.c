@@ -110,6 +110,7 @@ static void split_instruction(Splitter *splitter, Value instruction) {
     keep_whole(splitter, instruction);
     return;
   }
+  warn_of_lost_decorations(splitter->ir, instruction, result.count ? result.items[0] : NULL);
   PUSH(splitter->ir->scratch, &splitter->replaced, instruction);
   if (is_split(splitter, instruction))
     set_parts(splitter, instruction, result);
@@ -158,8 +159,10 @@ void split_function(Splitter *splitter, Value function) {
 
 static bool is_pure(Legalizer *legalizer, Value instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  if (opcode == LLVMCall && called_function(instruction))
-    return classify(legalizer->callees, called_function(instruction))->operation == STD(UMul_hi);
+  if (opcode == LLVMCall && called_function(instruction)) {
+    Operation operation = classify(legalizer->callees, called_function(instruction))->operation;
+    return operation == STD(UMul_hi) || operation == OP(UMulExtended);
+  }
   return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction) ||
          LLVMIsACmpInst(instruction) || opcode == LLVMSelect || opcode == LLVMFreeze ||
          opcode == LLVMGetElementPtr || (opcode >= LLVMExtractElement && opcode <= LLVMInsertValue);

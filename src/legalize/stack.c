@@ -100,6 +100,8 @@ static bool needs_fresh_memory(Legalizer *legalizer, Value alloca) {
 
 Value lower_alloca(Legalizer *legalizer, Value alloca) {
   Ir *ir = legalizer->ir;
+  if (legalizer->has_logical_pointers)
+    return NULL;
   if (address_space(alloca) != SPACE_PRIVATE)
     ir_refuse(ir, "a device's stack is in address space 0");
   limit_alignment(alloca);

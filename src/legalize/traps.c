@@ -1,20 +1,22 @@
 // llvm.trap ends the program, and SPIR-V can only return. So a function that may trap moves into a
 // twin that takes the address of a flag. A trap sets the flag, and each caller that then finds it
-// set returns too, up to the kernel. What can't pass a flag still calls the function itself.
+// set returns too, up to the kernel. Only other modules still call the function itself.
+#include "builtins/operations.h"
 #include "legalize/legalizer.h"
+#include "llvm/inline.h"
 #include "llvm/metadata.h"
 #include "llvm/signature.h"
 
 #include <llvm-c/DebugInfo.h>
 
 typedef struct {
+  Legalizer *legalizer;
   Ir *ir;
-  Values stoppers; // the intrinsics, and then the functions that reach one
-  Map twins;       // of those functions
-  Map flags;       // of each body: a twin's last parameter, or else a variable
+  Map twins; // of the functions that may trap
+  Map flags; // of each body: a twin's last parameter, or else a variable
 } Traps;
 
-static Value build_any_return(Ir *ir, Value function) {
+Value build_any_return(Ir *ir, Value function) {
   Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
   return LLVMBuildRet(ir->builder, result == ir->void_type ? NULL : LLVMGetUndef(result));
 }
@@ -42,45 +44,16 @@ Value lower_unreachable(Legalizer *legalizer, Value instruction) {
   return build_any_return(legalizer->ir, function_around(instruction));
 }
 
-static Values direct_calls(Ir *ir, Value function) {
-  Values all = calls_of(ir->scratch, function), calls = {0};
-  FOR_EACH (call, &all)
-    if (LLVMGetCalledFunctionType(*call) == LLVMGlobalGetValueType(function))
-      PUSH(ir->scratch, &calls, *call);
-  return calls;
-}
-
-static bool can_pass_flag(Value function) {
-  return LLVMGetFirstUse(function) && !is_kernel(function) &&
-         !LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)) &&
-         LLVMCountParams(function) < SPIRV_MOST_PARAMETERS;
-}
-
-static void find_stoppers(Traps *traps) {
-  Ir *ir = traps->ir;
-  Map seen = {0};
-  for (size_t i = 0; i < traps->stoppers.count; i++) {
-    Values calls = direct_calls(ir, traps->stoppers.items[i]);
-    FOR_EACH (call, &calls) {
-      Value caller = function_around(*call);
-      if (can_pass_flag(caller) && map_add(ir->scratch, &seen, KEY(caller)))
-        PUSH(ir->scratch, &traps->stoppers, caller);
-    }
-  }
-}
-
 static Value declare_twin(Ir *ir, Value function) {
   static const Attribute kept[] = {ATTRIBUTE_ALWAYS_INLINE, ATTRIBUTE_NO_INLINE,
                                    ATTRIBUTE_CONVERGENT, ATTRIBUTE_NO_UNWIND};
   Type type = LLVMGlobalGetValueType(function);
   Types parameters = parameter_types(ir->scratch, type);
   PUSH(ir->scratch, &parameters, pointer_type(ir, SPACE_PRIVATE));
-  Value twin = LLVMAddFunction(
-      ir->module, arena_format(ir->scratch, "%.*s.trapping", SLICE_FORMAT(name_of(function))),
+  Value twin = add_internal_function(
+      ir, arena_format(ir->scratch, "%.*s.trapping", SLICE_FORMAT(name_of(function))),
       LLVMFunctionType(LLVMGetReturnType(type), parameters.items, (unsigned)parameters.count,
                        false));
-  LLVMSetLinkage(twin, LLVMInternalLinkage);
-  LLVMSetFunctionCallConv(twin, LLVMGetFunctionCallConv(function));
   copy_parameter_attributes(ir, twin, function);
   for (size_t i = 0; i < COUNT_OF(kept); i++)
     if (function_attribute(ir, function, LLVMAttributeFunctionIndex, kept[i]))
@@ -111,7 +84,7 @@ static Value build_clear_flag(Ir *ir) {
 static Value flag_of(Traps *traps, Value function) {
   MapValue *flag = map_place(traps->ir->scratch, &traps->flags, KEY(function));
   if (!flag->pointer) {
-    build_before(traps->ir, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    build_before(traps->ir, first_instruction(function));
     flag->pointer = build_clear_flag(traps->ir);
   }
   return flag->pointer;
@@ -156,9 +129,9 @@ static void forward_to_twin(Ir *ir, Value function, Value twin) {
   build_return(ir, build_call(ir, twin, arguments.items, arguments.count));
 }
 
-static void rewrite_calls(Traps *traps, Value stopper) {
-  Value twin = map_get(&traps->twins, KEY(stopper)).pointer;
-  Values calls = direct_calls(traps->ir, stopper);
+static void rewrite_calls(Traps *traps, Value function) {
+  Value twin = map_get(&traps->twins, KEY(function)).pointer;
+  Values calls = direct_calls(traps->legalizer, function);
   FOR_EACH (call, &calls) {
     if (twin)
       call_twin(traps, *call, twin);
@@ -166,24 +139,67 @@ static void rewrite_calls(Traps *traps, Value stopper) {
       set_flag_before(traps, *call);
   }
   if (twin)
-    forward_to_twin(traps->ir, stopper, twin);
+    forward_to_twin(traps->ir, function, twin);
 }
 
-// A shader's calls have all been inlined.
-void propagate_traps(Legalizer *legalizer) {
+// The intrinsics, and then the functions that reach one.
+static Functions trapping_functions(Legalizer *legalizer) {
   static const char *const names[] = {"llvm.trap", "llvm.ubsantrap"};
   Ir *ir = legalizer->ir;
-  Traps traps = {ir};
+  Functions functions = {0};
   for (size_t i = 0; i < COUNT_OF(names); i++)
     if (LLVMGetNamedFunction(ir->module, names[i]))
-      PUSH(ir->scratch, &traps.stoppers, LLVMGetNamedFunction(ir->module, names[i]));
-  size_t intrinsic_count = traps.stoppers.count;
-  if (!intrinsic_count || legalizer->target->is_shader || can_abort(legalizer))
+      add_function(ir, &functions, LLVMGetNamedFunction(ir->module, names[i]));
+  if (functions.list.count)
+    input_load_all(legalizer->input);
+  add_callers(legalizer, &functions);
+  return functions;
+}
+
+static Functions synchronizing_functions(Legalizer *legalizer) {
+  Ir *ir = legalizer->ir;
+  Functions functions = {0};
+  FOR_EACH_FUNCTION (function, ir->module) {
+    Values calls = LLVMIsDeclaration(function) ? calls_of(ir->scratch, function) : (Values){0};
+    FOR_EACH (call, &calls)
+      if (is_work_group_call(legalizer->callees, *call))
+        add_function(ir, &functions, function_around(*call));
+  }
+  add_callers(legalizer, &functions);
+  return functions;
+}
+
+// merge_barriers needs all of a kernel's barriers in the kernel itself.
+static void gather_barriers(Legalizer *legalizer, Functions trapping) {
+  Ir *ir = legalizer->ir;
+  Functions synchronizing = synchronizing_functions(legalizer);
+  Inliner inliner = {ir, &synchronizing.set,
+                     "a kernel that may trap can't reach a barrier through recursion"};
+  Values kernels = {0};
+  FOR_EACH (function, &synchronizing.list)
+    if (is_kernel(*function) && map_get(&trapping.set, KEY(*function)).number)
+      PUSH(ir->scratch, &kernels, uncalled_entry_point(legalizer, *function));
+  FOR_EACH (kernel, &kernels)
+    check_call_tree(&inliner, *kernel);
+  FOR_EACH (kernel, &kernels) {
+    inline_calls(&inliner, *kernel);
+    map_add(ir->arena, &legalizer->meeting_kernels, KEY(*kernel));
+  }
+  ir->function = ir->at = NULL;
+}
+
+void propagate_traps(Legalizer *legalizer) {
+  if (can_abort(legalizer))
     return;
-  input_load_all(legalizer->input);
-  find_stoppers(&traps);
-  for (size_t i = intrinsic_count; i < traps.stoppers.count; i++)
-    move_into_twin(&traps, traps.stoppers.items[i]);
-  FOR_EACH (stopper, &traps.stoppers)
-    rewrite_calls(&traps, *stopper);
+  Functions trapping = trapping_functions(legalizer);
+  if (trapping.list.count && writes_spirv(legalizer)) {
+    gather_barriers(legalizer, trapping);
+    trapping = trapping_functions(legalizer);
+  }
+  Traps traps = {legalizer, legalizer->ir};
+  FOR_EACH (function, &trapping.list)
+    if (!LLVMIsDeclaration(*function) && direct_calls(legalizer, *function).count)
+      move_into_twin(&traps, *function);
+  FOR_EACH (function, &trapping.list)
+    rewrite_calls(&traps, *function);
 }

@@ -94,7 +94,8 @@ uint64_t examine_type(Legalizer *legalizer, Type type, unsigned depth) {
 
 unsigned limb_bits(const Legalizer *legalizer, unsigned bits) {
   unsigned width = 8;
-  while (width < bits && width < legalizer->target->widest_integer)
+  while ((width < bits || width & legalizer->target->lacking_integers) &&
+         width < legalizer->target->widest_integer)
     width *= 2;
   return width;
 }

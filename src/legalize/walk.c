@@ -16,6 +16,7 @@ static Lowering *const lowerings[] = {
     [LLVMAShr] = lower_integer_arithmetic,
     [LLVMICmp] = lower_integer_comparison,
     [LLVMSwitch] = lower_switch,
+    [LLVMPHI] = note_length,
     [LLVMSelect] = lower_select,
     [LLVMFreeze] = note_freeze,
     [LLVMExtractElement] = lower_lane_index,
@@ -166,16 +167,17 @@ static bool visit(Legalizer *legalizer, Value instruction) {
     check_decorated_conversion(legalizer, instruction);
   if (lower_constant_operands(legalizer, instruction, opcode))
     return true;
-  if (target_allows(legalizer->target, EXTENSION_INTEL_cache_controls) &&
-      move_cache_controls(legalizer, instruction))
+  if (legalizer->has_cache_controls && move_cache_controls(legalizer, instruction))
     return true;
   Lowering *lower = opcode < COUNT_OF(lowerings) ? lowerings[opcode] : NULL;
   Value replacement = lower ? lower(legalizer, instruction) : NULL;
   // Unreachable code may use its own result, and then simplifies to itself for ever.
   if (replacement == instruction && uses_itself(instruction))
     replacement = LLVMGetPoison(LLVMTypeOf(instruction));
-  if (replacement && replacement != instruction)
+  if (replacement && replacement != instruction) {
+    warn_of_lost_decorations(legalizer->ir, instruction, replacement);
     replace_instruction(legalizer->ir, instruction, replacement);
+  }
   return replacement != NULL;
 }
 
@@ -191,6 +193,7 @@ static void walk_between(Legalizer *legalizer, Block block, Value previous, Valu
 }
 
 void lower_operations(Legalizer *legalizer, Value function) {
+  legalizer->has_cache_controls = metadata_kind(legalizer->ir, CACHE_CONTROLS_KEY) != NO_KIND;
   FOR_EACH_BLOCK (block, function)
     walk_between(legalizer, block, NULL, NULL);
   legalizer->ir->at = NULL;

@@ -3,6 +3,7 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/AsmParser/LLParser.h>
@@ -22,6 +23,7 @@
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 using namespace llvm;
 
@@ -255,6 +257,18 @@ void accessor_promote_variables(LLVMValueRef function) {
   analyses.registerPass([] { return AssumptionAnalysis(); });
   analyses.registerPass([] { return TargetIRAnalysis(); });
   SROAPass(SROAOptions::PreserveCFG).run(*unwrap<Function>(function), analyses);
+}
+
+void accessor_demote_phi(LLVMValueRef phi) {
+  DemotePHIToStack(unwrap<PHINode>(phi));
+}
+
+void accessor_demote_uses(LLVMValueRef instruction) {
+  DemoteRegToStack(*unwrap<Instruction>(instruction));
+}
+
+LLVMBasicBlockRef accessor_incoming_block(LLVMUseRef use_by_phi) {
+  return wrap(cast<PHINode>(unwrap(use_by_phi)->getUser())->getIncomingBlock(*unwrap(use_by_phi)));
 }
 
 void accessor_remove_unreachable_blocks(LLVMValueRef function) {
@@ -719,6 +733,27 @@ void accessor_erase_record(LLVMDbgRecordRef record) {
   unwrap(record)->eraseFromParent();
 }
 
+struct Loops : LoopInfo {
+  using LoopInfo::LoopInfo;
+};
+
+Loops *accessor_find_loops(LLVMValueRef function) {
+  return new Loops(DominatorTree(*unwrap<Function>(function)));
+}
+
+void accessor_dispose_loops(void *loops) {
+  delete static_cast<Loops *>(loops);
+}
+
+LLVMBasicBlockRef accessor_loop_header(const Loops *loops, LLVMBasicBlockRef block) {
+  Loop *loop = loops->getLoopFor(unwrap(block));
+  return wrap(loop ? loop->getHeader() : nullptr);
+}
+
+bool accessor_loop_contains(const Loops *loops, LLVMBasicBlockRef header, LLVMBasicBlockRef block) {
+  return loops->getLoopFor(unwrap(header))->contains(unwrap(block));
+}
+
 struct Dominators : DominatorTree {};
 
 Dominators *accessor_create_dominators() {
@@ -735,6 +770,12 @@ void accessor_find_dominators(Dominators *dominators, LLVMValueRef function) {
 
 bool accessor_dominates(const Dominators *dominators, LLVMBasicBlockRef a, LLVMBasicBlockRef b) {
   return dominators->dominates(unwrap(a), unwrap(b));
+}
+
+// LLVM sorts them last.
+bool accessor_has_string_attributes(LLVMValueRef function, unsigned index) {
+  AttributeSet set = unwrap<Function>(function)->getAttributes().getAttributes(index);
+  return set.hasAttributes() && set.end()[-1].isStringAttribute();
 }
 
 static AttributeSet attributes_of(LLVMValueRef global) {

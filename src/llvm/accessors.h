@@ -121,6 +121,7 @@ const char *accessor_raw_elements(LLVMValueRef constant_data, size_t *size);
 
 const char *accessor_intrinsic_name(unsigned id, size_t *length); // without type suffixes
 const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length);
+LLVMBasicBlockRef accessor_incoming_block(LLVMUseRef use_by_phi);
 LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index);
 
 // ---- LLVM's own transformations, which the C API offers only by linking every pass -------------
@@ -130,6 +131,8 @@ bool accessor_suits_assembly(LLVMTypeRef function_type, const char *constraints,
 // NULL, or the reason why the call is still there.
 const char *accessor_inline(LLVMValueRef call);
 void accessor_promote_variables(LLVMValueRef function); // SROA
+void accessor_demote_phi(LLVMValueRef phi);             // to a variable
+void accessor_demote_uses(LLVMValueRef instruction);    // which then load it from a variable
 void accessor_remove_unreachable_blocks(LLVMValueRef function);
 LLVMValueRef accessor_simplify(LLVMValueRef instruction, LLVMTargetDataRef layout); // or NULL
 void accessor_expand_constant_users(LLVMValueRef constant); // into instructions
@@ -203,6 +206,14 @@ LLVMDbgRecordRef accessor_next_record(LLVMValueRef instruction, LLVMDbgRecordRef
 void accessor_add_record(LLVMValueRef instruction, const DebugRecord *record); // after the others
 void accessor_erase_record(LLVMDbgRecordRef record);
 
+typedef struct Loops Loops;
+Loops *accessor_find_loops(LLVMValueRef function);
+void accessor_dispose_loops(void *loops);
+
+// The header of the innermost natural loop around a block, or NULL.
+LLVMBasicBlockRef accessor_loop_header(const Loops *loops, LLVMBasicBlockRef block);
+bool accessor_loop_contains(const Loops *loops, LLVMBasicBlockRef header, LLVMBasicBlockRef block);
+
 typedef struct Dominators Dominators;
 Dominators *accessor_create_dominators(void);
 void accessor_dispose_dominators(void *dominators);
@@ -214,6 +225,9 @@ bool accessor_dominates(const Dominators *dominators, LLVMBasicBlockRef a, LLVMB
 // NULL past the last.
 LLVMAttributeRef accessor_attribute_at(LLVMValueRef global, unsigned index);
 LLVMAttributeRef accessor_string_attribute(LLVMValueRef global, const char *name); // or NULL
+
+// `index` is LLVM's, for a function, its result or a parameter.
+bool accessor_has_string_attributes(LLVMValueRef function, unsigned index);
 
 // As textual IR spells it; for LLVMDisposeMessage.
 char *accessor_attribute_text(LLVMAttributeRef attribute);

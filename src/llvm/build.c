@@ -263,6 +263,14 @@ Value build_entry_alloca(Ir *ir, Type type) {
   return slot;
 }
 
+Value build_volatile_copy(Ir *ir, Value value) {
+  Value slot = build_entry_alloca(ir, LLVMTypeOf(value));
+  LLVMSetVolatile(LLVMBuildStore(ir->builder, value, slot), true);
+  Value copy = LLVMBuildLoad2(ir->builder, LLVMTypeOf(value), slot, "");
+  LLVMSetVolatile(copy, true);
+  return copy;
+}
+
 Value build_phi(Ir *ir, Value first, Block from) {
   Value phi = LLVMBuildPhi(ir->builder, LLVMTypeOf(first), "");
   add_incoming(phi, first, from);
@@ -292,6 +300,23 @@ Type type_of_call(Ir *ir, Type result, const Value *arguments, size_t count) {
   for (size_t i = 0; i < count; i++)
     parameters[i] = LLVMTypeOf(arguments[i]);
   return LLVMFunctionType(result, parameters, (unsigned)count, false);
+}
+
+Value add_internal_function(Ir *ir, const char *name, Type type) {
+  Value function = LLVMAddFunction(ir->module, name, type);
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
+  return function;
+}
+
+Value add_constant_variable(Ir *ir, Value initializer, unsigned alignment) {
+  Value variable =
+      LLVMAddGlobalInAddressSpace(ir->module, LLVMTypeOf(initializer), "", SPACE_CONSTANT);
+  LLVMSetInitializer(variable, initializer);
+  LLVMSetGlobalConstant(variable, true);
+  LLVMSetLinkage(variable, LLVMPrivateLinkage);
+  LLVMSetAlignment(variable, alignment);
+  return variable;
 }
 
 Value external_function(Ir *ir, const char *name, Type type) {

@@ -68,6 +68,9 @@ Value build_load(Ir *ir, Type type, Value pointer, unsigned alignment);
 Value build_store(Ir *ir, Value value, Value pointer, unsigned alignment);
 Value build_entry_alloca(Ir *ir, Type type); // in the function that holds the position
 
+// The same value, after a trip through memory that no optimizer can see into.
+Value build_volatile_copy(Ir *ir, Value value);
+
 Value build_phi(Ir *ir, Value first, Block from);
 void add_incoming(Value phi, Value value, Block from);
 void build_return(Ir *ir, Value value); // which may be a call without a result
@@ -76,6 +79,9 @@ Value build_call(Ir *ir, Value function, const Value *arguments, size_t count);
 Value build_call_as(Ir *ir, Type type, Value function, const Value *arguments, size_t count);
 
 Type type_of_call(Ir *ir, Type result, const Value *arguments, size_t count);
+
+Value add_internal_function(Ir *ir, const char *name, Type type);
+Value add_constant_variable(Ir *ir, Value initializer, unsigned alignment); // in constant memory
 
 // The function of this name, whatever its type; else a new declaration of this type.
 Value external_function(Ir *ir, const char *name, Type type);

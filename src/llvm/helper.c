@@ -4,9 +4,7 @@
 
 static Value define_helper(Ir *ir, const char *name, Type type, HelperBody *body, const void *data,
                            Value call_site) {
-  Value function = LLVMAddFunction(ir->module, arena_format(ir->scratch, "ferry.%s", name), type);
-  LLVMSetLinkage(function, LLVMInternalLinkage);
-  LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
+  Value function = add_internal_function(ir, arena_format(ir->scratch, "ferry.%s", name), type);
   add_attribute(ir, function, LLVMAttributeFunctionIndex, ATTRIBUTE_NO_UNWIND, 0);
   LLVMMetadataRef location = LLVMGetCurrentDebugLocation2(ir->builder);
   build_at_end(ir, add_block(ir, function));

@@ -19,7 +19,8 @@ void input_open(Input *input, const void *bytes, size_t size);
 // Loads and verifies every body, and ends streaming.
 void input_load_all(Input *input);
 
-// Lets LLVM complete its upgrade of old bitcode, for a loaded module that will be written out.
+// Loads whatever is left, and lets LLVM complete its upgrade of old bitcode. That is for a module
+// that will be written out, or that the caller may have loaded lazily.
 void input_finish(Input *input);
 
 // Makes a body available, and lets it go again.

@@ -3,6 +3,7 @@
 static const char *const attribute_names[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_ALIGN] = "align",
     [ATTRIBUTE_ALWAYS_INLINE] = "alwaysinline",
+    [ATTRIBUTE_BY_REFERENCE] = "byref",
     [ATTRIBUTE_BY_VALUE] = "byval",
     [ATTRIBUTE_CAPTURES] = "captures",
     [ATTRIBUTE_CONVERGENT] = "convergent",
@@ -11,6 +12,7 @@ static const char *const attribute_names[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_NO_ALIAS] = "noalias",
     [ATTRIBUTE_NO_CAPTURE] = "nocapture",
     [ATTRIBUTE_NO_INLINE] = "noinline",
+    [ATTRIBUTE_NO_UNDEF] = "noundef",
     [ATTRIBUTE_NO_UNWIND] = "nounwind",
     [ATTRIBUTE_OPTIMIZE_NONE] = "optnone",
     [ATTRIBUTE_READ_NONE] = "readnone",
@@ -84,6 +86,11 @@ const char *job_own_message(Job *job, char *message) {
 
 const char *ir_type_text(Ir *ir, Type type) {
   return job_own_message(ir->job, LLVMPrintTypeToString(type));
+}
+
+void ir_locate(Ir *ir, Value value) {
+  ir->function = LLVMIsAInstruction(value) ? function_around(value) : NULL;
+  ir->at = value;
 }
 
 const char *ir_function_name(const Ir *ir) {
@@ -216,12 +223,36 @@ unsigned argument_alignment(const Ir *ir, Value call, unsigned index) {
   return alignment ? (unsigned)MIN(LLVMGetEnumAttributeValue(alignment), 1U << 31) : 1;
 }
 
+Value first_code(Value function) {
+  Value first = first_instruction(function);
+  while (LLVMIsAAllocaInst(first))
+    first = LLVMGetNextInstruction(first);
+  return first;
+}
+
+Values users_of(Arena *arena, Value value) {
+  Values users = {0};
+  Map seen = {0};
+  FOR_EACH_USE (use, value)
+    if (map_add(arena, &seen, KEY(LLVMGetUser(use))))
+      PUSH(arena, &users, LLVMGetUser(use));
+  return users;
+}
+
 Values calls_of(Arena *arena, Value function) {
   Values calls = {0};
   FOR_EACH_USE (use, function)
     if (LLVMIsACallInst(LLVMGetUser(use)) && LLVMGetCalledValue(LLVMGetUser(use)) == function)
       PUSH(arena, &calls, LLVMGetUser(use));
   return calls;
+}
+
+Values instructions_of(Arena *arena, Value function) {
+  Values instructions = {0};
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      PUSH(arena, &instructions, instruction);
+  return instructions;
 }
 
 Values parameters_of(Arena *arena, Value function) {

@@ -37,6 +37,7 @@ typedef enum {
 typedef enum {
   ATTRIBUTE_ALIGN,
   ATTRIBUTE_ALWAYS_INLINE,
+  ATTRIBUTE_BY_REFERENCE,
   ATTRIBUTE_BY_VALUE,
   ATTRIBUTE_CAPTURES,
   ATTRIBUTE_CONVERGENT,
@@ -45,6 +46,7 @@ typedef enum {
   ATTRIBUTE_NO_ALIAS,
   ATTRIBUTE_NO_CAPTURE,
   ATTRIBUTE_NO_INLINE,
+  ATTRIBUTE_NO_UNDEF,
   ATTRIBUTE_NO_UNWIND,
   ATTRIBUTE_OPTIMIZE_NONE,
   ATTRIBUTE_READ_NONE,
@@ -82,6 +84,9 @@ const char *standard_layout(unsigned pointer_bits);
 #define ir_refuse(ir, ...) job_fail((ir)->job, FAULT_UNSUPPORTED, __VA_ARGS__)
 #define ir_reject(ir, ...) job_fail((ir)->job, FAULT_INVALID, __VA_ARGS__)
 #define ir_warn(ir, ...) job_warn((ir)->job, ir_function_name(ir), __VA_ARGS__)
+
+// Has the next error name this instruction, function or variable.
+void ir_locate(Ir *ir, Value value);
 
 // Of the function in which work is going on, or NULL.
 const char *ir_function_name(const Ir *ir);
@@ -217,6 +222,13 @@ static inline Value function_around(Value instruction) {
   return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }
 
+static inline Value first_instruction(Value function) {
+  return LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
+}
+
+// The first instruction after a function's leading variables.
+Value first_code(Value function);
+
 // Of an instruction or a constant expression; 0 for any other value.
 LLVMOpcode opcode_of(Value value);
 
@@ -232,7 +244,9 @@ Slice intrinsic_name(Value function);
 bool has_local_linkage(Value global);
 Value strip_pointer_casts(Value pointer);
 Values operands_of(Arena *arena, Value user, unsigned count); // the first `count`
+Values users_of(Arena *arena, Value value);                   // each once
 Values calls_of(Arena *arena, Value function);
+Values instructions_of(Arena *arena, Value function);
 Values parameters_of(Arena *arena, Value function);
 
 // `index` is LLVM's: LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex, or a parameter from 1.

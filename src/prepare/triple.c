@@ -1,4 +1,5 @@
 #include "prepare/prepare.h"
+#include "llvm/metadata.h"
 
 static void read_version(Ir *ir, Slice text, Target *target) {
   uint32_t minor;
@@ -20,6 +21,7 @@ static void describe_vulkan(Ir *ir, Slice system, Target *target) {
   static const SpirvExtension implied[] = {EXTENSION_KHR_storage_buffer_storage_class,
                                            EXTENSION_KHR_16bit_storage,
                                            EXTENSION_KHR_8bit_storage,
+                                           EXTENSION_KHR_float_controls,
                                            EXTENSION_EXT_descriptor_indexing,
                                            EXTENSION_EXT_shader_image_int64,
                                            EXTENSION_KHR_maximal_reconvergence};
@@ -36,6 +38,15 @@ static void describe_vulkan(Ir *ir, Slice system, Target *target) {
   target->is_shader = true;
   target->longest_vector = 4;
   ir->size_type = ir->i32; // of offsets, since there are no addresses
+}
+
+// Linking keeps the version of each part. HIP states 0.0.
+static bool is_for_opencl_1(const Ir *ir) {
+  Values versions = named_nodes(ir, ir->scratch, "opencl.ocl.version");
+  FOR_EACH (version, &versions)
+    if (node_number(node_operands(ir->scratch, *version), 0, 0) != 1)
+      return false;
+  return versions.count > 0;
 }
 
 void read_triple(Ir *ir, Target *target) {
@@ -75,6 +86,8 @@ void read_triple(Ir *ir, Target *target) {
     ir_refuse(ir, "the data layout is big-endian, and devices are little-endian");
   if (!*LLVMGetDataLayoutStr(ir->module) || LLVMPointerSize(ir->layout) * 8 != target->pointer_bits)
     ir_set_layout(ir, standard_layout(target->pointer_bits));
+  target->is_amd = slice_starts_with(rest, "amd-");
+  target->is_opencl_1 = is_for_opencl_1(ir);
   if (is_shader)
     describe_vulkan(ir, rest, target);
 }

@@ -32,6 +32,10 @@ const Property properties[] = {
     {"pipeline_kernel", DECORATION(ON_FUNCTION, PipelineEnableINTEL), FORM_NUMBERS, 1},
     {"disable_loop_pipelining", DECORATION(ON_FUNCTION, PipelineEnableINTEL), FORM_OPPOSITE, 1},
 
+    // SPV_INTEL_function_pointers
+    {"referenced-indirectly", DECORATION(ON_FUNCTION, ReferencedIndirectlyINTEL), FORM_ATTRIBUTE,
+     0},
+
     // SPV_INTEL_vector_compute
     {"VCSLMSize", MODE(SharedLocalMemorySizeINTEL), FORM_ATTRIBUTE, 1},
     {"VCNamedBarrierCount", MODE(NamedBarrierCountINTEL), FORM_ATTRIBUTE, 1},

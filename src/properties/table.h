@@ -20,12 +20,12 @@ typedef enum {
   FORM_OPPOSITE, // one operand, negated; only read from LLVM IR
   FORM_BY_ID,    // the operands as constants; only read from SPIR-V
   FORM_WORDS,    // `word`, followed by `other` if the operand is 1
-  // String attributes, which are all SPV_INTEL_vector_compute's
+  // String attributes
   FORM_ATTRIBUTE, // its value is the operand if there is one, and otherwise `word`
   FORM_QUALIFIER, // likewise, but the decoration means this only on a vector-compute variable
 } PropertyForm;
 
-enum { MOST_PROPERTY_OPERANDS = 3, PROPERTY_COUNT = 32 };
+enum { MOST_PROPERTY_OPERANDS = 3, PROPERTY_COUNT = 33 };
 
 typedef struct {
   const char *name;

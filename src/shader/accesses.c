@@ -1,5 +1,6 @@
 // An access of any type at any offset, as accesses of just the numbers and vectors that are there.
-#include "shader/operations.h"
+#include "builtins/operations.h"
+#include "legalize/legalize.h"
 #include "shader/places.h"
 #include "shader/resources.h"
 
@@ -63,7 +64,7 @@ static Piece in_storage(const Visit *visit, Piece piece) {
 }
 
 static bool find_path(const Visit *visit, const Piece *piece, Path *path) {
-  *path = (Path){visit->root->storage->shape, piece->offset};
+  *path = (Path){visit->root->storage->shape, piece->offset, visit->root->storage->room};
   return descend(visit->shader->ir, path, piece->type);
 }
 
@@ -77,7 +78,7 @@ static Type half_type(const Ir *ir, Type type) {
 static bool fits(const Visit *visit, const Piece *piece) {
   Ir *ir = visit->shader->ir;
   Path path;
-  if (!find_path(visit, piece, &path) || path.rest.count)
+  if (!find_path(visit, piece, &path) || path.rest.count || path.may_be_padding)
     return false;
   unsigned size = size_of(ir, piece->type);
   if (is_atomic_access(visit->instruction) || path.shape->size == size)
@@ -89,6 +90,11 @@ static bool fits(const Visit *visit, const Piece *piece) {
   Piece low = part_of(ir, piece, half_type(ir, piece->type), 0),
         high = part_of(ir, piece, low.type, size / 2);
   return fits(visit, &low) && fits(visit, &high);
+}
+
+// No other invocation can tell an atomic on private memory from plain accesses.
+static bool is_shared_atomic(const Visit *visit) {
+  return is_atomic_access(visit->instruction) && is_shared(visit->root->storage);
 }
 
 // An atomic on a buffer doesn't decide its shape, since it can go through a view.
@@ -105,7 +111,7 @@ static void plan_numbers(const Visit *visit, const Piece *piece) {
   for (unsigned i = 0; i < lane_count(piece->type); i++) {
     Piece number = part_of(ir, piece, lane, (uint64_t)i * size);
     storage->is_flat = storage->is_flat || !fits(visit, &number);
-    if (is_atomic_access(visit->instruction))
+    if (is_shared_atomic(visit))
       storage->atomic_unit = size;
     else if (LLVMIsAStoreInst(visit->instruction) && is_shared(storage))
       storage->unit = MIN(storage->unit, MIN(size, number.alignment));
@@ -131,11 +137,9 @@ static void plan_piece(const Visit *visit, const Piece *piece, uint64_t *count) 
 void plan_access(const Visit *visit) {
   Storage *storage = visit->root->storage;
   storage->is_used = true;
-  if (storage->binding.count != 1 && !LLVMIsConstant(visit->place->descriptor)) {
-    storage->is_indexed = true;
-    storage->is_indexed_non_uniformly |=
-        visit->place->is_merged || visit->shader->has_non_uniform_index;
-  }
+  storage->is_indexed |= storage->binding.count != 1 && !LLVMIsConstant(visit->place->descriptor);
+  visit->shader->has_computed_index |=
+      storage->is_indexed || (storage->kind == STORAGE_PUSH_CONSTANT && visit->place->offset.count);
   if (LLVMIsACallInst(visit->instruction))
     return;
   storage->is_volatile |= LLVMGetVolatile(visit->instruction);
@@ -147,25 +151,16 @@ void plan_access(const Visit *visit) {
 
 // ---- Building ----------------------------------------------------------------------------------
 
-// The builder would fold constant indexes into a global, and so lose the type that they lead to.
 Value build_chain(const Visit *visit, Values indexes) {
   Ir *ir = visit->shader->ir;
   Storage *storage = visit->root->storage;
   Value variable = variable_of(visit->shader, storage);
   Values all = {0};
-  PUSH(ir->scratch, &all, constant_i32(ir, 0));
   if (storage->binding.count != 1)
     PUSH(ir->scratch, &all, visit->place->descriptor);
   FOR_EACH (index, &indexes)
     PUSH(ir->scratch, &all, *index);
-  if (all.count == 1)
-    return variable;
-  Type type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable)
-                                          : LLVMGlobalGetValueType(variable);
-  Value disguise = LLVMBuildFreeze(ir->builder, variable, "");
-  Value chain = LLVMBuildGEP2(ir->builder, type, disguise, all.items, (unsigned)all.count, "");
-  replace_instruction(ir, disguise, variable);
-  return chain;
+  return build_access_chain(ir, variable, all);
 }
 
 // Loads the cell at the end of a path if `value` is NULL, and else stores it.
@@ -267,15 +262,30 @@ static bool find_cell(const Visit *visit, const Piece *piece, Path *path) {
          path->shape->type == piece->type;
 }
 
+static Value update_privately(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->shader->ir;
+  Value atomic = visit->instruction, old = move_value(visit, piece), matches = NULL;
+  Piece updated = *piece;
+  if (LLVMIsAAtomicRMWInst(atomic)) {
+    updated.value = build_updated_value(ir, LLVMGetAtomicRMWBinOp(atomic), old, operand(atomic, 1));
+  } else {
+    matches = build_compare(ir, LLVMIntEQ, old, operand(atomic, 1));
+    updated.value = build_select(ir, matches, operand(atomic, 2), old);
+  }
+  move_value(visit, &updated);
+  return matches ? build_pair(ir, old, matches) : old;
+}
+
 static Value build_atomic(const Visit *visit, const Piece *piece) {
   Ir *ir = visit->shader->ir;
   Storage *storage = visit->root->storage;
   Path path;
-  if (is_shared(storage) && find_cell(visit, piece, &path))
+  if (!is_shared(storage))
+    return update_privately(visit, piece);
+  if (find_cell(visit, piece, &path))
     return build_atomic_at(visit, build_chain(visit, path.indexes));
   if (storage->kind != STORAGE_BUFFER)
-    ir_refuse(ir,
-              "a shader's atomics work on buffers, and with one type on each groupshared variable");
+    ir_refuse(ir, "a shader's atomics on one groupshared variable must all have the same type");
   Visit viewing = *visit;
   viewing.root = &(Root){view_of(ir, storage, piece->type)};
   find_path(&viewing, piece, &path);
@@ -290,7 +300,7 @@ static Value build_length(const Visit *visit) {
   if (storage->kind != STORAGE_BUFFER || !is_kind(content, LLVMArrayTypeKind) ||
       member_count(content))
     ir_reject(ir, "the resource has no length");
-  Value length = build_operation(visit->shader, OP(ArrayLength), ir->i32,
+  Value length = build_operation(visit->shader->callees, OP(ArrayLength), ir->i32,
                                  VALUES(build_chain(visit, (Values){0}), constant_i32(ir, 0)));
   if (!storage->is_flat)
     return length;

@@ -1,9 +1,9 @@
 // Logical pointers can't be passed around, so everything is inlined. LLVM's own inliner and SROA
 // do the work, which also clears up unoptimized input.
 #include "shader/resources.h"
+#include "llvm/inline.h"
+#include "llvm/metadata.h"
 #include "llvm/nesting.h"
-
-enum { MOST_INLINED_INSTRUCTIONS = 1 << 23 };
 
 Slice function_string(Value function, const char *attribute) {
   LLVMAttributeRef found = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
@@ -25,91 +25,6 @@ void read_thread_counts(Ir *ir, Value entry_point, uint32_t counts[3]) {
       ir_reject(ir, "a compute shader needs the attribute \"hlsl.numthreads\"=\"X,Y,Z\"");
 }
 
-static Value defined_callee(Value instruction) {
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
-  return function && !LLVMIsDeclaration(function) ? function : NULL;
-}
-
-static Value next_instruction(Value instruction) {
-  Value next = LLVMGetNextInstruction(instruction);
-  Block block = next ? NULL : LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
-  return block ? LLVMGetFirstInstruction(block) : next;
-}
-
-static Value first_instruction(Value function) {
-  return LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
-}
-
-typedef struct {
-  Value at;
-  uint64_t size;
-} Visit;
-
-// Goes through the call tree once. `sizes` has each function's size with its calls inlined, and
-// a mark for those that are being gone through.
-static void check_call_tree(Ir *ir, Value root, Map *sizes) {
-  const uint64_t in_progress = UINT64_MAX;
-  VECTOR(Visit) stack = {0};
-  map_put_number(ir->scratch, sizes, KEY(root), in_progress);
-  PUSH(ir->scratch, &stack, (Visit){first_instruction(root)});
-  while (stack.count) {
-    Visit *top = &LAST(&stack);
-    ir->at = top->at;
-    ir->function = function_around(top->at);
-    Value callee = defined_callee(top->at);
-    uint64_t size = callee ? map_get(sizes, KEY(callee)).number : 1;
-    if (size == in_progress)
-      ir_refuse(ir, "a shader can't be recursive");
-    if (!size) {
-      map_put_number(ir->scratch, sizes, KEY(callee), in_progress);
-      PUSH(ir->scratch, &stack, (Visit){first_instruction(callee)});
-      continue;
-    }
-    top->size += size;
-    if (top->size > MOST_INLINED_INSTRUCTIONS)
-      ir_refuse(ir,
-                "with its calls inlined the function has more than the limit of %d instructions",
-                MOST_INLINED_INSTRUCTIONS);
-    top->at = next_instruction(top->at);
-    if (!top->at)
-      map_put_number(ir->scratch, sizes, KEY(ir->function), POP(&stack).size);
-  }
-}
-
-// LLVM inlines a function that has convergence tokens only at a call that names one.
-static Value with_token(Ir *ir, Value call) {
-  Value first = first_instruction(called_function(call));
-  while (LLVMIsAAllocaInst(first))
-    first = LLVMGetNextInstruction(first);
-  if (LLVMGetNumOperandBundles(call) || !is_kind(LLVMTypeOf(first), LLVMTokenTypeKind))
-    return call;
-  build_before(ir, call);
-  Value token = build_overloaded(ir, "experimental.convergence.anchor", NULL, 0, NULL, 0);
-  Value twin = accessor_with_token(call, token);
-  LLVMInsertIntoBuilder(ir->builder, twin);
-  replace_instruction(ir, call, twin);
-  return twin;
-}
-
-// The callee's code takes the call's place, and is looked through next.
-static void inline_calls(Ir *ir, Value function) {
-  ir->function = function;
-  for (Value at = first_instruction(function); at;) {
-    if (!defined_callee(at)) {
-      at = next_instruction(at);
-      continue;
-    }
-    at = ir->at = with_token(ir, at);
-    Value previous = LLVMGetPreviousInstruction(at);
-    Block block = LLVMGetInstructionParent(at);
-    const char *failure = accessor_inline(at);
-    if (failure)
-      ir_refuse(ir, "a shader's calls are inlined, and this one can't be: %s", failure);
-    ir->at = NULL;
-    at = previous ? previous : LLVMGetFirstInstruction(block);
-  }
-}
-
 static bool uses_a_definition(const Ir *ir) {
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
@@ -120,14 +35,14 @@ static bool uses_a_definition(const Ir *ir) {
 static void inline_into_external(Ir *ir) {
   if (!uses_a_definition(ir))
     return;
-  Map sizes = {0};
+  Inliner inliner = {ir, NULL, "a shader can't be recursive"};
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
-      check_call_tree(ir, function, &sizes);
+      check_call_tree(&inliner, function);
   ir->at = NULL;
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
-      inline_calls(ir, function);
+      inline_calls(&inliner, function);
   ir->function = NULL;
 }
 
@@ -243,6 +158,29 @@ static void localize_handles(Ir *ir, Value entry_point) {
     promote_variables(ir, entry_point);
 }
 
+// clang gives every groupshared variable zeros, which HLSL doesn't promise.
+static void drop_implied_zeros(Ir *ir) {
+  Values producers = named_nodes(ir, ir->scratch, "llvm.ident");
+  if (!producers.count ||
+      !slice_contains(node_string(node_operands(ir->scratch, producers.items[0]), 0), "clang"))
+    return;
+  FOR_EACH_GLOBAL (global, ir->module)
+    if (address_space(global) == SPACE_LOCAL && LLVMGetInitializer(global) &&
+        is_zero(LLVMGetInitializer(global)))
+      LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
+}
+
+static void finish_entry_point(Ir *ir, Value function) {
+  ir->function = function;
+  if (LLVMCountParams(function) ||
+      LLVMGetReturnType(LLVMGlobalGetValueType(function)) != ir->void_type)
+    ir_reject(ir, "a shader's entry point has no parameters and no result");
+  if (function_string(function, "hlsl.wavesize").length)
+    ir_warn(ir, "the attribute WaveSize is dropped, since Vulkan has that in the pipeline's state");
+  localize_handles(ir, function);
+  ir->function = NULL;
+}
+
 void flatten_functions(Shader *shader) {
   Ir *ir = shader->ir;
   FOR_EACH_FUNCTION (function, ir->module)
@@ -255,9 +193,14 @@ void flatten_functions(Shader *shader) {
       promote_variables(ir, function);
   bind_constant_buffers(shader);
   delete_local_functions(shader);
-  FOR_EACH_FUNCTION (function, ir->module)
+  drop_implied_zeros(ir);
+  FOR_EACH_FUNCTION (function, ir->module) {
+    if (!LLVMIsDeclaration(function))
+      LLVMSetFunctionCallConv(function, is_entry_point(function) ? LLVMSPIRKERNELCallConv
+                                                                 : LLVMSPIRFUNCCallConv);
     if (is_entry_point(function))
-      localize_handles(ir, function);
+      finish_entry_point(ir, function);
+  }
 }
 
 void inline_helpers(Shader *shader) {

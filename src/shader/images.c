@@ -1,8 +1,9 @@
 // Accesses through a pointer to a texel, which SPIR-V has only for atomics.
 #include "builtins/handles.h"
-#include "shader/operations.h"
+#include "builtins/operations.h"
 #include "shader/places.h"
 #include "shader/resources.h"
+#include "shader/shader.h"
 
 enum { TEXEL_LANES = 4 };
 
@@ -36,14 +37,14 @@ static Value convert(const Texel *texel, Value value, Type type) {
 
 static Value read_texel(const Texel *texel, Type type) {
   Operation operation = texel->storage->is_read_only ? OP(ImageFetch) : OP(ImageRead);
-  Value value = build_operation(texel->visit->shader, operation, texel->texel,
+  Value value = build_operation(texel->visit->shader->callees, operation, texel->texel,
                                 VALUES(load_image(texel->visit), texel->index));
   return convert(texel, value, type);
 }
 
 static void write_texel(const Texel *texel, Value value) {
   value = convert(texel, value, texel->texel);
-  build_operation(texel->visit->shader, OP(ImageWrite), texel->ir->void_type,
+  build_operation(texel->visit->shader->callees, OP(ImageWrite), texel->ir->void_type,
                   VALUES(load_image(texel->visit), texel->index, value));
 }
 
@@ -87,9 +88,9 @@ static Value build_texel_atomic(const Texel *texel, Type type) {
       type != (only_moves ? integer_like(ir, texel->content) : texel->content))
     ir_refuse(ir,
               "an atomic on an image needs a writable format of one component, of its own type");
-  Value pointer =
-      build_operation(texel->visit->shader, OP(ImageTexelPointer), pointer_type(ir, SPACE_BUFFER),
-                      VALUES(build_chain(texel->visit, (Values){0}), texel->index));
+  Value pointer = build_operation(texel->visit->shader->callees, OP(ImageTexelPointer),
+                                  pointer_type(ir, SPACE_BUFFER),
+                                  VALUES(build_chain(texel->visit, (Values){0}), texel->index));
   return build_atomic_at(texel->visit, pointer);
 }
 
@@ -99,9 +100,9 @@ Value build_image_access(const Visit *visit) {
   const Storage *storage = visit->root->storage;
   if (LLVMIsACallInst(instruction))
     return storage->is_read_only && handle_number(storage->handle, IMAGE_DIM) != SpvDimBuffer
-               ? build_operation(visit->shader, OP(ImageQuerySizeLod), ir->i32,
+               ? build_operation(visit->shader->callees, OP(ImageQuerySizeLod), ir->i32,
                                  VALUES(load_image(visit), constant_i32(ir, 0)))
-               : build_operation(visit->shader, OP(ImageQuerySize), ir->i32,
+               : build_operation(visit->shader->callees, OP(ImageQuerySize), ir->i32,
                                  VALUES(load_image(visit)));
   Type type = accessed_type(instruction), content = content_type(storage);
   const Shape *shape = shape_of(ir, LLVMArrayType2(content, 0), false);

@@ -1,5 +1,6 @@
 // The llvm.spv intrinsics of compute shaders, as SPIR-V operations or plain IR.
-#include "shader/operations.h"
+#include "builtins/operations.h"
+#include "shader/shader.h"
 
 enum { MOST_ARGUMENTS = 3 };
 
@@ -16,7 +17,8 @@ typedef struct {
 typedef Value Lowering(const Use *use);
 
 static Value direct(const Use *use) {
-  return build_operation(use->shader, use->operation, use->type, use->arguments, use->count);
+  return build_operation(use->shader->callees, use->operation, use->type, use->arguments,
+                         use->count);
 }
 
 static Value first_argument(const Use *use) {
@@ -51,7 +53,7 @@ static bool has_native_vector(const Use *use) {
 static Value all_or_any(const Use *use) {
   Value truths = truth_of(use->ir, use->arguments[0]);
   if (has_native_vector(use))
-    return build_operation(use->shader, use->operation, use->type, VALUES(truths));
+    return build_operation(use->shader->callees, use->operation, use->type, VALUES(truths));
   return fold_lanes(use->ir, use->operation == OP(All) ? LLVMAnd : LLVMOr, truths);
 }
 
@@ -60,7 +62,7 @@ static Value build_dot(const Use *use, Value left, Value right) {
   if (!is_float(lane))
     return fold_lanes(use->ir, LLVMAdd, build(use->ir, LLVMMul, left, right));
   if (has_native_vector(use))
-    return build_operation(use->shader, OP(Dot), lane, VALUES(left, right));
+    return build_operation(use->shader->callees, OP(Dot), lane, VALUES(left, right));
   return fold_lanes(use->ir, LLVMFAdd, build(use->ir, LLVMFMul, left, right));
 }
 
@@ -75,7 +77,7 @@ static Value packed_dot(const Use *use) {
   if (use->shader->target->min_version >= SPIRV_VERSION(1, 6)) {
     Value format = constant_i32(ir, SpvPackedVectorFormatPackedVectorFormat4x8Bit);
     return build(ir, LLVMAdd, sum,
-                 build_alike(use->shader, use->operation,
+                 build_alike(use->shader->callees, use->operation,
                              VALUES(use->arguments[1], use->arguments[2], format)));
   }
   LLVMOpcode down = use->operation == OP(SDot) ? LLVMAShr : LLVMLShr;
@@ -114,7 +116,7 @@ static Value geometry(const Use *use) {
 }
 
 static Value saturate(const Use *use) {
-  return build_alike(use->shader, GLSL(NClamp),
+  return build_alike(use->shader->callees, GLSL(NClamp),
                      VALUES(use->arguments[0], zero(use), constant_float(use->type, 1)));
 }
 
@@ -129,8 +131,8 @@ static Value change_angle(const Use *use) {
 static Value sign(const Use *use) {
   Value value = use->arguments[0];
   if (!is_float(lane_type(LLVMTypeOf(value))))
-    return build_resize(use->ir, build_alike(use->shader, GLSL(SSign), VALUES(value)), use->type,
-                        true);
+    return build_resize(use->ir, build_alike(use->shader->callees, GLSL(SSign), VALUES(value)),
+                        use->type, true);
   Value nothing = LLVMConstNull(LLVMTypeOf(value));
   Value is_positive = build_compare_floats(use->ir, LLVMRealOGT, value, nothing);
   return build_select(use->ir, build_compare_floats(use->ir, LLVMRealOLT, value, nothing),
@@ -145,7 +147,7 @@ static Value find_bit(const Use *use) {
   unsigned bits = lane_bits(ir, LLVMTypeOf(value));
   if (bits <= 32)
     return build_alike(
-        use->shader, use->operation,
+        use->shader->callees, use->operation,
         VALUES(build_resize(ir, value, use->type, use->operation == GLSL(FindSMsb))));
   if (use->operation == GLSL(FindSMsb))
     value = build(ir, LLVMXor, value, build_with(ir, LLVMAShr, value, bits - 1));
@@ -170,8 +172,8 @@ static Value unpack_halves(const Use *use) {
 // ---- Invocations and waves ---------------------------------------------------------------------
 
 static Value read_builtin(const Use *use) {
-  Value value =
-      build_operation(use->shader, use->operation, use->ir->i32, use->arguments, use->count);
+  Value value = build_operation(use->shader->callees, use->operation, use->ir->i32, use->arguments,
+                                use->count);
   return build_resize(use->ir, value, use->type, false);
 }
 
@@ -191,21 +193,18 @@ static Value grid_size(const Use *use) {
 }
 
 static Value barrier(const Use *use) {
-  Value group = constant_i32(use->ir, SpvScopeWorkgroup);
-  Value semantics = constant_i32(use->ir, SpvMemorySemanticsAcquireReleaseMask |
-                                              SpvMemorySemanticsWorkgroupMemoryMask);
-  return build_operation(use->shader, OP(ControlBarrier), use->type,
-                         VALUES(group, group, semantics));
+  return build_local_barrier(use->shader->callees);
 }
 
 static Value wave(const Use *use) {
   Value arguments[] = {constant_i32(use->ir, SpvScopeSubgroup), use->arguments[0],
                        use->arguments[1]};
-  return build_operation(use->shader, use->operation, use->type, arguments, use->count + 1);
+  return build_operation(use->shader->callees, use->operation, use->type, arguments,
+                         use->count + 1);
 }
 
 static Value build_reduction(const Use *use, Operation operation, Value value) {
-  return build_operation(use->shader, operation, use->type,
+  return build_operation(use->shader->callees, operation, use->type,
                          VALUES(constant_i32(use->ir, SpvScopeSubgroup),
                                 constant_i32(use->ir, SpvGroupOperationReduce), value));
 }

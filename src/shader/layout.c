@@ -1,5 +1,7 @@
 #include "shader/layout.h"
 
+#include "spirv/grammar.h"
+
 enum { UNIFORM_ALIGNMENT = 16, LONGEST_SHADER_VECTOR = 4 };
 
 typedef struct {
@@ -27,62 +29,67 @@ static const Shape *number_shape(Ir *ir, Type type) {
   if (is_pointer(type) || bits < 8 || bits > 64 || bits & (bits - 1) ||
       is_kind(type, LLVMBFloatTypeKind))
     return NULL;
-  return new_shape(ir, (Shape){SHAPE_NUMBER, type, bits / 8});
+  return new_shape(ir, (Shape){SHAPE_NUMBER, type, bits / 8, .room = bits / 8,
+                               .widths = is_integer(type) ? bits : 0});
 }
 
-static const Shape *repeated(Ir *ir, ShapeKind kind, const Shape *element, uint64_t count,
-                             uint64_t stride) {
+static Shape *repeated(Ir *ir, ShapeKind kind, const Shape *element, uint64_t count,
+                       uint64_t stride) {
   if (!element)
     return NULL;
   Type type = kind == SHAPE_VECTOR ? LLVMVectorType(element->type, (unsigned)count)
                                    : LLVMArrayType2(element->type, count);
-  return new_shape(ir, (Shape){kind, type, count ? (count - 1) * stride + element->size : 0, count,
-                               stride, element});
+  return new_shape(ir,
+                   (Shape){kind, type, count ? (count - 1) * stride + element->size : 0, count,
+                           stride, element, .room = count * stride, .widths = element->widths,
+                           .is_long = element->is_long || count > SPIRV_MOST_OPERAND_WORDS - 2});
 }
 
-static const Shape *struct_shape(Ir *ir, const Shape **members, uint64_t *offsets, uint64_t count) {
+static Shape *struct_shape(Ir *ir, const Shape **members, uint64_t *offsets, uint64_t count) {
   Shape shape = {SHAPE_STRUCT, .count = count, .members = members, .offsets = offsets};
   Type *types = NEW_ARRAY(ir->scratch, Type, count);
   for (uint64_t i = 0; i < count; i++) {
     types[i] = members[i]->type;
+    shape.widths |= members[i]->widths;
+    shape.is_long |= members[i]->is_long || count > SPIRV_MOST_MEMBERS;
     shape.size = MAX(shape.size, offsets[i] + members[i]->size);
   }
   shape.type = LLVMStructTypeInContext(ir->context, types, (unsigned)count, false);
   return count ? new_shape(ir, shape) : NULL;
 }
 
-static uint64_t room_of(const Shaper *shaper, Type type);
+// clang lays a constant buffer out by HLSL's rules, and spells the gaps as spirv.Padding. But it
+// takes the size of a struct or array from LLVM, where three lanes within take the room of four. So
+// what follows a gap that the rules explain is placed by the rules again, with the true sizes. Any
+// other gap comes from packoffset, and is taken at its word.
+typedef struct {
+  uint64_t stated, actual;
+} Position;
 
-// Where the member after this one of a packed struct starts. clang pads an array or struct to the
-// next row of 16 bytes from the size that LLVM gives it, which is too great if it holds three
-// lanes.
-static uint64_t offset_after(const Shaper *shaper, Type type, uint64_t index, uint64_t offset) {
-  Type member = member_type(type, index), previous = index ? member_type(type, index - 1) : member;
-  uint64_t room = room_of(shaper, member);
-  if (is_padding(member) && is_aggregate(previous) &&
-      room_of(shaper, previous) != allocated_size(shaper->ir, previous))
-    return offset + room / UNIFORM_ALIGNMENT * UNIFORM_ALIGNMENT;
-  Type next = index + 1 < member_count(type) ? member_type(type, index + 1) : NULL;
-  if (next && (is_padding(next) || is_aggregate(next)) && is_aggregate(member) &&
-      room != allocated_size(shaper->ir, member))
-    return (offset + room + UNIFORM_ALIGNMENT - 1) / UNIFORM_ALIGNMENT * UNIFORM_ALIGNMENT;
-  return offset + room;
+static uint64_t stated_size(const Ir *ir, Type type) {
+  return LLVMTypeIsSized(type) ? (LLVMSizeOfTypeInBits(ir->layout, type) + 7) / 8 : 0;
 }
 
-// The room that a type takes in a packed struct or an array.
-static uint64_t room_of(const Shaper *shaper, Type type) {
-  if (!shaper->is_tight || !LLVMTypeIsSized(type))
-    return LLVMTypeIsSized(type) ? allocated_size(shaper->ir, type) : 0;
-  if (is_vector(type))
-    return LLVMStoreSizeOfType(shaper->ir->layout, type);
-  if (is_kind(type, LLVMArrayTypeKind))
-    return member_count(type) * room_of(shaper, member_type(type, 0));
-  if (!is_struct(type) || !LLVMIsPackedStruct(type))
-    return allocated_size(shaper->ir, type);
-  uint64_t room = 0;
-  for (uint64_t i = 0; i < member_count(type); i++)
-    room = offset_after(shaper, type, i, room);
-  return room;
+static uint64_t round_up(uint64_t size, uint64_t step) {
+  return (size + step - 1) / step * step;
+}
+
+// A struct or array starts a row of 16 bytes, and a number or vector doesn't straddle one.
+static uint64_t packed_offset(const Shape *member, uint64_t end) {
+  uint64_t offset = round_up(end, member->kind == SHAPE_VECTOR ? member->stride : member->size);
+  return member->kind >= SHAPE_ARRAY ||
+                 offset % UNIFORM_ALIGNMENT + member->size > UNIFORM_ALIGNMENT
+             ? round_up(end, UNIFORM_ALIGNMENT)
+             : offset;
+}
+
+static uint64_t place_member(const Ir *ir, Position *end, uint64_t gap, Type type,
+                             const Shape *member) {
+  uint64_t stated = end->stated + gap;
+  uint64_t actual =
+      stated == packed_offset(member, end->stated) ? packed_offset(member, end->actual) : stated;
+  *end = (Position){stated + stated_size(ir, type), actual + member->room};
+  return actual;
 }
 
 // clang pads the elements of a constant buffer's array as <{T, padding}>.
@@ -104,23 +111,59 @@ static const Shape *find_shape(Shaper *shaper, Type type, unsigned depth);
 // `layout`, if not NULL, is a spirv.Layout type: the struct, its size, and its members' offsets.
 static const Shape *members_shape(Shaper *shaper, Type type, Type layout, unsigned depth) {
   Ir *ir = shaper->ir;
-  uint64_t count = 0, next = 0;
+  uint64_t count = 0, gap = 0;
+  Position end = {0};
+  bool is_packed = shaper->is_tight && !layout && LLVMIsPackedStruct(type);
   const Shape **members = NEW_ARRAY(ir->arena, const Shape *, member_count(type));
   uint64_t *offsets = NEW_ARRAY(ir->arena, uint64_t, member_count(type));
   if (layout && LLVMGetTargetExtTypeNumIntParams(layout) <= member_count(type))
     return NULL;
   for (unsigned i = 0; i < member_count(type); i++) {
     Type member = member_type(type, i);
+    if (is_padding(member)) {
+      gap += stated_size(ir, member);
+      continue;
+    }
     members[count] = find_shape(shaper, member, depth + 1);
-    offsets[count] = layout                     ? LLVMGetTargetExtTypeIntParam(layout, i + 1)
-                     : LLVMIsPackedStruct(type) ? next
-                                                : member_offset(ir, type, i);
-    next = offset_after(shaper, type, i, offsets[count]);
-    if (!members[count] && !is_padding(member))
+    if (!members[count])
       return NULL;
-    count += members[count] != NULL;
+    offsets[count] = layout      ? LLVMGetTargetExtTypeIntParam(layout, i + 1)
+                     : is_packed ? place_member(ir, &end, gap, member, members[count])
+                                 : member_offset(ir, type, i);
+    gap = 0;
+    count++;
   }
-  return struct_shape(ir, members, offsets, count);
+  Shape *shape = struct_shape(ir, members, offsets, count);
+  if (shape)
+    shape->room = is_packed ? end.actual + gap : stated_size(ir, layout ? layout : type);
+  return shape;
+}
+
+// Elements start rows, unless the IR says otherwise, as it does for a matrix.
+static uint64_t packed_stride(const Ir *ir, Type element, const Shape *shape) {
+  Type bare = without_padding(element);
+  uint64_t stated = bare == element
+                        ? allocated_size(ir, element)
+                        : stated_size(ir, bare) + stated_size(ir, member_type(element, 1));
+  if (stated == round_up(stated_size(ir, bare), UNIFORM_ALIGNMENT))
+    return round_up(shape->room, UNIFORM_ALIGNMENT);
+  return bare == element ? shape->room : stated;
+}
+
+static const Shape *array_shape(Shaper *shaper, Type type, unsigned depth) {
+  Ir *ir = shaper->ir;
+  Type array = is_struct(type) ? member_type(type, 0) : type, element = member_type(array, 0);
+  if (!member_count(array) && depth > 0 && array == type)
+    return NULL;
+  const Shape *inner = find_shape(shaper, without_padding(element), depth + 1);
+  if (!inner)
+    return NULL;
+  Shape *shape =
+      repeated(ir, SHAPE_ARRAY, inner, member_count(array) + (array != type),
+               shaper->is_tight ? packed_stride(ir, element, inner) : allocated_size(ir, element));
+  if (shape->count && (array != type || without_padding(element) == element))
+    shape->room -= shape->stride - MIN(inner->room, shape->stride);
+  return shape;
 }
 
 static const Shape *new_shape_of(Shaper *shaper, Type type, unsigned depth) {
@@ -138,13 +181,7 @@ static const Shape *new_shape_of(Shaper *shaper, Type type, unsigned depth) {
     return number_shape(ir, type);
   if (is_struct(type) && !is_split_array(type))
     return members_shape(shaper, type, NULL, depth);
-  Type array = is_struct(type) ? member_type(type, 0) : type, element = member_type(array, 0);
-  if (!member_count(array) && depth > 0 && array == type)
-    return NULL;
-  const Shape *shape = find_shape(shaper, without_padding(element), depth + 1);
-  return shape ? repeated(ir, SHAPE_ARRAY, shape, member_count(array) + (array != type),
-                          room_of(shaper, element))
-               : NULL;
+  return array_shape(shaper, type, depth);
 }
 
 static const Shape *find_shape(Shaper *shaper, Type type, unsigned depth) {
@@ -180,6 +217,12 @@ const Shape *flat_shape(Ir *ir, uint64_t size, unsigned unit, bool is_uniform) {
     element = repeated(ir, SHAPE_VECTOR, element, UNIFORM_ALIGNMENT / unit, unit);
   uint64_t stride = is_uniform ? UNIFORM_ALIGNMENT : unit;
   return repeated(ir, SHAPE_ARRAY, element, (size + stride - 1) / stride, stride);
+}
+
+const Shape *table_shape(Ir *ir, uint64_t size, unsigned unit) {
+  enum { ROW_BYTES = 1 << 14 };
+  return repeated(ir, SHAPE_ARRAY, flat_shape(ir, ROW_BYTES, unit, false),
+                  (size + ROW_BYTES - 1) / ROW_BYTES, ROW_BYTES);
 }
 
 const Shape *block_shape(Ir *ir, const Shape *content) {

@@ -14,6 +14,9 @@ typedef struct Shape {
   const struct Shape *element;
   const struct Shape **members;
   uint64_t *offsets;
+  uint64_t room;   // that it takes in a constant buffer
+  unsigned widths; // the sum of those of its integers, each once
+  bool is_long;    // so that no instruction could list all that a constant of it holds
 } Shape;
 
 // NULL if the type holds something that has no place in such memory, such as a pointer, or nothing.
@@ -27,6 +30,9 @@ const Shape *buffer_shape(Ir *ir, Type content);
 // An array of words of `unit` bytes that covers `size` bytes, or any number if that is 0. Uniform
 // arrays need 16-byte elements, so those are vectors.
 const Shape *flat_shape(Ir *ir, uint64_t size, unsigned unit, bool is_uniform);
+
+// An array of short rows of words, whose constants fit in instructions.
+const Shape *table_shape(Ir *ir, uint64_t size, unsigned unit);
 
 // A struct that holds just this.
 const Shape *block_shape(Ir *ir, const Shape *content);
@@ -58,7 +64,9 @@ unsigned offset_alignment(const Ir *ir, const Offset *offset, unsigned most);
 typedef struct {
   const Shape *shape; // where it ends
   Offset rest;        // within that
+  uint64_t room;      // around that, up to whatever comes next
   Values indexes;
+  bool may_be_padding; // a run-time index may lead there
 } Path;
 
 // Goes down to the number at the offset, or stops at a vector of type `wanted` that starts there.

@@ -1,6 +1,7 @@
 // LLVM's arithmetic intrinsics in terms of GLSL.std.450, which lacks some, defines others for fewer
 // operands, and counts bits only in 32-bit words.
-#include "shader/operations.h"
+#include "builtins/operations.h"
+#include "shader/shader.h"
 
 #include <math.h>
 
@@ -15,7 +16,7 @@ typedef struct {
 } Use;
 
 static Value glsl(const Use *use, Operation operation, Value value) {
-  return build_alike(use->shader, operation, VALUES(value));
+  return build_alike(use->shader->callees, operation, VALUES(value));
 }
 
 static Value number(const Use *use, double value) {
@@ -27,7 +28,7 @@ static Value unary(const Use *use) {
 }
 
 static Value binary(const Use *use) {
-  return build_alike(use->shader, use->operation, VALUES(use->x, use->y));
+  return build_alike(use->shader->callees, use->operation, VALUES(use->x, use->y));
 }
 
 // ---- Floats ------------------------------------------------------------------------------------
@@ -36,9 +37,9 @@ static Value binary(const Use *use) {
 static Value fused(const Use *use) {
   bool is_exact =
       use->operation == OP(FmaKHR) && target_allows(use->shader->target, EXTENSION_KHR_fma);
-  return copy_fast_math(
-      build_alike(use->shader, is_exact ? OP(FmaKHR) : GLSL(Fma), VALUES(use->x, use->y, use->z)),
-      use->call);
+  return copy_fast_math(build_alike(use->shader->callees, is_exact ? OP(FmaKHR) : GLSL(Fma),
+                                    VALUES(use->x, use->y, use->z)),
+                        use->call);
 }
 
 static Value with_sign_of(const Use *use, Value magnitude, Value source) {
@@ -63,8 +64,27 @@ static Value round_away(const Use *use) {
       use, build_select(ir, goes_up, build(ir, LLVMFAdd, whole, number(use, 1)), whole), use->x);
 }
 
+static Value is_whole(const Use *use, Value value) {
+  return build_compare_floats(use->ir, LLVMRealOEQ, glsl(use, GLSL(Floor), value), value);
+}
+
+// lavapipe's RoundEven takes a double's halves down.
+static Value round_to_even(const Use *use) {
+  Ir *ir = use->ir;
+  if (lane_type(use->type) != ir->f64)
+    return glsl(use, GLSL(RoundEven), use->x);
+  Value size = glsl(use, GLSL(FAbs), use->x), whole = glsl(use, GLSL(Floor), size);
+  Value rest = build(ir, LLVMFSub, size, whole), half = number(use, 0.5);
+  Value is_even = is_whole(use, build(ir, LLVMFMul, whole, half));
+  Value is_above = build_compare_floats(ir, LLVMRealOGT, rest, half);
+  Value goes_up =
+      build_select(ir, is_even, is_above, build_compare_floats(ir, LLVMRealOGE, rest, half));
+  return with_sign_of(
+      use, build_select(ir, goes_up, build(ir, LLVMFAdd, whole, number(use, 1)), whole), use->x);
+}
+
 static Value power_of_ten(const Use *use) {
-  return build_alike(use->shader, GLSL(Pow), VALUES(number(use, 10), use->x));
+  return build_alike(use->shader->callees, GLSL(Pow), VALUES(number(use, 10), use->x));
 }
 
 static Value scaled(const Use *use) {
@@ -75,17 +95,13 @@ static Value scaled(const Use *use) {
 static Value signed_power(const Use *use, Value exponent, Value is_odd) {
   Ir *ir = use->ir;
   Value size = glsl(use, GLSL(FAbs), use->x), nothing = number(use, 0), one = number(use, 1);
-  Value result = build_alike(use->shader, GLSL(Pow), VALUES(size, exponent));
+  Value result = build_alike(use->shader->callees, GLSL(Pow), VALUES(size, exponent));
   Value is_pole = build(ir, LLVMAnd, build_compare_floats(ir, LLVMRealOEQ, size, nothing),
                         build_compare_floats(ir, LLVMRealOLT, exponent, nothing));
   Value is_one = build(ir, LLVMOr, build_compare_floats(ir, LLVMRealOEQ, size, one),
                        build_compare_floats(ir, LLVMRealOEQ, exponent, nothing));
   result = build_select(ir, is_one, one, build_select(ir, is_pole, number(use, INFINITY), result));
   return build_select(ir, is_odd, with_sign_of(use, result, use->x), result);
-}
-
-static Value is_whole(const Use *use, Value value) {
-  return build_compare_floats(use->ir, LLVMRealOEQ, glsl(use, GLSL(Floor), value), value);
 }
 
 static Value power(const Use *use) {
@@ -114,14 +130,15 @@ static Value scale_by_steps(const Use *use) {
   int64_t most = (int64_t)float_format(ir, use->type).bias - 1;
   Value left = use->y, steps[STEPS], result = use->x;
   for (unsigned i = 0; i < STEPS; i++) {
-    steps[i] = build_alike(use->shader, GLSL(SClamp),
+    steps[i] = build_alike(use->shader->callees, GLSL(SClamp),
                            VALUES(left, constant_signed(LLVMTypeOf(left), -most),
                                   constant_signed(LLVMTypeOf(left), most)));
     left = build(ir, LLVMSub, left, steps[i]);
   }
   for (unsigned i = STEPS; i--;)
-    result = build(ir, LLVMFMul, result,
-                   build_alike(use->shader, GLSL(Ldexp), VALUES(number(use, 1), steps[i])));
+    result =
+        build(ir, LLVMFMul, result,
+              build_alike(use->shader->callees, GLSL(Ldexp), VALUES(number(use, 1), steps[i])));
   return result;
 }
 
@@ -163,10 +180,11 @@ static Value count_zeros(const Use *use) {
   Value index = glsl(use, use->operation, word(use, 0));
   if (bits_of(use) > 32) {
     Value high = build_with(ir, LLVMOr, glsl(use, use->operation, word(use, 1)), 32);
-    index = build_alike(use->shader, is_leading ? GLSL(SMax) : GLSL(UMin), VALUES(index, high));
+    index = build_alike(use->shader->callees, is_leading ? GLSL(SMax) : GLSL(UMin),
+                        VALUES(index, high));
   }
   return resized(use, is_leading ? build(ir, LLVMSub, constant_like(index, bits_of(use) - 1), index)
-                                 : build_alike(use->shader, GLSL(UMin),
+                                 : build_alike(use->shader->callees, GLSL(UMin),
                                                VALUES(index, constant_like(index, bits_of(use)))));
 }
 
@@ -195,9 +213,9 @@ static const Row rows[] = {
     {"ceil", unary, GLSL(Ceil)},
     {"floor", unary, GLSL(Floor)},
     {"trunc", unary, GLSL(Trunc)},
-    {"rint", unary, GLSL(RoundEven)},
-    {"nearbyint", unary, GLSL(RoundEven)},
-    {"roundeven", unary, GLSL(RoundEven)},
+    {"rint", round_to_even},
+    {"nearbyint", round_to_even},
+    {"roundeven", round_to_even},
     {"round", round_away},
     {"minnum", binary, GLSL(NMin)},
     {"maxnum", binary, GLSL(NMax)},
@@ -250,9 +268,9 @@ static Value lower_comparison(Shader *shader, Value comparison) {
   build_before(ir, comparison);
   Value either = LLVMConstNull(LLVMTypeOf(comparison));
   for (unsigned i = 0; i < 2; i++)
-    either = build(
-        ir, LLVMOr, either,
-        build_operation(shader, OP(IsNan), LLVMTypeOf(comparison), VALUES(operand(comparison, i))));
+    either = build(ir, LLVMOr, either,
+                   build_operation(shader->callees, OP(IsNan), LLVMTypeOf(comparison),
+                                   VALUES(operand(comparison, i))));
   return predicate == LLVMRealUNO ? either : build_not(ir, either);
 }
 

@@ -134,7 +134,10 @@ bool descend(Ir *ir, Path *path, Type wanted) {
           !rest->count && shape->count && (uint64_t)rest->constant >= shape->count * shape->stride;
       if (is_beyond)
         return false;
+      path->may_be_padding |=
+          rest->count && shape->count * shape->stride < path->room && shape->count;
       PUSH(ir->scratch, &path->indexes, take_index(ir, rest, (int64_t)shape->stride));
+      path->room = shape->stride;
       path->shape = shape->element;
       continue;
     }
@@ -142,24 +145,60 @@ bool descend(Ir *ir, Path *path, Type wanted) {
     if (member == shape->count || (rest->count && shape->count > 1))
       return false;
     PUSH(ir->scratch, &path->indexes, constant_i32(ir, member));
+    path->may_be_padding |= rest->count && shape->offsets[member];
     rest->constant -= (int64_t)shape->offsets[member];
     path->shape = shape->members[member];
   }
   return (uint64_t)rest->constant < path->shape->size;
 }
 
-// The two layouts have nothing in common but their structure, so here an index has to be taken at
-// its word, as staying within its array.
+static bool lie_alike(const Shape *from, const Shape *to) {
+  return from->kind < SHAPE_ARRAY || from->size == to->size || from->kind != to->kind ||
+         from->count != to->count;
+}
+
+// The shapes' nesting has been bounded, and `budget` bounds how much of them is gone through.
+static Value build_translation(Ir *ir, Value offset, const Shape *from, const Shape *to,
+                               unsigned *budget) {
+  if (!(*budget)--)
+    ir_refuse(ir, "the constant buffer has too many members for an offset computed at run time");
+  if (lie_alike(from, to))
+    return offset;
+  if (from->kind == SHAPE_ARRAY) {
+    Value start =
+        build_with(ir, LLVMMul, build_with(ir, LLVMUDiv, offset, from->stride), to->stride);
+    return build(ir, LLVMAdd, start,
+                 build_translation(ir, build_with(ir, LLVMURem, offset, from->stride),
+                                   from->element, to->element, budget));
+  }
+  Value result = offset;
+  for (uint64_t i = 0; i < from->count; i++) {
+    Value within = build_translation(ir, build_with(ir, LLVMSub, offset, from->offsets[i]),
+                                     from->members[i], to->members[i], budget);
+    within = build_with(ir, LLVMAdd, within, to->offsets[i]);
+    result = build_select(ir, build_compare_with(ir, LLVMIntUGE, offset, from->offsets[i]), within,
+                          result);
+  }
+  return result;
+}
+
+// What doesn't come apart into whole elements and a constant is translated at run time.
 Offset translate_offset(Ir *ir, Offset offset, const Shape *from, const Shape *to) {
+  enum { MOST_TRANSLATED_MEMBERS = 1 << 16 };
   Offset result = {0};
-  while (from->kind >= SHAPE_ARRAY && from->size != to->size && from->kind == to->kind &&
-         from->count == to->count) {
+  while (!lie_alike(from, to)) {
     if (from->kind == SHAPE_ARRAY) {
-      add_scaled(ir, &result, take_strides(ir, &offset, (int64_t)from->stride),
-                 (int64_t)to->stride);
+      add_scaled(ir, &result, take_index(ir, &offset, (int64_t)from->stride), (int64_t)to->stride);
       from = from->element;
       to = to->element;
       continue;
+    }
+    if (offset.count) {
+      add_term(ir, &result,
+               build_translation(ir, build_offset_value(ir, &offset), from, to,
+                                 &(unsigned){MOST_TRANSLATED_MEMBERS}),
+               1);
+      return result;
     }
     uint64_t member = member_at(from, offset.constant);
     if (member == from->count)

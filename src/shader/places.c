@@ -9,29 +9,33 @@
 
 enum { ROOT_BITS = 12 }; // of the word that holds a root and a descriptor in memory
 
-Web *whole_web(Web *web) {
-  while (web->parent) {
-    if (web->parent->parent)
-      web->parent = web->parent->parent;
-    web = web->parent;
-  }
-  return web;
+static void add_flow(Tracer *tracer, Origin *from, Origin *to) {
+  PUSH(tracer->shader->ir->arena, &from->successors, to);
+  if (!to->some_root)
+    to->some_root = from->some_root;
 }
 
-static void join_webs(Tracer *tracer, Web *first, Web *second) {
-  first = whole_web(first);
-  second = whole_web(second);
-  if (first == second)
-    return;
-  Web *kept = first->roots.count >= second->roots.count ? first : second;
-  Web *joined = kept == first ? second : first;
-  joined->parent = kept;
-  FOR_EACH (root, &joined->roots)
-    PUSH(tracer->shader->ir->arena, &kept->roots, *root);
+void finish_tracing(Tracer *tracer) {
+  Ir *ir = tracer->shader->ir;
+  VECTOR(Origin *) pending = {0};
+  FOR_EACH (source, &tracer->sources) {
+    Root *root = (*source)->some_root;
+    PUSH(ir->scratch, &pending, *source);
+    while (pending.count) {
+      Origin *origin = POP(&pending);
+      if (origin->visitor == root->number)
+        continue;
+      origin->visitor = root->number;
+      if (origin->is_accessed)
+        PUSH(ir->arena, &origin->roots, root);
+      FOR_EACH (next, &origin->successors)
+        PUSH(ir->scratch, &pending, *next);
+    }
+  }
 }
 
 static Place nowhere(Ir *ir) {
-  return (Place){NEW(ir->arena, Web), constant_i32(ir, 0), constant_i32(ir, 0)};
+  return (Place){NEW(ir->arena, Origin), constant_i32(ir, 0), constant_i32(ir, 0)};
 }
 
 static Place *kept_place(Ir *ir, Place place) {
@@ -47,9 +51,10 @@ static Place root_place(Tracer *tracer, const void *key, Root root) {
     Place *place = known->pointer = kept_place(ir, nowhere(ir));
     Root *copy = NEW(ir->arena, Root);
     *copy = root;
-    copy->number = ++tracer->root_count;
+    PUSH(ir->arena, &tracer->sources, place->origin);
+    copy->number = (unsigned)tracer->sources.count;
     place->root = constant_i32(ir, copy->number);
-    PUSH(ir->arena, &place->web->roots, copy);
+    place->origin->some_root = copy;
   }
   return *(Place *)known->pointer;
 }
@@ -119,11 +124,8 @@ static Place element_place(Tracer *tracer, Value call) {
 static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
   enum { INDEX = 3 };
   const Place *buffer = is_counter ? place_of(tracer, operand(call, 0)) : NULL;
-  const Storage *owner = NULL;
-  if (buffer)
-    FOR_EACH (root, &whole_web(buffer->web)->roots)
-      if (!owner || buffer->root == constant_i32(tracer->shader->ir, (*root)->number))
-        owner = (*root)->storage;
+  const Storage *owner =
+      buffer && buffer->origin->some_root ? buffer->origin->some_root->storage : NULL;
   if (buffer && !owner)
     return nowhere(tracer->shader->ir);
   Storage *resource = resource_of(tracer->shader, call, owner);
@@ -131,7 +133,6 @@ static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
   Place place = root_place(tracer, resource, (Root){resource});
   if (resource->binding.count != 1)
     place.descriptor = buffer ? buffer->descriptor : operand(call, INDEX);
-  place.is_merged = buffer && buffer->is_merged;
   return place;
 }
 
@@ -202,12 +203,13 @@ static Place select_place(Tracer *tracer, Value select) {
   const Place *first = place_of(tracer, operand(select, 1)),
               *second = place_of(tracer, operand(select, 2));
   Value condition = operand(select, 0);
-  Place place = {first->web, build_select(ir, condition, first->root, second->root),
-                 build_select(ir, condition, first->descriptor, second->descriptor),
-                 .is_merged = true};
+  Place place = nowhere(ir);
+  place.root = build_select(ir, condition, first->root, second->root);
+  place.descriptor = build_select(ir, condition, first->descriptor, second->descriptor);
   Merge merge = {select, &place};
   measure_steps(tracer, &merge);
-  join_webs(tracer, first->web, second->web);
+  add_flow(tracer, first->origin, place.origin);
+  add_flow(tracer, second->origin, place.origin);
   set_merged_offset(&merge, merge.step ? build_select(ir, condition,
                                                       build_steps_of(ir, &merge, first->offset),
                                                       build_steps_of(ir, &merge, second->offset))
@@ -222,10 +224,9 @@ static Merge start_phi(Tracer *tracer, Value phi) {
   // A counter needs to know its buffer before the phi is finished.
   for (unsigned i = 0; i < operand_count(phi); i++)
     if (is_traced(tracer, operand(phi, i)))
-      join_webs(tracer, merge.place->web, place_of(tracer, operand(phi, i))->web);
+      add_flow(tracer, place_of(tracer, operand(phi, i))->origin, merge.place->origin);
   merge.place->root = LLVMBuildPhi(ir->builder, ir->i32, "");
   merge.place->descriptor = LLVMBuildPhi(ir->builder, ir->i32, "");
-  merge.place->is_merged = true;
   set_merged_offset(&merge, merge.step ? LLVMBuildPhi(ir->builder, ir->i32, "") : NULL);
   map_put(ir->arena, &tracer->places, KEY(phi), merge.place);
   return merge;
@@ -239,7 +240,7 @@ static void finish_phi(Tracer *tracer, const Merge *merge) {
     Block from = LLVMGetIncomingBlock(merge->instruction, i);
     build_before(ir, LLVMGetBasicBlockTerminator(from));
     const Place *input = place_of(tracer, operand(merge->instruction, i));
-    join_webs(tracer, merge->place->web, input->web);
+    add_flow(tracer, input->origin, merge->place->origin);
     add_incoming(merge->place->root, input->root, from);
     add_incoming(merge->place->descriptor, input->descriptor, from);
     if (!merge->step)
@@ -253,17 +254,17 @@ static void finish_phi(Tracer *tracer, const Merge *merge) {
 
 // ---- Places as values --------------------------------------------------------------------------
 
-static Web *stored_web(Tracer *tracer, Type type) {
+static Origin *memory_origin(Tracer *tracer, Type type) {
   Ir *ir = tracer->shader->ir;
   MapValue *known = map_place(ir->arena, &tracer->stored, KEY(is_pointer(type) ? ir->i64 : type));
   if (!known->pointer)
-    known->pointer = NEW(ir->arena, Web);
+    known->pointer = NEW(ir->arena, Origin);
   return known->pointer;
 }
 
 static Value build_words(Tracer *tracer, const Place *place) {
   Ir *ir = tracer->shader->ir;
-  if (tracer->root_count >> ROOT_BITS)
+  if (tracer->sources.count >> ROOT_BITS)
     ir_refuse(ir,
               "a shader that keeps or compares pointers has a limit of %d variables and resources",
               (1 << ROOT_BITS) - 1);
@@ -274,8 +275,9 @@ static Value build_words(Tracer *tracer, const Place *place) {
 }
 
 static void add_access(Tracer *tracer, Value instruction, Value pointer) {
-  PUSH(tracer->shader->ir->arena, &tracer->accesses,
-       (Access){instruction, place_of(tracer, pointer)});
+  const Place *place = place_of(tracer, pointer);
+  place->origin->is_accessed = true;
+  PUSH(tracer->shader->ir->arena, &tracer->accesses, (Access){instruction, place});
 }
 
 static Place loaded_place(Tracer *tracer, Value load) {
@@ -286,11 +288,10 @@ static Place loaded_place(Tracer *tracer, Value load) {
   LAST(&tracer->accesses).loads_place = true;
   LLVMSetVolatile(load, false);
   Value high = build_lane(ir, words, 1);
-  return (Place){stored_web(tracer, LLVMTypeOf(load)),
+  return (Place){memory_origin(tracer, LLVMTypeOf(load)),
                  build_with(ir, LLVMAnd, high, (1 << ROOT_BITS) - 1),
                  build_with(ir, LLVMLShr, high, ROOT_BITS),
-                 {0, {{build_lane(ir, words, 0), 1}}, !is_handle(LLVMTypeOf(load))},
-                 true};
+                 {0, {{build_lane(ir, words, 0), 1}}, !is_handle(LLVMTypeOf(load))}};
 }
 
 // By the high words, or by the offsets if those are the same.
@@ -308,7 +309,7 @@ static Value place_as_integer(Tracer *tracer, Value cast) {
   Ir *ir = tracer->shader->ir;
   const Place *place = place_of(tracer, operand(cast, 0));
   if (LLVMTypeOf(cast) == ir->i64)
-    join_webs(tracer, stored_web(tracer, operand_type(cast, 0)), place->web);
+    add_flow(tracer, place->origin, memory_origin(tracer, operand_type(cast, 0)));
   Value words = build_words(tracer, place);
   return build_resize(ir,
                       LLVMTypeOf(cast) == ir->i64 ? build_bitcast(ir, words, ir->i64)
@@ -368,7 +369,7 @@ static void trace_store(Tracer *tracer, Value store) {
   Value value = operand(store, 0);
   if (has_place(value)) {
     const Place *place = place_of(tracer, value);
-    join_webs(tracer, stored_web(tracer, LLVMTypeOf(value)), place->web);
+    add_flow(tracer, place->origin, memory_origin(tracer, LLVMTypeOf(value)));
     LLVMSetOperand(store, 0, build_words(tracer, place));
   }
   add_access(tracer, store, operand(store, 1));

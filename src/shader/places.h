@@ -12,18 +12,20 @@ typedef struct {
   const Shape *seen, *actual; // a member as LLVM lays it out, and as the buffer does
 } Root;
 
-// Places that may flow into one another, and so may lead to any of the same roots.
-typedef struct Web {
-  struct Web *parent;
-  VECTOR(Root *) roots;
-} Web;
+// A node of the graph along which pointers flow: a root, a merge, or all of memory.
+typedef struct Origin {
+  VECTOR(struct Origin *) successors;
+  VECTOR(Root *) roots; // that flow into it, once tracing is finished; kept where it is accessed
+  Root *some_root;
+  unsigned visitor; // the number of the last root that has
+  bool is_accessed;
+} Origin;
 
 typedef struct {
-  Web *web;
+  Origin *origin;
   Value root; // its number; 0 for a null or undefined pointer
   Value descriptor;
   Offset offset;
-  bool is_merged; // so that the descriptor may differ between invocations
 } Place;
 
 // A load, store, atomic or question of size.
@@ -37,15 +39,16 @@ typedef struct {
   Shader *shader;
   Map places; // of pointers and handles
   Map roots;  // of storages and constant buffer members
-  Map stored; // the webs of what passes through memory: all pointers, and each type of handle
-  unsigned root_count;
-  VECTOR(Access) accesses; // in the order of their blocks' instructions
+  Map stored; // the origins of what passes through memory: all pointers, and each type of handle
+  VECTOR(Origin *) sources; // of the roots, in the order of their numbers
+  VECTOR(Access) accesses;  // in the order of their blocks' instructions
 } Tracer;
 
 // Afterwards only the accesses need pointers or handles.
 void trace_places(Tracer *tracer, Value function);
 
-Web *whole_web(Web *web);
+// After the last function, gives each access's origin its roots.
+void finish_tracing(Tracer *tracer);
 
 // An access to one root.
 typedef struct {

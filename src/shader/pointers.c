@@ -10,9 +10,11 @@ static bool has_effect(Shader *shader, Value instruction) {
            LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
   case LLVMCall: {
     const Callee *callee = classify(shader->callees, called_function(instruction));
+    if (callee->intrinsic.length)
+      return is_convergence_mark(callee->intrinsic) ||
+             LLVMTypeOf(instruction) == shader->ir->void_type;
     return operation_set(callee->operation) != OPERATION_VARIABLE &&
-           operation_set(callee->operation) != OPERATION_GLSL &&
-           !slice_starts_with(callee->intrinsic, "spv.resource.");
+           operation_set(callee->operation) != OPERATION_GLSL;
   }
   case LLVMStore:
   case LLVMFence:
@@ -24,8 +26,10 @@ static bool has_effect(Shader *shader, Value instruction) {
   }
 }
 
-// Keeps what an effect depends on, so that cycles of phis go too.
-static void sweep(Shader *shader, Value function) {
+// Keeps what an effect depends on, so that cycles of phis go too. Returns the sum of the widths of
+// the integers that are left, each once.
+static unsigned sweep(Shader *shader, Value function) {
+  unsigned widths = 0;
   Arena *scratch = shader->ir->scratch;
   Map live = {0};
   Values pending = {0}, dead = {0};
@@ -39,6 +43,8 @@ static void sweep(Shader *shader, Value function) {
     Value user = POP(&pending);
     for (unsigned i = 0, count = operand_count(user); i < count; i++) {
       Value used = operand(user, i);
+      Type lane = lane_type(LLVMTypeOf(used));
+      widths |= is_integer(lane) ? LLVMGetIntTypeWidth(lane) : 0;
       if (LLVMIsAInstruction(used) && map_add(scratch, &live, KEY(used)))
         PUSH(scratch, &pending, used);
     }
@@ -48,6 +54,7 @@ static void sweep(Shader *shader, Value function) {
     if (!map_get(&live, KEY(instruction)).number)
       replace_instruction(shader->ir, instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
   }
+  return widths;
 }
 
 typedef VECTOR(Visit) Visits;
@@ -61,7 +68,7 @@ static Visits visits_of(Shader *shader, const Access *access) {
   bool writes = !LLVMIsALoadInst(access->instruction) && !LLVMIsACallInst(access->instruction);
   ir->function = function_around(access->instruction);
   build_before(ir, ir->at = access->instruction);
-  FOR_EACH (root, &whole_web(access->place->web)->roots)
+  FOR_EACH (root, &access->place->origin->roots)
     if ((!is_known || (*root)->number == known) && !(writes && (*root)->storage->is_read_only))
       PUSH(ir->scratch, &visits, (Visit){shader, access->instruction, *root, access->place});
   return visits;
@@ -125,7 +132,7 @@ static void plan_accesses(const Tracer *tracer) {
   }
 }
 
-void make_pointers_logical(Shader *shader, Values functions) {
+bool make_pointers_logical(Shader *shader, Values functions) {
   Ir *ir = shader->ir;
   Tracer tracer = {shader};
   // An address can't stay inside a constant, such as one that makes an integer of it.
@@ -137,6 +144,7 @@ void make_pointers_logical(Shader *shader, Values functions) {
     trace_places(&tracer, *function);
     arena_reset(ir->scratch);
   }
+  finish_tracing(&tracer);
   plan_accesses(&tracer);
   settle_bindings(shader);
   // Last first: a place may be computed from an earlier access's result, and splitting a block
@@ -146,7 +154,9 @@ void make_pointers_logical(Shader *shader, Values functions) {
     Access access = POP(&tracer.accesses);
     rewrite(shader, &access);
   }
+  unsigned widths = 0;
   FOR_EACH (function, &functions)
-    sweep(shader, *function);
+    widths |= sweep(shader, *function);
   ir->function = NULL;
+  return widths & (8 | 16 | 64) & ~shader->integer_widths;
 }

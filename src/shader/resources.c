@@ -14,8 +14,15 @@ Type content_type(const Storage *storage) {
                                               : LLVMGlobalGetValueType(storage->original);
 }
 
+static bool has_values(const Storage *variable) {
+  Value initializer =
+      variable->kind == STORAGE_PRIVATE ? LLVMGetInitializer(variable->original) : NULL;
+  return initializer && !is_zero(initializer) && !LLVMIsUndef(initializer);
+}
+
 // A raw buffer is declared as bytes, and should be no narrower than its accesses.
-static void find_shape(Ir *ir, Storage *storage) {
+static void find_shape(Shader *shader, Storage *storage) {
+  Ir *ir = shader->ir;
   const Shape *shape = storage->kind == STORAGE_BUFFER
                            ? buffer_shape(ir, content_type(storage))
                            : shape_of(ir, content_type(storage), storage->kind == STORAGE_UNIFORM);
@@ -24,10 +31,15 @@ static void find_shape(Ir *ir, Storage *storage) {
   storage->shape =
       shape && is_block(storage) && shape->kind != SHAPE_STRUCT ? block_shape(ir, shape) : shape;
   storage->is_flat =
-      !shape || is_bytes || (is_unbounded && storage->kind != STORAGE_BUFFER) ||
+      !shape || is_bytes || shape->widths & ~shader->integer_widths ||
+      (shape->is_long && !is_block(storage) && has_values(storage)) ||
+      (is_unbounded && storage->kind != STORAGE_BUFFER) ||
       (is_block(storage) && !is_valid_layout(storage->shape, storage->kind == STORAGE_UNIFORM));
+  if (LLVMTypeIsSized(content_type(storage)) && storage->kind != STORAGE_UNIFORM)
+    storage->room = allocated_size(ir, content_type(storage));
   // A word must not reach past the last element, where a device may read all of it as zero.
-  storage->unit = alignment_at(WORD_BYTES, is_unbounded && !is_bytes ? shape->stride : 0);
+  storage->unit = storage->widest_unit =
+      alignment_at(WORD_BYTES, is_unbounded && !is_bytes ? shape->stride : 0);
 }
 
 static uint32_t constant_argument(Ir *ir, Value call, unsigned index) {
@@ -63,7 +75,8 @@ static Slice resource_name(Ir *ir, Value call, const Storage *owner) {
   return slice_of(arena_copy(ir->arena, characters, length));
 }
 
-static void describe_resource(Ir *ir, Storage *resource) {
+static void describe_resource(Shader *shader, Storage *resource) {
+  Ir *ir = shader->ir;
   enum { STORAGE_CLASS, IS_WRITABLE, READ_AND_WRITTEN = 2 };
   Type handle = resource->handle;
   bool is_buffer =
@@ -84,7 +97,7 @@ static void describe_resource(Ir *ir, Storage *resource) {
   bool is_uniform = handle_number(handle, STORAGE_CLASS) == SpvStorageClassUniform;
   resource->kind = is_uniform ? STORAGE_UNIFORM : STORAGE_BUFFER;
   resource->is_read_only = is_uniform || !handle_number(handle, IS_WRITABLE);
-  find_shape(ir, resource);
+  find_shape(shader, resource);
 }
 
 Storage *resource_of(Shader *shader, Value call, const Storage *owner) {
@@ -101,7 +114,7 @@ Storage *resource_of(Shader *shader, Value call, const Storage *owner) {
   Storage *resource = NEW(ir->arena, Storage);
   *resource = (Storage){
       .name = resource_name(ir, call, owner), .binding = binding, .handle = LLVMTypeOf(call)};
-  describe_resource(ir, resource);
+  describe_resource(shader, resource);
   PUSH(ir->arena, &shader->resources, resource);
   return resource;
 }
@@ -153,7 +166,7 @@ Storage *new_variable_storage(Shader *shader, Value variable) {
     ir_refuse(ir, "the variable '%.*s' is in no memory that a shader has",
               SLICE_FORMAT(name_of(variable)));
   }
-  find_shape(ir, storage);
+  find_shape(shader, storage);
   return storage;
 }
 
@@ -219,21 +232,32 @@ Storage *view_of(Ir *ir, Storage *buffer, Type number) {
   return buffer->next_view = view;
 }
 
-static void settle_shape(Ir *ir, Storage *storage) {
+// Words are no narrower than the source's integers, if they can be whole: a narrower store then
+// changes its part of one by atomics.
+static void settle_unit(Shader *shader, Storage *storage) {
+  if (storage->atomic_unit)
+    storage->unit = storage->atomic_unit;
+  else if (!(shader->integer_widths & 8 * storage->unit) && storage->widest_unit == WORD_BYTES)
+    storage->unit = WORD_BYTES;
+  shader->integer_widths |= 8 * storage->unit;
+}
+
+static void settle_shape(Shader *shader, Storage *storage) {
+  Ir *ir = shader->ir;
   if (!storage->is_flat)
     return;
   Type content = content_type(storage);
-  uint64_t size = storage->shape             ? storage->shape->size
+  uint64_t size = storage->room              ? storage->room
+                  : storage->shape           ? storage->shape->size
                   : LLVMTypeIsSized(content) ? allocated_size(ir, content)
                                              : 0;
   bool is_unbounded = storage->kind == STORAGE_BUFFER && is_kind(content, LLVMArrayTypeKind) &&
                       !member_count(content);
-  if (LLVMTypeIsSized(content) && storage->kind != STORAGE_UNIFORM)
-    size = allocated_size(ir, content);
-  if (storage->atomic_unit)
-    storage->unit = storage->atomic_unit;
+  settle_unit(shader, storage);
   storage->shape = flat_shape(ir, is_unbounded ? 0 : MAX(size, 1), storage->unit,
                               storage->kind == STORAGE_UNIFORM);
+  if (storage->shape->is_long && has_values(storage))
+    storage->shape = table_shape(ir, size, storage->unit);
   if (is_block(storage))
     storage->shape = block_shape(ir, storage->shape);
 }
@@ -260,21 +284,33 @@ static Value new_global(Shader *shader, Storage *storage, Type type) {
   Value initializer = storage->original ? LLVMGetInitializer(storage->original) : NULL;
   Value global = LLVMAddGlobalInAddressSpace(ir->module, type, "", space_of(storage->kind));
   LLVMSetLinkage(global, LLVMInternalLinkage);
-  // clang gives groupshared variables zeros that the language doesn't promise.
-  if (storage->kind == STORAGE_WORKGROUP && initializer && !is_zero(initializer) &&
-      !LLVMIsUndef(initializer))
-    ir_refuse(ir, "Vulkan can't give a groupshared variable a first value");
   LLVMSetInitializer(global, storage->kind == STORAGE_PRIVATE
                                  ? reshape_constant(ir, initializer, storage->shape)
                                  : LLVMGetUndef(type));
   return global;
 }
 
+// The builder would fold constant indexes into a global, and so lose the type that they lead to.
+Value build_access_chain(Ir *ir, Value variable, Values indexes) {
+  if (!indexes.count)
+    return variable;
+  Values all = {0};
+  PUSH(ir->scratch, &all, constant_i32(ir, 0));
+  FOR_EACH (index, &indexes)
+    PUSH(ir->scratch, &all, *index);
+  Type type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable)
+                                          : LLVMGlobalGetValueType(variable);
+  Value disguise = LLVMBuildFreeze(ir->builder, variable, "");
+  Value chain = LLVMBuildGEP2(ir->builder, type, disguise, all.items, (unsigned)all.count, "");
+  replace_instruction(ir, disguise, variable);
+  return chain;
+}
+
 Value variable_of(Shader *shader, Storage *storage) {
   Ir *ir = shader->ir;
   if (storage->variable)
     return storage->variable;
-  settle_shape(ir, storage);
+  settle_shape(shader, storage);
   Type type =
       storage->kind == STORAGE_IMAGE ? sampled_image_type(ir, storage) : storage->shape->type;
   if (storage->binding.count != 1)

@@ -25,5 +25,8 @@ void settle_bindings(Shader *shader);
 // A storage buffer as an array of `number`, which is another variable at the same binding.
 Storage *view_of(Ir *ir, Storage *buffer, Type number);
 
+// The getelementptr from a variable through these indexes, or the variable if there are none.
+Value build_access_chain(Ir *ir, Value variable, Values indexes);
+
 // Settles the shape, which depends on all accesses, and makes the variable.
 Value variable_of(Shader *shader, Storage *storage);

@@ -32,8 +32,9 @@ typedef struct Storage {
   Type handle;        // of a resource
   Value original;     // the alloca or global, for the others
   const Shape *shape; // a struct for buffers and push constants; NULL for an image
+  uint64_t room;      // its size with the padding at its end; 0 if that can't be reached
   bool is_flat;       // some access doesn't fit the shape, so it is an array of `unit`-byte words
-  unsigned unit, atomic_unit;
+  unsigned unit, widest_unit, atomic_unit;
   bool is_used, is_volatile, is_indexed, is_indexed_non_uniformly;
   bool is_aliased;           // another variable has the same binding
   struct Storage *next_view; // the same buffer as an array of what some atomic needs
@@ -42,14 +43,16 @@ typedef struct Storage {
 
 typedef struct {
   Ir *ir;
-  const Target *target;
+  Target *target;
   Callees *callees;
   VECTOR(Storage *) resources;
   VECTOR(Storage *) constant_buffers; // in the order of !hlsl.cbs; NULL where none is bound
   Map storages;                       // of each new variable
-  Map declarations;                   // of operations
+  Map preserved_widths;    // of each function: a sum of those of floats that keep special values
+  unsigned integer_widths; // the sum of those that the source has
   bool has_non_uniform_index;
-  bool is_coherent; // its resources have been decorated so
+  bool has_computed_index; // of a descriptor, or into push constants
+  bool is_coherent;        // its resources have been decorated so
 } Shader;
 
 static inline bool is_block(const Storage *storage) {
@@ -61,15 +64,15 @@ Slice function_string(Value function, const char *attribute);
 void read_thread_counts(Ir *ir, Value entry_point, uint32_t counts[3]);
 
 // The two halves of the way. The second returns the functions, ready to be structurized.
-Shader *flatten_shader(Input *input, Callees *callees);
+Shader *flatten_shader(Input *input, Callees *callees, Target *target);
 Values lower_shader(Shader *shader, Input *input);
 
 // Afterwards only entry points and a library's exports are defined, nothing calls a definition, and
 // variables are registers where they can be.
 void flatten_functions(Shader *shader);
 
-// Afterwards built-in variables are read by calls alone.
-void copy_builtin_inputs(Shader *shader);
+// Notes the widths of integers that the source has, and of floats that must keep special values.
+void survey_features(Shader *shader);
 
 // Afterwards the only llvm.spv intrinsics are those on resources, and only llvm.sideeffect and the
 // convergence intrinsics name a convergence token.
@@ -81,12 +84,18 @@ void make_arithmetic_exact(Shader *shader);
 // Legalization comes here, and this takes in the helpers that it has added.
 void inline_helpers(Shader *shader);
 
+// Afterwards each load, store and atomic goes through one getelementptr from a variable to a number
+// or vector of just its type, and there are no other pointers and no handles but loaded images.
+// Tells whether an integer is left of a width that the source doesn't have.
+bool make_pointers_logical(Shader *shader, Values functions);
+
+// Legalization then comes again, without those widths.
+
 // Afterwards each intrinsic, comparison and remainder is one that Vulkan has.
 void lower_shader_math(Shader *shader, Value function);
 
-// Afterwards each load, store and atomic goes through one getelementptr from a variable to a number
-// or vector of just its type, and there are no other pointers and no handles but loaded images.
-void make_pointers_logical(Shader *shader, Values functions);
+// Afterwards no index into push constants varies, and descriptors whose index may are marked so.
+void handle_varying_indexes(Shader *shader, Value function);
 
 // Structurization comes here, and this removes the marks that were left for it.
 void remove_convergence_marks(Shader *shader, Value function);

@@ -23,9 +23,12 @@ typedef struct {
   uint8_t extensions[EXTENSION_COUNT]; // Permit
   unsigned pointer_bits;
   unsigned widest_integer;       // 32 or 64
+  unsigned lacking_integers;     // a sum of the widths 8 and 16
   unsigned longest_vector;       // 1, 2, 3, 4, 8 or 16
   bool is_shader;                // for Vulkan
   bool has_opencl_builtins;      // false when the legalized IR is for another back end
+  bool is_opencl_1;              // the module says that it is for OpenCL 1.x
+  bool is_amd;                   // whose runtime has conventions of its own
   char imported_intrinsics[256]; // prefixes between commas
   DebugSet debug_set;
   bool has_extra_debug_operations;
@@ -47,7 +50,8 @@ static inline bool target_prefers(const Target *target, SpirvExtension extension
 }
 
 static inline bool target_has_integer(const Target *target, unsigned bits) {
-  return bits >= 8 && bits <= target->widest_integer && !(bits & (bits - 1));
+  return bits >= 8 && bits <= target->widest_integer && !(bits & (bits - 1)) &&
+         !(bits & target->lacking_integers);
 }
 
 static inline bool target_has_vector(const Target *target, unsigned lanes) {

@@ -27,7 +27,7 @@ def error_of(*arguments: Path | str, seconds: int = MOST_SECONDS, mebibytes: int
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
         resource.setrlimit(resource.RLIMIT_STACK, (stack, stack))
 
-    with subprocess.Popen([harness.FERRY, *arguments], stderr=subprocess.PIPE, text=True,
+    with subprocess.Popen([harness.FERRY, "-w", *arguments], stderr=subprocess.PIPE, text=True,
                           errors="replace", preexec_fn=set_caps) as process:
         assert process.stderr
         error = process.stderr.read()

@@ -11,8 +11,6 @@ FAULTS = {
     ("pocl", "kernels/work_items.cl"):
         "Compiled from source, a kernel that calls get_global_offset with a variable stores "
         "garbage, so there is no reference.",
-    ("pocl", "test_applications.py hashcat from Ferry"):
-        "Its reader, llvm-spirv 19, makes invalid IR of a parameter with NoWrite and NoReadWrite.",
 }
 
 

@@ -409,7 +409,8 @@ class Modules(unittest.TestCase):
             "must be constants": shader(f"""%it = {bind(HANDLE, 7).replace("i32 7", "i32 %lane")}
                 %p = {element(HANDLE, "%it")}
                 store i32 0, {POINTER} %p"""),
-            "no sin for doubles": shader("call double @llvm.sin(double 1.0)"),
+            "no sin for doubles": shader(f"""%x = call double @llvm.sin(double 1.0)
+                store double %x, {POINTER} %word"""),
             "three lanes": shader(f"""%x = load <2 x float>, {POINTER} %word
                 %y = call <2 x float> @llvm.spv.cross(<2 x float> %x, <2 x float> %x)
                 store <2 x float> %y, {POINTER} %word"""),
@@ -420,8 +421,6 @@ class Modules(unittest.TestCase):
             "one variable of push": shader(
                 "\n".join(f"load volatile i32, ptr addrspace(13) @{name}" for name in "ab"),
                 "\n".join(f"@{name} = external addrspace(13) global i32" for name in "ab")),
-            "first value": shader("store i32 0, ptr addrspace(3) @x",
-                                  "@x = addrspace(3) global i32 1"),
         }.items():
             with self.subTest(message), self.assertRaisesRegex(
                     harness.Failure, f"exited with 1:\n.*in function '(main|again)'.*{message}"):

@@ -66,8 +66,46 @@ static Value build_plain(const Use *use, LLVMOpcode opcode, const Value *argumen
   return result == arguments[0] ? result : copy_fast_math(result, use->call);
 }
 
-// A device has no floating-point environment: nothing traps, and arithmetic rounds to nearest, so
-// it is undefined to claim another mode. Producers do ask for one in conversions, and get it.
+static bool is_one_of(Slice name, const char *list) {
+  return slice_index_in(name, list) >= 0;
+}
+
+static Value build_rounded_integer(const Use *use, Rounding rounding) {
+  static const char *const names[] = {[ROUND_TOWARD_ZERO] = "trunc",
+                                      [ROUND_UPWARD] = "ceil",
+                                      [ROUND_DOWNWARD] = "floor",
+                                      [ROUND_TIES_AWAY] = "round"};
+  Value whole = build_intrinsic(use->ir, names[rounding], use->arguments, 1);
+  return LLVMTypeOf(whole) == use->type
+             ? whole
+             : build_overloaded(use->ir, "fptosi.sat", TYPES(use->type, LLVMTypeOf(whole)),
+                                VALUES(whole));
+}
+
+// NULL for an operation that is exact, or that promises no rounding.
+static Value build_rounded_arithmetic(const Use *use, Rounding rounding) {
+  Ir *ir = use->ir;
+  Helpers *helpers = &use->legalizer->helpers;
+  if (is_one_of(use->name, "rint nearbyint lrint llrint"))
+    return build_rounded_integer(use, rounding);
+  Value x = use->arguments[0], y = use->arguments[1];
+  if (slice_is(use->name, "fsub"))
+    y = LLVMBuildFNeg(ir->builder, y, "");
+  if (is_one_of(use->name, "fadd fsub"))
+    return build_soft_float(ir, helpers, SOFT_FMA, rounding,
+                            (Value[]){x, constant_float(use->type, 1), y});
+  if (slice_is(use->name, "fmul")) // adding this zero keeps the sign of either
+    return build_soft_float(
+        ir, helpers, SOFT_FMA, rounding,
+        (Value[]){x, y, constant_float(use->type, rounding == ROUND_DOWNWARD ? 0.0 : -0.0)});
+  static const SoftOperation operations[] = {SOFT_FMA, SOFT_FMA, SOFT_DIVIDE, SOFT_ROOT,
+                                             SOFT_LDEXP};
+  int index = slice_index_in(use->name, "fma fmuladd fdiv sqrt ldexp");
+  return index < 0 ? NULL
+                   : build_soft_float(ir, helpers, operations[index], rounding, use->arguments);
+}
+
+// A device has no floating-point environment, so nothing traps. A static rounding mode is obeyed.
 Value expand_constrained(const Use *use) {
   unsigned count = 0;
   while (!is_kind(LLVMTypeOf(use->arguments[count]), LLVMMetadataTypeKind))
@@ -76,7 +114,9 @@ Value expand_constrained(const Use *use) {
   if (opcode == LLVMFPTrunc || opcode == LLVMUIToFP || opcode == LLVMSIToFP)
     return build_rounded_conversion(use->ir, opcode, use->arguments[0], use->type,
                                     use->arguments[1]);
-  return build_plain(use, opcode, use->arguments, count);
+  Rounding rounding = rounding_named(use->arguments[count]);
+  Value rounded = rounding != ROUND_TO_NEAREST ? build_rounded_arithmetic(use, rounding) : NULL;
+  return rounded ? rounded : build_plain(use, opcode, use->arguments, count);
 }
 
 static Value below_length(Ir *ir, Value mask, Value length) {
@@ -111,10 +151,6 @@ static Value predicated_reduction(const Use *use, Slice name, Value mask) {
     result = build_select(ir, build_lane(ir, mask, i), next, result);
   }
   return result;
-}
-
-static bool is_one_of(Slice name, const char *list) {
-  return slice_index_in(name, list) >= 0;
 }
 
 // Inactive lanes are poison, so most operations can simply compute them too.

@@ -245,18 +245,24 @@ Value expand_half_conversion(const Use *use) {
   return LLVMBuildFPCast(ir->builder, build_bitcast(ir, use->arguments[0], half), use->type, "");
 }
 
-// `mode` is the metadata that names a rounding mode.
-Value build_rounded_conversion(Ir *ir, LLVMOpcode opcode, Value value, Type type, Value mode) {
+// A device has no way to change its mode, so a dynamic one is the usual one.
+Rounding rounding_named(Value metadata) {
   static const char *const names[] = {[ROUND_TOWARD_ZERO] = "round.towardzero",
                                       [ROUND_UPWARD] = "round.upward",
-                                      [ROUND_DOWNWARD] = "round.downward"};
-  Slice name = node_string((Values){&mode, 1, 1}, 0);
-  if (slice_is(name, "round.tonearestaway"))
-    ir_refuse(ir, "a device can't round ties away from zero in a conversion");
+                                      [ROUND_DOWNWARD] = "round.downward",
+                                      [ROUND_TIES_AWAY] = "round.tonearestaway"};
+  Slice name = node_string((Values){&metadata, 1, 1}, 0);
   Rounding rounding = ROUND_TOWARD_ZERO;
-  while (rounding < COUNT_OF(names) && !slice_is(name, names[rounding]))
+  while (rounding < ROUND_TO_NEAREST && !slice_is(name, names[rounding]))
     rounding++;
-  if (rounding == COUNT_OF(names))
+  return rounding;
+}
+
+Value build_rounded_conversion(Ir *ir, LLVMOpcode opcode, Value value, Type type, Value mode) {
+  Rounding rounding = rounding_named(mode);
+  if (rounding == ROUND_TIES_AWAY)
+    ir_refuse(ir, "a device can't round ties away from zero in a conversion");
+  if (rounding == ROUND_TO_NEAREST)
     return build_cast(ir, opcode, value, type);
   if (opcode == LLVMFPTrunc)
     return build_rounded_truncation(ir, value, type, rounding);

@@ -71,7 +71,7 @@ static void build_loops(Ir *ir, Value function, const Transfer *units, bool is_b
   LLVMBuildRetVoid(ir->builder);
 }
 
-// Pointers into two address spaces that may overlap are compared in the one that holds both.
+// Pointers into two address spaces that may overlap are compared in one that holds both.
 static Value target_is_higher(Ir *ir, Value target, Value source) {
   if (address_space(target) != address_space(source)) {
     target = build_space_cast(ir, target, SPACE_GENERIC);
@@ -127,15 +127,8 @@ static Value build_transfer(const Use *use, const Transfer *transfer, Value sour
 }
 
 // A power of two that the length is known to be a multiple of.
-static unsigned length_factor(Value length, unsigned most) {
-  uint64_t number;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(length);
-  if (constant_number(length, &number) ||
-      ((opcode == LLVMMul || opcode == LLVMAnd) && constant_number(operand(length, 1), &number)))
-    return alignment_at(most, number);
-  if (opcode == LLVMShl && constant_number(operand(length, 1), &number) && number < 64)
-    return alignment_at(most, UINT64_C(1) << number);
-  return 1;
+static unsigned length_factor(const Ir *ir, Value length, unsigned most) {
+  return alignment_at(most, 1U << MIN(accessor_known_trailing_zeros(length, ir->layout), 16U));
 }
 
 // The last argument is the size of an element in the atomic forms, and else tells volatility.
@@ -149,7 +142,7 @@ static Transfer plan_transfer(const Use *use, bool is_fill) {
   alignment = MIN(alignment, use->legalizer->target->widest_integer / 8);
   // A shader's memory is mostly words, and what else it is comes out only when pointers are traced.
   unsigned widest = use->legalizer->target->is_shader ? sizeof(uint32_t) : alignment;
-  transfer.stride = transfer.is_atomic ? flag : length_factor(use->arguments[LENGTH], widest);
+  transfer.stride = transfer.is_atomic ? flag : length_factor(ir, use->arguments[LENGTH], widest);
   transfer.alignment = transfer.is_atomic ? flag : MIN(transfer.stride, alignment);
   transfer.unit = integer_type(ir, 8 * transfer.stride);
   transfer.is_volatile = flag && !transfer.is_atomic;
@@ -176,14 +169,18 @@ Value expand_copy(const Use *use) {
   return copy;
 }
 
-static unsigned memory_kind(Value pointer) {
+// Address space 0 may be flat: a shader's pointers pass through it, and so may a kernel's buffers.
+static unsigned memory_kind(const Use *use, Value pointer) {
   unsigned space = address_space(pointer);
+  if (space == SPACE_PRIVATE &&
+      (use->legalizer->target->is_shader || use->legalizer->callees->private_is_generic))
+    return SPACE_GENERIC;
   return space == SPACE_DEVICE_ONLY || space == SPACE_HOST_ONLY ? SPACE_GLOBAL : space;
 }
 
 Value expand_move(const Use *use) {
-  unsigned target = memory_kind(use->arguments[TARGET]),
-           source = memory_kind(use->arguments[SOURCE]);
+  unsigned target = memory_kind(use, use->arguments[TARGET]),
+           source = memory_kind(use, use->arguments[SOURCE]);
   if (source == SPACE_CONSTANT ||
       (target != source && target != SPACE_GENERIC && source != SPACE_GENERIC))
     return expand_copy(use);
@@ -197,14 +194,9 @@ static Value copy_zeros(const Use *use, uint64_t length) {
   enum { ALIGNMENT = 16 };
   Ir *ir = use->ir;
   MapValue *zeros = map_place(ir->arena, &use->legalizer->zeros, length);
-  if (!zeros->pointer) {
-    Type type = LLVMArrayType2(ir->i8, length);
-    zeros->pointer = LLVMAddGlobalInAddressSpace(ir->module, type, "", SPACE_CONSTANT);
-    LLVMSetInitializer(zeros->pointer, LLVMConstNull(type));
-    LLVMSetGlobalConstant(zeros->pointer, true);
-    LLVMSetLinkage(zeros->pointer, LLVMPrivateLinkage);
-    LLVMSetAlignment(zeros->pointer, ALIGNMENT);
-  }
+  if (!zeros->pointer)
+    zeros->pointer =
+        add_constant_variable(ir, LLVMConstNull(LLVMArrayType2(ir->i8, length)), ALIGNMENT);
   return LLVMBuildMemCpy(ir->builder, use->arguments[TARGET],
                          argument_alignment(ir, use->call, TARGET), zeros->pointer, ALIGNMENT,
                          constant(ir->size_type, length));

@@ -25,11 +25,7 @@ static Value unknown_size(const Use *use) {
 static Value fence_arithmetic(const Use *use) {
   if (use->is_direct && !faults_of(use->legalizer, use->type))
     return NULL;
-  Value slot = build_entry_alloca(use->ir, use->type);
-  LLVMSetVolatile(LLVMBuildStore(use->ir->builder, use->arguments[0], slot), true);
-  Value fenced = LLVMBuildLoad2(use->ir->builder, use->type, slot, "");
-  LLVMSetVolatile(fenced, true);
-  return fenced;
+  return build_volatile_copy(use->ir, use->arguments[0]);
 }
 
 static Value trap(const Use *use) {

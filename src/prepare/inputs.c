@@ -1,6 +1,7 @@
-// Built-in variables that the module declares itself, as vk::ext_builtin_input does.
+// Built-in variables that the module declares itself, as SYCL and vk::ext_builtin_input do.
+#include "builtins/operations.h"
 #include "decorations/decorations.h"
-#include "shader/operations.h"
+#include "prepare/prepare.h"
 
 static const SpirvEntry *builtin_of(const Ir *ir, Value global) {
   Values listed = node_operands(ir->scratch, attached_node(ir, global, DECORATIONS_KEY));
@@ -12,22 +13,21 @@ static const SpirvEntry *builtin_of(const Ir *ir, Value global) {
   return builtin_variable_named(name_of(global));
 }
 
-// Vulkan has every number of a compute shader in 32 bits.
-static Value build_copy(Shader *shader, Value global, const SpirvEntry *builtin) {
-  Ir *ir = shader->ir;
+static Value build_copy(Callees *callees, Value global, const SpirvEntry *builtin) {
+  Ir *ir = callees->ir;
   Type type = LLVMGlobalGetValueType(global);
   if (!is_integer(lane_type(type)))
     ir_refuse(ir, "the built-in variable %s must be of integers", builtin->name);
   build_before(ir, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(ir->function)));
   Value slot = LLVMBuildAlloca(ir->builder, type, "");
-  Value value = build_operation(shader, OPERATION_VARIABLE | builtin->value,
-                                shaped_like(type, ir->i32), NULL, 0);
-  LLVMBuildStore(ir->builder, build_resize(ir, value, type, false), slot);
+  LLVMBuildStore(ir->builder,
+                 build_operation(callees, OPERATION_VARIABLE | builtin->value, type, NULL, 0),
+                 slot);
   return LLVMBuildPointerCast(ir->builder, slot, LLVMTypeOf(global), "");
 }
 
-static void use_copies(Shader *shader, Value global, const SpirvEntry *builtin) {
-  Ir *ir = shader->ir;
+static void use_copies(Callees *callees, Value global, const SpirvEntry *builtin) {
+  Ir *ir = callees->ir;
   accessor_expand_constant_users(global);
   Values users = {0};
   FOR_EACH_USE (use, global)
@@ -38,17 +38,25 @@ static void use_copies(Shader *shader, Value global, const SpirvEntry *builtin) 
     ir->function = function_around(ir->at = *user);
     MapValue *copy = map_place(ir->scratch, &copies, KEY(ir->function));
     if (!copy->pointer)
-      copy->pointer = build_copy(shader, global, builtin);
+      copy->pointer = build_copy(callees, global, builtin);
     replace_operand(*user, global, copy->pointer);
   }
 }
 
-void copy_builtin_inputs(Shader *shader) {
-  Ir *ir = shader->ir;
+static bool is_usable(const Callees *callees, Value global, const SpirvEntry *builtin) {
+  Type prescribed = builtin_variable_type(callees->ir, builtin->value);
+  return !callees->target->is_shader && builtin_variable_named(name_of(global)) &&
+         (!prescribed || prescribed == LLVMGlobalGetValueType(global));
+}
+
+void copy_builtin_inputs(Input *input, Callees *callees) {
+  Ir *ir = callees->ir;
   FOR_EACH_GLOBAL (global, ir->module) {
     const SpirvEntry *builtin = LLVMIsDeclaration(global) ? builtin_of(ir, global) : NULL;
-    if (builtin)
-      use_copies(shader, global, builtin);
+    if (builtin && !is_usable(callees, global, builtin)) {
+      input_load_all(input);
+      use_copies(callees, global, builtin);
+    }
   }
   ir->function = ir->at = NULL;
 }

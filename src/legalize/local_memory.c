@@ -1,0 +1,199 @@
+// No runtime gives local memory a first value. So each kernel that can reach a variable with an
+// initializer starts by writing it, with all its work-items, and then waits at a barrier.
+#include "builtins/operations.h"
+#include "legalize/legalizer.h"
+#include "llvm/inline.h"
+
+enum { TARGET, COUNT, SOURCE, LARGEST_ELEMENT = 64 };
+
+static Value read_dimension(Legalizer *legalizer, SpvBuiltIn builtin, unsigned dimension) {
+  Ir *ir = legalizer->ir;
+  return build_operation(legalizer->callees, OPERATION_VARIABLE | builtin, ir->i32,
+                         VALUES(constant_i32(ir, dimension)));
+}
+
+typedef struct {
+  Value index, size;
+} Group;
+
+static Group build_group(Legalizer *legalizer) {
+  Ir *ir = legalizer->ir;
+  Group group = {constant_i32(ir, 0), constant_i32(ir, 1)};
+  for (unsigned i = 0; i < 3; i++) {
+    Value step =
+        build(ir, LLVMMul, read_dimension(legalizer, SpvBuiltInLocalInvocationId, i), group.size);
+    group.index = build(ir, LLVMAdd, group.index, step);
+    group.size =
+        build(ir, LLVMMul, read_dimension(legalizer, SpvBuiltInWorkgroupSize, i), group.size);
+  }
+  return group;
+}
+
+static Value element_address(Ir *ir, Type element, Value array, Value index) {
+  return LLVMBuildGEP2(ir->builder, element, array, &index, 1, "");
+}
+
+// The parameters are the variable, the number of elements, the table or NULL for zeros, the
+// work-item's index and the group's size, and an element of zeros.
+static void define_initialization(Ir *ir, Value function, const void *has_table) {
+  enum { FIRST = SOURCE + 1, STEP, ZEROS };
+  Block entry = LLVMGetInsertBlock(ir->builder), test = add_block(ir, function);
+  Block body = add_block(ir, function), done = add_block(ir, function);
+  LLVMBuildBr(ir->builder, test);
+  build_at_end(ir, test);
+  Value index = build_phi(ir, LLVMGetParam(function, FIRST), entry);
+  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntULT, index, LLVMGetParam(function, COUNT)),
+                  body, done);
+  build_at_end(ir, body);
+  Value value = LLVMGetParam(function, ZEROS);
+  Type element = LLVMTypeOf(value);
+  if (*(const bool *)has_table)
+    value = LLVMBuildLoad2(ir->builder, element,
+                           element_address(ir, element, LLVMGetParam(function, SOURCE), index), "");
+  LLVMBuildStore(ir->builder, value,
+                 element_address(ir, element, LLVMGetParam(function, TARGET), index));
+  add_incoming(index, build(ir, LLVMAdd, index, LLVMGetParam(function, STEP)), body);
+  LLVMBuildBr(ir->builder, test);
+  build_at_end(ir, done);
+  LLVMBuildRetVoid(ir->builder);
+}
+
+// For a small type, whose nesting has been bounded.
+static uint64_t data_bits(const Ir *ir, Type type) {
+  if (!is_aggregate(type))
+    return lane_bits(ir, type) % 8 ? 0 : (uint64_t)lane_bits(ir, type) * lane_count(type);
+  if (!allocated_size(ir, type))
+    return 0;
+  uint64_t bits = 0;
+  for (uint64_t i = 0; i < member_count(type); i++)
+    bits += data_bits(ir, member_type(type, i));
+  return bits;
+}
+
+// The variable's own element if that is small and has no padding, and otherwise a word.
+static Type element_of(Legalizer *legalizer, Type type) {
+  Ir *ir = legalizer->ir;
+  uint64_t size = allocated_size(ir, type);
+  while (is_kind(type, LLVMArrayTypeKind))
+    type = member_type(type, 0);
+  if (allocated_size(ir, type) <= LARGEST_ELEMENT &&
+      data_bits(ir, type) == 8 * allocated_size(ir, type))
+    return type;
+  return integer_type(ir, 8 * alignment_at(sizeof(uint32_t), size));
+}
+
+typedef struct {
+  Value variable, table;
+  Type element;
+} Initialization;
+
+static Initialization take_initializer(Legalizer *legalizer, Value variable) {
+  Ir *ir = legalizer->ir;
+  Value initializer = LLVMGetInitializer(variable);
+  Type type = LLVMTypeOf(initializer);
+  Initialization result = {variable, LLVMConstNull(pointer_type(ir, SPACE_CONSTANT)),
+                           element_of(legalizer, type)};
+  unsigned alignment = MAX(LLVMPreferredAlignmentOfGlobal(ir->layout, variable),
+                           LLVMABIAlignmentOfType(ir->layout, result.element));
+  LLVMSetAlignment(variable, alignment);
+  LLVMSetGlobalConstant(variable, false);
+  LLVMSetInitializer(variable, LLVMGetUndef(type));
+  if (!is_zero(initializer))
+    result.table = add_constant_variable(ir, initializer, alignment);
+  return result;
+}
+
+// The functions that name the variable, perhaps through other variables' initializers.
+static Functions functions_using(Ir *ir, Value variable) {
+  Functions functions = {0};
+  Values pending = {0};
+  Map seen = {0};
+  PUSH(ir->scratch, &pending, variable);
+  while (pending.count) {
+    FOR_EACH_USE (use, POP(&pending)) {
+      Value user = LLVMGetUser(use);
+      if (LLVMIsACallInst(user) &&
+          slice_starts_with(intrinsic_name(called_function(user)), "invariant."))
+        continue;
+      if (LLVMIsAInstruction(user))
+        add_function(ir, &functions, function_around(user));
+      else if (map_add(ir->scratch, &seen, KEY(user)))
+        PUSH(ir->scratch, &pending, user);
+    }
+  }
+  return functions;
+}
+
+typedef struct {
+  Value barrier;
+  Group group;
+} Prologue;
+
+// It comes after the variables, so that they stay at the start of the function.
+static const Prologue *prologue_of(Legalizer *legalizer, Map *prologues, Value kernel) {
+  Ir *ir = legalizer->ir;
+  MapValue *known = map_place(ir->arena, prologues, KEY(kernel));
+  if (!known->pointer) {
+    Prologue *prologue = known->pointer = NEW(ir->arena, Prologue);
+    build_before(ir, first_code(kernel));
+    prologue->group = build_group(legalizer);
+    prologue->barrier = build_local_barrier(legalizer->callees);
+  }
+  return known->pointer;
+}
+
+static void initialize_in(Legalizer *legalizer, const Prologue *prologue, Initialization what) {
+  Ir *ir = legalizer->ir;
+  uint64_t size = allocated_size(ir, LLVMGlobalGetValueType(what.variable));
+  bool has_table = !is_zero(what.table);
+  build_before(ir, prologue->barrier);
+  call_helper(ir, &legalizer->helpers, has_table ? "initialize" : "clear", define_initialization,
+              &has_table, ir->void_type,
+              VALUES(what.variable, constant_i32(ir, size / allocated_size(ir, what.element)),
+                     what.table, prologue->group.index, prologue->group.size,
+                     LLVMConstNull(what.element)));
+}
+
+// Only a kernel can do the writing, and one in another module wouldn't know that it has to.
+static void initialize(Legalizer *legalizer, Map *prologues, Value variable) {
+  Ir *ir = legalizer->ir;
+  input_load_all(legalizer->input);
+  Functions users = functions_using(ir, variable);
+  add_callers(legalizer, &users);
+  Values kernels = {0};
+  FOR_EACH (function, &users.list)
+    if (is_kernel(*function))
+      PUSH(ir->scratch, &kernels, *function);
+  if (!kernels.count) {
+    FOR_EACH (function, &users.list)
+      if (!has_local_linkage(*function))
+        ir_refuse(ir, "only a kernel can give local memory its first value, and no kernel of the "
+                      "module uses this variable; link the modules first");
+    return;
+  }
+  Initialization what = take_initializer(legalizer, variable);
+  // PoCL gives a kernel another copy of the variable than the functions that it calls.
+  Inliner inliner = {ir, &users.set, "recursion can't reach local memory that has an initializer"};
+  FOR_EACH (kernel, &kernels) {
+    Value entry = uncalled_entry_point(legalizer, *kernel);
+    check_call_tree(&inliner, entry);
+    inline_calls(&inliner, entry);
+    initialize_in(legalizer, prologue_of(legalizer, prologues, entry), what);
+  }
+}
+
+void initialize_local_memory(Legalizer *legalizer) {
+  Ir *ir = legalizer->ir;
+  Map prologues = {0};
+  FOR_EACH_GLOBAL (global, ir->module) {
+    Value initializer = LLVMGetInitializer(global);
+    if (address_space(global) != SPACE_LOCAL || !initializer || LLVMIsUndef(initializer))
+      continue;
+    ir->at = global;
+    faults_of(legalizer, LLVMTypeOf(initializer));
+    if (allocated_size(ir, LLVMTypeOf(initializer)))
+      initialize(legalizer, &prologues, global);
+    arena_reset(ir->scratch);
+  }
+  ir->function = ir->at = NULL;
+}

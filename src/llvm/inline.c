@@ -1,0 +1,88 @@
+#include "llvm/inline.h"
+
+#include "llvm/build.h"
+
+enum { MOST_INLINED_INSTRUCTIONS = 1 << 23 };
+
+static Value inlined_callee(const Inliner *inliner, Value instruction) {
+  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  if (!function || LLVMIsDeclaration(function))
+    return NULL;
+  return !inliner->callees || map_get(inliner->callees, KEY(function)).number ? function : NULL;
+}
+
+static Value next_instruction(Value instruction) {
+  Value next = LLVMGetNextInstruction(instruction);
+  Block block = next ? NULL : LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
+  return block ? LLVMGetFirstInstruction(block) : next;
+}
+
+typedef struct {
+  Value at;
+  uint64_t size;
+} Visit;
+
+// Goes through the call tree once, with a mark in `sizes` for the functions that it is within.
+void check_call_tree(Inliner *inliner, Value root) {
+  Ir *ir = inliner->ir;
+  Map *sizes = &inliner->sizes;
+  const uint64_t in_progress = UINT64_MAX;
+  VECTOR(Visit) stack = {0};
+  map_put_number(ir->scratch, sizes, KEY(root), in_progress);
+  PUSH(ir->scratch, &stack, (Visit){first_instruction(root)});
+  while (stack.count) {
+    Visit *top = &LAST(&stack);
+    ir->at = top->at;
+    ir->function = function_around(top->at);
+    Value callee = inlined_callee(inliner, top->at);
+    uint64_t size = callee ? map_get(sizes, KEY(callee)).number : 1;
+    if (size == in_progress)
+      ir_refuse(ir, "%s", inliner->if_cyclic);
+    if (!size) {
+      map_put_number(ir->scratch, sizes, KEY(callee), in_progress);
+      PUSH(ir->scratch, &stack, (Visit){first_instruction(callee)});
+      continue;
+    }
+    top->size += size;
+    if (top->size > MOST_INLINED_INSTRUCTIONS)
+      ir_refuse(ir,
+                "with its calls inlined the function has more than the limit of %d instructions",
+                MOST_INLINED_INSTRUCTIONS);
+    top->at = next_instruction(top->at);
+    if (!top->at)
+      map_put_number(ir->scratch, sizes, KEY(ir->function), POP(&stack).size);
+  }
+}
+
+// LLVM inlines a function that has convergence tokens only at a call that names one.
+static Value with_token(Ir *ir, Value call) {
+  Value first = first_code(called_function(call));
+  if (LLVMGetNumOperandBundles(call) || !is_kind(LLVMTypeOf(first), LLVMTokenTypeKind))
+    return call;
+  build_before(ir, call);
+  Value token = build_overloaded(ir, "experimental.convergence.anchor", NULL, 0, NULL, 0);
+  Value twin = accessor_with_token(call, token);
+  LLVMInsertIntoBuilder(ir->builder, twin);
+  replace_instruction(ir, call, twin);
+  return twin;
+}
+
+// The callee's code takes the call's place, and is looked through next.
+void inline_calls(const Inliner *inliner, Value function) {
+  Ir *ir = inliner->ir;
+  ir->function = function;
+  for (Value at = first_instruction(function); at;) {
+    if (!inlined_callee(inliner, at)) {
+      at = next_instruction(at);
+      continue;
+    }
+    at = ir->at = with_token(ir, at);
+    Value previous = LLVMGetPreviousInstruction(at);
+    Block block = LLVMGetInstructionParent(at);
+    const char *failure = accessor_inline(at);
+    if (failure)
+      ir_refuse(ir, "the call has to be inlined, and can't be: %s", failure);
+    ir->at = NULL;
+    at = previous ? previous : LLVMGetFirstInstruction(block);
+  }
+}

@@ -1,0 +1,105 @@
+// What a shader's source asks of a device, as opposed to what the optimizer or Ferry has made of
+// it.
+//
+// Integers of 8, 16 and 64 bits are optional features, and LLVM makes them out of 32-bit code: by
+// narrowing a division, widening an index or copying a struct. A width is the source's own if it
+// shows where the optimizer has no say: in shared memory, or in a call.
+#include "shader/shader.h"
+
+typedef struct {
+  Shader *shader;
+  Ir *ir;
+  Map seen; // types
+} Survey;
+
+// Operations on a float's bits take the integer of its width.
+static void note_type(Survey *survey, Type type, unsigned depth) {
+  if (!map_add(survey->ir->scratch, &survey->seen, KEY(type)))
+    return;
+  ir_check_depth(survey->ir, depth);
+  if (is_kind(type, LLVMTargetExtTypeKind) && LLVMGetTargetExtTypeNumTypeParams(type)) {
+    Type content = LLVMGetTargetExtTypeTypeParam(type, 0);
+    if (content != LLVMArrayType2(survey->ir->i8, 0)) // as a raw buffer is declared
+      note_type(survey, content, depth + 1);
+  } else if (is_aggregate(type)) {
+    for (uint64_t i = 0; i < (is_struct(type) ? member_count(type) : 1); i++)
+      note_type(survey, member_type(type, i), depth + 1);
+  } else if (!is_pointer(lane_type(type))) {
+    unsigned bits = lane_bits(survey->ir, type);
+    survey->shader->integer_widths |= bits == 8 || bits == 16 || bits == 64 ? bits : 0;
+  }
+}
+
+static bool is_resource_call(Value function) {
+  return slice_starts_with(name_of(function), "llvm.spv.resource.");
+}
+
+// LLVM's own intrinsics are what its optimizer writes.
+static void note_signature(Survey *survey, Value function) {
+  Type type = LLVMGlobalGetValueType(function);
+  Slice name = name_of(function);
+  if ((LLVMIsDeclaration(function) && !LLVMGetFirstUse(function)) ||
+      (slice_starts_with(name, "llvm.") && !slice_starts_with(name, "llvm.spv.")))
+    return;
+  note_type(survey, LLVMGetReturnType(type), 0);
+  for (unsigned i = 0; !is_resource_call(function) && i < LLVMCountParams(function); i++)
+    note_type(survey, LLVMTypeOf(LLVMGetParam(function, i)), 0);
+}
+
+// The optimizer widens stores, but narrows none and leaves atomics alone.
+static void note_widths(Survey *survey, Value instruction, LLVMOpcode opcode) {
+  Type type = opcode == LLVMStore ? operand_type(instruction, 0) : LLVMTypeOf(instruction);
+  bool is_access = opcode == LLVMLoad || opcode == LLVMStore;
+  if (is_float(lane_type(type)) || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
+      (is_access && LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic) ||
+      (opcode == LLVMStore && lane_bits(survey->ir, type) < 32 &&
+       address_space(operand(instruction, 1)) == SPACE_BUFFER))
+    note_type(survey, type, 0);
+}
+
+static bool computes(Value instruction, LLVMOpcode opcode) {
+  if (opcode == LLVMCall)
+    return called_function(instruction) && !is_resource_call(called_function(instruction));
+  return opcode == LLVMFNeg || opcode == LLVMFCmp || opcode == LLVMFPExt || opcode == LLVMFPTrunc ||
+         LLVMIsABinaryOperator(instruction);
+}
+
+// The widths of floats whose NaNs, infinities or signed zeros the instruction has to keep.
+static unsigned preserved_widths(const Ir *ir, Value instruction, LLVMOpcode opcode) {
+  if (!operand_count(instruction) || !is_float(lane_type(operand_type(instruction, 0))) ||
+      !computes(instruction, opcode))
+    return 0;
+  LLVMFastMathFlags waivers = LLVMFastMathNoNaNs | LLVMFastMathNoInfs |
+                              (opcode == LLVMFCmp ? 0 : LLVMFastMathNoSignedZeros);
+  if (LLVMCanValueUseFastMathFlags(instruction) &&
+      (LLVMGetFastMathFlags(instruction) & waivers) == waivers)
+    return 0;
+  Type result = LLVMTypeOf(instruction);
+  return lane_bits(ir, operand_type(instruction, 0)) |
+         (is_float(lane_type(result)) ? lane_bits(ir, result) : 0);
+}
+
+static void survey_function(Survey *survey, Value function) {
+  unsigned preserved = 0;
+  note_signature(survey, function);
+  FOR_EACH_BLOCK (block, function) {
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+      note_widths(survey, instruction, opcode);
+      preserved |= preserved_widths(survey->ir, instruction, opcode);
+    }
+  }
+  if (preserved)
+    map_put_number(survey->ir->arena, &survey->shader->preserved_widths, KEY(function), preserved);
+}
+
+void survey_features(Shader *shader) {
+  Survey survey = {shader, shader->ir};
+  shader->integer_widths = 32;
+  FOR_EACH_GLOBAL (global, shader->ir->module)
+    if (address_space(global) == SPACE_PUSH_CONSTANT || address_space(global) == SPACE_UNIFORM ||
+        address_space(global) == SPACE_LOCAL)
+      note_type(&survey, LLVMGlobalGetValueType(global), 0);
+  FOR_EACH_FUNCTION (function, shader->ir->module)
+    survey_function(&survey, function);
+}
