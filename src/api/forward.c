@@ -1,9 +1,9 @@
 // The pipeline from LLVM IR to SPIR-V, and to legalized LLVM IR.
 #include "api/text.h"
 #include "emit/emit.h"
+#include "front/front.h"
 #include "legalize/legalize.h"
-#include "prepare/prepare.h"
-#include "shader/structure.h"
+#include "structure/structure.h"
 
 static Callees *prepare(FerryResult *result) {
   Ir *ir = &result->ir;

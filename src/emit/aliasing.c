@@ -1,6 +1,6 @@
 // Scoped alias information, as SPV_INTEL_memory_access_aliasing has it.
-#include "decorations/decorations.h"
 #include "emit/decorations.h"
+#include "mapping/decorations/decorations.h"
 
 // Declares a list of scopes, a scope or a domain. Returns 0 for one that says nothing.
 static Id declaration_of(Emitter *emitter, Value node, SpvOp opcode) {

@@ -1,6 +1,6 @@
 // What SPIR-V has no place for, kept on request so that it can come back: attributes and metadata
 // as NonSemantic.AuxData, and the source's words for kernels' arguments as strings.
-#include "properties/auxiliary.h"
+#include "mapping/properties/auxiliary.h"
 #include "emit/properties.h"
 #include "llvm/metadata.h"
 

@@ -1,6 +1,6 @@
 // Calls of the module's own functions, of imports, through pointers and of inline assembly.
 #include "emit/emitter.h"
-#include "properties/attributes.h"
+#include "mapping/properties/attributes.h"
 
 // A by-value parameter points to function memory, so a generic argument is copied there first.
 static Id argument_id(Emitter *emitter, Value argument, Id type) {

@@ -1,9 +1,9 @@
 // Decorations that the module spells out as metadata. The grammar says what their operands are and
 // what they need; a hint that the target can't carry is dropped with a warning.
 #include "emit/decorations.h"
-#include "properties/table.h"
+#include "mapping/properties/table.h"
 
-#include "decorations/decorations.h"
+#include "mapping/decorations/decorations.h"
 
 // What is decorated, as far as that decides which decorations may stand on it.
 typedef enum { SUBJECT_VARIABLE, SUBJECT_POINTER_PARAMETER, SUBJECT_OTHER } Subject;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "emit/emit.h"
-#include "shader/resources.h"
-#include "shader/structure.h"
+#include "logical/resources.h"
 #include "spirv/builder.h"
+#include "structure/structure.h"
 
 // A SPIR-V value. A pointer's type may differ from what its LLVM type would give, in pointee and
 // even in storage class, so each use converts it to what it needs.

@@ -1,6 +1,6 @@
 // Floats of other encodings than IEEE 754's.
-#include "builtins/handles.h"
 #include "emit/emitter.h"
+#include "mapping/builtins/handles.h"
 
 Id encoded_type_id(Emitter *emitter, const Encoding *encoding) {
   Ir *ir = emitter->ir;

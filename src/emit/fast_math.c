@@ -1,6 +1,6 @@
 // What a kernel may assume about floats: fast-math flags, their defaults, and contraction.
 #include "emit/properties.h"
-#include "properties/attributes.h"
+#include "mapping/properties/attributes.h"
 
 // "+all" is not enough to bring SPV_KHR_float_controls2 into a module that can do without it, since
 // nearly every module has a flag that would, and few runtimes would then load it.

@@ -3,7 +3,7 @@
 #include "emit/decorations.h"
 #include "emit/emitter.h"
 #include "emit/properties.h"
-#include "properties/attributes.h"
+#include "mapping/properties/attributes.h"
 #include "llvm/flow.h"
 
 // A consumer may take a parameter to be aligned as its pointee is ("Alignment of Types" in OpenCL's

@@ -1,6 +1,6 @@
 // The hints in "llvm.loop" metadata, as loop controls.
-#include "decorations/decorations.h"
 #include "emit/decorations.h"
+#include "mapping/decorations/decorations.h"
 
 enum { CONTROL_BITS = 32 };
 

@@ -1,6 +1,6 @@
 // Cooperative matrices.
-#include "builtins/handles.h"
 #include "emit/emitter.h"
+#include "mapping/builtins/handles.h"
 
 void require_matrix_of(Emitter *emitter, const Encoding *component) {
   if (!component || (component->encoding == PLAIN_ENCODING && component->bits >= 8))

@@ -1,7 +1,7 @@
 // Stack variables, addresses, accesses and atomics.
-#include "builtins/memory_model.h"
 #include "emit/decorations.h"
 #include "emit/emitter.h"
+#include "mapping/builtins/memory_model.h"
 #include "llvm/build.h"
 
 static Operand emit_variable(Emitter *emitter, Id type, bool is_untyped) {

@@ -1,7 +1,7 @@
 // Calls that are one SPIR-V operation. The grammar says which arguments are ids and which literals.
-#include "builtins/handles.h"
 #include "emit/emitter.h"
 #include "emit/properties.h"
+#include "mapping/builtins/handles.h"
 #include "llvm/build.h"
 
 // A call on its way to being an instruction.

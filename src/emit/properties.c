@@ -1,7 +1,7 @@
 // Execution modes, and the decorations of properties/table.h. A hint that needs an extension that
 // the target doesn't allow is left out.
 #include "emit/properties.h"
-#include "properties/table.h"
+#include "mapping/properties/table.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 // What metadata and attributes say about functions and variables, beyond their code.
 #pragma once
 
-#include "decorations/decorations.h"
 #include "emit/emitter.h"
+#include "mapping/decorations/decorations.h"
 
 // ---- properties.c ------------------------------------------------------------------------------
 

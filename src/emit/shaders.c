@@ -1,6 +1,6 @@
 // What only shaders have: logical access chains, explicit layout, descriptors and images.
-#include "builtins/handles.h"
 #include "emit/properties.h"
+#include "mapping/builtins/handles.h"
 
 static const SpvStorageClass classes[] = {
     [STORAGE_FUNCTION] = SpvStorageClassFunction,

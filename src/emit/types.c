@@ -1,5 +1,5 @@
-#include "builtins/handles.h"
 #include "emit/emitter.h"
+#include "mapping/builtins/handles.h"
 
 SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
   bool has_usm = target_allows(emitter->target, EXTENSION_INTEL_usm_storage_classes);

@@ -1,6 +1,6 @@
 // Annotations and cache controls become lists of decorations on the values that they are about.
-#include "decorations/decorations.h"
 #include "legalize/intrinsics/expansion.h"
+#include "mapping/decorations/decorations.h"
 
 // Shaders and other back ends have no use for them.
 static bool keeps_decorations(const Legalizer *legalizer) {
@@ -33,7 +33,8 @@ static Type accessed_type(Legalizer *legalizer, Value user, Value pointer) {
   for (unsigned i = 0; function && !type && i < LLVMGetNumArgOperands(user); i++)
     if (operand(user, i) == pointer)
       type = callee_pointee(classify(legalizer->callees, function), i);
-  return type && LLVMTypeIsSized(type) && !faults_of(legalizer, type) ? type : legalizer->ir->i8;
+  return type && LLVMTypeIsSized(type) && !illegalities_of(legalizer, type) ? type
+                                                                            : legalizer->ir->i8;
 }
 
 static bool has_one_use(Value value) {
@@ -111,7 +112,7 @@ static Value in_register(const Use *use, Value value) {
   const Target *target = use->legalizer->target;
   if ((!target_allows(target, EXTENSION_INTEL_fpga_reg) &&
        !target_allows(target, EXTENSION_ALTERA_fpga_reg)) ||
-      use->type != LLVMTypeOf(value) || faults_of(use->legalizer, use->type)) {
+      use->type != LLVMTypeOf(value) || illegalities_of(use->legalizer, use->type)) {
     ir_warn(use->ir, "the hint " REGISTER_ANNOTATION " is dropped, since it needs a type that the "
                      "target has and --spirv-ext=+SPV_INTEL_fpga_reg");
     return value;

@@ -1,7 +1,7 @@
 // Atomics that core SPIR-V lacks, from the compare-exchange of 32 or 64 bits that it has. A byte
 // or a short goes through the aligned word around it.
-#include "builtins/memory_model.h"
 #include "legalize/legalizer.h"
+#include "mapping/builtins/memory_model.h"
 
 enum { WORD_BITS = 32, WORD_BYTES = 4 };
 

@@ -7,8 +7,8 @@
 //
 // Other work-group operations have no result without everyone. The work-items meet before one, and
 // all end if any has.
-#include "builtins/operations.h"
 #include "legalize/legalizer.h"
+#include "mapping/builtins/operations.h"
 
 enum { EXECUTION_SCOPE, MEMORY_SCOPE, SEMANTICS };
 enum { ENDED = 0 }; // the place of a work-item that has no other

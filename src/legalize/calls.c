@@ -1,6 +1,6 @@
 // Calls of every kind.
-#include "builtins/to_spirv.h"
 #include "legalize/legalizer.h"
+#include "mapping/builtins/to_spirv.h"
 
 // Convergence tokens and the like constrain LLVM's optimizer, which is done with the module.
 static Value without_bundles(Ir *ir, Value call) {

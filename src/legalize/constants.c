@@ -10,7 +10,7 @@ static bool is_too_long(const Legalizer *legalizer, uint64_t members) {
 }
 
 static bool is_plain_scalar(Legalizer *legalizer, Type type) {
-  return !faults_of(legalizer, type) && !is_vector(type);
+  return !illegalities_of(legalizer, type) && !is_vector(type);
 }
 
 static bool is_legal_expression(Legalizer *legalizer, Value expression) {
@@ -19,7 +19,7 @@ static bool is_legal_expression(Legalizer *legalizer, Value expression) {
     if (!is_plain_scalar(legalizer, operand_type(expression, i)))
       return false;
   return is_plain_scalar(legalizer, LLVMTypeOf(expression)) &&
-         !(is_address && faults_of(legalizer, LLVMGetGEPSourceElementType(expression)));
+         !(is_address && illegalities_of(legalizer, LLVMGetGEPSourceElementType(expression)));
 }
 
 static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth);
@@ -43,7 +43,7 @@ static uint64_t check_compound(Legalizer *legalizer, Value constant, unsigned de
 static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth) {
   switch (LLVMGetValueKind(constant)) {
   case LLVMFunctionValueKind:
-    return legalizer->has_function_pointers && successor_of(legalizer, constant) == constant
+    return legalizer->has_function_pointers && coerced_function(legalizer, constant) == constant
                ? FINE
                : NEEDS_LOWERING;
   case LLVMConstantDataArrayValueKind:
@@ -84,7 +84,8 @@ static Value build_compound(Legalizer *legalizer, Value constant) {
 
 Value build_constant(Legalizer *legalizer, Value constant) {
   if (LLVMIsAFunction(constant))
-    return (legalizer->has_function_pointers ? successor_of : function_number)(legalizer, constant);
+    return (legalizer->has_function_pointers ? coerced_function : function_number)(legalizer,
+                                                                                   constant);
   if (!LLVMIsAConstantExpr(constant))
     return build_compound(legalizer, constant);
   Value instruction = accessor_as_instruction(constant);

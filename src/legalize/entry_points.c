@@ -172,7 +172,7 @@ static bool enqueues_kernels(Legalizer *legalizer) {
 static Type argument_type(Legalizer *legalizer, Value kernel, unsigned index, bool may_be_block) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(LLVMGetParam(kernel, index));
-  if (faults_of(legalizer, type) && !keeps_whole(legalizer, kernel, type))
+  if (illegalities_of(legalizer, type) && !keeps_whole(legalizer, kernel, type))
     return pointer_type(ir, SPACE_PRIVATE);
   if (!legalizer->target->has_opencl_builtins)
     return type;

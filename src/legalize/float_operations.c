@@ -128,7 +128,7 @@ Value lower_integer_to_float(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Value source = operand(cast, 0);
   Type type = LLVMTypeOf(cast), integer = LLVMTypeOf(source);
-  if (!(faults_of(legalizer, integer) & ILLEGAL_INTEGER) && !is_bfloat(type))
+  if (!(illegalities_of(legalizer, integer) & ILLEGAL_INTEGER) && !is_bfloat(type))
     return NULL;
   build_before(ir, cast);
   LLVMOpcode opcode = LLVMGetInstructionOpcode(cast);

@@ -109,7 +109,7 @@ static Value dispatcher_for(Legalizer *legalizer, Type call_type) {
       return *dispatcher;
   Value dispatcher = add_internal_function(ir, "ferry.dispatch", type);
   // Intel's CPU runtime crashes after inlining one that returns an array.
-  if (is_aggregate(LLVMGetReturnType(type)) || faults_of(legalizer, LLVMGetReturnType(type)))
+  if (is_aggregate(LLVMGetReturnType(type)) || illegalities_of(legalizer, LLVMGetReturnType(type)))
     add_attribute(ir, dispatcher, LLVMAttributeFunctionIndex, ATTRIBUTE_NO_INLINE, 0);
   PUSH(ir->arena, &legalizer->dispatchers, dispatcher);
   map_put(ir->arena, &legalizer->first_callers, KEY(dispatcher), ir->function);

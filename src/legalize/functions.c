@@ -6,7 +6,7 @@ static void retype_parameter(Legalizer *legalizer, Value function, unsigned inde
   Ir *ir = legalizer->ir;
   LLVMAttributeRef attribute = function_attribute(ir, function, index, which);
   Type type = attribute ? LLVMGetTypeAttributeValue(attribute) : NULL;
-  if (!type || !faults_of(legalizer, type) ||
+  if (!type || !illegalities_of(legalizer, type) ||
       classify(legalizer->callees, function)->kind != CALLEE_FUNCTION)
     return;
   if (!function_attribute(ir, function, index, ATTRIBUTE_ALIGN))

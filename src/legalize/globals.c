@@ -56,7 +56,7 @@ static Value legal_expression(Legalizer *legalizer, Value constant) {
   if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMXor)
     return LLVMBuildBinOp(ir->builder, opcode, first,
                           legal_expression(legalizer, operand(constant, 1)), "");
-  if (operand_count(constant) > 1 || (faults_of(legalizer, type) && type != ir->size_type))
+  if (operand_count(constant) > 1 || (illegalities_of(legalizer, type) && type != ir->size_type))
     ir_refuse(ir, "SPIR-V can't compute this initializer from an address");
   return LLVMBuildCast(ir->builder, opcode, first, type, "");
 }
@@ -127,7 +127,7 @@ static void legalize_variable(Legalizer *legalizer, Value global) {
   Ir *ir = legalizer->ir;
   Type type = LLVMGlobalGetValueType(global);
   Value initializer = LLVMGetInitializer(global);
-  if (!faults_of(legalizer, type) && !(initializer && needs_lowering(legalizer, initializer)))
+  if (!illegalities_of(legalizer, type) && !(initializer && needs_lowering(legalizer, initializer)))
     return;
   if (initializer)
     initializer = flat_initializer(legalizer, initializer);

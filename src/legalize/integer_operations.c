@@ -87,7 +87,7 @@ static bool is_in_helper(const Legalizer *legalizer, Value instruction) {
 Value lower_integer_arithmetic(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(instruction);
-  if (!faults_of(legalizer, type))
+  if (!illegalities_of(legalizer, type))
     return NULL;
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   bool divides = opcode >= LLVMUDiv && opcode <= LLVMSRem && is_wide(legalizer, type);

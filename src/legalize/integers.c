@@ -1,8 +1,8 @@
 // Afterwards every integer has a width that the target has. A narrower one is one limb of the next
 // such width, and a wider one is several of the widest; either way the bits above it are zero.
 // A bfloat has only been moved and reinterpreted since the walk, so it is a 16-bit limb too.
-#include "builtins/operations.h"
 #include "legalize/split.h"
+#include "mapping/builtins/operations.h"
 
 // An integer of any width, legal ones included, as its limbs.
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
 } Number;
 
 static bool splits(Legalizer *legalizer, Type type) {
-  return faults_of(legalizer, type) & ILLEGAL_INTEGER && !is_vector(type);
+  return illegalities_of(legalizer, type) & ILLEGAL_INTEGER && !is_vector(type);
 }
 
 static Values split(Legalizer *legalizer, Value whole) {

@@ -76,7 +76,7 @@ Value legalize_next_function(Legalizer *legalizer) {
     check_nesting(ir, original);
     accessor_promote_variables(original);
   }
-  Value function = ir->function = successor_of(legalizer, original);
+  Value function = ir->function = coerced_function(legalizer, original);
   legalizer->found = function != original ? ILLEGAL_VALUE : 0;
   legalizer->checked_constants = (Map){0};
   legalizer->knows_cycles = legalizer->has_freeze = legalizer->has_long_branch = false;
@@ -91,7 +91,7 @@ Value legalize_next_function(Legalizer *legalizer) {
     lower_operations(legalizer, original);
   }
   if (legalizer->found & ILLEGAL_VALUE) {
-    use_carriers(legalizer, original);
+    coerce_types(legalizer, original);
     split_vectors(legalizer, function);
     split_integers(legalizer, function);
     remove_dead_code(legalizer, function);
@@ -104,7 +104,7 @@ Value legalize_next_function(Legalizer *legalizer) {
 
 void legalize_finish(Legalizer *legalizer) {
   FOR_EACH (function, &legalizer->replaced) {
-    LLVMReplaceAllUsesWith(*function, successor_of(legalizer, *function));
+    LLVMReplaceAllUsesWith(*function, coerced_function(legalizer, *function));
     LLVMDeleteFunction(*function);
   }
   for (Value function = LLVMGetFirstFunction(legalizer->ir->module), next; function;

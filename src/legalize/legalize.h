@@ -8,7 +8,7 @@
 // Each step may leave work for those after it, and never for those before.
 #pragma once
 
-#include "builtins/callee.h"
+#include "mapping/builtins/callee.h"
 #include "llvm/input.h"
 
 enum { WIDEST_INTEGER = 32768, LONGEST_VECTOR = 4096 };

@@ -19,15 +19,15 @@ struct Legalizer {
   Callees *callees;
   Input *input;
   LLVMTargetDataRef device_layout;
-  Map faults, carriers; // of types
-  Map expansions;       // of intrinsics
-  Map successors;       // the function that replaces one with an illegal signature
-  Map retyped;          // functions with a byval or sret type that was illegal
-  Map numbers;          // of the functions whose address is taken
-  Map first_callers;    // of dispatchers, for errors
-  Map indirect_calls;   // by their type
-  Map routed;           // the functions that no call reaches through a pointer any more
-  Map meeting_kernels;  // those that may trap and have barriers
+  Map illegalities, coerced_types; // of types
+  Map expansions;                  // of intrinsics
+  Map coerced_functions;           // the function that replaces one with an illegal signature
+  Map retyped;                     // functions with a byval or sret type that was illegal
+  Map numbers;                     // of the functions whose address is taken
+  Map first_callers;               // of dispatchers, for errors
+  Map indirect_calls;              // by their type
+  Map routed;                      // the functions that no call reaches through a pointer any more
+  Map meeting_kernels;             // those that may trap and have barriers
   bool knows_indirect_calls, has_function_pointers;
   bool has_logical_pointers; // so that memory stays as it is
   Values address_taken, dispatchers, replaced;
@@ -56,8 +56,8 @@ static inline Value nothing(const Legalizer *legalizer) {
 uint64_t examine_type(Legalizer *legalizer, Type type, unsigned depth);
 
 // Refuses the types that no device has, and those past a limit.
-static inline unsigned faults_of(Legalizer *legalizer, Type type) {
-  uint64_t entry = map_get(&legalizer->faults, KEY(type)).number;
+static inline unsigned illegalities_of(Legalizer *legalizer, Type type) {
+  uint64_t entry = map_get(&legalizer->illegalities, KEY(type)).number;
   return (entry ? entry : examine_type(legalizer, type, 0)) & (ILLEGAL_VALUE | ILLEGAL_IN_MEMORY);
 }
 
@@ -198,13 +198,13 @@ void retype_memory_attributes(Legalizer *legalizer, Value call);
 // ---- The steps on types ------------------------------------------------------------------------
 
 // The function itself if its signature is legal, and otherwise the one that takes carriers.
-Value successor_of(Legalizer *legalizer, Value function);
+Value coerced_function(Legalizer *legalizer, Value function);
 
 // Whether a parameter or result stays as it is, though the target has no operations on its type.
 bool keeps_whole(Legalizer *legalizer, Value function, Type type);
 
 // Moves the body to the function's successor.
-void use_carriers(Legalizer *legalizer, Value function);
+void coerce_types(Legalizer *legalizer, Value function);
 void split_vectors(Legalizer *legalizer, Value function);
 void split_integers(Legalizer *legalizer, Value function);
 void remove_dead_code(Legalizer *legalizer, Value function);

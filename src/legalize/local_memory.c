@@ -1,7 +1,7 @@
 // No runtime gives local memory a first value. So each kernel that can reach a variable with an
 // initializer starts by writing it, with all its work-items, and then waits at a barrier.
-#include "builtins/operations.h"
 #include "legalize/legalizer.h"
+#include "mapping/builtins/operations.h"
 #include "llvm/inline.h"
 
 enum { TARGET, COUNT, SOURCE, LARGEST_ELEMENT = 64 };
@@ -190,7 +190,7 @@ void initialize_local_memory(Legalizer *legalizer) {
     if (address_space(global) != SPACE_LOCAL || !initializer || LLVMIsUndef(initializer))
       continue;
     ir->at = global;
-    faults_of(legalizer, LLVMTypeOf(initializer));
+    illegalities_of(legalizer, LLVMTypeOf(initializer));
     if (allocated_size(ir, LLVMTypeOf(initializer)))
       initialize(legalizer, &prologues, global);
     arena_reset(ir->scratch);

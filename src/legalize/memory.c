@@ -34,7 +34,7 @@ Value build_address_offset(Ir *ir, Value address) {
 static bool is_legal_address(Legalizer *legalizer, Value address) {
   Type source = LLVMGetGEPSourceElementType(address);
   unsigned count = operand_count(address);
-  if (faults_of(legalizer, source) ||
+  if (illegalities_of(legalizer, source) ||
       (is_vector(LLVMTypeOf(address)) && (source != legalizer->ir->i8 || count != 2)))
     return false;
   for (unsigned i = 1; i < count; i++) {
@@ -54,7 +54,7 @@ Value lower_address(Legalizer *legalizer, Value address) {
   Value offset = build_address_offset(ir, address);
   // A constant expression of illegal types could reach users that have been visited already.
   if (LLVMIsConstant(offset) && LLVMIsConstant(operand(address, 0)) &&
-      faults_of(legalizer, LLVMTypeOf(offset)))
+      illegalities_of(legalizer, LLVMTypeOf(offset)))
     offset = LLVMBuildFreeze(ir->builder, offset, "");
   return build_offset(ir, operand(address, 0), offset);
 }
@@ -88,7 +88,7 @@ Value build_partial_store(Ir *ir, Value store, Value value, uint64_t offset) {
 
 // How many accesses the value comes to in the end. Counting stops past the limit.
 static uint64_t piece_count(Legalizer *legalizer, Type type) {
-  if (!is_aggregate(type) || !faults_of(legalizer, type) || !member_count(type))
+  if (!is_aggregate(type) || !illegalities_of(legalizer, type) || !member_count(type))
     return 1;
   if (!is_struct(type))
     return MIN(member_count(type), (uint64_t)MOST_SPLIT_MEMBERS + 1) *
@@ -112,7 +112,7 @@ Value lower_load(Legalizer *legalizer, Value load) {
   limit_alignment(load);
   if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic)
     return lower_atomic_access(legalizer, load);
-  if (!faults_of(legalizer, type) || (!is_aggregate(type) && !packed_type(ir, type)))
+  if (!illegalities_of(legalizer, type) || (!is_aggregate(type) && !packed_type(ir, type)))
     return NULL;
   build_before(ir, load);
   if (!is_aggregate(type))
@@ -132,7 +132,7 @@ Value lower_store(Legalizer *legalizer, Value store) {
   limit_alignment(store);
   if (LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic)
     return lower_atomic_access(legalizer, store);
-  if (!faults_of(legalizer, type) || (!is_aggregate(type) && !packed_type(ir, type)))
+  if (!illegalities_of(legalizer, type) || (!is_aggregate(type) && !packed_type(ir, type)))
     return NULL;
   build_before(ir, store);
   if (!is_aggregate(type)) {

@@ -23,7 +23,7 @@ static bool call_may_keep(Legalizer *legalizer, Value call, unsigned index, Valu
     ir_refuse(ir, "the whole module is needed");
   }
   if (LLVMIsDeclaration(function))
-    function = successor_of(legalizer, function);
+    function = coerced_function(legalizer, function);
   PUSH(ir->scratch, pending, LLVMGetParam(function, index));
   return LLVMIsDeclaration(function);
 }

@@ -1,8 +1,8 @@
 // llvm.trap ends the program, and SPIR-V can only return. So a function that may trap moves into a
 // twin that takes the address of a flag. A trap sets the flag, and each caller that then finds it
 // set returns too, up to the kernel. Only other modules still call the function itself.
-#include "builtins/operations.h"
 #include "legalize/legalizer.h"
+#include "mapping/builtins/operations.h"
 #include "llvm/inline.h"
 #include "llvm/metadata.h"
 #include "llvm/signature.h"

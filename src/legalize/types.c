@@ -3,7 +3,7 @@
 
 enum { KNOWN = 16, DEPTH_SHIFT = 8 };
 
-static unsigned integer_faults(Legalizer *legalizer, unsigned bits) {
+static unsigned integer_illegalities(Legalizer *legalizer, unsigned bits) {
   if (bits > WIDEST_INTEGER)
     ir_refuse(legalizer->ir, "i%u is wider than the limit of %d bits", bits, WIDEST_INTEGER);
   if (bits == 1)
@@ -11,15 +11,15 @@ static unsigned integer_faults(Legalizer *legalizer, unsigned bits) {
   return target_has_integer(legalizer->target, bits) ? 0 : ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
 }
 
-static unsigned vector_faults(Legalizer *legalizer, Type type) {
+static unsigned vector_illegalities(Legalizer *legalizer, Type type) {
   if (lane_count(type) > LONGEST_VECTOR)
     ir_refuse(legalizer->ir, "a vector of %u lanes is longer than the limit of %d",
               lane_count(type), LONGEST_VECTOR);
-  unsigned faults = faults_of(legalizer, lane_type(type));
-  if (faults & ILLEGAL_INTEGER || is_pointer(lane_type(type)) ||
+  unsigned found = illegalities_of(legalizer, lane_type(type));
+  if (found & ILLEGAL_INTEGER || is_pointer(lane_type(type)) ||
       !target_has_vector(legalizer->target, lane_count(type)))
-    faults |= ILLEGAL_VECTOR | ILLEGAL_IN_MEMORY;
-  return faults;
+    found |= ILLEGAL_VECTOR | ILLEGAL_IN_MEMORY;
+  return found;
 }
 
 // A device lays types out by its own rules, which SPIR-V gives no way to override.
@@ -35,32 +35,32 @@ static bool has_device_layout(const Legalizer *legalizer, Type type) {
 
 static uint64_t aggregate_entry(Legalizer *legalizer, Type type, unsigned depth) {
   bool is_array = !is_struct(type);
-  uint64_t count = member_count(type), faults = 0, height = 0;
+  uint64_t count = member_count(type), found = 0, height = 0;
   for (uint64_t i = 0; i < (is_array ? 1 : count); i++) {
     uint64_t member = examine_type(legalizer, member_type(type, i), depth + 1);
-    faults |= (member & ILLEGAL_VALUE ? ILLEGAL_AGGREGATE : 0) | (member & ILLEGAL_IN_MEMORY);
+    found |= (member & ILLEGAL_VALUE ? ILLEGAL_AGGREGATE : 0) | (member & ILLEGAL_IN_MEMORY);
     height = MAX(height, (member >> DEPTH_SHIFT) + 1);
   }
   ir_check_depth(legalizer->ir, (unsigned)height);
   if (!count)
-    faults |= (is_array ? ILLEGAL_AGGREGATE : 0) | ILLEGAL_IN_MEMORY;
+    found |= (is_array ? ILLEGAL_AGGREGATE : 0) | ILLEGAL_IN_MEMORY;
   if (!is_array && count > SPIRV_MOST_MEMBERS)
-    faults |= ILLEGAL_IN_MEMORY;
-  if (!(faults & ILLEGAL_IN_MEMORY) && !has_device_layout(legalizer, type))
-    faults |= ILLEGAL_IN_MEMORY;
-  return faults | height << DEPTH_SHIFT;
+    found |= ILLEGAL_IN_MEMORY;
+  if (!(found & ILLEGAL_IN_MEMORY) && !has_device_layout(legalizer, type))
+    found |= ILLEGAL_IN_MEMORY;
+  return found | height << DEPTH_SHIFT;
 }
 
 static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
   switch (LLVMGetTypeKind(type)) {
   case LLVMIntegerTypeKind:
-    return integer_faults(legalizer, LLVMGetIntTypeWidth(type));
+    return integer_illegalities(legalizer, LLVMGetIntTypeWidth(type));
   case LLVMBFloatTypeKind:
     return target_prefers(legalizer->target, EXTENSION_KHR_bfloat16)
                ? 0
                : ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
   case LLVMVectorTypeKind:
-    return vector_faults(legalizer, type) |
+    return vector_illegalities(legalizer, type) |
            (has_device_layout(legalizer, type) ? 0 : ILLEGAL_IN_MEMORY);
   case LLVMStructTypeKind:
     return LLVMIsOpaqueStruct(type) ? 0 : aggregate_entry(legalizer, type, depth);
@@ -83,11 +83,11 @@ static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
 }
 
 uint64_t examine_type(Legalizer *legalizer, Type type, unsigned depth) {
-  uint64_t entry = map_get(&legalizer->faults, KEY(type)).number;
+  uint64_t entry = map_get(&legalizer->illegalities, KEY(type)).number;
   if (!entry) {
     ir_check_depth(legalizer->ir, depth);
     entry = new_entry(legalizer, type, depth) | KNOWN;
-    map_put_number(legalizer->ir->arena, &legalizer->faults, KEY(type), entry);
+    map_put_number(legalizer->ir->arena, &legalizer->illegalities, KEY(type), entry);
   }
   return entry;
 }
@@ -123,7 +123,7 @@ Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsi
 }
 
 Type storage_type(Legalizer *legalizer, Type type) {
-  if (legalizer->target->is_shader || !(faults_of(legalizer, type) & ILLEGAL_IN_MEMORY))
+  if (legalizer->target->is_shader || !(illegalities_of(legalizer, type) & ILLEGAL_IN_MEMORY))
     return type;
   uint64_t size = LLVMTypeIsSized(type) ? allocated_size(legalizer->ir, type) : 0;
   if (size <= sizeof(uint64_t) && target_has_integer(legalizer->target, (unsigned)size * 8))

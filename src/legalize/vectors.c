@@ -8,7 +8,7 @@ typedef struct {
 } Chunk;
 
 static bool splits(Legalizer *legalizer, Type type) {
-  return faults_of(legalizer, type) & ILLEGAL_VECTOR;
+  return illegalities_of(legalizer, type) & ILLEGAL_VECTOR;
 }
 
 static unsigned power_of_two_below(unsigned number) {
@@ -17,7 +17,7 @@ static unsigned power_of_two_below(unsigned number) {
 
 static bool has_single_lanes(Legalizer *legalizer, Type type) {
   return is_vector(type) &&
-         (faults_of(legalizer, type) & ILLEGAL_INTEGER || is_pointer(lane_type(type)));
+         (illegalities_of(legalizer, type) & ILLEGAL_INTEGER || is_pointer(lane_type(type)));
 }
 
 // The chunk that holds a lane; past the last lane, its index is the number of chunks.
@@ -279,7 +279,7 @@ static Value reshape_directly(Legalizer *legalizer, Pieces source, Type type, un
   if (from % width || bits % width)
     return NULL;
   Type same_bits = vector_or_scalar(lane_type(source.type), bits / width);
-  if (faults_of(legalizer, same_bits) || faults_of(legalizer, type))
+  if (illegalities_of(legalizer, same_bits) || illegalities_of(legalizer, type))
     return NULL;
   return build_bitcast(ir, lanes_of(legalizer, source, from / width, same_bits), type);
 }
@@ -310,7 +310,7 @@ static Values rewrite_bitcast(Splitter *splitter, Value cast) {
 static bool is_illegal_bitcast(Legalizer *legalizer, Value cast) {
   Type to = LLVMTypeOf(cast), from = operand_type(cast, 0);
   return (is_vector(to) || is_vector(from)) &&
-         (faults_of(legalizer, to) || faults_of(legalizer, from));
+         (illegalities_of(legalizer, to) || illegalities_of(legalizer, from));
 }
 
 static bool rewrite(Splitter *splitter, Value instruction, Values *result) {

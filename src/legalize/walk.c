@@ -1,7 +1,7 @@
 // The one walk that every function gets. Afterwards each operation is one that the target has, or
 // would have if its types were legal, and `found` tells which types aren't.
-#include "decorations/decorations.h"
 #include "legalize/legalizer.h"
+#include "mapping/decorations/decorations.h"
 
 static Lowering *const lowerings[] = {
     [LLVMAdd] = lower_integer_arithmetic,
@@ -122,7 +122,7 @@ static bool lower_constant_operands(Legalizer *legalizer, Value instruction, LLV
     Value value = operand(instruction, i);
     if (!LLVMIsConstant(value))
       continue;
-    legalizer->found |= faults_of(legalizer, LLVMTypeOf(value));
+    legalizer->found |= illegalities_of(legalizer, LLVMTypeOf(value));
     if (LLVMIsAConstantInt(value) || !needs_lowering(legalizer, value) ||
         (LLVMIsAFunction(strip_pointer_casts(value)) && takes_functions(legalizer, instruction)))
       continue;
@@ -147,7 +147,8 @@ static bool uses_itself(Value instruction) {
 // Other decorations are hints, which a lowering may lose.
 static void check_decorated_conversion(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  if ((faults_of(legalizer, LLVMTypeOf(cast)) | faults_of(legalizer, operand_type(cast, 0))) &
+  if ((illegalities_of(legalizer, LLVMTypeOf(cast)) |
+       illegalities_of(legalizer, operand_type(cast, 0))) &
           ILLEGAL_INTEGER &&
       (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
        lists_decoration(ir, cast, SpvDecorationSaturatedConversion)))
@@ -162,7 +163,7 @@ static bool visit(Legalizer *legalizer, Value instruction) {
   if (opcode == LLVMInvoke || opcode == LLVMCallBr || opcode == LLVMIndirectBr ||
       opcode == LLVMVAArg)
     ir_refuse(legalizer->ir, "a device has no exceptions, computed jumps or variable arguments");
-  legalizer->found |= faults_of(legalizer, LLVMTypeOf(instruction));
+  legalizer->found |= illegalities_of(legalizer, LLVMTypeOf(instruction));
   if (opcode >= LLVMTrunc && opcode <= LLVMFPExt && LLVMHasMetadata(instruction))
     check_decorated_conversion(legalizer, instruction);
   if (lower_constant_operands(legalizer, instruction, opcode))

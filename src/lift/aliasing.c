@@ -1,6 +1,6 @@
 // The scopes of SPV_INTEL_memory_access_aliasing, each made when it is first used.
-#include "decorations/decorations.h"
 #include "lift/decorations.h"
+#include "mapping/decorations/decorations.h"
 
 static Value declared_node(Lifter *lifter, uint32_t id, SpvOp opcode) {
   const Ir *ir = lifter->ir;

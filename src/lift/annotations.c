@@ -1,6 +1,6 @@
 // UserSemantic on variables and functions, and FPGA registers, as LLVM's annotations.
-#include "decorations/decorations.h"
 #include "lift/decorations.h"
+#include "mapping/decorations/decorations.h"
 
 enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS, FIELD_COUNT };
 

@@ -1,6 +1,6 @@
 // Arithmetic, logic and comparisons, all as plain IR.
 #include "lift/lifter.h"
-#include "properties/attributes.h"
+#include "mapping/properties/attributes.h"
 
 static Value same_as_first(Lifter *lifter, Value first) {
   return typed_at(lifter, 1, LLVMTypeOf(first));

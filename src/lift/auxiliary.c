@@ -1,5 +1,5 @@
 // NonSemantic.AuxData: the attributes, metadata and linkage that functions and variables had.
-#include "properties/auxiliary.h"
+#include "mapping/properties/auxiliary.h"
 #include "lift/properties.h"
 #include "llvm/metadata.h"
 

@@ -132,12 +132,12 @@ Value lift_constant_operation(Lifter *lifter) {
   inner.count--;
   Handler *handler = pure_handler(inner.opcode);
   expect(lifter, handler, "opcode %u can't make a constant", inner.opcode);
-  if (!lifter->workbench) {
-    lifter->workbench =
+  if (!lifter->folding_function) {
+    lifter->folding_function =
         LLVMAddFunction(ir->module, "", LLVMFunctionType(ir->void_type, NULL, 0, false));
-    add_block(ir, lifter->workbench);
+    add_block(ir, lifter->folding_function);
   }
-  build_at_end(ir, LLVMGetEntryBasicBlock(lifter->workbench));
+  build_at_end(ir, LLVMGetEntryBasicBlock(lifter->folding_function));
   lifter->at = &inner;
   lifter->is_folding = true;
   Value value = handler(lifter);

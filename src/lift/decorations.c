@@ -1,8 +1,8 @@
 // A decoration that has no other meaning in LLVM IR is kept as metadata, laid out by the grammar.
 #include "lift/decorations.h"
 
-#include "decorations/decorations.h"
-#include "properties/table.h"
+#include "mapping/decorations/decorations.h"
+#include "mapping/properties/table.h"
 
 #include <math.h>
 

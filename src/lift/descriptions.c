@@ -1,6 +1,6 @@
 // The metadata that OpenCL runtimes read about a kernel's arguments and about the module.
-#include "builtins/handles.h"
 #include "lift/lifter.h"
+#include "mapping/builtins/handles.h"
 #include "llvm/metadata.h"
 
 #include <stdlib.h>

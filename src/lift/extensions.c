@@ -1,6 +1,6 @@
 // Instructions of extensions that LLVM has its own form for.
-#include "builtins/handles.h"
 #include "lift/lifter.h"
+#include "mapping/builtins/handles.h"
 
 static const Encoding *encoding_of(const TypeInfo *type) {
   return type->opcode == SpvOpTypeVector ? type->element->encoding : type->encoding;

@@ -1,7 +1,7 @@
 // Functions: their declarations, bodies and calls.
 #include "lift/lifter.h"
 #include "lift/properties.h"
-#include "properties/attributes.h"
+#include "mapping/properties/attributes.h"
 
 bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which) {
   for (const Annotation *at = decorations_of(lifter, id); at; at = at->next)

@@ -1,9 +1,9 @@
 // Which code lifts each instruction, and where the instruction may stand.
-#include "debug/tables.h"
 #include "lift/debug/debug.h"
 #include "lift/decorations.h"
 #include "lift/lifter.h"
-#include "properties/auxiliary.h"
+#include "mapping/debug/tables.h"
+#include "mapping/properties/auxiliary.h"
 
 enum { IN_MODULE = 1, BETWEEN_BLOCKS = 2, IN_BLOCK = 4, ANYWHERE = 7, PURE = 8 | IN_BLOCK };
 

@@ -2,7 +2,7 @@
 // asked, and each function is verified once it is built.
 #pragma once
 
-#include "builtins/from_spirv.h"
+#include "mapping/builtins/from_spirv.h"
 #include "spirv/parser.h"
 
 // A value for a specialization constant: its bits, or a number to round to the constant's type.

@@ -1,8 +1,8 @@
 // What the files of the lifter share.
 #pragma once
 
-#include "builtins/encodings.h"
 #include "lift/lift.h"
+#include "mapping/builtins/encodings.h"
 
 // A SPIR-V type, which knows more than its LLVM type does.
 typedef struct TypeInfo {
@@ -99,7 +99,7 @@ typedef struct {
   Values kernel_bodies; // functions that are exported under a kernel's name
   uint32_t source_offset;
   Map specializations;
-  Value workbench; // the function in which constant operations are folded
+  Value folding_function; // the function in which constant operations are folded
   bool is_folding;
   bool uses_matrices, uses_images, uses_doubles, uses_halves;
   struct DebugReader *debug; // NULL until there is debug information

@@ -1,6 +1,6 @@
 // Loop controls, as the hints of "llvm.loop" metadata.
-#include "decorations/decorations.h"
 #include "lift/decorations.h"
+#include "mapping/decorations/decorations.h"
 
 // NULL if LLVM has no such hint.
 static Value hint_node(const Ir *ir, uint32_t control, uint32_t number) {

@@ -138,8 +138,8 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     lift_instruction(lifter);
     arena_reset(ir->scratch);
   }
-  if (lifter->workbench)
-    LLVMDeleteFunction(lifter->workbench);
+  if (lifter->folding_function)
+    LLVMDeleteFunction(lifter->folding_function);
   align_variables(lifter);
   parser->at = (Instruction){0};
   check_specializations(lifter);

@@ -1,7 +1,7 @@
 // Instructions that become calls of builtins.
-#include "builtins/handles.h"
 #include "lift/debug/debug.h"
 #include "lift/lifter.h"
+#include "mapping/builtins/handles.h"
 
 Value call_operation(Lifter *lifter, const Invoked *invoked) {
   Value call = build_opencl_call(&lifter->namer, invoked);

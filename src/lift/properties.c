@@ -1,6 +1,6 @@
 // Execution modes, and the decorations of properties/table.h.
 #include "lift/properties.h"
-#include "properties/table.h"
+#include "mapping/properties/table.h"
 #include "llvm/metadata.h"
 
 #include <stdlib.h>

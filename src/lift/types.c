@@ -1,5 +1,5 @@
-#include "builtins/handles.h"
 #include "lift/lifter.h"
+#include "mapping/builtins/handles.h"
 
 // No device has more memory, and LLVM's sizes in bits can't overflow below this.
 #define HEAVIEST_TYPE (UINT64_C(1) << 48)

@@ -1,7 +1,7 @@
 // Variables, and the linkage of variables and functions.
-#include "decorations/decorations.h"
 #include "lift/lifter.h"
 #include "lift/properties.h"
+#include "mapping/decorations/decorations.h"
 
 static const Annotation *linkage_of(Lifter *lifter, uint32_t id, SpvLinkageType *type) {
   const Annotation *linkage = find_decoration(lifter, id, SpvDecorationLinkageAttributes);

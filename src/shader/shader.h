@@ -1,8 +1,8 @@
 // What Vulkan adds to the way from LLVM IR to SPIR-V. The steps are listed in their order.
 #pragma once
 
-#include "builtins/callee.h"
-#include "shader/layout.h"
+#include "logical/layout.h"
+#include "mapping/builtins/callee.h"
 #include "llvm/input.h"
 
 // Where a descriptor is. An implicit one takes a binding once all that are in use are known.

@@ -1,6 +1,6 @@
 // A libFuzzer target for the names of functions: they are demangled, and mangled again.
-#include "builtins/mangling.h"
 #include "fuzzer.h"
+#include "mapping/builtins/mangling.h"
 
 typedef struct {
   Job job;

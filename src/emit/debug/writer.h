@@ -2,9 +2,9 @@
 // they mention; the nodes are written at the end of the module, each after those that it needs.
 #pragma once
 
-#include "debug/tables.h"
 #include "emit/debug/debug.h"
 #include "emit/emitter.h"
+#include "mapping/debug/tables.h"
 
 // A node's place in the module.
 typedef struct {

@@ -72,7 +72,7 @@ static unsigned masked_alignment(const Use *use, unsigned pointer) {
 }
 
 static bool has_instruction(const Use *use, Type data) {
-  return use->variant == SCATTERED && !faults_of(use->legalizer, data) &&
+  return use->variant == SCATTERED && !illegalities_of(use->legalizer, data) &&
          use->legalizer->target->has_opencl_builtins &&
          target_prefers(use->legalizer->target, EXTENSION_INTEL_masked_gather_scatter);
 }

@@ -9,7 +9,7 @@ static Value drop(const Use *use) {
 }
 
 static Value pass_through(const Use *use) {
-  return use->is_direct && !faults_of(use->legalizer, use->type) ? NULL : use->arguments[0];
+  return use->is_direct && !illegalities_of(use->legalizer, use->type) ? NULL : use->arguments[0];
 }
 
 static Value give_variant(const Use *use) {
@@ -23,7 +23,7 @@ static Value unknown_size(const Use *use) {
 
 // Nothing can be moved across a volatile access.
 static Value fence_arithmetic(const Use *use) {
-  if (use->is_direct && !faults_of(use->legalizer, use->type))
+  if (use->is_direct && !illegalities_of(use->legalizer, use->type))
     return NULL;
   return build_volatile_copy(use->ir, use->arguments[0]);
 }

@@ -2,8 +2,8 @@
 // only gathered. They become LLVM's nodes at the end, when whatever they name is defined.
 #pragma once
 
-#include "debug/tables.h"
 #include "lift/debug/debug.h"
+#include "mapping/debug/tables.h"
 
 typedef struct {
   const uint32_t *items;

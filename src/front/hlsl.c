@@ -1,0 +1,209 @@
+// Logical pointers can't be passed around, so everything is inlined. LLVM's own inliner and SROA
+// do the work, which also clears up unoptimized input.
+#include "logical/resources.h"
+#include "llvm/inline.h"
+#include "llvm/metadata.h"
+#include "llvm/nesting.h"
+
+Slice function_string(Value function, const char *attribute) {
+  LLVMAttributeRef found = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                                         attribute, (unsigned)strlen(attribute));
+  unsigned length = 0;
+  const char *text = found ? LLVMGetStringAttributeValue(found, &length) : "";
+  return (Slice){text, length};
+}
+
+bool is_entry_point(Value function) {
+  return function_string(function, "hlsl.shader").length && !LLVMIsDeclaration(function);
+}
+
+void read_thread_counts(Ir *ir, Value entry_point, uint32_t counts[3]) {
+  Slice text = function_string(entry_point, "hlsl.numthreads");
+  for (unsigned i = 0; i < 3; i++)
+    if (!slice_take_number(&text, &counts[i]) || !counts[i] ||
+        (i < 2 ? !slice_take(&text, ",") : text.length))
+      ir_reject(ir, "a compute shader needs the attribute \"hlsl.numthreads\"=\"X,Y,Z\"");
+}
+
+static bool uses_a_definition(const Ir *ir) {
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
+      return true;
+  return false;
+}
+
+static void inline_into_external(Ir *ir) {
+  if (!uses_a_definition(ir))
+    return;
+  Inliner inliner = {ir, NULL, "a shader can't be recursive"};
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
+      check_call_tree(&inliner, function);
+  ir->at = NULL;
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
+      inline_calls(&inliner, function);
+  ir->function = NULL;
+}
+
+static void delete_local_functions(Shader *shader) {
+  Ir *ir = shader->ir;
+  Values local = {0};
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (has_local_linkage(function))
+      PUSH(ir->scratch, &local, function);
+  FOR_EACH (function, &local)
+    accessor_drop_body(*function);
+  FOR_EACH (function, &local) {
+    LLVMReplaceAllUsesWith(*function, LLVMGetPoison(LLVMTypeOf(*function)));
+    LLVMDeleteFunction(*function);
+  }
+  shader->callees->known = (Map){0};
+}
+
+static bool is_library(const Ir *ir) {
+  return slice_contains(slice_of(LLVMGetTarget(ir->module)), "-library");
+}
+
+// Vulkan can't link, so only a library, or a module with no entry point, exports anything.
+static void choose_external_functions(Ir *ir) {
+  bool has_entry_points = false;
+  FOR_EACH_FUNCTION (function, ir->module) {
+    ir->function = function;
+    if (is_entry_point(function) && !slice_is(function_string(function, "hlsl.shader"), "compute"))
+      ir_refuse(ir, "the function is a %.*s shader, and only compute shaders are supported",
+                SLICE_FORMAT(function_string(function, "hlsl.shader")));
+    has_entry_points |= is_entry_point(function);
+  }
+  FOR_EACH_FUNCTION (function, ir->module) {
+    bool is_hidden = !is_library(ir) || LLVMGetVisibility(function) == LLVMHiddenVisibility;
+    if (is_entry_point(function))
+      LLVMSetLinkage(function, LLVMExternalLinkage);
+    else if (!LLVMIsDeclaration(function) && has_entry_points && is_hidden)
+      LLVMSetLinkage(function, LLVMInternalLinkage);
+  }
+}
+
+// clang has a library's entry points run the constructors, and lists those for its other exports.
+static void forget_constructors(Ir *ir) {
+  Value list = LLVMGetNamedGlobal(ir->module, "llvm.global_ctors");
+  if (!list || !is_library(ir))
+    return;
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function) && !is_entry_point(function))
+      return;
+  accessor_erase_global(list);
+}
+
+static bool has_variables(Value function) {
+  FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
+    if (LLVMIsAAllocaInst(instruction))
+      return true;
+  return false;
+}
+
+// Unoptimized code computes even its bindings, and passes handles around inside structs.
+static void promote_variables(Ir *ir, Value function) {
+  accessor_remove_unreachable_blocks(function);
+  if (has_variables(function))
+    accessor_promote_variables(function);
+  FOR_EACH_BLOCK (block, function) {
+    for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
+      next = LLVMGetNextInstruction(at);
+      bool is_plain = LLVMIsACastInst(at) || LLVMIsAICmpInst(at) || LLVMIsAExtractValueInst(at) ||
+                      (LLVMIsABinaryOperator(at) && is_integer(LLVMTypeOf(at)));
+      Value simpler = is_plain ? accessor_simplify(at, ir->layout) : NULL;
+      if (simpler)
+        replace_instruction(ir, at, simpler);
+    }
+  }
+}
+
+static bool holds_handle(Type type, unsigned depth) {
+  uint64_t count = is_struct(type) ? member_count(type) : is_aggregate(type);
+  for (uint64_t i = 0; i < count && depth < DEEPEST_NESTING; i++)
+    if (holds_handle(member_type(type, i), depth + 1))
+      return true;
+  return is_kind(type, LLVMTargetExtTypeKind);
+}
+
+// Each invocation has its own copy of a private variable, so to an entry point that holds all of
+// its code the variable is just a local one, which SROA can take apart.
+static bool localize(Ir *ir, Value global, Value entry_point) {
+  Values users = {0};
+  FOR_EACH_USE (use, global)
+    if (LLVMIsAInstruction(LLVMGetUser(use)) && function_around(LLVMGetUser(use)) == entry_point)
+      PUSH(ir->scratch, &users, LLVMGetUser(use));
+  if (!users.count)
+    return false;
+  build_before(ir, first_instruction(entry_point));
+  Value slot = LLVMBuildAlloca(ir->builder, LLVMGlobalGetValueType(global), "");
+  if (!LLVMIsUndef(LLVMGetInitializer(global)))
+    LLVMBuildStore(ir->builder, LLVMGetInitializer(global), slot);
+  FOR_EACH (user, &users)
+    replace_operand(*user, global, slot);
+  return true;
+}
+
+static void localize_handles(Ir *ir, Value entry_point) {
+  bool changed = false;
+  FOR_EACH_GLOBAL (global, ir->module) {
+    if (address_space(global) == SPACE_PRIVATE && LLVMGetInitializer(global) &&
+        holds_handle(LLVMGlobalGetValueType(global), 0)) {
+      accessor_expand_constant_users(global);
+      changed |= localize(ir, global, entry_point);
+    }
+  }
+  if (changed)
+    promote_variables(ir, entry_point);
+}
+
+// clang gives every groupshared variable zeros, which HLSL doesn't promise.
+static void drop_implied_zeros(Ir *ir) {
+  Values producers = named_nodes(ir, ir->scratch, "llvm.ident");
+  if (!producers.count ||
+      !slice_contains(node_string(node_operands(ir->scratch, producers.items[0]), 0), "clang"))
+    return;
+  FOR_EACH_GLOBAL (global, ir->module)
+    if (address_space(global) == SPACE_LOCAL && LLVMGetInitializer(global) &&
+        is_zero(LLVMGetInitializer(global)))
+      LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
+}
+
+static void finish_entry_point(Ir *ir, Value function) {
+  ir->function = function;
+  if (LLVMCountParams(function) ||
+      LLVMGetReturnType(LLVMGlobalGetValueType(function)) != ir->void_type)
+    ir_reject(ir, "a shader's entry point has no parameters and no result");
+  if (function_string(function, "hlsl.wavesize").length)
+    ir_warn(ir, "the attribute WaveSize is dropped, since Vulkan has that in the pipeline's state");
+  localize_handles(ir, function);
+  ir->function = NULL;
+}
+
+void flatten_functions(Shader *shader) {
+  Ir *ir = shader->ir;
+  FOR_EACH_FUNCTION (function, ir->module)
+    check_nesting(ir, function);
+  choose_external_functions(ir);
+  forget_constructors(ir);
+  inline_into_external(ir);
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
+      promote_variables(ir, function);
+  bind_constant_buffers(shader);
+  delete_local_functions(shader);
+  drop_implied_zeros(ir);
+  FOR_EACH_FUNCTION (function, ir->module) {
+    if (!LLVMIsDeclaration(function))
+      LLVMSetFunctionCallConv(function, is_entry_point(function) ? LLVMSPIRKERNELCallConv
+                                                                 : LLVMSPIRFUNCCallConv);
+    if (is_entry_point(function))
+      finish_entry_point(ir, function);
+  }
+}
+
+void inline_helpers(Shader *shader) {
+  inline_into_external(shader->ir);
+  delete_local_functions(shader);
+}

@@ -1,0 +1,94 @@
+// Symbols that mean more to LLVM's linker than SPIR-V's Import and Export can say.
+#include "front/front.h"
+#include "llvm/build.h"
+
+static void check_assembly(Ir *ir) {
+  Slice text;
+  text.start = LLVMGetModuleInlineAsm(ir->module, &text.length);
+  for (size_t i = 0; i < text.length; i++)
+    if (!strchr(" \t\r\n", text.start[i]))
+      ir_refuse(ir, "SPIR-V has no place for module-level assembly");
+}
+
+static bool needs_definition(Value user, Value pointer) {
+  switch (LLVMGetInstructionOpcode(user)) {
+  case LLVMCall:
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(user); i++)
+      if (operand(user, i) == pointer && !LLVMGetIntrinsicID(LLVMGetCalledValue(user)))
+        return false;
+    return true;
+  case LLVMStore:
+    return operand(user, 0) != pointer;
+  default:
+    return LLVMIsALoadInst(user) || LLVMIsAAtomicRMWInst(user) || LLVMIsAAtomicCmpXchgInst(user);
+  }
+}
+
+// An import is never null. That serves as long as each use would be undefined if the symbol were.
+static void check_weak_reference(Input *input, Ir *ir, Value symbol) {
+  input_load_all(input);
+  accessor_drop_dead_users(symbol);
+  Values pending = {0};
+  Map seen = {0};
+  PUSH(ir->scratch, &pending, symbol);
+  while (pending.count) {
+    Value pointer = POP(&pending);
+    FOR_EACH_USE (use, pointer) {
+      Value user = LLVMGetUser(use);
+      if (opcode_of(user) == LLVMGetElementPtr || opcode_of(user) == LLVMAddrSpaceCast) {
+        if (map_add(ir->scratch, &seen, KEY(user)))
+          PUSH(ir->scratch, &pending, user);
+      } else if (!needs_definition(user, pointer)) {
+        ir_locate(ir, LLVMIsAInstruction(user) ? user : symbol);
+        ir_refuse(ir,
+                  "SPIR-V can't tell whether the weak symbol '%.*s' will be defined; define it, or "
+                  "link the modules first",
+                  SLICE_FORMAT(name_of(symbol)));
+      }
+    }
+  }
+}
+
+// HIP's `extern __shared__`. AMD's runtime knows such an array by its length.
+static void size_launch_memory(Input *input, Ir *ir, const Target *target, Value array) {
+  input_load_all(input);
+  accessor_drop_dead_users(array);
+  if (!LLVMGetFirstUse(array))
+    return;
+  ir->at = array;
+  if (!target->is_amd)
+    ir_refuse(ir, "local memory without a size must be an argument of the kernel");
+  Type element = member_type(LLVMGlobalGetValueType(array), 0);
+  Value twin =
+      LLVMAddGlobalInAddressSpace(ir->module, LLVMArrayType2(element, UINT32_MAX), "", SPACE_LOCAL);
+  accessor_take_identity(twin, array);
+  LLVMSetLinkage(twin, LLVMExternalLinkage);
+  LLVMReplaceAllUsesWith(array, twin);
+  ir->at = NULL;
+}
+
+// The definition is another module's. A copy will do if nothing can tell the two apart.
+static void import_variable(Value global) {
+  if (LLVMIsGlobalConstant(global) && LLVMGetUnnamedAddress(global) != LLVMNoUnnamedAddr)
+    return;
+  LLVMSetInitializer(global, NULL);
+  LLVMSetLinkage(global, LLVMExternalLinkage);
+}
+
+void settle_linkage(Input *input, Ir *ir, const Target *target) {
+  check_assembly(ir);
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (LLVMGetLinkage(function) == LLVMExternalWeakLinkage)
+      check_weak_reference(input, ir, function);
+  FOR_EACH_GLOBAL (global, ir->module) {
+    Type type = LLVMGlobalGetValueType(global);
+    if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage)
+      check_weak_reference(input, ir, global);
+    // The auxiliary data has a record for this linkage, by which the consumer restores it.
+    if (LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage && !target->keeps_auxiliary_data)
+      import_variable(global);
+    if (address_space(global) == SPACE_LOCAL && is_kind(type, LLVMArrayTypeKind) &&
+        !member_count(type))
+      size_launch_memory(input, ir, target, global);
+  }
+}

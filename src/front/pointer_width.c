@@ -1,0 +1,36 @@
+// -mtriple may give pointers another width than the one that the front end laid memory out for.
+#include "front/front.h"
+
+// The offsets around a pointer that shares an object with other data may be plain numbers by now.
+static bool is_whole_variable(Value address) {
+  address = strip_pointer_casts(address);
+  return (LLVMIsAAllocaInst(address) && is_pointer(LLVMGetAllocatedType(address))) ||
+         (LLVMIsAGlobalVariable(address) && is_pointer(LLVMGlobalGetValueType(address)));
+}
+
+static bool depends_on_width(const Ir *ir, Value instruction) {
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMLoad:
+    return is_pointer(lane_type(LLVMTypeOf(instruction))) &&
+           !is_whole_variable(operand(instruction, 0));
+  case LLVMStore:
+    return is_pointer(lane_type(operand_type(instruction, 0))) &&
+           !is_whole_variable(operand(instruction, 1));
+  case LLVMIntToPtr:
+    return lane_bits(ir, operand_type(instruction, 0)) < lane_bits(ir, ir->size_type);
+  default:
+    return false;
+  }
+}
+
+void check_pointer_width(Input *input, Ir *ir) {
+  input_load_all(input);
+  FOR_EACH_FUNCTION (function, ir->module)
+    FOR_EACH_BLOCK (block, function)
+      FOR_EACH_INSTRUCTION (instruction, block)
+        if (depends_on_width(ir, instruction)) {
+          ir_locate(ir, instruction);
+          ir_refuse(ir, "-mtriple changes the width of pointers, and this relies on the old one; "
+                        "have the front end compile for the triple");
+        }
+}

@@ -1,0 +1,442 @@
+// The llvm.spv intrinsics of compute shaders, as SPIR-V operations or plain IR.
+#include "mapping/builtins/operations.h"
+#include "shader/shader.h"
+
+enum { MOST_ARGUMENTS = 3 };
+
+typedef struct {
+  Shader *shader;
+  Ir *ir;
+  Value call;
+  Type type; // of the result
+  Value arguments[MOST_ARGUMENTS];
+  unsigned count;
+  Operation operation;
+} Use;
+
+typedef Value Lowering(const Use *use);
+
+static Value direct(const Use *use) {
+  return build_operation(use->shader->callees, use->operation, use->type, use->arguments,
+                         use->count);
+}
+
+static Value first_argument(const Use *use) {
+  return use->arguments[0];
+}
+
+static Value zero(const Use *use) {
+  return LLVMConstNull(use->type);
+}
+
+// ---- Arithmetic --------------------------------------------------------------------------------
+
+static Value truth_of(Ir *ir, Value value) {
+  Value nothing = LLVMConstNull(LLVMTypeOf(value));
+  if (is_float(lane_type(LLVMTypeOf(value))))
+    return build_compare_floats(ir, LLVMRealUNE, value, nothing);
+  return lane_type(LLVMTypeOf(value)) == ir->i1 ? value
+                                                : build_compare(ir, LLVMIntNE, value, nothing);
+}
+
+static Value fold_lanes(Ir *ir, LLVMOpcode opcode, Value vector) {
+  Value result = build_lane(ir, vector, 0);
+  for (unsigned i = 1; i < lane_count(LLVMTypeOf(vector)); i++)
+    result = build(ir, opcode, result, build_lane(ir, vector, i));
+  return result;
+}
+
+static bool has_native_vector(const Use *use) {
+  return target_has_vector(use->shader->target, lane_count(LLVMTypeOf(use->arguments[0])));
+}
+
+static Value all_or_any(const Use *use) {
+  Value truths = truth_of(use->ir, use->arguments[0]);
+  if (has_native_vector(use))
+    return build_operation(use->shader->callees, use->operation, use->type, VALUES(truths));
+  return fold_lanes(use->ir, use->operation == OP(All) ? LLVMAnd : LLVMOr, truths);
+}
+
+static Value build_dot(const Use *use, Value left, Value right) {
+  Type lane = lane_type(LLVMTypeOf(left));
+  if (!is_float(lane))
+    return fold_lanes(use->ir, LLVMAdd, build(use->ir, LLVMMul, left, right));
+  if (has_native_vector(use))
+    return build_operation(use->shader->callees, OP(Dot), lane, VALUES(left, right));
+  return fold_lanes(use->ir, LLVMFAdd, build(use->ir, LLVMFMul, left, right));
+}
+
+static Value dot(const Use *use) {
+  return build_dot(use, use->arguments[0], use->arguments[1]);
+}
+
+// The instruction is for a device feature, and only SPIR-V 1.6 promises that.
+static Value packed_dot(const Use *use) {
+  Ir *ir = use->ir;
+  Value sum = use->arguments[0];
+  if (use->shader->target->min_version >= SPIRV_VERSION(1, 6)) {
+    Value format = constant_i32(ir, SpvPackedVectorFormatPackedVectorFormat4x8Bit);
+    return build(ir, LLVMAdd, sum,
+                 build_alike(use->shader->callees, use->operation,
+                             VALUES(use->arguments[1], use->arguments[2], format)));
+  }
+  LLVMOpcode down = use->operation == OP(SDot) ? LLVMAShr : LLVMLShr;
+  for (unsigned up = 0; up < 32; up += 8) {
+    Value left = build_with(ir, down, build_with(ir, LLVMShl, use->arguments[1], up), 24);
+    Value right = build_with(ir, down, build_with(ir, LLVMShl, use->arguments[2], up), 24);
+    sum = build(ir, LLVMAdd, sum, build(ir, LLVMMul, left, right));
+  }
+  return sum;
+}
+
+// Length, distance and normalization, which for a long vector come from the dot product.
+static Value metric(const Use *use) {
+  Ir *ir = use->ir;
+  Value vector = use->arguments[0];
+  if (!is_vector(LLVMTypeOf(vector)) || has_native_vector(use))
+    return direct(use);
+  if (use->operation == GLSL(Distance))
+    vector = build(ir, LLVMFSub, vector, use->arguments[1]);
+  Value length = build_intrinsic(ir, "sqrt", VALUES(build_dot(use, vector, vector)));
+  return use->operation == GLSL(Normalize)
+             ? build(ir, LLVMFDiv, vector, build_splat(ir, length, use->type))
+             : length;
+}
+
+static Value geometry(const Use *use) {
+  if (is_vector(use->type) && !has_native_vector(use))
+    ir_refuse(use->ir, "the vectors of this operation have two to four lanes");
+  if (use->operation == GLSL(Cross) && lane_count(use->type) != 3)
+    ir_reject(use->ir, "the vectors of a cross product have three lanes");
+  Use scaled = *use;
+  if (use->operation == GLSL(Refract))
+    scaled.arguments[2] =
+        LLVMBuildFPCast(use->ir->builder, use->arguments[2], lane_type(use->type), "");
+  return direct(&scaled);
+}
+
+static Value saturate(const Use *use) {
+  return build_alike(use->shader->callees, GLSL(NClamp),
+                     VALUES(use->arguments[0], zero(use), constant_float(use->type, 1)));
+}
+
+static Value change_angle(const Use *use) {
+  const double degrees_in_a_radian = 57.295779513082320877;
+  if (lane_type(use->type) != use->ir->f64)
+    return direct(use);
+  return build(use->ir, use->operation == GLSL(Degrees) ? LLVMFMul : LLVMFDiv, use->arguments[0],
+               constant_float(use->type, degrees_in_a_radian));
+}
+
+static Value sign(const Use *use) {
+  Value value = use->arguments[0];
+  if (!is_float(lane_type(LLVMTypeOf(value))))
+    return build_resize(use->ir, build_alike(use->shader->callees, GLSL(SSign), VALUES(value)),
+                        use->type, true);
+  Value nothing = LLVMConstNull(LLVMTypeOf(value));
+  Value is_positive = build_compare_floats(use->ir, LLVMRealOGT, value, nothing);
+  return build_select(use->ir, build_compare_floats(use->ir, LLVMRealOLT, value, nothing),
+                      constant_signed(use->type, -1),
+                      build_resize(use->ir, is_positive, use->type, false));
+}
+
+// The instructions are for 32 bits only.
+static Value find_bit(const Use *use) {
+  Ir *ir = use->ir;
+  Value value = use->arguments[0];
+  unsigned bits = lane_bits(ir, LLVMTypeOf(value));
+  if (bits <= 32)
+    return build_alike(
+        use->shader->callees, use->operation,
+        VALUES(build_resize(ir, value, use->type, use->operation == GLSL(FindSMsb))));
+  if (use->operation == GLSL(FindSMsb))
+    value = build(ir, LLVMXor, value, build_with(ir, LLVMAShr, value, bits - 1));
+  bool is_lowest = use->operation == GLSL(FindILsb);
+  Value zeros =
+      build_intrinsic(ir, is_lowest ? "cttz" : "ctlz", VALUES(value, LLVMConstNull(ir->i1)));
+  zeros = build_resize(ir, zeros, use->type, false);
+  if (!is_lowest)
+    return build(ir, LLVMSub, constant(use->type, bits - 1), zeros);
+  return build_select(ir, build_compare_with(ir, LLVMIntEQ, zeros, bits),
+                      constant_signed(use->type, -1), zeros);
+}
+
+static Value unpack_halves(const Use *use) {
+  Use as_floats = *use;
+  as_floats.type = LLVMVectorType(use->ir->f32, 2);
+  if (lane_count(use->type) != 2 || !is_float(lane_type(use->type)))
+    ir_reject(use->ir, "two halves unpack to two floats");
+  return LLVMBuildFPCast(use->ir->builder, direct(&as_floats), use->type, "");
+}
+
+// ---- Invocations and waves ---------------------------------------------------------------------
+
+static Value read_builtin(const Use *use) {
+  Value value = build_operation(use->shader->callees, use->operation, use->ir->i32, use->arguments,
+                                use->count);
+  return build_resize(use->ir, value, use->type, false);
+}
+
+static Value group_size(const Use *use) {
+  Ir *ir = use->ir;
+  uint32_t counts[3];
+  read_thread_counts(ir, function_around(use->call), counts);
+  Value size = constant(use->type, 1);
+  for (unsigned i = 0; i < 3; i++)
+    size = build_select(ir, build_compare_with(ir, LLVMIntEQ, use->arguments[0], i),
+                        constant(use->type, counts[i]), size);
+  return size;
+}
+
+static Value grid_size(const Use *use) {
+  return build(use->ir, LLVMMul, read_builtin(use), group_size(use));
+}
+
+static Value barrier(const Use *use) {
+  return build_local_barrier(use->shader->callees);
+}
+
+static Value wave(const Use *use) {
+  Value arguments[] = {constant_i32(use->ir, SpvScopeSubgroup), use->arguments[0],
+                       use->arguments[1]};
+  return build_operation(use->shader->callees, use->operation, use->type, arguments,
+                         use->count + 1);
+}
+
+static Value build_reduction(const Use *use, Operation operation, Value value) {
+  return build_operation(use->shader->callees, operation, use->type,
+                         VALUES(constant_i32(use->ir, SpvScopeSubgroup),
+                                constant_i32(use->ir, SpvGroupOperationReduce), value));
+}
+
+static Value reduce(const Use *use) {
+  Operation operation = use->operation;
+  if (is_float(lane_type(use->type)))
+    operation = operation == OP(GroupNonUniformIAdd)   ? OP(GroupNonUniformFAdd)
+                : operation <= OP(GroupNonUniformFMin) ? OP(GroupNonUniformFMin)
+                                                       : OP(GroupNonUniformFMax);
+  else if (lane_type(use->type) == use->ir->i1)
+    ir_refuse(use->ir, "a wave can't reduce booleans as numbers");
+  return build_reduction(use, operation, use->arguments[0]);
+}
+
+static Value count_votes(const Use *use) {
+  Use ballot = *use;
+  ballot.type = LLVMVectorType(use->ir->i32, 4);
+  return build_reduction(use, OP(GroupNonUniformBallotBitCount), wave(&ballot));
+}
+
+// ---- Resources, all as accesses through getpointer ---------------------------------------------
+
+static Value build_element(const Use *use, Value index) {
+  Ir *ir = use->ir;
+  return build_overloaded(ir, "spv.resource.getpointer",
+                          TYPES(pointer_type(ir, SPACE_BUFFER), LLVMTypeOf(use->arguments[0])),
+                          VALUES(use->arguments[0], index));
+}
+
+static Value load_texel(const Use *use) {
+  return build_load(use->ir, use->type, build_element(use, use->arguments[1]), 1);
+}
+
+// The value has four lanes, however few a texel has.
+static Value store_texel(const Use *use) {
+  Type handle = LLVMTypeOf(use->arguments[0]);
+  Value value = use->arguments[2], lanes[4];
+  if (is_kind(handle, LLVMTargetExtTypeKind) && LLVMGetTargetExtTypeNumTypeParams(handle)) {
+    unsigned count = MIN(lane_count(LLVMGetTargetExtTypeTypeParam(handle, 0)),
+                         MIN(lane_count(LLVMTypeOf(value)), 4U));
+    for (unsigned i = 0; i < count; i++)
+      lanes[i] = build_lane(use->ir, value, i);
+    value = build_vector(use->ir, vector_or_scalar(lane_type(LLVMTypeOf(value)), count), lanes);
+  }
+  return build_store(use->ir, value, build_element(use, use->arguments[1]), 1);
+}
+
+// Counting up gives the old value, and counting down the new.
+static Value update_counter(const Use *use) {
+  Ir *ir = use->ir;
+  Value step = build_resize(ir, use->arguments[1], ir->i32, true);
+  Value old = LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpAdd,
+                                 build_element(use, constant_i32(ir, 0)), step,
+                                 LLVMAtomicOrderingMonotonic, false);
+  return build(ir, LLVMAdd, old, build_select(ir, build_is_negative(ir, step), step, zero(use)));
+}
+
+static Value non_uniform_index(const Use *use) {
+  use->shader->has_non_uniform_index = true;
+  return use->arguments[0];
+}
+
+// ---- The table ---------------------------------------------------------------------------------
+
+typedef struct {
+  const char *name; // without "llvm.spv."
+  Lowering *lower;
+  Operation operation;
+  bool is_lane_wise;
+} Row;
+
+static const Row rows[] = {
+    {"all", all_or_any, OP(All)},
+    {"any", all_or_any, OP(Any)},
+    {"cross", geometry, GLSL(Cross)},
+    {"faceforward", geometry, GLSL(FaceForward)},
+    {"reflect", geometry, GLSL(Reflect)},
+    {"refract", geometry, GLSL(Refract)},
+    {"distance", metric, GLSL(Distance)},
+    {"length", metric, GLSL(Length)},
+    {"normalize", metric, GLSL(Normalize)},
+    {"fdot", dot},
+    {"sdot", dot},
+    {"udot", dot},
+    {"dot4add.i8packed", packed_dot, OP(SDot)},
+    {"dot4add.u8packed", packed_dot, OP(UDot)},
+    {"degrees", change_angle, GLSL(Degrees), true},
+    {"radians", change_angle, GLSL(Radians), true},
+    {"firstbitlow", find_bit, GLSL(FindILsb), true},
+    {"firstbitshigh", find_bit, GLSL(FindSMsb), true},
+    {"firstbituhigh", find_bit, GLSL(FindUMsb), true},
+    {"frac", direct, GLSL(Fract), true},
+    {"isinf", direct, OP(IsInf), true},
+    {"isnan", direct, OP(IsNan), true},
+    {"lerp", direct, GLSL(FMix), true},
+    {"nclamp", direct, GLSL(NClamp), true},
+    {"sclamp", direct, GLSL(SClamp), true},
+    {"uclamp", direct, GLSL(UClamp), true},
+    {"rsqrt", direct, GLSL(InverseSqrt), true},
+    {"saturate", saturate, .is_lane_wise = true},
+    {"sign", sign, .is_lane_wise = true},
+    {"smoothstep", direct, GLSL(SmoothStep), true},
+    {"step", direct, GLSL(Step), true},
+    {"unpackhalf2x16", unpack_halves, GLSL(UnpackHalf2x16)},
+
+    {"thread.id", read_builtin, VARIABLE(GlobalInvocationId)},
+    {"thread.id.in.group", read_builtin, VARIABLE(LocalInvocationId)},
+    {"flattened.thread.id.in.group", read_builtin, VARIABLE(LocalInvocationIndex)},
+    {"group.id", read_builtin, VARIABLE(WorkgroupId)},
+    {"num.workgroups", read_builtin, VARIABLE(NumWorkgroups)},
+    {"workgroup.size", group_size},
+    {"global.size", grid_size, VARIABLE(NumWorkgroups)},
+    {"global.offset", zero},
+    {"num.subgroups", read_builtin, VARIABLE(NumSubgroups)},
+    {"subgroup.id", read_builtin, VARIABLE(SubgroupId)},
+    {"subgroup.size", read_builtin, VARIABLE(SubgroupSize)},
+    {"subgroup.max.size", read_builtin, VARIABLE(SubgroupSize)},
+    {"subgroup.local.invocation.id", read_builtin, VARIABLE(SubgroupLocalInvocationId)},
+    {"group.memory.barrier.with.group.sync", barrier},
+
+    {"wave.get.lane.count", read_builtin, VARIABLE(SubgroupSize)},
+    {"wave.active.countbits", count_votes, OP(GroupNonUniformBallot)},
+    {"wave.all", wave, OP(GroupNonUniformAll)},
+    {"wave.any", wave, OP(GroupNonUniformAny)},
+    {"wave.ballot", wave, OP(GroupNonUniformBallot)},
+    {"wave.is.first.lane", wave, OP(GroupNonUniformElect)},
+    {"wave.readlane", wave, OP(GroupNonUniformShuffle), true},
+    {"wave.reduce.max", reduce, OP(GroupNonUniformSMax), true},
+    {"wave.reduce.min", reduce, OP(GroupNonUniformSMin), true},
+    {"wave.reduce.umax", reduce, OP(GroupNonUniformUMax), true},
+    {"wave.reduce.umin", reduce, OP(GroupNonUniformUMin), true},
+    {"wave.reduce.sum", reduce, OP(GroupNonUniformIAdd), true},
+
+    {"resource.load.typedbuffer", load_texel},
+    {"resource.store.typedbuffer", store_texel},
+    {"resource.updatecounter", update_counter},
+    {"resource.nonuniformindex", non_uniform_index},
+    {"pushconstant.getpointer", first_argument},
+};
+
+static const Row *row_of(Value function) {
+  static const Row lane_index = {"", read_builtin, VARIABLE(SubgroupLocalInvocationId)};
+  if (slice_is(name_of(function), "__hlsl_wave_get_lane_index"))
+    return &lane_index;
+  Slice name = intrinsic_name(function);
+  if (slice_take(&name, "spv."))
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+      if (slice_is(name, rows[i].name))
+        return &rows[i];
+  return NULL;
+}
+
+static Value lower_by_parts(const Use *whole, const Row *row) {
+  Ir *ir = whole->ir;
+  Type type = whole->type;
+  if (!row->is_lane_wise || (!is_vector(type) && !is_aggregate(type)) ||
+      (is_vector(type) && target_has_vector(whole->shader->target, lane_count(type))))
+    return row->lower(whole);
+  Value *parts = NEW_ARRAY(ir->scratch, Value, member_count(type));
+  for (unsigned part = 0; part < member_count(type); part++) {
+    Use use = *whole;
+    use.type = member_type(type, part);
+    for (unsigned i = 0; i < use.count; i++)
+      use.arguments[i] = is_aggregate(LLVMTypeOf(use.arguments[i]))
+                             ? build_member(ir, use.arguments[i], part)
+                             : build_lane(ir, use.arguments[i], part);
+    parts[part] = lower_by_parts(&use, row);
+  }
+  return is_vector(type) ? build_vector(ir, type, parts)
+                         : build_aggregate(ir, type, parts, member_count(type));
+}
+
+static void lower_call(Shader *shader, Value call, const Row *row) {
+  Ir *ir = shader->ir;
+  Use use = {shader,
+             ir,
+             call,
+             LLVMTypeOf(call),
+             .count = MIN(LLVMGetNumArgOperands(call), (unsigned)MOST_ARGUMENTS),
+             .operation = row->operation};
+  for (unsigned i = 0; i < use.count; i++)
+    use.arguments[i] = operand(call, i);
+  replace_instruction(ir, call, lower_by_parts(&use, row));
+}
+
+// Lowerings and legalization replace calls, so the token moves to one that they leave alone.
+static Value move_token_to_mark(Ir *ir, Value call) {
+  LLVMOperandBundleRef bundle = LLVMGetOperandBundleAtIndex(call, 0);
+  Value token =
+      LLVMGetNumOperandBundleArgs(bundle) ? LLVMGetOperandBundleArgAtIndex(bundle, 0) : NULL;
+  LLVMDisposeOperandBundle(bundle);
+  if (token && is_kind(LLVMTypeOf(token), LLVMTokenTypeKind)) {
+    Value plain = build_overloaded(ir, "sideeffect", NULL, 0, NULL, 0);
+    LLVMInsertIntoBuilder(ir->builder, accessor_with_token(plain, token));
+    LLVMInstructionEraseFromParent(plain);
+  }
+  Value bare = accessor_without_bundles(call);
+  LLVMInsertIntoBuilder(ir->builder, bare);
+  replace_instruction(ir, call, bare);
+  return bare;
+}
+
+void lower_shader_intrinsics(Shader *shader) {
+  Ir *ir = shader->ir;
+  Values declarations = {0};
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (LLVMIsDeclaration(function) && !is_convergence_mark(intrinsic_name(function)))
+      PUSH(ir->scratch, &declarations, function);
+  FOR_EACH (function, &declarations) {
+    const Row *row = row_of(*function);
+    Values calls = calls_of(ir->scratch, *function);
+    FOR_EACH (call, &calls) {
+      ir->function = function_around(*call);
+      build_before(ir, *call);
+      if (LLVMGetNumOperandBundles(*call))
+        *call = move_token_to_mark(ir, *call);
+      build_before(ir, ir->at = *call);
+      if (row)
+        lower_call(shader, *call, row);
+    }
+  }
+  ir->function = ir->at = NULL;
+}
+
+void remove_convergence_marks(Shader *shader, Value function) {
+  FOR_EACH_BLOCK (block, function) {
+    for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
+      next = LLVMGetNextInstruction(at);
+      if (LLVMIsACallInst(at) &&
+          is_convergence_mark(classify(shader->callees, called_function(at))->intrinsic))
+        LLVMInstructionEraseFromParent(at);
+    }
+  }
+}

@@ -1,0 +1,325 @@
+// An access of any type at any offset, as accesses of just the numbers and vectors that are there.
+#include "legalize/legalize.h"
+#include "logical/places.h"
+#include "logical/resources.h"
+#include "mapping/builtins/operations.h"
+
+enum { MOST_MEMBERS = 1 << 16 };
+
+// A number or vector that is moved, and where to or from.
+typedef struct {
+  Type type;
+  Offset offset;
+  unsigned alignment;
+  Value value; // NULL unless it is stored
+} Piece;
+
+Type accessed_type(Value instruction) {
+  if (LLVMIsAAtomicCmpXchgInst(instruction))
+    return operand_type(instruction, 1);
+  return LLVMIsAStoreInst(instruction) ? operand_type(instruction, 0) : LLVMTypeOf(instruction);
+}
+
+bool is_atomic_access(Value instruction) {
+  return LLVMIsAAtomicCmpXchgInst(instruction) ||
+         LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+}
+
+static bool is_shared(const Storage *storage) {
+  return storage->kind >= STORAGE_WORKGROUP;
+}
+
+static unsigned size_of(const Ir *ir, Type type) {
+  return lane_bits(ir, type) / 8 * lane_count(type);
+}
+
+static Piece part_of(const Ir *ir, const Piece *whole, Type type, uint64_t distance) {
+  Piece part = {type, whole->offset, alignment_at(whole->alignment, distance)};
+  part.offset.constant += (int64_t)distance;
+  part.alignment = MAX(part.alignment, offset_alignment(ir, &part.offset, sizeof(uint64_t)));
+  return part;
+}
+
+static Piece whole_piece(const Visit *visit) {
+  Value instruction = visit->instruction;
+  Piece whole = {accessed_type(instruction), visit->place->offset, LLVMGetAlignment(instruction)};
+  whole = part_of(visit->shader->ir, &whole, whole.type, 0);
+  whole.value = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;
+  return whole;
+}
+
+// From an offset in the root to one in its storage. The buffer may be less aligned than LLVM
+// thinks.
+static Piece in_storage(const Visit *visit, Piece piece) {
+  Ir *ir = visit->shader->ir;
+  const Root *root = visit->root;
+  if (!root->actual)
+    return piece;
+  if (root->seen)
+    piece.offset = translate_offset(ir, piece.offset, root->seen, root->actual);
+  piece.alignment = MIN(piece.alignment, lane_bits(ir, piece.type) / 8);
+  Piece placed = part_of(ir, &piece, piece.type, root->start);
+  placed.value = piece.value;
+  return placed;
+}
+
+static bool find_path(const Visit *visit, const Piece *piece, Path *path) {
+  *path = (Path){visit->root->storage->shape, piece->offset, visit->root->storage->room};
+  return descend(visit->shader->ir, path, piece->type);
+}
+
+static Type half_type(const Ir *ir, Type type) {
+  return integer_type(ir, lane_bits(ir, type) / 2);
+}
+
+// ---- Planning ----------------------------------------------------------------------------------
+
+// Writing a part of a number reads the rest, which other invocations might be writing.
+static bool fits(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->shader->ir;
+  Path path;
+  if (!find_path(visit, piece, &path) || path.rest.count || path.may_be_padding)
+    return false;
+  unsigned size = size_of(ir, piece->type);
+  if (is_atomic_access(visit->instruction) || path.shape->size == size)
+    return !path.rest.constant &&
+           (path.shape->type == piece->type || !is_atomic_access(visit->instruction));
+  if (path.shape->size > size)
+    return (uint64_t)path.rest.constant + size <= path.shape->size &&
+           (LLVMIsALoadInst(visit->instruction) || !is_shared(visit->root->storage));
+  Piece low = part_of(ir, piece, half_type(ir, piece->type), 0),
+        high = part_of(ir, piece, low.type, size / 2);
+  return fits(visit, &low) && fits(visit, &high);
+}
+
+// No other invocation can tell an atomic on private memory from plain accesses.
+static bool is_shared_atomic(const Visit *visit) {
+  return is_atomic_access(visit->instruction) && is_shared(visit->root->storage);
+}
+
+// An atomic on a buffer doesn't decide its shape, since it can go through a view.
+static void plan_numbers(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->shader->ir;
+  Storage *storage = visit->root->storage;
+  if (is_atomic_access(visit->instruction) && storage->kind == STORAGE_BUFFER &&
+      !storage->is_read_only)
+    return;
+  Type lane = lane_type(piece->type);
+  if (!is_integer(lane) && !is_float(lane))
+    ir_refuse(ir, "a shader can't move a pointer or a resource as a part of a larger value");
+  unsigned size = size_of(ir, lane);
+  for (unsigned i = 0; i < lane_count(piece->type); i++) {
+    Piece number = part_of(ir, piece, lane, (uint64_t)i * size);
+    storage->is_flat = storage->is_flat || !fits(visit, &number);
+    if (is_shared_atomic(visit))
+      storage->atomic_unit = size;
+    else if (LLVMIsAStoreInst(visit->instruction) && is_shared(storage))
+      storage->unit = MIN(storage->unit, MIN(size, number.alignment));
+  }
+}
+
+static void plan_piece(const Visit *visit, const Piece *piece, uint64_t *count) {
+  Ir *ir = visit->shader->ir;
+  if (++*count > MOST_MEMBERS)
+    ir_refuse(ir, "the value has more than the limit of %d members", MOST_MEMBERS);
+  if (!is_aggregate(piece->type)) {
+    Piece placed = in_storage(visit, *piece);
+    plan_numbers(visit, &placed);
+    return;
+  }
+  for (uint64_t i = 0; i < member_count(piece->type); i++) {
+    Piece member =
+        part_of(ir, piece, member_type(piece->type, i), member_offset(ir, piece->type, i));
+    plan_piece(visit, &member, count);
+  }
+}
+
+void plan_access(const Visit *visit) {
+  Storage *storage = visit->root->storage;
+  storage->is_used = true;
+  storage->is_indexed |= storage->binding.count != 1 && !LLVMIsConstant(visit->place->descriptor);
+  visit->shader->has_computed_index |=
+      storage->is_indexed || (storage->kind == STORAGE_PUSH_CONSTANT && visit->place->offset.count);
+  if (LLVMIsACallInst(visit->instruction))
+    return;
+  storage->is_volatile |= LLVMGetVolatile(visit->instruction);
+  if (storage->kind != STORAGE_IMAGE) {
+    Piece whole = whole_piece(visit);
+    plan_piece(visit, &whole, &(uint64_t){0});
+  }
+}
+
+// ---- Building ----------------------------------------------------------------------------------
+
+Value build_chain(const Visit *visit, Values indexes) {
+  Ir *ir = visit->shader->ir;
+  Storage *storage = visit->root->storage;
+  Value variable = variable_of(visit->shader, storage);
+  Values all = {0};
+  if (storage->binding.count != 1)
+    PUSH(ir->scratch, &all, visit->place->descriptor);
+  FOR_EACH (index, &indexes)
+    PUSH(ir->scratch, &all, *index);
+  return build_access_chain(ir, variable, all);
+}
+
+// Loads the cell at the end of a path if `value` is NULL, and else stores it.
+static Value move_cell(const Visit *visit, const Path *path, Value value) {
+  Ir *ir = visit->shader->ir;
+  Value chain = build_chain(visit, path->indexes);
+  Value access = value ? build_store(ir, build_bitcast(ir, value, path->shape->type), chain, 1)
+                       : build_load(ir, path->shape->type, chain, 1);
+  LLVMSetVolatile(access, LLVMGetVolatile(visit->instruction));
+  return access;
+}
+
+static Value move_within_cell(const Visit *visit, const Piece *piece, const Path *path) {
+  Ir *ir = visit->shader->ir;
+  Type cell = integer_like(ir, path->shape->type), bits = integer_like(ir, piece->type);
+  Value shift = build_resize(ir, build_with(ir, LLVMShl, build_offset_value(ir, &path->rest), 3),
+                             cell, false);
+  if (!piece->value) {
+    Value shifted = build(ir, LLVMLShr, build_bits(ir, move_cell(visit, path, NULL)), shift);
+    return build_bitcast(ir, build_resize(ir, shifted, bits, false), piece->type);
+  }
+  Value kept = build_not(
+      ir, build(ir, LLVMShl, constant_bit_range(ir, cell, 0, lane_bits(ir, bits)), shift));
+  Value added =
+      build(ir, LLVMShl, build_resize(ir, build_bits(ir, piece->value), cell, false), shift);
+  if (!is_shared(visit->root->storage))
+    return move_cell(visit, path,
+                     build(ir, LLVMOr, added,
+                           build(ir, LLVMAnd, kept, build_bits(ir, move_cell(visit, path, NULL)))));
+  Value chain = build_chain(visit, path->indexes);
+  LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpAnd, chain, kept, LLVMAtomicOrderingMonotonic,
+                     false);
+  return LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpOr, chain, added,
+                            LLVMAtomicOrderingMonotonic, false);
+}
+
+static Value move_piece(const Visit *visit, const Piece *piece);
+
+// As the lanes of a vector of the same size.
+static Value move_lanes(const Visit *visit, const Piece *piece, Type vector) {
+  Ir *ir = visit->shader->ir;
+  Value lanes[4], stored = piece->value ? build_bitcast(ir, piece->value, vector) : NULL;
+  for (unsigned i = 0; i < lane_count(vector); i++) {
+    Piece lane =
+        part_of(ir, piece, lane_type(vector), (uint64_t)i * size_of(ir, lane_type(vector)));
+    lane.value = stored ? build_lane(ir, stored, i) : NULL;
+    lanes[i] = move_piece(visit, &lane);
+  }
+  return stored ? NULL : build_bitcast(ir, build_vector(ir, vector, lanes), piece->type);
+}
+
+// Planning has seen to it that only an access out of bounds finds no path.
+static Value move_piece(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->shader->ir;
+  Path path;
+  bool is_found = find_path(visit, piece, &path);
+  if (is_vector(piece->type) && (!is_found || path.shape->type != piece->type))
+    return move_lanes(visit, piece, piece->type);
+  if (!is_found)
+    return LLVMGetUndef(piece->type);
+  unsigned size = size_of(ir, piece->type);
+  bool may_straddle =
+      visit->root->storage->is_flat && !is_vector(piece->type) && piece->alignment < size;
+  if (size > path.shape->size || may_straddle)
+    return move_lanes(visit, piece, LLVMVectorType(half_type(ir, piece->type), 2));
+  if (size < path.shape->size)
+    return move_within_cell(visit, piece, &path);
+  Value moved = move_cell(visit, &path, piece->value);
+  return piece->value ? NULL : build_bitcast(ir, moved, piece->type);
+}
+
+static Value move_value(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->shader->ir;
+  if (!is_aggregate(piece->type)) {
+    Piece placed = in_storage(visit, *piece);
+    return move_piece(visit, &placed);
+  }
+  uint64_t count = member_count(piece->type);
+  Value *members = NEW_ARRAY(ir->scratch, Value, count);
+  for (unsigned i = 0; i < count; i++) {
+    Piece member =
+        part_of(ir, piece, member_type(piece->type, i), member_offset(ir, piece->type, i));
+    member.value = piece->value ? build_member(ir, piece->value, i) : NULL;
+    members[i] = move_value(visit, &member);
+  }
+  return piece->value ? NULL : build_aggregate(ir, piece->type, members, count);
+}
+
+Value build_atomic_at(const Visit *visit, Value pointer) {
+  Value atomic = LLVMInstructionClone(visit->instruction);
+  LLVMSetOperand(atomic, LLVMIsAStoreInst(atomic) != NULL, pointer);
+  LLVMInsertIntoBuilder(visit->shader->ir->builder, atomic);
+  return atomic;
+}
+
+// An atomic is aligned, so in an array of its own type it can't be between two cells.
+static bool find_cell(const Visit *visit, const Piece *piece, Path *path) {
+  return (visit->root->storage->is_flat || fits(visit, piece)) && find_path(visit, piece, path) &&
+         path->shape->type == piece->type;
+}
+
+static Value update_privately(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->shader->ir;
+  Value atomic = visit->instruction, old = move_value(visit, piece), matches = NULL;
+  Piece updated = *piece;
+  if (LLVMIsAAtomicRMWInst(atomic)) {
+    updated.value = build_updated_value(ir, LLVMGetAtomicRMWBinOp(atomic), old, operand(atomic, 1));
+  } else {
+    matches = build_compare(ir, LLVMIntEQ, old, operand(atomic, 1));
+    updated.value = build_select(ir, matches, operand(atomic, 2), old);
+  }
+  move_value(visit, &updated);
+  return matches ? build_pair(ir, old, matches) : old;
+}
+
+static Value build_atomic(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->shader->ir;
+  Storage *storage = visit->root->storage;
+  Path path;
+  if (!is_shared(storage))
+    return update_privately(visit, piece);
+  if (find_cell(visit, piece, &path))
+    return build_atomic_at(visit, build_chain(visit, path.indexes));
+  if (storage->kind != STORAGE_BUFFER)
+    ir_refuse(ir, "a shader's atomics on one groupshared variable must all have the same type");
+  Visit viewing = *visit;
+  viewing.root = &(Root){view_of(ir, storage, piece->type)};
+  find_path(&viewing, piece, &path);
+  return build_atomic_at(visit, build_chain(&viewing, path.indexes));
+}
+
+// In elements as they were declared, which for a raw buffer are bytes.
+static Value build_length(const Visit *visit) {
+  Ir *ir = visit->shader->ir;
+  const Storage *storage = visit->root->storage;
+  Type content = content_type(storage);
+  if (storage->kind != STORAGE_BUFFER || !is_kind(content, LLVMArrayTypeKind) ||
+      member_count(content))
+    ir_reject(ir, "the resource has no length");
+  Value length = build_operation(visit->shader->callees, OP(ArrayLength), ir->i32,
+                                 VALUES(build_chain(visit, (Values){0}), constant_i32(ir, 0)));
+  if (!storage->is_flat)
+    return length;
+  return build_with(ir, LLVMUDiv, build_with(ir, LLVMMul, length, storage->unit),
+                    MAX(element_stride(ir, member_type(content, 0)), 1));
+}
+
+Value build_access(const Visit *visit) {
+  Storage *storage = visit->root->storage;
+  variable_of(visit->shader, storage);
+  if (storage->kind == STORAGE_IMAGE)
+    return build_image_access(visit);
+  if (LLVMIsACallInst(visit->instruction))
+    return build_length(visit);
+  Piece whole = whole_piece(visit);
+  bool only_reads =
+      LLVMIsALoadInst(visit->instruction) && (!is_shared(storage) || storage->is_read_only);
+  bool only_writes = LLVMIsAStoreInst(visit->instruction) && !is_shared(storage);
+  if (is_atomic_access(visit->instruction) && !only_reads && !only_writes)
+    return build_atomic(visit, &whole);
+  return move_value(visit, &whole);
+}

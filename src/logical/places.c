@@ -1,0 +1,425 @@
+#include "logical/places.h"
+
+#include "logical/resources.h"
+#include "mapping/builtins/handles.h"
+#include "llvm/flow.h"
+#include "llvm/metadata.h"
+
+#include <stdlib.h>
+
+enum { ROOT_BITS = 12 }; // of the word that holds a root and a descriptor in memory
+
+static void add_flow(Tracer *tracer, Origin *from, Origin *to) {
+  PUSH(tracer->shader->ir->arena, &from->successors, to);
+  if (!to->some_root)
+    to->some_root = from->some_root;
+}
+
+void finish_tracing(Tracer *tracer) {
+  Ir *ir = tracer->shader->ir;
+  VECTOR(Origin *) pending = {0};
+  FOR_EACH (source, &tracer->sources) {
+    Root *root = (*source)->some_root;
+    PUSH(ir->scratch, &pending, *source);
+    while (pending.count) {
+      Origin *origin = POP(&pending);
+      if (origin->visitor == root->number)
+        continue;
+      origin->visitor = root->number;
+      if (origin->is_accessed)
+        PUSH(ir->arena, &origin->roots, root);
+      FOR_EACH (next, &origin->successors)
+        PUSH(ir->scratch, &pending, *next);
+    }
+  }
+}
+
+static Place nowhere(Ir *ir) {
+  return (Place){NEW(ir->arena, Origin), constant_i32(ir, 0), constant_i32(ir, 0)};
+}
+
+static Place *kept_place(Ir *ir, Place place) {
+  Place *copy = NEW(ir->arena, Place);
+  *copy = place;
+  return copy;
+}
+
+static Place root_place(Tracer *tracer, const void *key, Root root) {
+  Ir *ir = tracer->shader->ir;
+  MapValue *known = map_place(ir->arena, &tracer->roots, KEY(key));
+  if (!known->pointer) {
+    Place *place = known->pointer = kept_place(ir, nowhere(ir));
+    Root *copy = NEW(ir->arena, Root);
+    *copy = root;
+    PUSH(ir->arena, &tracer->sources, place->origin);
+    copy->number = (unsigned)tracer->sources.count;
+    place->root = constant_i32(ir, copy->number);
+    place->origin->some_root = copy;
+  }
+  return *(Place *)known->pointer;
+}
+
+// !hlsl.cbs lists each buffer's members after the global of its handle.
+static Root member_root(Shader *shader, Value global) {
+  Ir *ir = shader->ir;
+  Values nodes = named_nodes(ir, ir->scratch, "hlsl.cbs");
+  for (size_t buffer = 0; buffer < nodes.count; buffer++) {
+    Values globals = node_operands(ir->scratch, nodes.items[buffer]);
+    Storage *storage = shader->constant_buffers.items[buffer];
+    for (size_t i = 1;
+         storage && storage->shape && i < MIN(globals.count, storage->shape->count + 1); i++)
+      if (globals.items[i] == global)
+        return (Root){storage, .start = storage->shape->offsets[i - 1],
+                      .seen = shape_of(ir, LLVMGlobalGetValueType(global), false),
+                      .actual = storage->shape->members[i - 1]};
+  }
+  ir_refuse(ir, "'%.*s' is in no constant buffer that !hlsl.cbs lists and the shader binds",
+            SLICE_FORMAT(name_of(global)));
+}
+
+static const Place *place_of(Tracer *tracer, Value value);
+
+static Place address_place(Tracer *tracer, Value address) {
+  Ir *ir = tracer->shader->ir;
+  Place place = *place_of(tracer, operand(address, 0));
+  Type type = LLVMGetGEPSourceElementType(address);
+  for (unsigned i = 1; i < operand_count(address); i++) {
+    if (i > 1 && is_struct(type)) {
+      uint64_t field = LLVMConstIntGetZExtValue(operand(address, i));
+      place.offset.constant += (int64_t)member_offset(ir, type, field);
+      type = member_type(type, field);
+    } else {
+      type = i > 1 ? member_type(type, 0) : type;
+      add_scaled(ir, &place.offset, operand(address, i), (int64_t)allocated_size(ir, type));
+    }
+  }
+  return place;
+}
+
+// The index is of an array's element, an image's texel or a struct's member.
+static Place element_place(Tracer *tracer, Value call) {
+  Ir *ir = tracer->shader->ir;
+  Place place = *place_of(tracer, operand(call, 0));
+  Type handle = operand_type(call, 0);
+  if (!is_handle(handle) || !LLVMGetTargetExtTypeNumTypeParams(handle))
+    ir_reject(ir, "only buffers and images have elements");
+  Type content = LLVMGetTargetExtTypeTypeParam(handle, 0);
+  bool is_image = handle_opcode(handle) == SpvOpTypeImage;
+  uint64_t member;
+  if (is_image || is_kind(content, LLVMArrayTypeKind)) {
+    add_scaled(ir, &place.offset, operand(call, 1),
+               (int64_t)(is_image ? allocated_size(ir, content)
+                                  : element_stride(ir, member_type(content, 0))));
+  } else if (!is_zero(operand(call, 1))) {
+    const Shape *shape = shape_of(ir, content, handle_number(handle, 0) == SpvStorageClassUniform);
+    if (!shape || !shape->offsets || !constant_number(operand(call, 1), &member) ||
+        member >= shape->count)
+      ir_reject(ir, "the index names no member of the buffer");
+    place.offset.constant += (int64_t)shape->offsets[member];
+  }
+  return place;
+}
+
+// A counter goes with the resource that its buffer's handle was made for.
+static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
+  enum { INDEX = 3 };
+  const Place *buffer = is_counter ? place_of(tracer, operand(call, 0)) : NULL;
+  const Storage *owner =
+      buffer && buffer->origin->some_root ? buffer->origin->some_root->storage : NULL;
+  if (buffer && !owner)
+    return nowhere(tracer->shader->ir);
+  Storage *resource = resource_of(tracer->shader, call, owner);
+  resource->is_used = true;
+  Place place = root_place(tracer, resource, (Root){resource});
+  if (resource->binding.count != 1)
+    place.descriptor = buffer ? buffer->descriptor : operand(call, INDEX);
+  return place;
+}
+
+static Slice resource_operation(Tracer *tracer, Value call) {
+  Slice name = classify(tracer->shader->callees, called_function(call))->intrinsic;
+  return slice_take(&name, "spv.resource.") ? name : (Slice){"", 0};
+}
+
+// ---- Merging -----------------------------------------------------------------------------------
+
+static int64_t common_divisor(int64_t left, int64_t right) {
+  while (right) {
+    int64_t rest = left % right;
+    left = right;
+    right = rest;
+  }
+  return llabs(left);
+}
+
+// A merged offset is a constant plus a number of steps, as long as all its inputs allow, so that it
+// can still be told which member of a struct it is in.
+typedef struct {
+  Value instruction;
+  Place *place;
+  int64_t base, step;
+} Merge;
+
+static unsigned first_input(Value merge) {
+  return LLVMIsASelectInst(merge) != NULL;
+}
+
+// What comes round a loop isn't known yet, and may be anything.
+static bool is_traced(const Tracer *tracer, Value value) {
+  return !LLVMIsAInstruction(value) || map_get(&tracer->places, KEY(value)).pointer;
+}
+
+static void measure_steps(Tracer *tracer, Merge *merge) {
+  Value instruction = merge->instruction;
+  for (unsigned i = first_input(instruction), seen = 0; i < operand_count(instruction); i++) {
+    if (!is_traced(tracer, operand(instruction, i))) {
+      merge->base = 0;
+      merge->step = !is_handle(LLVMTypeOf(instruction));
+      return;
+    }
+    if (LLVMIsUndef(operand(instruction, i)))
+      continue;
+    const Offset *offset = &place_of(tracer, operand(instruction, i))->offset;
+    merge->base = seen++ ? merge->base : offset->constant;
+    merge->step = common_divisor(merge->step, offset->constant - merge->base);
+    for (unsigned term = 0; term < offset->count; term++)
+      merge->step = common_divisor(merge->step, offset->terms[term].scale);
+  }
+}
+
+static Value build_steps_of(Ir *ir, const Merge *merge, Offset offset) {
+  offset.constant = (offset.constant - merge->base) / merge->step;
+  for (unsigned i = 0; i < offset.count; i++)
+    offset.terms[i].scale /= merge->step;
+  return build_offset_value(ir, &offset);
+}
+
+static void set_merged_offset(Merge *merge, Value steps) {
+  merge->place->offset = (Offset){merge->base, {{steps, merge->step}}, steps != NULL};
+}
+
+static Place select_place(Tracer *tracer, Value select) {
+  Ir *ir = tracer->shader->ir;
+  const Place *first = place_of(tracer, operand(select, 1)),
+              *second = place_of(tracer, operand(select, 2));
+  Value condition = operand(select, 0);
+  Place place = nowhere(ir);
+  place.root = build_select(ir, condition, first->root, second->root);
+  place.descriptor = build_select(ir, condition, first->descriptor, second->descriptor);
+  Merge merge = {select, &place};
+  measure_steps(tracer, &merge);
+  add_flow(tracer, first->origin, place.origin);
+  add_flow(tracer, second->origin, place.origin);
+  set_merged_offset(&merge, merge.step ? build_select(ir, condition,
+                                                      build_steps_of(ir, &merge, first->offset),
+                                                      build_steps_of(ir, &merge, second->offset))
+                                       : NULL);
+  return place;
+}
+
+static Merge start_phi(Tracer *tracer, Value phi) {
+  Ir *ir = tracer->shader->ir;
+  Merge merge = {phi, kept_place(ir, nowhere(ir))};
+  measure_steps(tracer, &merge);
+  // A counter needs to know its buffer before the phi is finished.
+  for (unsigned i = 0; i < operand_count(phi); i++)
+    if (is_traced(tracer, operand(phi, i)))
+      add_flow(tracer, place_of(tracer, operand(phi, i))->origin, merge.place->origin);
+  merge.place->root = LLVMBuildPhi(ir->builder, ir->i32, "");
+  merge.place->descriptor = LLVMBuildPhi(ir->builder, ir->i32, "");
+  set_merged_offset(&merge, merge.step ? LLVMBuildPhi(ir->builder, ir->i32, "") : NULL);
+  map_put(ir->arena, &tracer->places, KEY(phi), merge.place);
+  return merge;
+}
+
+static void finish_phi(Tracer *tracer, const Merge *merge) {
+  Ir *ir = tracer->shader->ir;
+  Map steps = {0}; // a predecessor that is listed twice must give one value
+  ir->at = merge->instruction;
+  for (unsigned i = 0; i < operand_count(merge->instruction); i++) {
+    Block from = LLVMGetIncomingBlock(merge->instruction, i);
+    build_before(ir, LLVMGetBasicBlockTerminator(from));
+    const Place *input = place_of(tracer, operand(merge->instruction, i));
+    add_flow(tracer, input->origin, merge->place->origin);
+    add_incoming(merge->place->root, input->root, from);
+    add_incoming(merge->place->descriptor, input->descriptor, from);
+    if (!merge->step)
+      continue;
+    MapValue *known = map_place(ir->scratch, &steps, KEY(from));
+    if (!known->pointer)
+      known->pointer = build_steps_of(ir, merge, input->offset);
+    add_incoming(merge->place->offset.terms[0].value, known->pointer, from);
+  }
+}
+
+// ---- Places as values --------------------------------------------------------------------------
+
+static Origin *memory_origin(Tracer *tracer, Type type) {
+  Ir *ir = tracer->shader->ir;
+  MapValue *known = map_place(ir->arena, &tracer->stored, KEY(is_pointer(type) ? ir->i64 : type));
+  if (!known->pointer)
+    known->pointer = NEW(ir->arena, Origin);
+  return known->pointer;
+}
+
+static Value build_words(Tracer *tracer, const Place *place) {
+  Ir *ir = tracer->shader->ir;
+  if (tracer->sources.count >> ROOT_BITS)
+    ir_refuse(ir,
+              "a shader that keeps or compares pointers has a limit of %d variables and resources",
+              (1 << ROOT_BITS) - 1);
+  Value words[] = {
+      build_offset_value(ir, &place->offset),
+      build(ir, LLVMOr, place->root, build_with(ir, LLVMShl, place->descriptor, ROOT_BITS))};
+  return build_vector(ir, LLVMVectorType(ir->i32, 2), words);
+}
+
+static void add_access(Tracer *tracer, Value instruction, Value pointer) {
+  const Place *place = place_of(tracer, pointer);
+  place->origin->is_accessed = true;
+  PUSH(tracer->shader->ir->arena, &tracer->accesses, (Access){instruction, place});
+}
+
+static Place loaded_place(Tracer *tracer, Value load) {
+  Ir *ir = tracer->shader->ir;
+  Value words =
+      build_load(ir, LLVMVectorType(ir->i32, 2), operand(load, 0), LLVMGetAlignment(load));
+  add_access(tracer, words, operand(load, 0));
+  LAST(&tracer->accesses).loads_place = true;
+  LLVMSetVolatile(load, false);
+  Value high = build_lane(ir, words, 1);
+  return (Place){memory_origin(tracer, LLVMTypeOf(load)),
+                 build_with(ir, LLVMAnd, high, (1 << ROOT_BITS) - 1),
+                 build_with(ir, LLVMLShr, high, ROOT_BITS),
+                 {0, {{build_lane(ir, words, 0), 1}}, !is_handle(LLVMTypeOf(load))}};
+}
+
+// By the high words, or by the offsets if those are the same.
+static Value compare_places(Tracer *tracer, Value comparison) {
+  Ir *ir = tracer->shader->ir;
+  Value left = build_words(tracer, place_of(tracer, operand(comparison, 0)));
+  Value right = build_words(tracer, place_of(tracer, operand(comparison, 1)));
+  Value results = build_compare(ir, LLVMGetICmpPredicate(comparison), left, right);
+  Value is_same = build_compare(ir, LLVMIntEQ, build_lane(ir, left, 1), build_lane(ir, right, 1));
+  return build_select(ir, is_same, build_lane(ir, results, 0), build_lane(ir, results, 1));
+}
+
+// All 64 bits may be stored, and then loaded as a pointer.
+static Value place_as_integer(Tracer *tracer, Value cast) {
+  Ir *ir = tracer->shader->ir;
+  const Place *place = place_of(tracer, operand(cast, 0));
+  if (LLVMTypeOf(cast) == ir->i64)
+    add_flow(tracer, place->origin, memory_origin(tracer, operand_type(cast, 0)));
+  Value words = build_words(tracer, place);
+  return build_resize(ir,
+                      LLVMTypeOf(cast) == ir->i64 ? build_bitcast(ir, words, ir->i64)
+                                                  : build_lane(ir, words, 0),
+                      LLVMTypeOf(cast), false);
+}
+
+// ---- The walk ----------------------------------------------------------------------------------
+
+static Place new_place(Tracer *tracer, Value value) {
+  Shader *shader = tracer->shader;
+  if (LLVMIsUndef(value) || is_zero(value))
+    return nowhere(shader->ir);
+  if (LLVMIsAGlobalVariable(value) && address_space(value) == SPACE_UNIFORM)
+    return root_place(tracer, value, member_root(shader, value));
+  if (LLVMIsAGlobalVariable(value) || LLVMIsAAllocaInst(value))
+    return root_place(tracer, value, (Root){new_variable_storage(shader, value)});
+  LLVMOpcode opcode = opcode_of(value);
+  Slice operation = opcode == LLVMCall ? resource_operation(tracer, value) : (Slice){"", 0};
+  if (slice_is(operation, "getpointer"))
+    return element_place(tracer, value);
+  if (slice_contains(operation, "handlefrom"))
+    return handle_place(tracer, value, slice_starts_with(operation, "counter"));
+  switch (opcode) {
+  case LLVMGetElementPtr:
+    return address_place(tracer, value);
+  case LLVMAddrSpaceCast:
+  case LLVMBitCast:
+  case LLVMFreeze:
+    return *place_of(tracer, operand(value, 0));
+  case LLVMSelect:
+    return select_place(tracer, value);
+  case LLVMLoad:
+    return loaded_place(tracer, value);
+  default:
+    ir_refuse(shader->ir, "a shader's pointer must come from a variable or a resource, and this "
+                          "one can't be traced to any");
+  }
+}
+
+// An instruction's operands have their places by the time it is reached, so only constants recurse.
+static const Place *place_of(Tracer *tracer, Value value) {
+  Ir *ir = tracer->shader->ir;
+  Place *place = map_get(&tracer->places, KEY(value)).pointer;
+  if (!place) {
+    place = kept_place(ir, new_place(tracer, value));
+    map_put(ir->arena, &tracer->places, KEY(value), place);
+  }
+  return place;
+}
+
+static bool has_place(Value value) {
+  return is_pointer(LLVMTypeOf(value)) || is_handle(LLVMTypeOf(value));
+}
+
+static void trace_store(Tracer *tracer, Value store) {
+  Value value = operand(store, 0);
+  if (has_place(value)) {
+    const Place *place = place_of(tracer, value);
+    add_flow(tracer, place->origin, memory_origin(tracer, LLVMTypeOf(value)));
+    LLVMSetOperand(store, 0, build_words(tracer, place));
+  }
+  add_access(tracer, store, operand(store, 1));
+}
+
+// An instruction that takes a pointer or a handle, and gives neither.
+static void trace_user(Tracer *tracer, Value user, LLVMOpcode opcode) {
+  Ir *ir = tracer->shader->ir;
+  if (opcode == LLVMStore)
+    trace_store(tracer, user);
+  else if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
+           (opcode == LLVMCall && slice_is(resource_operation(tracer, user), "getdimensions.x")))
+    add_access(tracer, user, operand(user, 0));
+  else if (opcode == LLVMICmp)
+    LLVMReplaceAllUsesWith(user, compare_places(tracer, user));
+  else if (opcode == LLVMPtrToInt || opcode == LLVMPtrToAddr)
+    LLVMReplaceAllUsesWith(user, place_as_integer(tracer, user));
+  else
+    ir_refuse(ir, "a shader can't pass a pointer or a resource to this instruction");
+}
+
+static bool takes_place(Value instruction, LLVMOpcode opcode) {
+  unsigned count =
+      opcode == LLVMCall ? LLVMGetNumArgOperands(instruction) : operand_count(instruction);
+  for (unsigned i = 0; i < count; i++)
+    if (has_place(operand(instruction, i)))
+      return true;
+  return false;
+}
+
+void trace_places(Tracer *tracer, Value function) {
+  Ir *ir = tracer->shader->ir;
+  VECTOR(Merge) phis = {0};
+  Blocks blocks = reverse_postorder(ir, function);
+  FOR_EACH (block, &blocks) {
+    FOR_EACH_INSTRUCTION (instruction, *block) {
+      LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+      bool gives_place = has_place(instruction);
+      if (!gives_place && !takes_place(instruction, opcode))
+        continue;
+      build_before(ir, ir->at = instruction);
+      if (!gives_place)
+        trace_user(tracer, instruction, opcode);
+      else if (opcode == LLVMPHI)
+        PUSH(ir->scratch, &phis, start_phi(tracer, instruction));
+      else
+        place_of(tracer, instruction);
+    }
+  }
+  FOR_EACH (phi, &phis)
+    finish_phi(tracer, phi);
+  ir->at = NULL;
+}

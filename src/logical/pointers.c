@@ -1,0 +1,162 @@
+// Logical addressing. All accesses are traced and planned before any is rewritten, because a
+// storage's shape depends on every one of them.
+#include "logical/places.h"
+#include "logical/resources.h"
+
+static bool has_effect(Shader *shader, Value instruction) {
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMLoad:
+    return LLVMGetVolatile(instruction) ||
+           LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+  case LLVMCall: {
+    const Callee *callee = classify(shader->callees, called_function(instruction));
+    if (callee->intrinsic.length)
+      return is_convergence_mark(callee->intrinsic) ||
+             LLVMTypeOf(instruction) == shader->ir->void_type;
+    return operation_set(callee->operation) != OPERATION_VARIABLE &&
+           operation_set(callee->operation) != OPERATION_GLSL;
+  }
+  case LLVMStore:
+  case LLVMFence:
+  case LLVMAtomicRMW:
+  case LLVMAtomicCmpXchg:
+    return true;
+  default:
+    return LLVMIsATerminatorInst(instruction) != NULL;
+  }
+}
+
+// Keeps what an effect depends on, so that cycles of phis go too. Returns the sum of the widths of
+// the integers that are left, each once.
+static unsigned sweep(Shader *shader, Value function) {
+  unsigned widths = 0;
+  Arena *scratch = shader->ir->scratch;
+  Map live = {0};
+  Values pending = {0}, dead = {0};
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      Values *list = has_effect(shader, instruction) ? &pending : &dead;
+      PUSH(scratch, list, instruction);
+    }
+  map_reserve(scratch, &live, dead.count);
+  while (pending.count) {
+    Value user = POP(&pending);
+    for (unsigned i = 0, count = operand_count(user); i < count; i++) {
+      Value used = operand(user, i);
+      Type lane = lane_type(LLVMTypeOf(used));
+      widths |= is_integer(lane) ? LLVMGetIntTypeWidth(lane) : 0;
+      if (LLVMIsAInstruction(used) && map_add(scratch, &live, KEY(used)))
+        PUSH(scratch, &pending, used);
+    }
+  }
+  while (dead.count) {
+    Value instruction = POP(&dead);
+    if (!map_get(&live, KEY(instruction)).number)
+      replace_instruction(shader->ir, instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
+  }
+  return widths;
+}
+
+typedef VECTOR(Visit) Visits;
+
+// Writing to what is read-only is undefined, so such a root is never the one.
+static Visits visits_of(Shader *shader, const Access *access) {
+  Ir *ir = shader->ir;
+  Visits visits = {0};
+  uint64_t known = 0;
+  bool is_known = constant_number(access->place->root, &known);
+  bool writes = !LLVMIsALoadInst(access->instruction) && !LLVMIsACallInst(access->instruction);
+  ir->function = function_around(access->instruction);
+  build_before(ir, ir->at = access->instruction);
+  FOR_EACH (root, &access->place->origin->roots)
+    if ((!is_known || (*root)->number == known) && !(writes && (*root)->storage->is_read_only))
+      PUSH(ir->scratch, &visits, (Visit){shader, access->instruction, *root, access->place});
+  return visits;
+}
+
+// Branches to an access of each root that the pointer may lead to.
+static Value build_dispatch(Ir *ir, Value instruction, Visits visits) {
+  Block head = LLVMGetInstructionParent(instruction);
+  accessor_split_block(instruction);
+  Block tail = LLVMGetInstructionParent(instruction);
+  build_before(ir, instruction);
+  Value result = LLVMTypeOf(instruction) == ir->void_type
+                     ? NULL
+                     : LLVMBuildPhi(ir->builder, LLVMTypeOf(instruction), "");
+  LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(head));
+  Value choice = NULL;
+  FOR_EACH (visit, &visits) {
+    Block arm = LLVMInsertBasicBlockInContext(ir->context, tail, "");
+    LLVMPositionBuilderAtEnd(ir->builder, head);
+    if (choice)
+      LLVMAddCase(choice, constant_i32(ir, visit->root->number), arm);
+    else
+      choice = LLVMBuildSwitch(ir->builder, visit->place->root, arm, (unsigned)visits.count);
+    LLVMPositionBuilderAtEnd(ir->builder, arm);
+    Value value = build_access(visit);
+    LLVMBuildBr(ir->builder, tail);
+    if (result)
+      add_incoming(result, value, arm);
+  }
+  return result;
+}
+
+static void rewrite(Shader *shader, const Access *access) {
+  Value instruction = access->instruction;
+  Visits visits = visits_of(shader, access);
+  Value result = visits.count > 1 ? build_dispatch(shader->ir, instruction, visits)
+                 : visits.count   ? build_access(visits.items)
+                                  : NULL;
+  if (LLVMGetFirstUse(instruction))
+    LLVMReplaceAllUsesWith(instruction, result ? result : LLVMGetUndef(LLVMTypeOf(instruction)));
+  shader->ir->at = NULL;
+  LLVMInstructionEraseFromParent(instruction);
+}
+
+static void plan_accesses(const Tracer *tracer) {
+  Ir *ir = tracer->shader->ir;
+  Map pushed = {0}; // by function
+  FOR_EACH (access, &tracer->accesses) {
+    Visits visits = visits_of(tracer->shader, access);
+    if (access->loads_place && visits.count == 1 && is_block(visits.items->root->storage))
+      ir_refuse(ir, "a shader can't load a resource or a pointer from a buffer");
+    FOR_EACH (visit, &visits) {
+      plan_access(visit);
+      if (visit->root->storage->kind != STORAGE_PUSH_CONSTANT)
+        continue;
+      MapValue *earlier = map_place(ir->scratch, &pushed, KEY(ir->function));
+      if (earlier->pointer && earlier->pointer != visit->root->storage)
+        ir_refuse(ir, "a shader can use only one variable of push constants");
+      earlier->pointer = visit->root->storage;
+    }
+  }
+}
+
+bool make_pointers_logical(Shader *shader, Values functions) {
+  Ir *ir = shader->ir;
+  Tracer tracer = {shader};
+  // An address can't stay inside a constant, such as one that makes an integer of it.
+  FOR_EACH_GLOBAL (global, ir->module)
+    accessor_expand_constant_users(global);
+  FOR_EACH (function, &functions) {
+    accessor_remove_unreachable_blocks(ir->function = *function);
+    sweep(shader, *function);
+    trace_places(&tracer, *function);
+    arena_reset(ir->scratch);
+  }
+  finish_tracing(&tracer);
+  plan_accesses(&tracer);
+  settle_bindings(shader);
+  // Last first: a place may be computed from an earlier access's result, and splitting a block
+  // takes time for what follows the split.
+  while (tracer.accesses.count) {
+    arena_reset(ir->scratch);
+    Access access = POP(&tracer.accesses);
+    rewrite(shader, &access);
+  }
+  unsigned widths = 0;
+  FOR_EACH (function, &functions)
+    widths |= sweep(shader, *function);
+  ir->function = NULL;
+  return widths & (8 | 16 | 64) & ~shader->integer_widths;
+}

@@ -1,0 +1,325 @@
+#include "logical/resources.h"
+
+#include "mapping/builtins/handles.h"
+#include "llvm/metadata.h"
+
+#include <stdlib.h>
+
+enum { WORD_BYTES = 4 };
+
+Type content_type(const Storage *storage) {
+  if (storage->handle)
+    return LLVMGetTargetExtTypeTypeParam(storage->handle, 0);
+  return LLVMIsAAllocaInst(storage->original) ? LLVMGetAllocatedType(storage->original)
+                                              : LLVMGlobalGetValueType(storage->original);
+}
+
+static bool has_values(const Storage *variable) {
+  Value initializer =
+      variable->kind == STORAGE_PRIVATE ? LLVMGetInitializer(variable->original) : NULL;
+  return initializer && !is_zero(initializer) && !LLVMIsUndef(initializer);
+}
+
+// A raw buffer is declared as bytes, and should be no narrower than its accesses.
+static void find_shape(Shader *shader, Storage *storage) {
+  Ir *ir = shader->ir;
+  const Shape *shape = storage->kind == STORAGE_BUFFER
+                           ? buffer_shape(ir, content_type(storage))
+                           : shape_of(ir, content_type(storage), storage->kind == STORAGE_UNIFORM);
+  bool is_bytes = shape && shape->kind == SHAPE_ARRAY && shape->element->type == ir->i8;
+  bool is_unbounded = shape && shape->kind == SHAPE_ARRAY && !shape->count;
+  storage->shape =
+      shape && is_block(storage) && shape->kind != SHAPE_STRUCT ? block_shape(ir, shape) : shape;
+  storage->is_flat =
+      !shape || is_bytes || shape->widths & ~shader->integer_widths ||
+      (shape->is_long && !is_block(storage) && has_values(storage)) ||
+      (is_unbounded && storage->kind != STORAGE_BUFFER) ||
+      (is_block(storage) && !is_valid_layout(storage->shape, storage->kind == STORAGE_UNIFORM));
+  if (LLVMTypeIsSized(content_type(storage)) && storage->kind != STORAGE_UNIFORM)
+    storage->room = allocated_size(ir, content_type(storage));
+  // A word must not reach past the last element, where a device may read all of it as zero.
+  storage->unit = storage->widest_unit =
+      alignment_at(WORD_BYTES, is_unbounded && !is_bytes ? shape->stride : 0);
+}
+
+static uint32_t constant_argument(Ir *ir, Value call, unsigned index) {
+  uint64_t number;
+  if (!constant_number(operand(call, index), &number))
+    ir_refuse(ir, "a resource's set, binding and count must be constants");
+  return (uint32_t)number;
+}
+
+// The arguments are (set, binding, count, ...), or (order, set, count, ...) if it is implicit. A
+// counter has its buffer's handle before the first two, and its buffer's count.
+static Binding read_binding(Ir *ir, Value call, const Storage *owner) {
+  bool is_implicit = slice_contains(name_of(called_function(call)), "implicitbinding");
+  uint32_t first = constant_argument(ir, call, owner != NULL),
+           second = constant_argument(ir, call, 1 + (owner != NULL));
+  uint32_t count = owner ? owner->binding.count : constant_argument(ir, call, 2);
+  return (Binding){.set = is_implicit ? second : first,
+                   .binding = is_implicit ? 0 : second,
+                   .order = is_implicit ? first : 0,
+                   .is_implicit = is_implicit,
+                   .count = count == UINT32_MAX ? 0 : count};
+}
+
+static Slice resource_name(Ir *ir, Value call, const Storage *owner) {
+  enum { NAME = 4 };
+  if (owner)
+    return slice_of(arena_format(ir->arena, "%.*s.counter", SLICE_FORMAT(owner->name)));
+  Value global = LLVMIsAGlobalVariable(operand(call, NAME));
+  Value text = global ? LLVMGetInitializer(global) : NULL;
+  size_t length = 0;
+  const char *characters =
+      text && LLVMIsAConstantDataSequential(text) ? accessor_raw_elements(text, &length) : "";
+  return slice_of(arena_copy(ir->arena, characters, length));
+}
+
+static void describe_resource(Shader *shader, Storage *resource) {
+  Ir *ir = shader->ir;
+  enum { STORAGE_CLASS, IS_WRITABLE, READ_AND_WRITTEN = 2 };
+  Type handle = resource->handle;
+  bool is_buffer =
+      is_handle(handle) && strcmp(LLVMGetTargetExtTypeName(handle), "spirv.VulkanBuffer") == 0;
+  if ((!is_buffer && handle_opcode(handle) != SpvOpTypeImage) ||
+      !LLVMGetTargetExtTypeNumTypeParams(handle))
+    ir_refuse(ir, "a compute shader's resources are buffers and images, not %s",
+              ir_type_text(ir, handle));
+  if (!is_buffer) {
+    unsigned dimensions = handle_number(handle, IMAGE_DIM);
+    if ((dimensions != SpvDimBuffer && dimensions != SpvDim1D) ||
+        handle_number(handle, IMAGE_ARRAYED) || handle_number(handle, IMAGE_MULTISAMPLED))
+      ir_refuse(ir, "a shader's images have one dimension, and no layers or samples");
+    resource->kind = STORAGE_IMAGE;
+    resource->is_read_only = handle_number(handle, IMAGE_SAMPLED) != READ_AND_WRITTEN;
+    return;
+  }
+  bool is_uniform = handle_number(handle, STORAGE_CLASS) == SpvStorageClassUniform;
+  resource->kind = is_uniform ? STORAGE_UNIFORM : STORAGE_BUFFER;
+  resource->is_read_only = is_uniform || !handle_number(handle, IS_WRITABLE);
+  find_shape(shader, resource);
+}
+
+Storage *resource_of(Shader *shader, Value call, const Storage *owner) {
+  Ir *ir = shader->ir;
+  ir->at = call;
+  Binding binding = read_binding(ir, call, owner);
+  FOR_EACH (known, &shader->resources) {
+    Binding other = (*known)->binding;
+    if ((*known)->handle == LLVMTypeOf(call) && other.set == binding.set &&
+        other.binding == binding.binding && other.order == binding.order &&
+        other.is_implicit == binding.is_implicit && other.count == binding.count)
+      return *known;
+  }
+  Storage *resource = NEW(ir->arena, Storage);
+  *resource = (Storage){
+      .name = resource_name(ir, call, owner), .binding = binding, .handle = LLVMTypeOf(call)};
+  describe_resource(shader, resource);
+  PUSH(ir->arena, &shader->resources, resource);
+  return resource;
+}
+
+static bool has_constant_binding(Value handle) {
+  return LLVMIsACallInst(handle) && called_function(handle) &&
+         slice_starts_with(name_of(called_function(handle)), "llvm.spv.resource.handlefrom") &&
+         LLVMIsConstant(operand(handle, 0)) && LLVMIsConstant(operand(handle, 1));
+}
+
+void bind_constant_buffers(Shader *shader) {
+  Ir *ir = shader->ir;
+  Values nodes = named_nodes(ir, ir->scratch, "hlsl.cbs");
+  FOR_EACH (node, &nodes) {
+    Values globals = node_operands(ir->scratch, *node), stores = {0};
+    Storage *resource = NULL;
+    if (globals.count && globals.items[0] && LLVMIsAGlobalVariable(globals.items[0]))
+      FOR_EACH_USE (use, globals.items[0])
+        if (LLVMIsAStoreInst(LLVMGetUser(use)) &&
+            has_constant_binding(operand(LLVMGetUser(use), 0)))
+          PUSH(ir->scratch, &stores, LLVMGetUser(use));
+    FOR_EACH (store, &stores) {
+      resource = resource_of(shader, operand(*store, 0), NULL);
+      LLVMInstructionEraseFromParent(*store);
+    }
+    PUSH(ir->arena, &shader->constant_buffers, resource);
+  }
+  ir->at = NULL;
+}
+
+Storage *new_variable_storage(Shader *shader, Value variable) {
+  Ir *ir = shader->ir;
+  Storage *storage = NEW(ir->arena, Storage);
+  *storage = (Storage){.original = variable, .binding.count = 1};
+  unsigned space = address_space(variable);
+  if (LLVMIsAAllocaInst(variable)) {
+    if (!LLVMIsAConstantInt(operand(variable, 0)))
+      ir_refuse(ir, "a shader's stack has a fixed size");
+  } else if (space == SPACE_PUSH_CONSTANT) {
+    storage->kind = STORAGE_PUSH_CONSTANT;
+    storage->is_read_only = true;
+  } else if (space == SPACE_LOCAL) {
+    storage->kind = STORAGE_WORKGROUP;
+  } else if (LLVMGetInitializer(variable) && (space == SPACE_PRIVATE || space == SPACE_INVOCATION ||
+                                              LLVMIsGlobalConstant(variable))) {
+    storage->kind = STORAGE_PRIVATE;
+    storage->is_read_only = LLVMIsGlobalConstant(variable);
+  } else {
+    ir_refuse(ir, "the variable '%.*s' is in no memory that a shader has",
+              SLICE_FORMAT(name_of(variable)));
+  }
+  find_shape(shader, storage);
+  return storage;
+}
+
+Type sampled_image_type(const Ir *ir, const Storage *image) {
+  Type lane = lane_type(content_type(image));
+  if (lane != ir->i64)
+    lane = is_float(lane) ? ir->f32 : ir->i32;
+  unsigned fields[IMAGE_ACCESS];
+  for (unsigned i = 0; i < IMAGE_ACCESS; i++)
+    fields[i] = handle_number(image->handle, i);
+  return LLVMTargetExtTypeInContext(ir->context, LLVMGetTargetExtTypeName(image->handle), &lane, 1,
+                                    fields, IMAGE_ACCESS);
+}
+
+static int compare_order(const void *left, const void *right) {
+  uint32_t first = (*(Storage *const *)left)->binding.order,
+           second = (*(Storage *const *)right)->binding.order;
+  return (first > second) - (first < second);
+}
+
+static uint64_t binding_key(const Binding *binding) {
+  return PAIR_KEY(binding->set | 1U << 31, binding->binding);
+}
+
+// In rising order, each takes the lowest number that is still free in its set. Unused ones take
+// none, since the optimizer would have removed them.
+void settle_bindings(Shader *shader) {
+  Arena *scratch = shader->ir->scratch;
+  Map taken = {0};
+  VECTOR(Storage *) implicit = {0};
+  FOR_EACH (resource, &shader->resources) {
+    if (!(*resource)->is_used)
+      continue;
+    if ((*resource)->binding.is_implicit) {
+      PUSH(scratch, &implicit, *resource);
+      continue;
+    }
+    MapValue *holder = map_place(scratch, &taken, binding_key(&(*resource)->binding));
+    if (holder->pointer)
+      (*resource)->is_aliased = ((Storage *)holder->pointer)->is_aliased = true;
+    holder->pointer = *resource;
+  }
+  if (implicit.count)
+    qsort(implicit.items, implicit.count, sizeof(Storage *), compare_order);
+  FOR_EACH (resource, &implicit) {
+    Binding *binding = &(*resource)->binding;
+    while (!map_add(scratch, &taken, binding_key(binding)))
+      binding->binding++;
+  }
+}
+
+Storage *view_of(Ir *ir, Storage *buffer, Type number) {
+  Type words = LLVMArrayType2(number, 0);
+  for (Storage *view = buffer->next_view; view; view = view->next_view)
+    if (view->shape->members[0]->type == words)
+      return view;
+  buffer->is_aliased = true;
+  Storage *view = NEW(ir->arena, Storage);
+  *view = *buffer;
+  view->shape = block_shape(ir, buffer_shape(ir, words));
+  view->is_flat = false;
+  view->variable = NULL;
+  return buffer->next_view = view;
+}
+
+// Words are no narrower than the source's integers, if they can be whole: a narrower store then
+// changes its part of one by atomics.
+static void settle_unit(Shader *shader, Storage *storage) {
+  if (storage->atomic_unit)
+    storage->unit = storage->atomic_unit;
+  else if (!(shader->integer_widths & 8 * storage->unit) && storage->widest_unit == WORD_BYTES)
+    storage->unit = WORD_BYTES;
+  shader->integer_widths |= 8 * storage->unit;
+}
+
+static void settle_shape(Shader *shader, Storage *storage) {
+  Ir *ir = shader->ir;
+  if (!storage->is_flat)
+    return;
+  Type content = content_type(storage);
+  uint64_t size = storage->room              ? storage->room
+                  : storage->shape           ? storage->shape->size
+                  : LLVMTypeIsSized(content) ? allocated_size(ir, content)
+                                             : 0;
+  bool is_unbounded = storage->kind == STORAGE_BUFFER && is_kind(content, LLVMArrayTypeKind) &&
+                      !member_count(content);
+  settle_unit(shader, storage);
+  storage->shape = flat_shape(ir, is_unbounded ? 0 : MAX(size, 1), storage->unit,
+                              storage->kind == STORAGE_UNIFORM);
+  if (storage->shape->is_long && has_values(storage))
+    storage->shape = table_shape(ir, size, storage->unit);
+  if (is_block(storage))
+    storage->shape = block_shape(ir, storage->shape);
+}
+
+static unsigned space_of(StorageKind kind) {
+  switch (kind) {
+  case STORAGE_WORKGROUP:
+    return SPACE_LOCAL;
+  case STORAGE_BUFFER:
+    return SPACE_BUFFER;
+  case STORAGE_UNIFORM:
+    return SPACE_UNIFORM;
+  case STORAGE_PUSH_CONSTANT:
+    return SPACE_PUSH_CONSTANT;
+  case STORAGE_IMAGE:
+    return SPACE_CONSTANT;
+  default:
+    return SPACE_INVOCATION;
+  }
+}
+
+static Value new_global(Shader *shader, Storage *storage, Type type) {
+  Ir *ir = shader->ir;
+  Value initializer = storage->original ? LLVMGetInitializer(storage->original) : NULL;
+  Value global = LLVMAddGlobalInAddressSpace(ir->module, type, "", space_of(storage->kind));
+  LLVMSetLinkage(global, LLVMInternalLinkage);
+  LLVMSetInitializer(global, storage->kind == STORAGE_PRIVATE
+                                 ? reshape_constant(ir, initializer, storage->shape)
+                                 : LLVMGetUndef(type));
+  return global;
+}
+
+// The builder would fold constant indexes into a global, and so lose the type that they lead to.
+Value build_access_chain(Ir *ir, Value variable, Values indexes) {
+  if (!indexes.count)
+    return variable;
+  Values all = {0};
+  PUSH(ir->scratch, &all, constant_i32(ir, 0));
+  FOR_EACH (index, &indexes)
+    PUSH(ir->scratch, &all, *index);
+  Type type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable)
+                                          : LLVMGlobalGetValueType(variable);
+  Value disguise = LLVMBuildFreeze(ir->builder, variable, "");
+  Value chain = LLVMBuildGEP2(ir->builder, type, disguise, all.items, (unsigned)all.count, "");
+  replace_instruction(ir, disguise, variable);
+  return chain;
+}
+
+Value variable_of(Shader *shader, Storage *storage) {
+  Ir *ir = shader->ir;
+  if (storage->variable)
+    return storage->variable;
+  settle_shape(shader, storage);
+  Type type =
+      storage->kind == STORAGE_IMAGE ? sampled_image_type(ir, storage) : storage->shape->type;
+  if (storage->binding.count != 1)
+    type = LLVMArrayType2(type, storage->binding.count);
+  storage->variable = storage->kind == STORAGE_FUNCTION ? build_entry_alloca(ir, type)
+                                                        : new_global(shader, storage, type);
+  if (storage->original)
+    storage->name = slice_of(
+        arena_copy(ir->arena, name_of(storage->original).start, name_of(storage->original).length));
+  map_put(ir->arena, &shader->storages, KEY(storage->variable), storage);
+  return storage->variable;
+}

@@ -1,0 +1,158 @@
+// Vulkan wants a descriptor's index to be dynamically uniform unless it is decorated NonUniform,
+// and an index into push constants always (VUID-RuntimeSpirv-None-04745). In a compute shader that
+// means the same for all of the workgroup that execute one dynamic instance of the instruction.
+//
+// A value varies unless it is computed from constants, the workgroup's own numbers and read-only
+// memory. Of the phis only a loop's own can be uniform, and what a loop computes only within it,
+// since invocations may leave at different times.
+#include "logical/resources.h"
+
+typedef struct {
+  Shader *shader;
+  Ir *ir;
+  Loops *loops;
+  Map varying;
+  Values pending;
+} Uniformity;
+
+static Storage *storage_behind(const Shader *shader, Value pointer) {
+  Value variable = LLVMIsAGetElementPtrInst(pointer) ? operand(pointer, 0) : pointer;
+  return map_get(&shader->storages, KEY(variable)).pointer;
+}
+
+// With one way in and one way round, all invocations that are together have come the same way.
+static bool is_loop_variable(const Loops *loops, Value phi) {
+  Block block = LLVMGetInstructionParent(phi);
+  return accessor_loop_header(loops, block) == block && LLVMCountIncoming(phi) == 2;
+}
+
+static bool is_uniform_call(Shader *shader, Value call) {
+  const Callee *callee = classify(shader->callees, called_function(call));
+  Operation operation = callee->operation;
+  return operation_set(operation) == OPERATION_GLSL || operation == VARIABLE(WorkgroupId) ||
+         operation == VARIABLE(NumWorkgroups) || operation == OP(SpecConstant) ||
+         operation == OP(ArrayLength) || operation == OP(UMulExtended);
+}
+
+static bool varies_by_itself(const Uniformity *analysis, Value instruction) {
+  switch (LLVMGetInstructionOpcode(instruction)) {
+  case LLVMLoad: {
+    const Storage *storage = storage_behind(analysis->shader, operand(instruction, 0));
+    return !storage || !storage->is_read_only || storage->is_aliased;
+  }
+  case LLVMCall:
+    return !is_uniform_call(analysis->shader, instruction);
+  case LLVMPHI:
+    return !is_loop_variable(analysis->loops, instruction);
+  case LLVMAtomicRMW:
+  case LLVMAtomicCmpXchg:
+    return true;
+  default:
+    return false;
+  }
+}
+
+static bool takes_varying_input(const Uniformity *analysis, Value instruction) {
+  for (unsigned i = 0; i < operand_count(instruction); i++) {
+    Value input = operand(instruction, i);
+    Block header = LLVMIsAInstruction(input)
+                       ? accessor_loop_header(analysis->loops, LLVMGetInstructionParent(input))
+                       : NULL;
+    if (LLVMIsAArgument(input) ||
+        (header &&
+         !accessor_loop_contains(analysis->loops, header, LLVMGetInstructionParent(instruction))))
+      return true;
+  }
+  return false;
+}
+
+static void mark_varying(Uniformity *analysis, Value instruction) {
+  if (map_add(analysis->ir->scratch, &analysis->varying, KEY(instruction)))
+    PUSH(analysis->ir->scratch, &analysis->pending, instruction);
+}
+
+static void find_varying(Uniformity *analysis, Value function) {
+  analysis->loops = accessor_find_loops(function);
+  job_defer(analysis->ir->job, accessor_dispose_loops, analysis->loops);
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (varies_by_itself(analysis, instruction) || takes_varying_input(analysis, instruction))
+        mark_varying(analysis, instruction);
+  while (analysis->pending.count)
+    FOR_EACH_USE (use, POP(&analysis->pending))
+      mark_varying(analysis, LLVMGetUser(use));
+}
+
+static bool index_varies(const Uniformity *analysis, Value chain, unsigned index) {
+  Value value = operand(chain, index);
+  Block header = LLVMIsAInstruction(value)
+                     ? accessor_loop_header(analysis->loops, LLVMGetInstructionParent(value))
+                     : NULL;
+  return LLVMIsAArgument(value) || map_get(&analysis->varying, KEY(value)).number ||
+         (header &&
+          !accessor_loop_contains(analysis->loops, header, LLVMGetInstructionParent(chain)));
+}
+
+// The shape's nesting has been bounded, and its size by the caller.
+static void copy_cells(Ir *ir, Value target, Value source, const Shape *shape, Values *indexes) {
+  if (shape->kind <= SHAPE_VECTOR) {
+    Value value = build_load(ir, shape->type, build_access_chain(ir, source, *indexes), 1);
+    build_store(ir, value, build_access_chain(ir, target, *indexes), 1);
+    return;
+  }
+  for (uint64_t i = 0; i < shape->count; i++) {
+    PUSH(ir->scratch, indexes, constant_i32(ir, i));
+    copy_cells(ir, target, source, shape->members ? shape->members[i] : shape->element, indexes);
+    indexes->count--;
+  }
+}
+
+static Value copy_push_constants(Shader *shader, const Storage *pushed, Value function) {
+  enum { MOST_BYTES = 1 << 16 };
+  Ir *ir = shader->ir;
+  if (pushed->shape->size > MOST_BYTES)
+    ir_refuse(ir, "push constants that invocations index differently have a limit of %d bytes",
+              MOST_BYTES);
+  Storage *copy = NEW(ir->arena, Storage);
+  *copy = (Storage){STORAGE_FUNCTION, .binding.count = 1, .shape = pushed->shape};
+  build_before(ir, first_code(function));
+  Value variable = variable_of(shader, copy);
+  copy_cells(ir, variable, pushed->variable, pushed->shape, &(Values){0});
+  return variable;
+}
+
+static Values computed_chains(Shader *shader, Value function) {
+  Values chains = {0};
+  FOR_EACH_BLOCK (block, function) {
+    FOR_EACH_INSTRUCTION (chain, block) {
+      const Storage *storage = LLVMGetInstructionOpcode(chain) == LLVMGetElementPtr
+                                   ? storage_behind(shader, chain)
+                                   : NULL;
+      if (storage && (storage->is_indexed || storage->kind == STORAGE_PUSH_CONSTANT))
+        PUSH(shader->ir->scratch, &chains, chain);
+    }
+  }
+  return chains;
+}
+
+void handle_varying_indexes(Shader *shader, Value function) {
+  enum { DESCRIPTOR = 2 };
+  Ir *ir = shader->ir;
+  Values chains = shader->has_computed_index ? computed_chains(shader, function) : (Values){0};
+  Uniformity analysis = {shader, ir};
+  if (chains.count)
+    find_varying(&analysis, function);
+  Value copy = NULL;
+  FOR_EACH (chain, &chains) {
+    Storage *storage = storage_behind(shader, ir->at = *chain);
+    if (storage->is_indexed) {
+      storage->is_indexed_non_uniformly |=
+          shader->has_non_uniform_index || index_varies(&analysis, *chain, DESCRIPTOR);
+    } else if (map_get(&analysis.varying, KEY(*chain)).number) {
+      copy = copy ? copy : copy_push_constants(shader, storage, function);
+      LLVMSetOperand(*chain, 0, copy);
+      accessor_set_type(*chain, LLVMTypeOf(copy));
+    }
+  }
+  ir->at = NULL;
+}

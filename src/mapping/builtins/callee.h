@@ -1,0 +1,71 @@
+// What a call to each function means. A function is classified once, from its declaration.
+#pragma once
+
+#include "mapping/builtins/encodings.h"
+#include "mapping/builtins/notation.h"
+#include "spirv/target.h"
+
+typedef enum {
+  CALLEE_FUNCTION,  // defined in the module, or imported
+  CALLEE_OPERATION, // one SPIR-V operation, whose operands are the arguments
+  CALLEE_OPENCL,    // a builtin that needs the steps of its row
+  CALLEE_INTRINSIC, // an intrinsic that is no operation
+} CalleeKind;
+
+// The function that the last rewritten call of a builtin used for one of its operations.
+typedef struct {
+  Operation operation;
+  Value function;
+  Type type;        // of the call; a function that the module had already may have another
+  Types parameters; // of that type
+} StandIn;
+
+typedef VECTOR(StandIn) StandIns;
+
+typedef struct {
+  CalleeKind kind;
+  Operation operation;
+  const Builtin *row;     // of an OpenCL builtin
+  NameParts parts;        // the rounding and saturation apply to CALLEE_OPERATION too
+  Recoding recoding;      // if the operation is a conversion of narrow floats
+  Slice intrinsic;        // its name, or empty
+  uint8_t used_arguments; // of an intrinsic, a bit for each
+  size_t parameter_count; // that the next two describe
+  Type *pointees;         // according to the mangled name or the row; NULL where unknown
+  Type *handles;          // likewise, the handle that each parameter stands for
+  StandIns *stand_ins;    // of an OpenCL builtin
+} Callee;
+
+typedef struct {
+  Ir *ir;
+  const Target *target;
+  Map known;
+  Map declarations;        // of the operations that have been built, by type
+  bool private_is_generic; // a kernel takes a buffer as a pointer of address space 0
+} Callees;
+
+// A function that the module defines is never a builtin, so classify it before dropping its body.
+const Callee *classify(Callees *callees, Value function);
+
+static inline Type callee_pointee(const Callee *callee, size_t index) {
+  return index < callee->parameter_count ? callee->pointees[index] : NULL;
+}
+
+// The built-in variable of a name such as "__spirv_BuiltInWorkgroupId", or NULL.
+const SpirvEntry *builtin_variable_named(Slice name);
+
+// The type that the environment prescribes for it, or NULL if Ferry knows of none.
+Type builtin_variable_type(const Ir *ir, SpvBuiltIn builtin);
+
+// The unmangled name of the function that stands for an operation, such as
+// "__spirv_ConvertFToU_Ruint2_sat". `result` is mentioned where the operands don't determine it.
+const char *operation_name(const Ir *ir, Operation operation, Type result, const NameParts *parts);
+
+bool is_conversion(Operation operation);
+
+// Whether an intrinsic is one of those that tell a shader's structurizer which invocations
+// converge.
+static inline bool is_convergence_mark(Slice intrinsic) {
+  return slice_is(intrinsic, "sideeffect") ||
+         slice_starts_with(intrinsic, "experimental.convergence.");
+}

@@ -1,0 +1,120 @@
+// Values that new edges have cut off from their uses travel in variables. Unlike phis that takes
+// constant space for each use, however many blocks lie between, and drivers promote them anyway.
+#include "structure/graph.h"
+
+#include "llvm/build.h"
+
+static Value first_after_phis(Value instruction) {
+  while (LLVMIsAPHINode(instruction))
+    instruction = LLVMGetNextInstruction(instruction);
+  return instruction;
+}
+
+void demote_phis(Ir *ir, Block block) {
+  Value body = first_after_phis(LLVMGetFirstInstruction(block));
+  for (Value phi; (phi = LLVMIsAPHINode(LLVMGetFirstInstruction(block)));) {
+    build_before(ir, body);
+    Value variable = build_entry_alloca(ir, LLVMTypeOf(phi));
+    Value load = LLVMBuildLoad2(ir->builder, LLVMTypeOf(phi), variable, "");
+    for (unsigned i = 0, count = LLVMCountIncoming(phi); i < count; i++) {
+      Block from = LLVMGetIncomingBlock(phi, i);
+      if (i && from == LLVMGetIncomingBlock(phi, i - 1))
+        continue;
+      build_before(ir, LLVMGetBasicBlockTerminator(from));
+      LLVMBuildStore(ir->builder, LLVMGetIncomingValue(phi, i), variable);
+    }
+    replace_instruction(ir, phi, load);
+  }
+}
+
+typedef struct {
+  Graph *graph;
+  Ir *ir;
+  Map variables; // by the value that each holds
+  Values copies; // whose own operands are yet to be checked
+} Repair;
+
+// Logical SPIR-V can't keep these in a variable.
+static bool is_reference(Type type) {
+  return is_pointer(type) || is_kind(type, LLVMTargetExtTypeKind);
+}
+
+static Value variable_for(Repair *repair, Value value) {
+  Ir *ir = repair->ir;
+  Value variable = map_get(&repair->variables, KEY(value)).pointer;
+  if (variable)
+    return variable;
+  build_before(ir, first_after_phis(LLVMGetNextInstruction(value)));
+  variable = build_entry_alloca(ir, LLVMTypeOf(value));
+  LLVMBuildStore(ir->builder, value, variable);
+  map_put(ir->scratch, &repair->variables, KEY(value), variable);
+  return variable;
+}
+
+static Value reload(Repair *repair, Value value, Value position) {
+  Value variable = variable_for(repair, value);
+  build_before(repair->ir, position);
+  return LLVMBuildLoad2(repair->ir->builder, LLVMTypeOf(value), variable, "");
+}
+
+// A copy of a variable would be another variable.
+static Value move_to_entry(Repair *repair, Value variable) {
+  LLVMInstructionRemoveFromParent(variable);
+  build_before(repair->ir, LLVMGetFirstInstruction(repair->graph->entry->block));
+  LLVMInsertIntoBuilder(repair->ir->builder, variable);
+  return variable;
+}
+
+static Value recompute(Repair *repair, Value value, Value position) {
+  if (LLVMIsAAllocaInst(value))
+    return move_to_entry(repair, value);
+  Value copy = LLVMInstructionClone(value);
+  build_before(repair->ir, position);
+  LLVMInsertIntoBuilder(repair->ir->builder, copy);
+  PUSH(repair->ir->scratch, &repair->copies, copy);
+  return copy;
+}
+
+// A phi may list a predecessor several times, and must then have the same value for each.
+static Value reload_at_end(Repair *repair, Value value, Block block, Map *reloads) {
+  MapValue *place = map_place(repair->ir->scratch, reloads, KEY(block));
+  if (!place->pointer)
+    place->pointer = reload(repair, value, LLVMGetBasicBlockTerminator(block));
+  return place->pointer;
+}
+
+static bool is_available(const Repair *repair, Value value, Block block) {
+  Block home = LLVMIsAInstruction(value) ? LLVMGetInstructionParent(value) : block;
+  return home == block || dominates(node_of(repair->graph, home), node_of(repair->graph, block));
+}
+
+static void repair_phi(Repair *repair, Value phi) {
+  Map reloads = {0};
+  for (unsigned i = 0, count = LLVMCountIncoming(phi); i < count; i++) {
+    Value value = LLVMGetIncomingValue(phi, i);
+    Block from = LLVMGetIncomingBlock(phi, i);
+    if (!is_available(repair, value, from))
+      LLVMSetOperand(phi, i, reload_at_end(repair, value, from, &reloads));
+  }
+}
+
+static void repair_operands(Repair *repair, Value user) {
+  Block block = LLVMGetInstructionParent(user);
+  for (unsigned i = 0, count = operand_count(user); i < count; i++) {
+    Value value = operand(user, i);
+    if (!is_available(repair, value, block))
+      LLVMSetOperand(user, i,
+                     (is_reference(LLVMTypeOf(value)) ? recompute : reload)(repair, value, user));
+  }
+}
+
+void repair_dominance(Graph *graph) {
+  Repair repair = {graph, graph->ir};
+  FOR_EACH_NODE (node, &graph->order) {
+    FOR_EACH_INSTRUCTION (instruction, (*node)->block) {
+      (LLVMIsAPHINode(instruction) ? repair_phi : repair_operands)(&repair, instruction);
+      while (repair.copies.count)
+        repair_operands(&repair, POP(&repair.copies));
+    }
+  }
+}
