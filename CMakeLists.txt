@@ -2,24 +2,32 @@ cmake_minimum_required(VERSION 3.20)
 project(Ferry VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Compiler between LLVM IR and SPIR-V")
 
+# In a host's build Ferry adds its three targets and no more, and what it sets stays in this folder.
+string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} is_top_level)
 option(FERRY_WERROR "Treat warnings as errors" OFF)
-option(FERRY_TESTS "Build the tests, examples and benchmarks" ON)
+option(FERRY_TESTS "Build the tests, examples and benchmarks" ${is_top_level})
+option(FERRY_INSTALL "Add the rules for installing and packaging" ${is_top_level})
 option(FERRY_BUNDLE_SPIRV_TOOLS "Install a private copy of SPIRV-Tools' library" ON)
+string(COMPARE EQUAL ${CMAKE_SYSTEM_NAME} Linux is_linux)
+option(FERRY_LINUX "Let the command use what Linux and glibc add to POSIX" ${is_linux})
 set(FERRY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release)
+if(is_top_level)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+elseif(NOT FERRY_TESTS AND NOT FERRY_INSTALL)
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+endif()
+if(FERRY_INSTALL)
+  include(GNUInstallDirs)
 endif()
 
-include(GNUInstallDirs)
-find_package(LLVM REQUIRED CONFIG)
-find_package(SPIRV-Headers REQUIRED CONFIG)
-find_package(SPIRV-Tools REQUIRED CONFIG HINTS ${PROJECT_SOURCE_DIR}/.deps/spirv-tools)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(cmake/dependencies.cmake)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
   "$<$<COMPILE_LANGUAGE:C>:-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>"
@@ -31,13 +39,12 @@ if(FERRY_SANITIZE)
 endif()
 
 # The tables of opcodes, operands, capabilities and extensions come from Khronos' grammar.
-get_target_property(spirv_include SPIRV-Headers::SPIRV-Headers INTERFACE_INCLUDE_DIRECTORIES)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/grammar_tables.h ${generated}/grammar_tables.c
   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/generate_grammar.py
           ${spirv_include}/spirv/unified1 ${generated}
-  DEPENDS tools/generate_grammar.py src/spirv/extra.grammar.json
+  DEPENDS tools/generate_grammar.py src/spirv/extra.grammar.json ${spirv_include}/${grammar_file}
   COMMENT "Generating the SPIR-V grammar tables")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
@@ -55,11 +62,12 @@ target_compile_options(ferry_objects PRIVATE -ffunction-sections -fdata-sections
 # SPIRV-Tools is loaded on first use. A private copy lies beside the library, in the build and in an
 # installation, and the places name it relative to the binary, so that either can move. A run path
 # would do the same, but the loader searches one at every start of the command.
-get_target_property(tools_library SPIRV-Tools-shared LOCATION)
-get_target_property(tools_include SPIRV-Tools-shared INTERFACE_INCLUDE_DIRECTORIES)
-cmake_path(GET tools_library FILENAME tools_name)
+# Without a copy it is the library that this build has found, or else the system's.
+set(tools_library ${FERRY_SPIRV_TOOLS_LIBRARY})
+set(tools_name ${CMAKE_SHARED_LIBRARY_PREFIX}SPIRV-Tools-shared${CMAKE_SHARED_LIBRARY_SUFFIX})
 set(tools_places "\"${tools_name}\"")
-if(FERRY_BUNDLE_SPIRV_TOOLS)
+set(tools_copy "")
+if(tools_library AND FERRY_BUNDLE_SPIRV_TOOLS AND FERRY_INSTALL)
   set(tools_copy ferry-private/${tools_name})
   configure_file(${tools_library} ${tools_copy} COPYONLY)
   file(RELATIVE_PATH command_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -70,34 +78,53 @@ if(FERRY_BUNDLE_SPIRV_TOOLS)
   foreach(folder ${tools_folders})
     string(PREPEND tools_places "\"${folder}/${tools_copy}\",")
   endforeach()
+elseif(tools_library)
+  string(PREPEND tools_places "\"${tools_library}\",")
 endif()
 file(CONFIGURE OUTPUT ${generated}/tools_places.h CONTENT
   "#define SPIRV_TOOLS_PLACES ${tools_places}\n")
-target_include_directories(ferry_objects SYSTEM PRIVATE ${tools_include})
+target_include_directories(ferry_objects SYSTEM PRIVATE ${FERRY_SPIRV_TOOLS_HEADERS})
 target_link_libraries(ferry_objects PUBLIC ${CMAKE_DL_LIBS})
 
 # A host that hands over an LLVMModuleRef already has the shared LLVM loaded. Hidden visibility
 # doesn't cover what accessors.cpp instantiates from the C++ library; the list of exports does.
 add_library(ferry_shared SHARED)
-target_link_libraries(ferry_shared PUBLIC $<BUILD_INTERFACE:ferry_objects> LLVM)
+target_link_libraries(ferry_shared PRIVATE ferry_objects)
+if(TARGET LLVM)
+  target_link_libraries(ferry_shared PUBLIC LLVM)
+else()
+  target_link_libraries(ferry_shared PRIVATE ${llvm_libraries})
+endif()
 target_link_options(ferry_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
 set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_WITH_INSTALL_RPATH ON)
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_WITH_INSTALL_RPATH ${is_top_level})
 
-# On a small kernel start-up is most of the time, and loading the shared LLVM most of start-up.
+include(cmake/static_library.cmake)
+foreach(library ferry_shared ferry_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${library} SYSTEM INTERFACE "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
+endforeach()
+
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-set(llvm_libraries LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore LLVMScalarOpts LLVMTarget)
-add_executable(ferry ${command_sources})
-target_link_libraries(ferry PRIVATE ferry_objects LLVMIRReader ${llvm_libraries})
-target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
-if(NOT FERRY_SANITIZE)
-  # LLVM's support library asks for the shared compressors, which take a tenth of start-up to load.
-  get_target_property(support_needs LLVMSupport INTERFACE_LINK_LIBRARIES)
-  set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES -l:libz.a -l:libzstd.a
-    ${support_needs})
-  target_link_options(ferry PRIVATE -no-pie -static-libstdc++ -static-libgcc)
+if(FERRY_LINUX)
+  list(FILTER command_sources EXCLUDE REGEX "/posix\\.c$")
+else()
+  list(FILTER command_sources EXCLUDE REGEX "/linux\\.c$")
 endif()
+add_executable(ferry ${command_sources})
+target_compile_definitions(ferry PRIVATE _XOPEN_SOURCE=700)
+target_link_libraries(ferry PRIVATE ferry_objects ${llvm_command_libraries})
+target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
+if(TARGET LLVMCore AND NOT LLVM_ENABLE_SHARED_LIBS AND NOT FERRY_SANITIZE)
+  include(cmake/quick_start.cmake)
+endif()
+
+# The names that find_package(Ferry) gives too.
+add_library(Ferry::shared ALIAS ferry_shared)
+add_library(Ferry::static ALIAS ferry_static)
+add_executable(Ferry::command ALIAS ferry)
+set(Ferry_LLVM_LIBRARIES ${llvm_libraries} CACHE INTERNAL "")
 
 # LLVM's archives bring debug information that is as large as the rest of a program.
 function(strip_release program)
@@ -109,10 +136,20 @@ function(strip_release program)
 endfunction()
 strip_release(ferry)
 
-if(NOT FERRY_SANITIZE)
-  # Most of Ferry's helpers are small, and in another file than their callers.
-  set_target_properties(ferry_objects ferry_shared ferry PROPERTIES
-    INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+# Most of Ferry's helpers are small, and in another file than their callers. A host has its own say.
+if(is_top_level AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT FERRY_SANITIZE)
+  if(NOT DEFINED FERRY_LTO)
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT has_lto)
+    set(FERRY_LTO ${has_lto} CACHE BOOL "Optimize a release build at link time")
+  endif()
+  set_target_properties(ferry_objects ferry_merged ferry_shared ferry PROPERTIES
+    INTERPROCEDURAL_OPTIMIZATION ${FERRY_LTO})
+endif()
+
+if(FERRY_SANITIZE)
+  set_target_properties(ferry_merged ferry_static PROPERTIES EXCLUDE_FROM_ALL ON)
+elseif(FERRY_INSTALL)
   add_subdirectory(packaging)
 endif()
 

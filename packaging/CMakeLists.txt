@@ -1,37 +1,23 @@
 # What `cmake --install` and CPack deliver. Every path in it is relative, so that it can move.
 include(CMakePackageConfigHelpers)
 
-# ---- The static library --------------------------------------------------------------------------
-# An archive of the objects would put names such as `fail` among the host's. So they are linked into
-# one object of machine code, in which all but the interface can be made local. That includes LLVM's
-# inline functions, whose section groups the host's linker would otherwise discard for its own.
-add_executable(ferry_merged $<TARGET_OBJECTS:ferry_objects>)
-set_target_properties(ferry_merged PROPERTIES SUFFIX .o INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
-target_link_options(ferry_merged PRIVATE -r -nostdlib LINKER:--force-group-allocation
-  $<$<C_COMPILER_ID:GNU>:-flinker-output=nolto-rel>)
-add_custom_command(OUTPUT ferry.o
-  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ferry_* $<TARGET_FILE:ferry_merged>
-          ferry.o
-  DEPENDS ferry_merged
-  VERBATIM)
-
-# The host links LLVM itself, shared or static, since a process must have only one.
-add_library(ferry_static STATIC ferry.o)
-set_target_properties(ferry_static PROPERTIES OUTPUT_NAME ferry LINKER_LANGUAGE C)
-target_link_libraries(ferry_static INTERFACE stdc++ ${CMAKE_DL_LIBS})
-
 # ---- The manual page and completion, from the command's help -------------------------------------
-add_custom_command(OUTPUT ferry.1
-  COMMAND help2man --no-info --version-string=${PROJECT_VERSION} --output=ferry.1
-          --include=${CMAKE_CURRENT_SOURCE_DIR}/ferry.h2m $<TARGET_FILE:ferry>
-  DEPENDS ferry ferry.h2m
-  VERBATIM)
+find_program(FERRY_HELP2MAN help2man DOC "Writes the manual page, which is left out without it")
+set(manual_page "")
+if(FERRY_HELP2MAN)
+  set(manual_page ${CMAKE_CURRENT_BINARY_DIR}/ferry.1)
+  add_custom_command(OUTPUT ferry.1
+    COMMAND ${FERRY_HELP2MAN} --no-info --version-string=${PROJECT_VERSION} --output=ferry.1
+            --include=${CMAKE_CURRENT_SOURCE_DIR}/ferry.h2m $<TARGET_FILE:ferry>
+    DEPENDS ferry ferry.h2m
+    VERBATIM)
+endif()
 add_custom_command(OUTPUT completion.bash completion.zsh
   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/generate_completion.py
           $<TARGET_FILE:ferry> ${spirv_include}/spirv/unified1 .
   DEPENDS ferry ../tools/generate_completion.py
   VERBATIM)
-add_custom_target(installed_files ALL DEPENDS ferry.1 completion.bash completion.zsh)
+add_custom_target(installed_files ALL DEPENDS ${manual_page} completion.bash completion.zsh)
 add_dependencies(installed_files ferry ferry_shared ferry_static)
 
 # ---- For CMake and pkg-config --------------------------------------------------------------------
@@ -57,13 +43,13 @@ install(EXPORT FerryTargets NAMESPACE Ferry:: DESTINATION ${CMAKE_INSTALL_LIBDIR
 install(FILES ${here}/FerryConfig.cmake ${here}/FerryConfigVersion.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Ferry)
 install(FILES ${here}/ferry.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-install(FILES ${here}/ferry.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${here}/completion.bash DESTINATION ${data}/bash-completion/completions RENAME ferry)
 install(FILES ${here}/completion.zsh DESTINATION ${data}/zsh/site-functions RENAME _ferry)
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE copyright
   DESTINATION ${documents})
 install(DIRECTORY ../docs ../examples DESTINATION ${documents})
-if(FERRY_BUNDLE_SPIRV_TOOLS)
+if(tools_copy)
   install(FILES ${PROJECT_BINARY_DIR}/${tools_copy}
     DESTINATION ${CMAKE_INSTALL_LIBDIR}/ferry-private)
 endif()
@@ -75,6 +61,9 @@ foreach(package llvm-${LLVM_VERSION_MAJOR}-dev zlib1g-dev libzstd-dev)
 endforeach()
 
 # ---- Packages ------------------------------------------------------------------------------------
+if(NOT is_top_level) # a build has only one configuration of CPack
+  return()
+endif()
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME ferry)
 set(CPACK_PACKAGE_CONTACT "The Ferry maintainers")
@@ -86,7 +75,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS llvm-${LLVM_VERSION_MAJOR}-dev) # ferry.h includes llvm-c/Types.h
-if(NOT FERRY_BUNDLE_SPIRV_TOOLS)
+if(NOT tools_copy)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS spirv-tools)
 endif()
 file(WRITE ${here}/shlibs "libferry ${PROJECT_VERSION_MAJOR} ferry (>= ${PROJECT_VERSION})\n")

@@ -1,5 +1,4 @@
 # Where the tools are. The defaults are where tools/install-dependencies puts them.
-set(deps ${PROJECT_SOURCE_DIR}/.deps)
 set(FERRY_SPIRV_TOOLS ${deps}/spirv-tools/bin CACHE PATH "The folder of spirv-val")
 set(FERRY_INTEL_ICD ${deps}/intel-opencl/etc/OpenCL/vendors CACHE PATH
   "The folder of the .icd file of Intel's OpenCL runtime")
@@ -13,6 +12,7 @@ find_package(OpenCL QUIET)
 find_package(cmocka QUIET CONFIG)
 find_package(Threads REQUIRED)
 
+include_directories(SYSTEM ${spirv_include})
 add_subdirectory(../examples ${PROJECT_BINARY_DIR}/examples)
 add_subdirectory(../bench ${PROJECT_BINARY_DIR}/bench)
 
