@@ -1,6 +1,6 @@
 // Many inputs in one call. Each gets a process of its own, forked once start-up is done, so that
 // not even a crash in LLVM's reader stops the others.
-#include "trial.h"
+#include "cli.h"
 
 #include <errno.h>
 #include <stdlib.h>

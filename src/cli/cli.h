@@ -4,6 +4,7 @@
 #include "ferry.h"
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 typedef enum {
   MODE_TO_SPIRV,
@@ -38,9 +39,13 @@ _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)
 // Exits after --help or --version.
 Request read_arguments(int count, char **arguments);
 
+// The first call of main. Returns unless crashes.c has started this process, to read with LLVM
+// alone.
+void stand_trial_if_asked(int count, char **arguments);
+
 // From the first call on, a crash gets one line that says whose fault it is. Between the calls, so
 // does input that LLVM never finishes reading.
-void catch_crashes(const char *name, Bytes input);
+void catch_crashes(const char *name, Bytes content, bool is_for_llvm);
 void stop_catching_crashes(void);
 
 bool is_same_file(const char *first, const char *second);
@@ -49,7 +54,22 @@ bool is_same_file(const char *first, const char *second);
 Bytes read_file(const char *path);
 void write_file(const char *path, Bytes content);
 
-void prepare_heap(size_t input_size);
+// Closes the file. Safe in a signal handler.
+bool write_all(int file, Bytes content);
 
 // Tells whether every task has succeeded. `work` fails by exiting.
 bool run_batch(const Request *request, void (*work)(const Request *, Task));
+
+// ---- Beyond POSIX: linux.c has these, and posix.c does without ----------------------------------
+
+void prepare_heap(size_t input_size);
+
+// The first call of a child process: however its parent ends, it ends too.
+void end_with_parent(pid_t parent);
+
+// What starts this program anew, given the name that it was started by.
+const char *own_program(const char *name);
+
+// A file that vanishes with the process unless it is given a name, or -1.
+int open_unnamed(const char *folder);
+bool link_unnamed(int unnamed, const char *path);

@@ -1,4 +1,3 @@
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier,cert-*): for O_TMPFILE
 #include "cli.h"
 
 #include <errno.h>
@@ -9,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 Bytes read_file(const char *path) {
@@ -34,8 +34,7 @@ Bytes read_file(const char *path) {
   }
 }
 
-// Closes the file.
-static bool write_all(int file, Bytes content) {
+bool write_all(int file, Bytes content) {
   for (size_t done = 0; file >= 0 && done < content.size;) {
     ssize_t written = write(file, (const char *)content.start + done, content.size - done);
     if (written < 0)
@@ -49,33 +48,27 @@ static bool fill(int file, Bytes content, const struct stat *old) {
   return file >= 0 && (!old || fchmod(file, old->st_mode & 0777) == 0) && write_all(file, content);
 }
 
-static bool give_name(int file, const char *path) {
-  char source[32];
-  (void)snprintf(source, sizeof source, "/proc/self/fd/%d", file);
-  return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
-}
-
 // The new file has no name until it is complete, so no end of the process can leave it behind. It
-// needs a temporary name to replace an old file, and on file systems without O_TMPFILE, such as
+// needs a temporary name to replace an old file, and where there are no unnamed files, as on
 // NFS. Signals wait while that name exists.
 static bool replace_file(const char *path, Bytes content, const struct stat *old) {
   const char *slash = strrchr(path, '/');
   int folder_length = slash ? (int)(slash + 1 - path) : 0;
   char folder[PATH_MAX], temporary[PATH_MAX];
   (void)snprintf(folder, sizeof folder, "%.*s.", folder_length, path);
-  int unnamed = open(folder, O_WRONLY | O_TMPFILE, 0666);
+  int unnamed = open_unnamed(folder);
   bool is_complete = unnamed >= 0 && fill(dup(unnamed), content, old);
-  if (is_complete && !old && give_name(unnamed, path))
+  if (is_complete && !old && link_unnamed(unnamed, path))
     return true;
 
-  unsigned long long tag;
-  if (getentropy(&tag, sizeof tag))
-    return false;
-  (void)snprintf(temporary, sizeof temporary, "%.*s.ferry-%llx", folder_length, path, tag);
+  struct timespec now = {0};
+  (void)clock_gettime(CLOCK_REALTIME, &now);
+  (void)snprintf(temporary, sizeof temporary, "%.*s.ferry-%ld-%ld", folder_length, path,
+                 (long)getpid(), now.tv_nsec);
   sigset_t all, blocked;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, &blocked);
-  bool is_replaced = ((is_complete && give_name(unnamed, temporary)) ||
+  bool is_replaced = ((is_complete && link_unnamed(unnamed, temporary)) ||
                       fill(open(temporary, O_WRONLY | O_CREAT | O_EXCL, 0666), content, old)) &&
                      rename(temporary, path) == 0;
   int cause = errno;

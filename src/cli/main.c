@@ -1,4 +1,4 @@
-#include "trial.h"
+#include "cli.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -54,7 +54,7 @@ static void translate(const Request *request, Task task) {
   Bytes input = read_file(task.input), output;
   const char *name = strcmp(task.input, "-") == 0 ? "<stdin>" : task.input;
   prepare_heap(input.size);
-  catch_crashes(name, input);
+  catch_crashes(name, input, request->mode == MODE_TO_SPIRV || request->mode == MODE_LEGALIZE);
   FerryResult *result = translations[request->mode](input.start, input.size, request->options);
   stop_catching_crashes();
   const FerryError *error = ferry_result_error(result);

@@ -1,12 +1,42 @@
-// Up to a quarter of the time goes to page faults and TLB misses, unless the heap has huge pages.
-#define _DEFAULT_SOURCE // NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// All of Ferry that needs Linux or glibc. A build with FERRY_LINUX off takes posix.c instead.
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier,cert-*): for O_TMPFILE and madvise
 #include "cli.h"
 
+#include <fcntl.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
+// Not by SIGKILL, which would not wait for a temporary file to go, nor by a signal that callers are
+// apt to have ignored.
+void end_with_parent(pid_t parent) {
+  prctl(PR_SET_PDEATHSIG, SIGUSR1);
+  if (getppid() != parent)
+    _Exit(EXIT_FAILURE);
+}
+
+const char *own_program(const char *name) {
+  (void)name;
+  return "/proc/self/exe";
+}
+
+int open_unnamed(const char *folder) {
+  return open(folder, O_WRONLY | O_TMPFILE, 0666);
+}
+
+bool link_unnamed(int unnamed, const char *path) {
+  char source[32];
+  (void)snprintf(source, sizeof source, "/proc/self/fd/%d", unnamed);
+  return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+#ifdef __GLIBC__
+// Up to a quarter of the time goes to page faults and TLB misses, unless the heap has huge pages.
 enum {
   HUGE_PAGE = 2 << 20,
   LARGEST_QUICK_BLOCK = 20 * sizeof(size_t), // all that glibc allows; most instructions are smaller
@@ -36,3 +66,8 @@ void prepare_heap(size_t input_size) {
   (void)madvise(room + gap, size - HUGE_PAGE, MADV_HUGEPAGE);
   skipped = realloc(room, gap);
 }
+#else
+void prepare_heap(size_t input_size) {
+  (void)input_size;
+}
+#endif
