@@ -1,37 +1,47 @@
-# Shortcuts over CMake. Each goal first installs what it needs.
+# Shortcuts over CMake. Each goal first installs what it needs and the system lacks.
 #
-#   make          the command, build/ferry, and the library, build/libferry.so
-#   make demo     compiles, translates and runs an example kernel
-#   make test     every test; TESTS=REGEX picks some
-#   make install  installs under PREFIX, /usr/local by default; DESTDIR= stages it
-#   make package  a .deb and a tarball, in build/
-#   make bench    time and memory beside the peers; BENCH_FLAGS=--quick takes a sample
-#   make fuzz     searches for input that breaks Ferry, for FUZZ_SECONDS; see docs/robustness.md
-#   make format   formats the C sources
+#   make            the command, build/ferry, and the library, build/libferry.so
+#   make demo       compiles, translates and runs an example kernel
+#   make test       every test; TESTS=REGEX picks some
+#   make test-llvm  the tests that depend most on LLVM, against each of its versions
+#   make install    installs under PREFIX, /usr/local by default; DESTDIR= stages it
+#   make package    a .deb and a tarball, in build/
+#   make bench      time and memory beside the peers; BENCH_FLAGS=--quick takes a sample
+#   make fuzz       searches for input that breaks Ferry, for FUZZ_SECONDS; see docs/robustness.md
+#   make format     formats the C sources
 #
-# LLVM=19 builds against that LLVM, in build-19/. BUILD= names another folder, and CMAKE_FLAGS=
-# passes options such as -DFERRY_SANITIZE=address,undefined.
+# The LLVM is the newest that is installed, or else 22. LLVM=19 builds against that one, in
+# build-19/. BUILD= names another folder, and CMAKE_FLAGS= passes options such as
+# -DFERRY_SANITIZE=address,undefined.
 
-LLVM ?= 22
-BUILD ?= $(if $(filter 22,$(LLVM)),build,build-$(LLVM))
-JOBS ?= $(shell nproc)
+LLVM_VERSIONS = 22 21 20 19
+BUILD ?= build$(addprefix -,$(filter-out 22,$(ASKED_LLVM)))
+ASKED_LLVM := $(LLVM)
+ifndef LLVM
+LLVM := $(firstword $(subst ., ,$(shell tools/find-llvm --version $(LLVM_VERSIONS))) 22)
+endif
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 TEST_JOBS ?= 2
 TESTS ?= .
+# The round trip covers the builtins and kernels in both directions.
+LLVM_TESTS = cases|command|intrinsics|legalize|library|module|reverse|round_trip
 FUZZ_SECONDS ?= 1800
 PREFIX ?= /usr/local
 
 C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
 
-# $(call build,DEPENDENCIES,TARGETS). Configuring again finds what has just been installed.
+# $(call build,DEPENDENCIES,TARGETS). Configuring again finds what has just been installed. An LLVM
+# in .deps/ is not on the loader's path.
 define build
 @LLVM=$(LLVM) tools/install-dependencies $1
-@cmake -S . -B $(BUILD) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-G Ninja) --log-level=WARNING \
-  -DLLVM_DIR=/usr/lib/llvm-$(LLVM)/lib/cmake/llvm \
-  -DCMAKE_PREFIX_PATH=$(CURDIR)/.deps/spirv-headers $(CMAKE_FLAGS) >/dev/null
+@cmake -S . -B $(BUILD) --log-level=WARNING \
+  $$(test ! -f $(BUILD)/CMakeCache.txt && command -v ninja >/dev/null && echo -G Ninja) \
+  $$(test -d .deps/llvm-$(LLVM) && echo -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON) \
+  -DLLVM_DIR="$$(tools/find-llvm --cmakedir $(LLVM))" $(CMAKE_FLAGS) >/dev/null
 @cmake --build $(BUILD) --parallel $(JOBS) --target $2
 endef
 
-.PHONY: all demo test install package bench fuzz format format-check clean
+.PHONY: all demo test test-llvm install package bench fuzz format format-check clean
 .NOTPARALLEL:
 
 all:
@@ -43,6 +53,13 @@ demo:
 test:
 	$(call build,test,all)
 	ctest --test-dir $(BUILD) -j $(TEST_JOBS) --output-on-failure --no-tests=error -R '$(TESTS)'
+
+# Unoptimized, since building takes longer than these tests.
+test-llvm:
+	@set -e; for version in $(LLVM_VERSIONS); do \
+	  $(MAKE) test LLVM=$$version BUILD=$(BUILD)-llvm-$$version TESTS='$(LLVM_TESTS)' \
+	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=None $(CMAKE_FLAGS)'; \
+	done
 
 install:
 	$(call build,install,installed_files)

@@ -16,6 +16,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 # What would build the project again, or take minutes, is only checked to exist.
 PRELUDE = f"""
 make() {{ command make --dry-run -C '{ROOT}' "$@" >/dev/null; }}
+cmake() {{ [[ $* == *" build "* ]] || command cmake "$@"; }}
 .ci/run() {{ test -x '{ROOT}/.ci/run'; }}
 tests/random/run.py() {{ '{ROOT}/tests/random/run.py' "$@" --help >/dev/null; }}
 clang() {{ '{CLANG}' "$@"; }}
