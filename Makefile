@@ -54,7 +54,7 @@ test:
 	$(call build,test,all)
 	ctest --test-dir $(BUILD) -j $(TEST_JOBS) --output-on-failure --no-tests=error -R '$(TESTS)'
 
-# Unoptimized, since building takes longer than these tests.
+# Unoptimized, which saves more in building than it costs in testing.
 test-llvm:
 	@set -e; for version in $(LLVM_VERSIONS); do \
 	  $(MAKE) test LLVM=$$version BUILD=$(BUILD)-llvm-$$version TESTS='$(LLVM_TESTS)' \

@@ -1,5 +1,5 @@
 # Finds what Ferry is built from. README.md lists the versions.
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # ---- LLVM ----------------------------------------------------------------------------------------
 # find_package would forget a folder that lacks the package, and take any other LLVM.
@@ -52,3 +52,6 @@ find_path(FERRY_SPIRV_TOOLS_HEADERS spirv-tools/libspirv.h HINTS ${deps}/spirv-t
   REQUIRED DOC "The include folder of SPIRV-Tools")
 find_library(FERRY_SPIRV_TOOLS_LIBRARY SPIRV-Tools-shared HINTS ${deps}/spirv-tools/lib
   DOC "SPIRV-Tools' shared library, which only assembly and validation need")
+if(NOT FERRY_SPIRV_TOOLS_LIBRARY)
+  message(STATUS "SPIRV-Tools has no shared library here: assembly and validation will need one")
+endif()

@@ -53,6 +53,12 @@ foreach(file ${python_tests})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endforeach()
 
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(test_round_trip test_install test_kernels test_builtins test_debug_info
+  test_applications test_building random/test_random PROPERTIES COST 60)
+set_tests_properties(test_cases test_chains test_intrinsics test_legalize test_reverse
+  PROPERTIES COST 20)
+
 file(GLOB c_tests CONFIGURE_DEPENDS test_*.c)
 foreach(file ${c_tests})
   cmake_path(GET file STEM name)

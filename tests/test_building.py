@@ -69,7 +69,7 @@ class Dependencies(unittest.TestCase):
     def install(self, *commands, debian=False):
         folder = scratch_path("bin")
         folder.mkdir()
-        for command in "bash", "env", "dirname", "cc", "c++", "python3", *commands:
+        for command in "bash", "env", "dirname", "cc", "c++", "as", "ld", "python3", *commands:
             (folder / command).symlink_to(shutil.which(command))
         (folder / "llvm-config").symlink_to(LLVM_TOOLS / "llvm-config")
         for command in ("apt-get", "sudo") if debian else ():
