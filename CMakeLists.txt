@@ -1,12 +1,11 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(Ferry VERSION 0.1.0 LANGUAGES C CXX
   DESCRIPTION "Compiler between LLVM IR and SPIR-V")
 
 # In a host's build Ferry adds its three targets and no more, and what it sets stays in this folder.
-string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} is_top_level)
 option(FERRY_WERROR "Treat warnings as errors" OFF)
-option(FERRY_TESTS "Build the tests, examples and benchmarks" ${is_top_level})
-option(FERRY_INSTALL "Add the rules for installing and packaging" ${is_top_level})
+option(FERRY_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(FERRY_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(FERRY_BUNDLE_SPIRV_TOOLS "Install a private copy of SPIRV-Tools' library" ON)
 string(COMPARE EQUAL ${CMAKE_SYSTEM_NAME} Linux is_linux)
 option(FERRY_LINUX "Let the command use what Linux and glibc add to POSIX" ${is_linux})
@@ -15,7 +14,7 @@ set(FERRY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,un
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
-if(is_top_level)
+if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release)
@@ -98,7 +97,8 @@ endif()
 target_link_options(ferry_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
 set_target_properties(ferry_shared PROPERTIES OUTPUT_NAME ferry
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} BUILD_WITH_INSTALL_RPATH ${is_top_level})
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  BUILD_WITH_INSTALL_RPATH ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/static_library.cmake)
 foreach(library ferry_shared ferry_static)
@@ -137,7 +137,7 @@ endfunction()
 strip_release(ferry)
 
 # Most of Ferry's helpers are small, and in another file than their callers. A host has its own say.
-if(is_top_level AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT FERRY_SANITIZE)
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT FERRY_SANITIZE)
   if(NOT DEFINED FERRY_LTO)
     include(CheckIPOSupported)
     check_ipo_supported(RESULT has_lto)

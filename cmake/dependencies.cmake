@@ -1,4 +1,5 @@
 # Finds what Ferry is built from. README.md lists the versions.
+set(Python3_FIND_UNVERSIONED_NAMES FIRST) # an old CMake knows only the names of old versions
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
 # ---- LLVM ----------------------------------------------------------------------------------------

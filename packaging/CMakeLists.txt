@@ -61,7 +61,7 @@ foreach(package llvm-${LLVM_VERSION_MAJOR}-dev zlib1g-dev libzstd-dev)
 endforeach()
 
 # ---- Packages ------------------------------------------------------------------------------------
-if(NOT is_top_level) # a build has only one configuration of CPack
+if(NOT PROJECT_IS_TOP_LEVEL) # a build has only one configuration of CPack
   return()
 endif()
 set(CPACK_GENERATOR DEB TGZ)

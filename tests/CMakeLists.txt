@@ -78,6 +78,8 @@ if(cmocka_FOUND)
   target_compile_definitions(workloads PRIVATE "SPIRV_TOOLS_LIBRARY=\"${tools_library}\"")
   target_link_libraries(test_threads PRIVATE workloads)
   target_link_libraries(test_allocation PRIVATE workloads ferry_objects LLVM)
+  get_target_property(has_lto ferry_objects INTERPROCEDURAL_OPTIMIZATION)
+  set_target_properties(test_allocation PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${has_lto})
   target_link_options(test_allocation PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 endif()

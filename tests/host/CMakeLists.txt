@@ -1,6 +1,6 @@
 # A project that builds Ferry as part of itself, for test_building.py. Configuring fails if Ferry
 # has changed anything of the host's.
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(Host LANGUAGES C CXX)
 enable_testing()
 find_package(LLVM REQUIRED CONFIG)
