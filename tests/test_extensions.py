@@ -465,7 +465,8 @@ class BeyondTheHeaders(unittest.TestCase):
                 ("INTEL_bfloat16_arithmetic KHR_bfloat16",
                  call("__spirv_ocl_fabs", "bfloat", "bfloat"), "BFloat16Arithmetic")]:
             self.assert_written(source, extensions, f"Capability {capability}INTEL")
-        self.assert_needs(source, "INTEL_bfloat16_arithmetic", "KHR_bfloat16")
+        self.assert_needs(call("__spirv_ocl_nextafter", "bfloat", "bfloat", "bfloat"),
+                          "INTEL_bfloat16_arithmetic", "KHR_bfloat16")
 
     def test_conversions_of_narrow_floats(self):
         for name, result, arguments, extensions, pattern in [

@@ -10,6 +10,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from generate_grammar import read_grammar
+
 OPTION = re.compile(r"^  (-[\w-]+)(?:[= ](\S.*?))?(?:\n +|  +)(.+)$", re.MULTILINE)
 EXTENSIONS = "--spirv-ext"
 
@@ -43,8 +45,7 @@ class Option:
 
 
 def signed_extensions(grammar: Path) -> list[str]:
-    text = (grammar / "spirv.core.grammar.json").read_text()
-    names = ["all", *sorted(set(re.findall(r'"(SPV_\w+)"', text)))]
+    names = ["all", *read_grammar(grammar)["extensions"]]
     return [sign + name for sign in "+-" for name in names]
 
 

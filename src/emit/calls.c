@@ -97,6 +97,15 @@ static Operand emit_indirect_call(Emitter *emitter, Value call) {
   return result;
 }
 
+// No library defines these names, which stand for instructions.
+static bool is_unknown_conversion(Value function) {
+  Slice name = name_of(function);
+  uint32_t length;
+  if (slice_take(&name, "_Z"))
+    slice_take_number(&name, &length);
+  return slice_starts_with(name, "__builtin_spirv_") && LLVMIsDeclaration(function);
+}
+
 Operand emit_call(Emitter *emitter, Value call) {
   Value function = called_function(call);
   if (!function)
@@ -109,6 +118,10 @@ Operand emit_call(Emitter *emitter, Value call) {
     ir_refuse(emitter->ir, "Vulkan can't link, and the module doesn't define '%.*s'",
               SLICE_FORMAT(name_of(function)));
   Symbol *symbol = function_symbol(emitter, function, call);
+  if (!symbol->is_called && is_unknown_conversion(function))
+    ir_refuse(emitter->ir,
+              "Ferry knows no conversion '%.*s'; other instructions are named __spirv_*",
+              SLICE_FORMAT(name_of(function)));
   symbol->is_called = true;
   note_use(emitter, symbol);
   Words *operands = scratch_words(emitter, symbol->parameters.count + 1);

@@ -156,6 +156,11 @@ static bool may_stand_on(uint64_t decoration, Subject subject) {
   }
 }
 
+static bool is_for_members(uint64_t decoration) {
+  return decoration == SpvDecorationRowMajor || decoration == SpvDecorationColMajor ||
+         decoration == SpvDecorationMatrixStride || decoration == SpvDecorationOffsetIdEXT;
+}
+
 static bool follows_from_ir(uint64_t decoration) {
   return decoration == SpvDecorationBuiltIn || decoration == SpvDecorationNoSignedWrap ||
          decoration == SpvDecorationNoUnsignedWrap || decoration == SpvDecorationAliasScopeINTEL ||
@@ -169,6 +174,8 @@ static const SpirvEntry *decoration_to_write(Emitter *emitter, uint64_t number, 
   const SpirvEntry *entry = spirv_enumerant(KIND_Decoration, (uint32_t)number);
   if (!entry)
     ir_refuse(emitter->ir, "%u is no SPIR-V decoration that Ferry knows", (uint32_t)number);
+  if (is_for_members(number))
+    ir_reject(emitter->ir, "the decoration %s is for the members of a struct", entry->name);
   if (follows_from_ir(number))
     return NULL;
   if (emitter->shader && is_required(entry->value))

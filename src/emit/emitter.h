@@ -107,6 +107,7 @@ struct Emitter {
   VECTOR(Kernel) kernels;
   Values mentioned;    // functions, in the order that their signatures were settled
   Map specializations; // by number and type, and the set of their ids
+  Map checked_calls;   // the last CheckedCall of each Callee
   Id instruction_set;
   Span variable_ids;       // that are still free
   bool private_is_generic; // some private pointer may lead to other memory
@@ -195,6 +196,9 @@ static inline SpvStorageClass storage_of(const Emitter *emitter, Id pointer_type
 Id vector_type_id(Emitter *emitter, Id lane, uint64_t count);
 Id any_pointee(Emitter *emitter); // bytes, or UNTYPED
 SpvStorageClass storage_of_space(Emitter *emitter, unsigned space);
+
+// The class through which atomics and builtins can write to memory of this one.
+SpvStorageClass writable_storage(Emitter *emitter, SpvStorageClass storage);
 
 // ---- values.c ----------------------------------------------------------------------------------
 

@@ -133,6 +133,8 @@ static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
   if (LLVMIsThreadLocal(global))
     ir_refuse(emitter->ir, "a device has no thread-local variables");
   SpvStorageClass storage = storage_of_variable(emitter, global);
+  if (storage == SpvStorageClassInput && !LLVMIsDeclaration(global))
+    ir_refuse(emitter->ir, "a module can't define a variable in the address space of inputs");
   Id type = pointer_type_id(emitter, storage, type_id(emitter, LLVMGlobalGetValueType(global)));
   Value initializer = LLVMGetInitializer(global);
   uint32_t operands[2] = {storage};

@@ -31,7 +31,8 @@ static Type addressed_type(Value pointer) {
 // An access chain is a call only where getelementptr can't go, which is into a matrix.
 Operand emit_matrix_element(Emitter *emitter, Value call, const Callee *callee) {
   bool has_form = LLVMGetNumArgOperands(call) == 2 && is_pointer(LLVMTypeOf(call)) &&
-                  is_pointer(operand_type(call, 0)) && is_integer(operand_type(call, 1));
+                  is_pointer(operand_type(call, 0)) && is_integer(operand_type(call, 1)) &&
+                  operand_type(call, 1) != emitter->ir->i1;
   Type matrix = has_form ? leading_matrix(callee_pointee(callee, 0)) : NULL;
   if (has_form && !matrix)
     matrix = leading_matrix(addressed_type(operand(call, 0)));

@@ -36,7 +36,8 @@ Operand emit_alloca(Emitter *emitter, Value alloca) {
     held = type_id(emitter, type);
   Operand variable;
   if (LLVMIsAConstantInt(operand(alloca, 0))) {
-    variable = emit_variable(emitter, held, emitter->has_untyped_pointers);
+    // DebugDeclare takes no untyped variable.
+    variable = emit_variable(emitter, held, emitter->has_untyped_pointers && !emitter->debug);
   } else if (is_specialization(emitter, operand(alloca, 0)) &&
              !target_prefers(emitter->target, EXTENSION_INTEL_variable_length_array)) {
     Id length = id_of(emitter, operand(alloca, 0));
@@ -93,12 +94,14 @@ Operand emit_space_cast(Emitter *emitter, Value cast) {
 }
 
 // Writing to constant memory is undefined, but code that is never run may do it, and SPIR-V allows
-// neither that nor an atomic load.
+// neither that nor an atomic load. Nor has it atomics on Intel's kinds of global memory.
 static Id writable(Emitter *emitter, Value pointer, Operand typed) {
-  if (storage_of(emitter, typed.type) != SpvStorageClassUniformConstant)
+  SpvStorageClass actual = storage_of(emitter, typed.type);
+  SpvStorageClass storage = writable_storage(emitter, actual);
+  if (storage == actual)
     return typed.id;
-  Id pointee = pointee_of(emitter, typed.type);
-  return id_as(emitter, pointer, pointer_type_id(emitter, SpvStorageClassCrossWorkgroup, pointee));
+  return id_as(emitter, pointer,
+               pointer_type_id(emitter, storage, pointee_of(emitter, typed.type)));
 }
 
 // LLVM's language reference gives the hint one form, the node !{i32 1}. Where the context lacks
@@ -352,12 +355,14 @@ Operand emit_copy(Emitter *emitter, Value call) {
 
 // Before LLVM 22 a size comes first. A size of 0 means the whole variable.
 Operand emit_lifetime(Emitter *emitter, Value call, SpvOp opcode) {
-  Value pointer = operand(call, LLVMGetNumArgOperands(call) - 1);
-  if (LLVMIsAAllocaInst(pointer) && LLVMIsAConstantInt(operand(pointer, 0)))
-    emit_effect(emitter, opcode,
-                WORDS(id_of(emitter, pointer),
-                      emitter->has_untyped_pointers
-                          ? (uint32_t)allocated_size(emitter->ir, LLVMGetAllocatedType(pointer))
-                          : 0));
+  unsigned count = LLVMGetNumArgOperands(call);
+  Value pointer = count ? operand(call, count - 1) : call;
+  if (!LLVMIsAAllocaInst(pointer) || !LLVMIsAConstantInt(operand(pointer, 0)))
+    return (Operand){0};
+  Operand variable = operand_of(emitter, pointer);
+  // SPV_KHR_untyped_pointers allows an untyped pointer here, but SPIRV-Tools doesn't.
+  if (pointee_of(emitter, variable.type) == UNTYPED)
+    variable = pointer_to(emitter, pointer, type_id(emitter, LLVMGetAllocatedType(pointer)));
+  emit_effect(emitter, opcode, WORDS(variable.id, 0));
   return (Operand){0};
 }

@@ -1,19 +1,8 @@
 // Calls that are one SPIR-V operation. The grammar says which arguments are ids and which literals.
-#include "emit/emitter.h"
+#include "emit/invocation.h"
 #include "emit/properties.h"
 #include "mapping/builtins/handles.h"
 #include "llvm/build.h"
-
-// A call on its way to being an instruction.
-typedef struct {
-  Value call;
-  const Callee *callee;
-  const SpirvEntry *entry;
-  Values arguments;
-  size_t first;       // the index in the call of the first of them
-  Type result;        // of the instruction, which the call may return through a pointer
-  Value result_place; // in that case
-} Invocation;
 
 static bool is_atomic(const Invocation *invocation) {
   return operation_set(invocation->callee->operation) == OPERATION_CORE &&
@@ -28,6 +17,9 @@ static bool gives_truth(Operation operation) {
   static const Operation ranges[][2] = {
       {OP(Any), OP(Unordered)},
       {OP(GroupAll), OP(GroupAny)},
+      {OP(IsValidReserveId), OP(IsValidReserveId)},
+      {OP(IsValidEvent), OP(IsValidEvent)},
+      {OP(AtomicFlagTestAndSet), OP(AtomicFlagTestAndSet)},
       {OP(GroupNonUniformElect), OP(GroupNonUniformAllEqual)},
       {OP(GroupNonUniformInverseBallot), OP(GroupNonUniformBallotBitExtract)},
   };
@@ -51,40 +43,8 @@ static Type accessed_type(Ir *ir, const Invocation *invocation) {
     return ir->i32;
   case OP(AtomicStore):
     return LLVMTypeOf(argument_at(ir, invocation, 3));
-  case OP(Store):
-  case OP(PredicatedStoreINTEL):
-    return LLVMTypeOf(argument_at(ir, invocation, 1));
   default:
     return invocation->result;
-  }
-}
-
-// What an operand has to point to, or NULL if anything will do.
-static Type wanted_pointee(Ir *ir, const Invocation *invocation, size_t index) {
-  Operation operation = invocation->callee->operation;
-  if (!index && (is_atomic(invocation) || operation == OP(Load) || operation == OP(Store) ||
-                 operation == OP(PredicatedLoadINTEL) || operation == OP(PredicatedStoreINTEL)))
-    return accessed_type(ir, invocation);
-  switch (operation) {
-  case STD(Printf):
-  case OP(GenericCastToPtr):
-  case OP(GenericCastToPtrExplicit):
-  case OP(PtrCastToGeneric):
-  case OP(PtrEqual):
-  case OP(PtrNotEqual):
-    return ir->i8;
-  case STD(Fract):
-  case STD(Modf):
-  case STD(Sincos):
-    return invocation->result;
-  case STD(Frexp):
-  case STD(Lgamma_r):
-  case STD(Remquo):
-    return shaped_like(invocation->result, ir->i32);
-  case OP(GroupWaitEvents):
-    return plain_handle_type(ir, SpvOpTypeEvent);
-  default:
-    return callee_pointee(invocation->callee, invocation->first + index);
   }
 }
 
@@ -109,13 +69,8 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
   }
   if (is_size_operand(operation, index) && is_integer(LLVMTypeOf(argument)))
     return emit_resized(emitter, operand_of(emitter, argument), emitter->ir->size_type).id;
-  Type pointee =
-      is_pointer(LLVMTypeOf(argument)) ? wanted_pointee(emitter->ir, invocation, index) : NULL;
-  if (pointee == emitter->ir->i8 && operation_set(operation) == OPERATION_CORE &&
-      !is_atomic(invocation))
-    return pointer_to(emitter, argument, any_pointee(emitter)).id;
-  return pointee ? pointer_to(emitter, argument, type_id(emitter, pointee)).id
-                 : id_of(emitter, argument);
+  return is_pointer(LLVMTypeOf(argument)) ? pointer_operand(emitter, invocation, index).id
+                                          : id_of(emitter, argument);
 }
 
 static uint32_t literal_of(Emitter *emitter, const Invocation *invocation, size_t index) {
@@ -137,8 +92,10 @@ static void add_arguments(Emitter *emitter, const Invocation *invocation, Words 
     if (kind == KIND_COUNT || kind == KIND_LiteralString)
       ir_reject(emitter->ir, "%s doesn't take argument %zu", entry->name, i + 1);
     bool is_id = spirv_kinds[kind].category == SPIRV_ID;
-    add_word(operands,
-             is_id ? argument_id(emitter, invocation, i) : literal_of(emitter, invocation, i));
+    add_word(operands, kind == KIND_IdScope             ? scope_operand(emitter, invocation, i)
+                       : kind == KIND_IdMemorySemantics ? semantics_operand(emitter, invocation, i)
+                       : is_id                          ? argument_id(emitter, invocation, i)
+                                                        : literal_of(emitter, invocation, i));
     if (spirv_is_enumeration(kind) && !spirv_cursor_choose(&cursor, kind, LAST(operands)))
       ir_reject(emitter->ir, "%u is not a SPIR-V %s", LAST(operands), spirv_kinds[kind].name);
   }
@@ -280,6 +237,9 @@ static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builti
   if (is_indexed)
     type = LLVMVectorType(type, 3);
   Type prescribed = builtin_variable_type(emitter->ir, builtin);
+  if (!prescribed && builtin <= SpvBuiltInInstanceIndex)
+    ir_refuse(emitter->ir, "the built-in variable %s is for another stage",
+              spirv_enumerant(KIND_BuiltIn, builtin)->name);
   if (prescribed && (!is_integer(lane_type(type)) || lane_bits(emitter->ir, type) == 1 ||
                      lane_count(type) != lane_count(prescribed)))
     ir_reject(emitter->ir, "the built-in variable has the type '%s'",
@@ -361,7 +321,7 @@ static Operand write_operation(Emitter *emitter, const Invocation *invocation, c
       !target_has_vector(emitter->target, lane_count(invocation->result)))
     ir_refuse(emitter->ir, "%s takes no vector of %u lanes", invocation->entry->name,
               lane_count(invocation->result));
-  Id type = value_type_id(emitter, invocation->result);
+  Id type = invocation_type_id(emitter, invocation);
   if (operation == OP(ConstantSampler) || operation == OP(ConstantPipeStorage))
     return (Operand){builder_intern(&emitter->builder, operation, type, words->items, words->count),
                      type};
@@ -372,12 +332,15 @@ static Operand write_operation(Emitter *emitter, const Invocation *invocation, c
 static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *callee) {
   Operation operation = callee->operation;
   Invocation invocation = read_invocation(emitter->ir, call, callee);
+  invocation.checked = check_types(emitter, &invocation);
   Words *words = scratch_words(emitter, invocation.arguments.count + 2);
   if (operation_set(operation) != OPERATION_CORE) {
     add_word(words, instruction_set(emitter, operation_set(operation)));
     add_word(words, operation_number(operation));
   }
   add_arguments(emitter, &invocation, words);
+  if (invocation.checked->is_special)
+    check_special_operands(emitter, &invocation);
   require_for_operands(emitter, &invocation);
   Operand result = write_operation(emitter, &invocation, words);
 

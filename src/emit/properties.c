@@ -49,9 +49,10 @@ static void write_required(const Subject *subject, uint32_t value, const uint32_
                            size_t count) {
   uint32_t operands[MOST_PROPERTY_OPERANDS + 2] = {subject->id, value};
   memcpy(operands + 2, literals, count * sizeof *literals);
-  builder_add(&subject->emitter->builder, section_of(subject->holder),
-              subject->holder == ON_KERNEL ? SpvOpExecutionMode : SpvOpDecorate, operands,
-              count + 2);
+  if (subject->holder == ON_KERNEL)
+    add_execution_mode(subject->emitter, subject->start, SpvOpExecutionMode, operands, count + 2);
+  else
+    builder_decorate(&subject->emitter->builder, subject->id, operands + 1, count + 1);
 }
 
 static void write_literals(const Subject *subject, uint32_t value, const uint32_t *literals,
@@ -237,7 +238,8 @@ static uint32_t mode_operand(Emitter *emitter, SpirvKind kind, Values values, si
       ir_refuse(ir, "'%.*s' is not a SPIR-V %s", SLICE_FORMAT(name), spirv_kinds[kind].name);
     return entry->value;
   }
-  if (value && LLVMIsAConstant(value) && is_float(lane_type(LLVMTypeOf(value))))
+  if (value && kind == KIND_IdRef && LLVMIsAConstant(value) &&
+      is_float(lane_type(LLVMTypeOf(value))))
     return type_id(emitter, lane_type(LLVMTypeOf(value)));
   uint32_t number =
       (uint32_t)node_number(values, index, node_number(node_operands(ir->scratch, value), 0, 1));
@@ -275,10 +277,14 @@ static void write_mode(const Subject *kernel, uint32_t mode, Values values, size
     SpirvKind kind = entry->operands.items[i].kind;
     if (spirv_kinds[kind].category == SPIRV_ID)
       opcode = SpvOpExecutionModeId;
-    add_word(operands, mode_operand(emitter, kind, values, first + i));
+    add_word(operands,
+             mode == SpvExecutionModeFPFastMathDefault && i
+                 ? integer_id(emitter, default_fast_math_flags(emitter->ir,
+                                                               node_number(values, first + i, 0)))
+                 : mode_operand(emitter, kind, values, first + i));
   }
   check_size(kernel, mode, operands->items + 2, operands->count - 2);
-  builder_add(&emitter->builder, SECTION_EXECUTION_MODES, opcode, operands->items, operands->count);
+  add_execution_mode(emitter, kernel->start, opcode, operands->items, operands->count);
 }
 
 // Two modes come last, when it is known whether others have taken their place.

@@ -37,3 +37,12 @@ bool has_auxiliary_data(const Ir *ir, Value variable);
 void emit_auxiliary_data(Emitter *emitter, Value global, Id id);
 void finish_auxiliary_data(Emitter *emitter);
 void emit_argument_strings(Emitter *emitter, Value kernel);
+
+// ---- modes.c -----------------------------------------------------------------------------------
+
+// `start` is where the entry point's modes begin. Leaves out a repetition, and rejects a
+// contradiction.
+void add_execution_mode(Emitter *emitter, size_t start, SpvOp opcode, const uint32_t *operands,
+                        size_t count);
+
+uint32_t default_fast_math_flags(Ir *ir, uint64_t flags);

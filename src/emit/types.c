@@ -27,6 +27,15 @@ SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
   }
 }
 
+SpvStorageClass writable_storage(Emitter *emitter, SpvStorageClass storage) {
+  if (storage == SpvStorageClassInput)
+    ir_refuse(emitter->ir, "the address of a built-in variable can only be loaded from");
+  bool is_global =
+      storage == SpvStorageClassUniformConstant || storage == SpvStorageClassDeviceOnlyINTEL ||
+      storage == SpvStorageClassHostOnlyINTEL || storage == SpvStorageClassCodeSectionINTEL;
+  return is_global ? SpvStorageClassCrossWorkgroup : storage;
+}
+
 Id define_pointer_type(Emitter *emitter, SpvStorageClass storage, Id pointee) {
   uint64_t parts = PAIR_KEY(storage, pointee);
   Id id = pointee == UNTYPED
@@ -79,6 +88,8 @@ static uint64_t sequence_type_entry(Emitter *emitter, Type type) {
   uint64_t element = type_entry(emitter, LLVMGetElementType(type)), count = member_count(type);
   Id id;
   if (is_vector(type)) {
+    if (is_pointer(lane_type(type)) && emitter->has_untyped_pointers)
+      ir_refuse(emitter->ir, "SPIR-V has no vector of untyped pointers");
     if (is_pointer(lane_type(type)))
       require_capability(emitter->requirements, SpvCapabilityMaskedGatherScatterINTEL);
     id = vector_type_id(emitter, (Id)element, count);
@@ -116,6 +127,14 @@ static uint64_t struct_type_entry(Emitter *emitter, Type type) {
 }
 
 static void require_image(Emitter *emitter, Type image) {
+  Type sampled =
+      LLVMGetTargetExtTypeNumTypeParams(image) ? LLVMGetTargetExtTypeTypeParam(image, 0) : NULL;
+  bool has_texels = sampled && (sampled == emitter->ir->void_type || is_float(sampled) ||
+                                (is_integer(sampled) && sampled != emitter->ir->i1));
+  if (!has_texels || handle_number(image, IMAGE_DEPTH) > 2 ||
+      handle_number(image, IMAGE_ARRAYED) > 1 || handle_number(image, IMAGE_MULTISAMPLED) > 1 ||
+      handle_number(image, IMAGE_SAMPLED) > 2)
+    ir_reject(emitter->ir, "%s has wrong parameters", ir_type_text(emitter->ir, image));
   require_capability(emitter->requirements, SpvCapabilityImageBasic);
   if (handle_number(image, IMAGE_ACCESS) == SpvAccessQualifierReadWrite)
     require_capability(emitter->requirements, SpvCapabilityImageReadWrite);

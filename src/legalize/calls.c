@@ -1,5 +1,6 @@
 // Calls of every kind.
 #include "legalize/legalizer.h"
+#include "mapping/builtins/handles.h"
 #include "mapping/builtins/to_spirv.h"
 
 // Convergence tokens and the like constrain LLVM's optimizer, which is done with the module.
@@ -70,6 +71,7 @@ static bool suits_declaration(Value call, Value function) {
     Type given = i < LLVMGetNumArgOperands(call) ? operand_type(call, i) : NULL;
     Type declared = LLVMTypeOf(LLVMGetParam(function, i));
     if (!given || is_vector(given) != is_vector(declared) ||
+        (is_pointer(declared) && !is_pointer(given) && !is_handle(given)) ||
         is_float(lane_type(given)) != is_float(lane_type(declared)))
       return false;
   }
@@ -102,8 +104,11 @@ Value lower_call(Legalizer *legalizer, Value call) {
   if (legalizer->target->is_shader && callee->row &&
       operation_set(callee->operation) != OPERATION_VARIABLE)
     ir_refuse(ir, "a shader can't call this builtin of OpenCL");
-  if (!legalizer->target->has_opencl_builtins)
-    return NULL;
+  Value lowered = callee->kind == CALLEE_OPERATION && writes_spirv(legalizer)
+                      ? lower_operation_call(legalizer, call, callee)
+                      : NULL;
+  if (lowered || !legalizer->target->has_opencl_builtins)
+    return lowered;
   if (callee->operation == OP(AbortKHR) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
     return_before(legalizer, LLVMGetNextInstruction(call)); // the instruction ends its block
   if (callee->kind != CALLEE_OPENCL)

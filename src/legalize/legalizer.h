@@ -118,6 +118,7 @@ Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Va
 Value build_builtin(Legalizer *legalizer, Operation operation, Type type, const Value *arguments,
                     size_t count);
 
+Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *callee);
 Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee *callee);
 Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee);
 

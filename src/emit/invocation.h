@@ -1,0 +1,57 @@
+// A call on its way to being one instruction, and the checks that keep that instruction valid.
+#pragma once
+
+#include "emit/emitter.h"
+
+// One word of a pattern in signatures.c, which explains the letters.
+typedef struct {
+  char kind, detail, pointee;
+} OperandForm;
+
+// What is known of the calls of one function at one type, which have passed the check.
+typedef struct {
+  Type type;
+  OperandForm *forms; // of the arguments; all zeros for an operation without a pattern
+  bool is_special;    // its operands have rules beyond their types
+} CheckedCall;
+
+typedef struct {
+  Value call;
+  const Callee *callee;
+  const SpirvEntry *entry;
+  Values arguments;
+  size_t first;       // the index in the call of the first of them
+  Type result;        // of the instruction, which the call may return through a pointer
+  Value result_place; // in that case
+  const CheckedCall *checked;
+} Invocation;
+
+static inline Type argument_type(const Invocation *invocation, size_t index) {
+  return LLVMTypeOf(invocation->arguments.items[index]);
+}
+
+// ---- signatures.c ------------------------------------------------------------------------------
+
+// Rejects a call whose types the instruction doesn't take. Each distinct call is examined once.
+const CheckedCall *check_types(Emitter *emitter, const Invocation *invocation);
+
+_Noreturn void reject_argument(Ir *ir, const Invocation *invocation, size_t index);
+_Noreturn void reject_result(Ir *ir, const Invocation *invocation);
+
+// ---- operands.c --------------------------------------------------------------------------------
+
+// The pointer with the pointee and in a storage class that the instruction takes.
+Operand pointer_operand(Emitter *emitter, const Invocation *invocation, size_t index);
+
+Id scope_operand(Emitter *emitter, const Invocation *invocation, size_t index);
+Id semantics_operand(Emitter *emitter, const Invocation *invocation, size_t index);
+
+// The type of the instruction's result, which for a pointer or a sampled image isn't the call's.
+Id invocation_type_id(Emitter *emitter, const Invocation *invocation);
+
+// The rules that relate operands to one another or to their values. The count has been checked.
+void check_special_operands(Emitter *emitter, const Invocation *invocation);
+
+// ---- image_operands.c --------------------------------------------------------------------------
+
+void check_image_operands(Ir *ir, const Invocation *invocation);
