@@ -107,6 +107,7 @@ def statements(block: list[Node]) -> Iterator[list[Node]]:
 class Function:
     name: Node
     body: list[Node]
+    is_private: bool  # to one .c file
 
     @property
     def key(self) -> tuple[str, str]:
@@ -114,9 +115,11 @@ class Function:
 
 
 def definitions(unit: list[Node]) -> Iterator[Function]:
+    is_static = False
     for name, parameters, body in zip(unit, unit[1:], unit[2:]):
+        is_static = name.text == "static" or is_static and name.text not in ";{"
         if parameters.text == "(" and body.text == "{" and name.text.isidentifier():
-            yield Function(name, body.inside)
+            yield Function(name, body.inside, is_static and name.file.endswith(".c"))
 
 
 class Program:
@@ -179,7 +182,8 @@ class Program:
             for key, function in self.functions.items():
                 if any([self.effect_of(each) for each in statements(function.body)]):
                     self.with_effect.add(key)
-                    self.names_with_effect.add(function.name.text)
+                    if not function.is_private:
+                        self.names_with_effect.add(function.name.text)
 
 
 def main() -> None:
