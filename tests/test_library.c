@@ -1,8 +1,10 @@
 // The public interface, as a program that links the shared library sees it.
 #include "ferry.h"
 
+#include <llvm-c/BitReader.h>
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/IRReader.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -36,6 +38,23 @@ static const char unsupported[] =
            "!2 = !DIFile(filename: \"pause.cl\", directory: \"\")\n"
            "!3 = distinct !DISubprogram(file: !2, unit: !1, spFlags: DISPFlagDefinition)\n"
            "!4 = !DILocation(line: 12, column: 5, scope: !3)\n";
+
+static const char shader[] =
+    "target triple = \"spirv1.6-unknown-vulkan1.3-compute\"\n"
+    "@shared = internal addrspace(3) global i32 5\n"
+    "define internal void @count() {\n"
+    "  %old = atomicrmw add ptr addrspace(3) @shared, i32 1 monotonic\n"
+    "  ret void\n"
+    "}\n"
+    "define void @main() \"hlsl.shader\"=\"compute\" \"hlsl.numthreads\"=\"1,1,1\" {\n"
+    "  call void @count()\n"
+    "  ret void\n"
+    "}\n";
+
+static const char hinted[] = TRIPLE "define spir_kernel void @small() !max_work_group_size !0 {\n"
+                                    "  ret void\n"
+                                    "}\n"
+                                    "!0 = !{i32 4, i32 1, i32 1}\n";
 
 static FerryResult *translate(const char *text, const FerryOptions *options) {
   return ferry_ir_to_spirv(text, strlen(text), options);
@@ -124,6 +143,52 @@ static void module_translates_as_its_bitcode_does(void **state) {
   LLVMDisposeModule(module);
   LLVMContextDispose(context);
   assert_same_and_destroy(from_module, from_bitcode);
+}
+
+static LLVMMemoryBufferRef assemble(LLVMContextRef context, const char *text) {
+  LLVMModuleRef module;
+  LLVMMemoryBufferRef source = LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
+  assert_false(LLVMParseIRInContext(context, source, &module, NULL));
+  LLVMMemoryBufferRef bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
+  LLVMDisposeModule(module);
+  return bitcode;
+}
+
+static void lazily_loaded_module_translates_as_its_bitcode_does(void **state) {
+  (void)state;
+  const char *const texts[] = {kernel, shader};
+  for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMMemoryBufferRef bitcode = assemble(context, texts[i]);
+    FerryResult *expected =
+        ferry_ir_to_spirv(LLVMGetBufferStart(bitcode), LLVMGetBufferSize(bitcode), NULL);
+    LLVMModuleRef lazy; // which takes the bitcode over
+    assert_false(LLVMGetBitcodeModuleInContext2(context, bitcode, &lazy));
+    assert_same_and_destroy(ferry_module_to_spirv(lazy, NULL), expected);
+    LLVMContextDispose(context);
+  }
+}
+
+static void lost_hint_is_a_warning(void **state) {
+  (void)state;
+  FerryResult *result = translate(hinted, NULL);
+  assert_null(ferry_result_error(result));
+  const FerryWarning *found = ferry_result_warning(result, 0);
+  FerryWarning warning = found ? *found : (FerryWarning){0};
+  assert_contains(warning.message, "SPV_INTEL_kernel_attributes");
+  assert_contains(warning.function, "small");
+  assert_contains(warning.text, warning.message);
+  assert_null(ferry_result_warning(result, 1));
+  ferry_result_destroy(result);
+}
+
+static void other_results_have_no_warning(void **state) {
+  (void)state;
+  FerryResult *results[] = {translate(kernel, NULL), translate(unsupported, NULL), NULL};
+  for (size_t i = 0; i < sizeof results / sizeof(FerryResult *); i++) {
+    assert_null(ferry_result_warning(results[i], 0));
+    ferry_result_destroy(results[i]);
+  }
 }
 
 // Bitcode lists every kind of metadata that its context knows, so the host's output would change.
@@ -266,6 +331,9 @@ int main(void) {
       cmocka_unit_test(words_and_bytes_are_one_module),
       cmocka_unit_test(text_needs_no_terminator),
       cmocka_unit_test(module_translates_as_its_bitcode_does),
+      cmocka_unit_test(lazily_loaded_module_translates_as_its_bitcode_does),
+      cmocka_unit_test(lost_hint_is_a_warning),
+      cmocka_unit_test(other_results_have_no_warning),
       cmocka_unit_test(hosts_context_learns_no_kinds_of_metadata),
       cmocka_unit_test(syntax_error_has_its_place),
       cmocka_unit_test(damaged_bitcode_is_an_error),
