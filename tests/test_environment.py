@@ -5,7 +5,7 @@ import re
 import unittest
 
 from support import harness, long_code
-from support.kernel_text import (GLOBAL, LOCAL, TRIPLE, KernelTest, as_file, from_opencl, kernel,
+from support.kernel_text import (GLOBAL, TRIPLE, KernelTest, as_file, from_opencl, kernel,
                                  listing, translate, words)
 
 STORE = f"\nstore i32 %result, {GLOBAL} %word"
