@@ -98,6 +98,9 @@ typedef struct {
 // The warnings of a translation that succeeded, one by one; NULL past the last.
 const FerryWarning *ferry_result_warning(const FerryResult *result, size_t index);
 
+// What the options "print-after" and "time-passes" have written, even after an error. Never NULL.
+const char *ferry_result_log(const FerryResult *result);
+
 // The SPIR-V module in the host's byte order. NULL, with a count of 0, after an error or if the
 // output is text.
 const uint32_t *ferry_result_words(const FerryResult *result, size_t *count);

@@ -5,7 +5,7 @@ import re
 import unittest
 
 from support import harness, long_code
-from support.kernel_text import (GLOBAL, TRIPLE, KernelTest, as_file, from_opencl, kernel,
+from support.kernel_text import (GLOBAL, LOCAL, TRIPLE, KernelTest, as_file, from_opencl, kernel,
                                  listing, translate, words)
 
 STORE = f"\nstore i32 %result, {GLOBAL} %word"
@@ -51,6 +51,14 @@ class Freeze(KernelTest):
         self.check("shl i32 %id, 40", "extractelement <2 x i32> %one, i32 5",
                    "extractelement <2 x i32> <i32 1, i32 2>, i32 %far",
                    "call i32 @llvm.ctlz(i32 %id, i1 true)")
+
+    def test_poison_from_constants(self):
+        self.check("extractelement <2 x i32> %shuffled, i32 1", "extractvalue {i32, i32} %part, 1",
+                   "extractelement <2 x i32> %sum, i32 1")
+
+    def test_uninitialized_memory(self):
+        self.check("load i32, ptr %slot", f"load i32, {LOCAL} @unwritten",
+                   "extractelement <2 x i32> %pair, i32 1", "extractvalue {i32, i32} %both, 1")
 
     def test_results_of_calls(self):
         self.check("call spir_func i32 @overflow(i32 2147483647)")

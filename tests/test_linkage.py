@@ -32,6 +32,8 @@ CROSSINGS = {
                 "declare spir_func void @take(i64)"),
     "struct": ("call spir_func void @take({i32, ptr} {i32 1, ptr @task})",
                "declare spir_func void @take({i32, ptr})"),
+    "vector": ("call spir_func void @take(<2 x i32> bitcast (i64 ptrtoint (ptr @task to i64) "
+               "to <2 x i32>))", "declare spir_func void @take(<2 x i32>)"),
     "table": (f"call spir_func void @take({GLOBAL} @table)",
               "@table = internal addrspace(1) constant [1 x ptr] [ptr @task]\n"
               f"declare spir_func void @take({GLOBAL})"),

@@ -10,8 +10,56 @@ STORE = f"\nstore i32 %result, {GLOBAL} %word"
 COUNTER = "@counter = internal addrspace(3) global i32 100\n"
 COUNT = f"%result = atomicrmw add {LOCAL} @counter, i32 1 monotonic\n"
 
+# A type, its initializer, and the offsets, types and values of what it holds.
+VARIABLES = [
+    ("i32", "0", [(0, "i32", 0)]),
+    ("i1", "true", [(0, "i1", 1)]),
+    ("i24", "70000", [(0, "i24", 70000)]),
+    ("[3 x i1]", "[i1 true, i1 false, i1 true]", [(0, "i1", 1), (1, "i1", 0), (2, "i1", 1)]),
+    ("[5 x i8]", 'c"ferry"', [(0, "i8", 102), (4, "i8", 121)]),
+    ("[301 x i16]", "zeroinitializer", [(0, "i16", 0), (300, "i16", 0), (600, "i16", 0)]),
+    ("{i8, i64, i16}", "{i8 1, i64 8589934595, i16 4}",
+     [(0, "i8", 1), (8, "i32", 3), (12, "i32", 2), (16, "i16", 4)]),
+    ("<{i8, i32, i16}>", "<{i8 5, i32 6, i16 7}>", [(0, "i8", 5), (1, "i32", 6), (5, "i16", 7)]),
+    ("[2 x <3 x i32>]", "[<3 x i32> <i32 1, i32 2, i32 3>, <3 x i32> <i32 4, i32 5, i32 6>]",
+     [(8, "i32", 3), (16, "i32", 4), (24, "i32", 6)]),
+    ("{i32, [40 x i32], i32}", "{i32 8, [40 x i32] undef, i32 9}",
+     [(0, "i32", 8), (164, "i32", 9)]),
+    ("<8 x i1>", "<i1 1, i1 0, i1 1, i1 0, i1 0, i1 0, i1 0, i1 1>", [(0, "i8", 133)]),
+    ("float", "-0.0", [(0, "i32", 2**31)]),
+    ("i128", "18446744073709551617", [(0, "i32", 1), (8, "i32", 1), (12, "i32", 0)]),
+]
+
 
 class Initializers(KernelTest):
+    def test_each_type_in_groups_that_overwrite_it(self):
+        declarations = "".join(f"@v{i} = internal addrspace(3) global {type} {value}\n"
+                               for i, (type, value, _) in enumerate(VARIABLES))
+        cells = [(f"@v{i}", *cell) for i, (*_, cells) in enumerate(VARIABLES) for cell in cells]
+        reads = writes = ""
+        for i, (name, offset, type, value) in enumerate(cells):
+            reads += f"""%p{i} = getelementptr i8, {LOCAL} {name}, i32 {offset}
+                %x{i} = load volatile {type}, {LOCAL} %p{i}, align 1
+                %y{i} = {"bitcast" if type == "i32" else "zext"} {type} %x{i} to i32
+                %q{i} = getelementptr [{len(cells)} x i32], {GLOBAL} %out, i32 %id, i32 {i}
+                store i32 %y{i}, {GLOBAL} %q{i}\n"""
+            writes += f"store volatile {type} {~value & 1}, {LOCAL} %p{i}, align 1\n"
+        module = translate(kernel(reads + BARRIER + writes, declarations + DECLARE_BARRIER))
+        self.expect(module, words(value for *_, value in cells) * 7 * 12, 7 * 12, 7)
+
+    def test_pointers(self):
+        self.expect(translate(kernel(f"""
+            %slot = load volatile {LOCAL}, {LOCAL} @to_local
+            %first = load i32, {LOCAL} %slot
+            %other = load volatile {GLOBAL}, {LOCAL} @to_global
+            %second = load i32, {GLOBAL} %other
+            %result = add i32 %first, %second""" + STORE, f"""
+            @pair = internal addrspace(3) global [2 x i32] [i32 1, i32 20]
+            @far = internal addrspace(1) global i32 300
+            @to_local = internal addrspace(3) global {LOCAL}
+                getelementptr (i32, {LOCAL} @pair, i32 1)
+            @to_global = internal addrspace(3) global {GLOBAL} @far""")), words([320] * 16), 16, 8)
+
     def test_a_called_kernel_does_not_start_afresh(self):
         bump = f"""define spir_kernel void @bump() {{
             {COUNT}ret void }}"""

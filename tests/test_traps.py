@@ -58,16 +58,62 @@ ROUNDS = """
     }"""
 
 
+def play_rounds(first, lasts, count):
+    histories = [[first + i, 1] for i in range(SIZE)]
+    ring, out = [0] * SIZE, [0] * SIZE
+    for round in range(count):
+        for i in range(SIZE):
+            if lasts[i] >= round:
+                ring[i] = histories[i][~round & 1] + first + i
+        for i in range(SIZE):
+            if lasts[i] > round:
+                histories[i][round & 1] += 3 * ring[(i + 1) % SIZE]
+                out[i] = histories[i][0] ^ histories[i][1]
+    return [value + 1000000 * (last >= count) for value, last in zip(out, lasts)]
+
+
 class Traps(KernelTest):
     OUTPUT = words([1100, 1102, 1104, 1106, 7, 7, 7, 7])
 
     def test_through_a_pointer_and_a_called_kernel(self):
         self.expect(translate(calling("@stop_if_large")), self.OUTPUT, 8)
 
+    def test_through_two_pointers_of_one_type(self):
+        self.expect(translate(calling("%chosen")),
+                    words([1000, 1102, 1004, 1106, 1008, 7, 1012, 7]), 8)
+
     def test_through_a_real_pointer(self):
         module = translate(calling("@stop_if_large"), "--spirv-ext=+SPV_INTEL_function_pointers")
         self.assertEqual(harness.run_kernel(module, "intel", output_size=32, global_size=8,
                                             local_size=8), self.OUTPUT)
+
+    def test_barriers_in_a_loop_and_a_callee(self):
+        groups = [[i * 5 % 9 for i in range(SIZE)], [9] * SIZE, [i % 3 for i in range(SIZE)],
+                  [0] + [9] * (SIZE - 1)]
+        expected = words(value for index, lasts in enumerate(groups)
+                         for value in play_rounds(index * SIZE, lasts, 5))
+        for flags in (["-O0"], ["-O2", "-g"]):
+            self.expect(translate(from_opencl(ROUNDS, *flags)), expected, len(groups) * SIZE, SIZE,
+                        words(sum(groups, [5])), name=flags[0])
+
+    def test_a_barrier_behind_a_pointer(self):
+        functions = """declare spir_func void @_Z7barrierj(i32) convergent
+            @sum = internal addrspace(3) global i32 5
+            define internal spir_func void @meet() convergent {
+              call spir_func void @_Z7barrierj(i32 1)
+              ret void }
+            define internal spir_func void @skip() { ret void }"""
+        self.expect(translate(kernel(f"""%is_odd = trunc i32 %id to i1
+            br i1 %is_odd, label %odd, label %even
+            odd: call void @llvm.ubsantrap(i8 3)
+            unreachable
+            even: %old = atomicrmw add ptr addrspace(3) @sum, i32 1 monotonic
+            %first = load i32, {GLOBAL} %in
+            %meets = icmp ne i32 %first, 0
+            %chosen = select i1 %meets, ptr @meet, ptr @skip
+            call spir_func void %chosen() convergent
+            %total = load i32, ptr addrspace(3) @sum
+            store i32 %total, {GLOBAL} %word""", functions)), words([37, 0] * SIZE), 2 * SIZE, SIZE)
 
     def test_a_collective_ends_the_group_of_a_work_item_that_has_trapped(self):
         module = translate(from_opencl("""kernel void test(global uint *out, global uint *in) {

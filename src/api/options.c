@@ -1,7 +1,7 @@
 // The one table of options, for the library and the command alike.
 #include "api/options.h"
 
-#include "support/job.h"
+#include "api/pipeline.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -104,7 +104,7 @@ static Slice copy_text(char *field, size_t size, Slice value) {
 
 static Slice set_triple(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
-  return copy_text(options->triple, sizeof options->triple, value);
+  return copy_text(options->forward.triple, sizeof options->forward.triple, value);
 }
 
 static Slice set_choice(FerryOptions *options, const Option *option, Slice value) {
@@ -116,7 +116,7 @@ static Slice set_choice(FerryOptions *options, const Option *option, Slice value
 // "legacy" is the set that became OpenCL.DebugInfo.100, whose old name spirv-val refuses.
 static Slice set_debug_set(FerryOptions *options, const Option *option, Slice value) {
   int choice = choice_of(option, value);
-  options->target.debug_set = (DebugSet)MAX(choice - 1, 0);
+  options->forward.debug_set = (DebugSet)MAX(choice - 1, 0);
   return choice < 0 ? value : accepted;
 }
 
@@ -146,8 +146,18 @@ static Slice set_tools_library(FerryOptions *options, const Option *option, Slic
 static Slice set_imported_intrinsics(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
   Slice prefixes = !value.length || slice_is(value, "true") ? slice_of("llvm.") : value;
-  return copy_text(options->target.imported_intrinsics, sizeof options->target.imported_intrinsics,
-                   prefixes);
+  return copy_text(options->forward.imported_intrinsics,
+                   sizeof options->forward.imported_intrinsics, prefixes);
+}
+
+static Slice set_printed_passes(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  for (Slice rest = value; rest.length;) {
+    Slice name = slice_take_until(&rest, ',');
+    if (!slice_is(name, "all") && !is_pass(name))
+      return name;
+  }
+  return copy_text(options->forward.printed_passes, sizeof options->forward.printed_passes, value);
 }
 
 static bool add_specialization(FerryOptions *options, Specialization specialization) {
@@ -210,7 +220,7 @@ static const Option table[] = {
      set_debug_set},
     {{"spirv-allow-extra-diexpressions", NULL, "locate variables with all of DWARF's arithmetic"},
      set_switch,
-     FIELD(target.has_extra_debug_operations),
+     FIELD(forward.has_extra_debug_operations),
      "true or false"},
     {{"mtriple", "TRIPLE", "the target triple, in place of the module's"},
      set_triple,
@@ -218,23 +228,23 @@ static const Option table[] = {
     {{"spirv-fp-contract", "on|off|fast",
       "let kernels fuse products and sums: as the IR says, never or always"},
      set_choice,
-     FIELD(target.contraction)},
+     FIELD(forward.contraction)},
     {{"spirv-ext-inst", "OpenCL.std|none",
       "whether llvm.fmuladd becomes mad, or a product and a sum"},
      set_either,
-     FIELD(target.avoids_mad)},
+     FIELD(forward.avoids_mad)},
     {{"spirv-replace-fmuladd-with-ocl-mad", NULL,
       "the same as --spirv-ext-inst=OpenCL.std; =false is none"},
      set_opposite,
-     FIELD(target.avoids_mad),
+     FIELD(forward.avoids_mad),
      "true or false"},
     {{"spirv-emit-op-names", NULL, "keep the names of all values and blocks, not only variables"},
      set_switch,
-     FIELD(target.names_every_value),
+     FIELD(forward.names_every_value),
      "true or false"},
     {{"spirv-mem2reg", NULL, "keep local variables in registers where possible"},
      set_switch,
-     FIELD(target.promotes_variables),
+     FIELD(forward.promotes_variables),
      "true or false"},
     {{"spirv-lower-const-expr", NULL,
       "turn constant expressions into instructions, as Ferry always does"},
@@ -243,12 +253,12 @@ static const Option table[] = {
     {{"spirv-preserve-auxdata", NULL,
       "keep attributes and metadata, as NonSemantic.AuxData, and restore them"},
      set_switch,
-     FIELD(target.keeps_auxiliary_data),
+     FIELD(forward.keeps_auxiliary_data),
      "true or false"},
     {{"preserve-ocl-kernel-arg-type-metadata-through-string", NULL,
       "keep the source's types and qualifiers of kernels' arguments"},
      set_switch,
-     FIELD(target.keeps_argument_types),
+     FIELD(forward.keeps_argument_types),
      "true or false"},
     {{"max-integer-width", "32|64", "split integers that are wider"},
      set_number,
@@ -281,6 +291,13 @@ static const Option table[] = {
       "with -r, put pointers to code in address space 9"},
      set_switch,
      FIELD(has_code_space),
+     "true or false"},
+    {{"print-after", "PASS,...", "show the IR after these passes, or after all"},
+     set_printed_passes,
+     .expected = "'all' or a pass; --time-passes lists those that run"},
+    {{"time-passes", NULL, "show how long each pass takes"},
+     set_switch,
+     FIELD(forward.times_passes),
      "true or false"},
     {{"print-convergence-regions", NULL,
       "write each function's tree of regions in place of SPIR-V"},

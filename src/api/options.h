@@ -2,10 +2,12 @@
 
 #include "ferry.h"
 #include "lift/lift.h"
+#include "program/options.h"
 #include "spirv/target.h"
 
 struct FerryOptions {
-  Target target; // without what the module's triple adds
+  Target target; // the limits; the triple adds the rest
+  Options forward;
   bool writes_text;
   bool gives_no_warnings;
   bool describes_regions;
@@ -13,7 +15,6 @@ struct FerryOptions {
   FerrySpirvForm spirv_form;
   bool validates;
   char tools_library[1024]; // empty for the usual places
-  char triple[128];         // empty for the module's
   Dialect dialect;
   bool has_builtin_globals, names_all_arguments;
   char atomic_qualifier[64];

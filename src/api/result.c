@@ -1,5 +1,7 @@
 #include "api/result.h"
 
+#include "llvm/nesting.h"
+
 #include <stdlib.h>
 
 static const FerryError out_of_memory = {FERRY_OUT_OF_MEMORY, "out of memory", "out of memory"};
@@ -8,62 +10,13 @@ const char *ferry_version(void) {
   return FERRY_VERSION;
 }
 
-FerryResult *result_create(const FerryOptions *options, const void *bytes, size_t size) {
-  FerryResult *result = calloc(1, sizeof *result);
-  if (result) {
-    job_init(&result->job);
-    result->options = options_or_defaults(options);
-    result->source = (Slice){bytes, size};
-    result->input.job = &result->job;
-  }
-  return result;
-}
-
-// These two tell whether there was room for all the parts.
-static bool count_type(Type type, unsigned *room) {
-  if (!(*room)--)
-    return false;
-  unsigned count = is_struct(type) && LLVMIsLiteralStruct(type) ? LLVMCountStructElementTypes(type)
-                                                                : is_kind(type, LLVMArrayTypeKind);
-  for (unsigned i = 0; i < count; i++)
-    if (!count_type(member_type(type, i), room))
-      return false;
-  return true;
-}
-
-static bool count_value(Value value, unsigned *room) {
-  bool has_parts = LLVMIsAConstant(value) && !LLVMIsAGlobalValue(value);
-  if (!count_type(LLVMTypeOf(value), room))
-    return false;
-  if (has_parts && LLVMIsAConstantExpr(value) && LLVMGetConstOpcode(value) == LLVMGetElementPtr &&
-      !count_type(LLVMGetGEPSourceElementType(value), room))
-    return false;
-  for (unsigned i = 0; has_parts && i < operand_count(value); i++)
-    if (!count_value(operand(value, i), room))
-      return false;
-  return true;
-}
-
-// LLVM prints types and constants by recursion, and a part as often as it is used. One that is
-// deep, or doubles at each level, would take all the stack or all the time there is.
-static bool can_be_printed(Value instruction) {
-  enum { MOST_PARTS = 500 };
-  unsigned room = MOST_PARTS;
-  Type type = LLVMIsAGetElementPtrInst(instruction) ? LLVMGetGEPSourceElementType(instruction)
-              : LLVMIsAAllocaInst(instruction)      ? LLVMGetAllocatedType(instruction)
-                                                    : LLVMTypeOf(instruction);
-  bool fits = count_type(type, &room);
-  for (unsigned i = 0; fits && i < operand_count(instruction); i++)
-    fits = count_value(operand(instruction, i), &(unsigned){MOST_PARTS});
-  return fits;
-}
-
 // Without its metadata, and short enough for one line.
-static const char *describe_value(Job *job, Value value) {
+static const char *describe_value(Ir *ir, Value value) {
   enum { LONGEST = 200 };
+  Job *job = ir->job;
   if (!LLVMIsAInstruction(value))
     return arena_format(&job->arena, "@%.*s", SLICE_FORMAT(name_of(value)));
-  if (!can_be_printed(value))
+  if (!can_be_printed(ir, value))
     return NULL;
   const char *text = job_own_message(job, LLVMPrintValueToString(value));
   text += strspn(text, " ");
@@ -73,26 +26,27 @@ static const char *describe_value(Job *job, Value value) {
                       length > LONGEST ? "..." : "");
 }
 
-static void locate(FerryResult *result) {
-  Job *job = &result->job;
-  FerryError *error = &result->error;
-  Value at = result->ir.at;
-  Value function = result->input.function ? result->input.function : result->ir.function;
-  error->line = result->input.line;
-  error->column = result->input.column;
+static void locate(Translation *translation) {
+  Job *job = translation->job;
+  FerryError *error = &translation->result->error;
+  Value at = translation->ir.at;
+  Value function =
+      translation->input.function ? translation->input.function : translation->ir.function;
+  error->line = translation->input.line;
+  error->column = translation->input.column;
   if (function)
     error->function = arena_copy(&job->arena, name_of(function).start, name_of(function).length);
-  error->word_offset = result->parser.at.offset;
-  if (error->word_offset && result->parser.at.entry)
-    error->instruction = arena_format(&job->arena, "Op%s", result->parser.at.entry->name);
-  text_input_locate(&result->text, result->parser.at.offset);
-  if (result->text.line) {
-    error->line = result->text.line;
-    error->column = result->text.column;
+  error->word_offset = translation->parser.at.offset;
+  if (error->word_offset && translation->parser.at.entry)
+    error->instruction = arena_format(&job->arena, "Op%s", translation->parser.at.entry->name);
+  text_input_locate(&translation->text, translation->parser.at.offset);
+  if (translation->text.line) {
+    error->line = translation->text.line;
+    error->column = translation->text.column;
     error->word_offset = 0;
   }
   if (at)
-    error->instruction = describe_value(job, at);
+    error->instruction = describe_value(&translation->ir, at);
   if (at && LLVMIsAInstruction(at) && LLVMGetDebugLocLine(at)) {
     unsigned length = 0;
     const char *file = LLVMGetDebugLocFilename(at, &length);
@@ -116,12 +70,13 @@ static const char *printable(Arena *arena, Text text) {
 }
 
 static void describe_fault(void *argument) {
-  FerryResult *result = argument;
+  Translation *translation = argument;
+  FerryResult *result = translation->result;
   Arena *arena = &result->job.arena;
   FerryError *error = &result->error;
   error->kind = result->job.fault == FAULT_INVALID ? FERRY_INVALID_INPUT : FERRY_UNSUPPORTED;
   error->message = result->job.message;
-  locate(result);
+  locate(translation);
   Text text = {0};
   if (error->file)
     text_format(arena, &text, "%s:", error->file);
@@ -137,10 +92,10 @@ static void describe_fault(void *argument) {
   error->text = printable(arena, text);
 }
 
-static void describe_warnings(void *argument) {
-  FerryResult *result = argument;
+static void describe_warnings(Translation *translation) {
+  FerryResult *result = translation->result;
   Job *job = &result->job;
-  size_t count = result->options.gives_no_warnings ? 0 : job->warning_count;
+  size_t count = translation->options.gives_no_warnings ? 0 : job->warning_count;
   result->warnings = count ? NEW_ARRAY(&job->arena, FerryWarning, count) : NULL;
   for (size_t i = 0; i < count; i++) {
     Warning warning = job->warnings[i];
@@ -154,13 +109,29 @@ static void describe_warnings(void *argument) {
   result->warning_count = count;
 }
 
-FerryResult *result_run(FerryResult *result, void (*work)(void *)) {
-  if (!result ||
-      (job_run(&result->job, work, result) && job_run(&result->job, describe_warnings, result)))
-    return result;
-  result->output = (Slice){0};
-  if (result->job.fault == FAULT_MEMORY || !job_run(&result->job, describe_fault, result))
-    result->error = out_of_memory;
+static void do_work(void *argument) {
+  Translation *translation = argument;
+  translation->work(translation);
+  describe_warnings(translation);
+}
+
+FerryResult *run_translation(void (*work)(Translation *), const FerryOptions *options, Slice source,
+                             LLVMModuleRef module) {
+  FerryResult *result = calloc(1, sizeof *result);
+  if (!result)
+    return NULL;
+  Job *job = &result->job;
+  job_init(job);
+  Translation translation = {result, job,
+                             work,   options_or_defaults(options),
+                             source, .input = {job, module, .is_borrowed = module != NULL}};
+  if (!job_run(job, do_work, &translation)) {
+    result->output = (Slice){0};
+    if (job->fault == FAULT_MEMORY || !job_run(job, describe_fault, &translation))
+      result->error = out_of_memory;
+  }
+  if (module) // the builder refers to its context, which the caller may dispose of first
+    job_release(job);
   return result;
 }
 
@@ -170,6 +141,10 @@ const FerryError *ferry_result_error(const FerryResult *result) {
 
 const FerryWarning *ferry_result_warning(const FerryResult *result, size_t index) {
   return result && index < result->warning_count ? &result->warnings[index] : NULL;
+}
+
+const char *ferry_result_log(const FerryResult *result) {
+  return result && result->log.count ? result->log.items : "";
 }
 
 const void *ferry_result_bytes(const FerryResult *result, size_t *size) {

@@ -3,11 +3,11 @@
 
 #include "api/result.h"
 
-// Opens the result's parser on its source, and validates that if the options say so.
-void open_spirv_input(FerryResult *result);
+// Opens the translation's parser on its source, and validates that if the options say so.
+void open_spirv_input(Translation *translation);
 
 // Makes a new module the result's output, validated and in the form that the options ask for.
-void set_spirv_output(FerryResult *result, Words words);
+void set_spirv_output(Translation *translation, Words words);
 
 // For the calls that expect LLVM IR.
-void refuse_spirv_text(FerryResult *result);
+void refuse_spirv_text(Translation *translation);

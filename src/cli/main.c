@@ -57,6 +57,7 @@ static void translate(const Request *request, Task task) {
   catch_crashes(name, input, request->mode == MODE_TO_SPIRV || request->mode == MODE_LEGALIZE);
   FerryResult *result = translations[request->mode](input.start, input.size, request->options);
   stop_catching_crashes();
+  (void)fputs(ferry_result_log(result), stderr);
   const FerryError *error = ferry_result_error(result);
   if (error)
     fail("%s:%s%s", name, error->line && !error->file ? "" : " ", error->text);

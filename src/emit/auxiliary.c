@@ -127,19 +127,7 @@ void finish_auxiliary_data(Emitter *emitter) {
                  records->items, records->count);
 }
 
-// Such as "kernel_arg_type.KERNEL.int,float4*,".
-void emit_argument_strings(Emitter *emitter, Value kernel) {
-  static const char *const keys[] = {"kernel_arg_type", "kernel_arg_type_qual"};
-  const Ir *ir = emitter->ir;
-  for (size_t key = 0; key < COUNT_OF(keys); key++) {
-    Value node = attached_node(ir, kernel, keys[key]);
-    if (!node)
-      continue;
-    Values words = node_operands(ir->scratch, node);
-    Text text = {0};
-    text_format(ir->scratch, &text, "%s.%.*s.", keys[key], SLICE_FORMAT(name_of(kernel)));
-    for (size_t i = 0; i < words.count; i++)
-      text_format(ir->scratch, &text, "%.*s,", SLICE_FORMAT(node_string(words, i)));
-    string_id(emitter, (Slice){text.items, text.count});
-  }
+void emit_argument_strings(Emitter *emitter) {
+  FOR_EACH (text, &emitter->body.entry->argument_strings)
+    string_id(emitter, *text);
 }

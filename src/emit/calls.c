@@ -1,5 +1,5 @@
 // Calls of the module's own functions, of imports, through pointers and of inline assembly.
-#include "emit/emitter.h"
+#include "emit/instructions.h"
 #include "mapping/properties/attributes.h"
 
 // A by-value parameter points to function memory, so a generic argument is copied there first.
@@ -114,7 +114,7 @@ Operand emit_call(Emitter *emitter, Value call) {
   if (callee->kind == CALLEE_OPERATION)
     return emit_operation(emitter, call, callee);
 
-  if (emitter->shader && (callee->intrinsic.length || is_entry_point(emitter->ir->function)))
+  if (!emitter->target->links && (callee->intrinsic.length || emitter->body.entry))
     ir_refuse(emitter->ir, "Vulkan can't link, and the module doesn't define '%.*s'",
               SLICE_FORMAT(name_of(function)));
   Symbol *symbol = function_symbol(emitter, function, call);

@@ -1,6 +1,7 @@
 // Blocks, phis, branches and loop hints.
+#include "emit/control.h"
 #include "emit/decorations.h"
-#include "emit/emitter.h"
+#include "emit/instructions.h"
 #include "llvm/flow.h"
 #include "llvm/metadata.h"
 
@@ -58,7 +59,7 @@ void plan_blocks(Emitter *emitter, Blocks blocks) {
     infos[i].label = builder_new_id(&emitter->builder);
     map_put(emitter->ir->scratch, &emitter->body.values, KEY(blocks.items[i]), &infos[i]);
   }
-  if (emitter->shader)
+  if (emitter->target->needs_structure)
     return;
   FOR_EACH (block, &blocks) {
     Value terminator = LLVMGetBasicBlockTerminator(*block);
@@ -131,18 +132,15 @@ static Id merge_label(Emitter *emitter, Block header, Block latch) {
 }
 
 static void emit_construct(Emitter *emitter, const Construct *construct) {
-  enum { BRANCH = 1, FLATTEN = 2 };
+  enum { KNOWN_CONTROLS = SpvSelectionControlFlattenMask | SpvSelectionControlDontFlattenMask };
   Id merge = label_of(emitter, construct->merge);
   if (construct->continue_target) {
     emit_loop_merge(emitter, merge, label_of(emitter, construct->continue_target),
                     loop_control(emitter, construct->hints));
     return;
   }
-  uint64_t hint = node_number(node_operands(emitter->ir->scratch, construct->hints), 1, 0);
-  emit_effect(emitter, SpvOpSelectionMerge,
-              WORDS(merge, hint == BRANCH    ? SpvSelectionControlDontFlattenMask
-                           : hint == FLATTEN ? SpvSelectionControlFlattenMask
-                                             : 0));
+  uint64_t control = node_number(node_operands(emitter->ir->scratch, construct->hints), 0, 0);
+  emit_effect(emitter, SpvOpSelectionMerge, WORDS(merge, (uint32_t)control & KNOWN_CONTROLS));
 }
 
 // Whether the loop has its condition at the top or at the bottom.
@@ -151,7 +149,8 @@ static bool decides_exit(Block header, Block latch) {
 }
 
 static void emit_merge(Emitter *emitter, Block header) {
-  const Construct *construct = map_get(&emitter->body.constructs, KEY(header)).pointer;
+  const Construct *construct =
+      map_get(&emitter->program->structure.constructs, KEY(header)).pointer;
   if (construct)
     emit_construct(emitter, construct);
   const BlockInfo *info = block_info(emitter, header);
@@ -196,7 +195,7 @@ static void emit_cases(Emitter *emitter, Value instruction) {
       add_word(operands, (uint32_t)(value >> 32));
     add_word(operands, switch_target(emitter, instruction, i + 1));
   }
-  if (emitter->shader)
+  if (emitter->target->needs_structure)
     emit_merge(emitter, LLVMGetInstructionParent(instruction));
   emit_effect(emitter, SpvOpSwitch, operands->items, operands->count);
 }

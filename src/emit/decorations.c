@@ -39,10 +39,8 @@ Decorator *start_decorator(Emitter *emitter) {
   decorator->precision_kind = metadata_kind(ir, "fpmath");
   for (size_t i = 0; i < ALIAS_RELATION_COUNT; i++)
     decorator->alias_kinds[i] = metadata_kind(ir, alias_relations[i].key);
-  decorator->has_aliasing =
-      !emitter->shader && target_allows(emitter->target, EXTENSION_INTEL_memory_access_aliasing);
-  decorator->has_max_error =
-      !emitter->shader && target_allows(emitter->target, EXTENSION_INTEL_fp_max_error);
+  decorator->has_aliasing = target_allows(emitter->target, EXTENSION_INTEL_memory_access_aliasing);
+  decorator->has_max_error = target_allows(emitter->target, EXTENSION_INTEL_fp_max_error);
   return decorator;
 }
 
@@ -178,9 +176,9 @@ static const SpirvEntry *decoration_to_write(Emitter *emitter, uint64_t number, 
     ir_reject(emitter->ir, "the decoration %s is for the members of a struct", entry->name);
   if (follows_from_ir(number))
     return NULL;
-  if (emitter->shader && is_required(entry->value))
+  if (!emitter->target->takes_annotations && is_required(entry->value))
     ir_refuse(emitter->ir, "a shader can't have the decoration %s", entry->name);
-  if (!emitter->shader && may_stand_on(number, subject) &&
+  if (emitter->target->takes_annotations && may_stand_on(number, subject) &&
       (requirements_allow(emitter->requirements, entry) || is_required(entry->value)))
     return entry;
   warn_of_dropped(emitter, KIND_Decoration, entry->value);
@@ -366,7 +364,7 @@ void emit_global_annotations(Emitter *emitter) {
   enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS };
   Ir *ir = emitter->ir;
   Value table = LLVMGetNamedGlobal(ir->module, GLOBAL_ANNOTATIONS);
-  if (table && emitter->shader) {
+  if (table && !emitter->target->takes_annotations) {
     warn_of_dropped(emitter, KIND_Decoration, SpvDecorationUserSemantic);
     return;
   }

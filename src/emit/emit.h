@@ -1,17 +1,14 @@
-// Legal LLVM IR to SPIR-V words, one function at a time.
+// Legal LLVM IR to SPIR-V words, one function at a time. Nothing here changes the IR.
 #pragma once
 
-#include "shader/shader.h"
+#include "program/program.h"
 
-typedef struct Emitter Emitter;
-
-// Variables in the private address space are looked at here, so a module that has any must be
-// loaded whole.
-// `shader` is NULL for OpenCL.
-Emitter *emit_start(Ir *ir, Callees *callees, Shader *shader);
+// This looks at the uses of variables in the private address space, so a module that has any must
+// be loaded whole.
+void emit_start(Program *program);
 bool has_private_globals(LLVMModuleRef module);
 
 // Nothing needs the function's body afterwards.
-void emit_function(Emitter *emitter, Value function);
+void emit_function(Program *program);
 
-Words emit_finish(Emitter *emitter);
+void emit_finish(Program *program);

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "emit/emit.h"
-#include "logical/resources.h"
-#include "spirv/builder.h"
-#include "structure/structure.h"
+#include "llvm/build.h"
+
+typedef struct Emitter Emitter;
 
 // A SPIR-V value. A pointer's type may differ from what its LLVM type would give, in pointee and
 // even in storage class, so each use converts it to what it needs.
@@ -40,52 +40,25 @@ typedef struct {
 
 typedef struct {
   Symbol *symbol;
+  SpvExecutionModel stage;
   Slice name;
   Id first_parameter;
   Span names, decorations; // of the parameters
   Span modes, properties;  // the second are its own decorations
 } Kernel;
 
-typedef struct {
-  Value value;
-  Id type, id; // the phi's type, and the value as that type
-} PhiInput;
-
-typedef struct {
-  Id label;
-  Id last_phi;                 // that has taken an input from this block
-  VECTOR(PhiInput *) outgoing; // pointers to convert before the terminator
-  Value loop_hints;            // of the loop that this block heads
-  Block latch;
-  bool is_merge;
-} BlockInfo;
-
-// Where the operand of a phi goes once its value is known.
-typedef struct {
-  size_t at;
-  Value value;
-  const PhiInput *pointer;
-} PhiPatch;
-
-typedef struct {
-  uint32_t parent;
-  Id pointee;     // 0 if unknown
-  uint32_t inner; // else, the class of the pointers that are stored there, or 0
-  unsigned inner_space;
-} PointerClass;
-
 // The function or initializer being written. Everything here is in scratch memory.
 typedef struct {
   Symbol *symbol;
-  Map values;  // Operand of each LLVM value, and BlockInfo of each reachable block
-  Map casts;   // from a pointer and a type to the block and id of its conversion
-  Map classes; // PointerClass index of each pointer
-  VECTOR(PointerClass) class_list;
+  const EntryPoint *entry; // or NULL
+  Map values;              // Operand of each LLVM value, and BlockInfo of each reachable block
+  Map casts;               // from a pointer and a type to the block and id of its conversion
+  Map classes;             // PointerClass index of each pointer
+  VECTOR(struct PointerClass) class_list;
   Map phi_inputs; // the PhiInput array of each phi of pointers
   Map detours;    // the label between a switch and a target that it has several times
-  Map constructs; // of a shader
   Map buffers;    // the variable through which misaligned values of each type are copied
-  VECTOR(PhiPatch) patches;
+  VECTOR(struct PhiPatch) patches;
   Words spare_merges; // labels of blocks that exist only to be named by a loop
   Words *code;        // where instructions go; NULL in an initializer, where they become constants
   Id label;           // of the current block; 0 in the prologue
@@ -99,7 +72,8 @@ struct Emitter {
   Ir *ir;
   const Target *target;
   Callees *callees;
-  Shader *shader; // NULL for OpenCL
+  const Options *options;
+  const Program *program;
   Builder builder;
   Requirements *requirements;
   Map types, pointer_types, pointer_parts, constants, symbols, builtin_variables;
@@ -115,7 +89,7 @@ struct Emitter {
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
   struct DebugWriter *debug; // NULL if the module has no debug information
-  unsigned *property_kinds;  // of the metadata in each row of properties/table.h
+  bool has_coherent_resources;
   bool has_float_controls2, has_fast_math_defaults;
   struct {
     Id set;
@@ -252,92 +226,12 @@ static inline bool never_changes(Value global) {
   return LLVMIsGlobalConstant(global) && !LLVMIsExternallyInitialized(global);
 }
 
-// ---- pointees.c --------------------------------------------------------------------------------
-
-void infer_pointees(Emitter *emitter, Value function, Blocks blocks);
-
-// The type to give a pointer whose pointee is free to choose. A function stands for its result.
-Id inferred_type(Emitter *emitter, Value pointer, unsigned space);
-
-// What a parameter's attributes, metadata or mangled name say that it points to, or NULL.
-Type declared_pointee(Emitter *emitter, Value function, unsigned index);
-
-// The type that a getelementptr ends at.
-Type indexed_type(Value address);
-
 // ---- function.c, kernels.c ---------------------------------------------------------------------
 
 // Settles a function's signature if this is its first mention. `call` may be NULL.
 Symbol *function_symbol(Emitter *emitter, Value function, Value call);
 void emit_imports(Emitter *emitter);
 
+const KernelArgument *kernel_argument(const Emitter *emitter, Value kernel, unsigned index);
 void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, Id id);
 void emit_entry_point(Emitter *emitter, const Kernel *kernel);
-
-// ---- Instructions; those that are also constant expressions take either ------------------------
-
-Operand emit_instruction(Emitter *emitter, Value instruction, LLVMOpcode opcode);
-
-Operand emit_alloca(Emitter *emitter, Value alloca);
-Operand emit_load(Emitter *emitter, Value load);
-Operand emit_store(Emitter *emitter, Value store);
-Operand emit_address(Emitter *emitter, Value address);
-Operand emit_space_cast(Emitter *emitter, Value cast);
-Operand emit_atomic_update(Emitter *emitter, Value atomic);
-Operand emit_compare_exchange(Emitter *emitter, Value atomic);
-Operand emit_fence(Emitter *emitter, Value fence);
-Operand emit_copy(Emitter *emitter, Value call);
-Operand emit_lifetime(Emitter *emitter, Value call, SpvOp opcode);
-Operand emit_temporary(Emitter *emitter, Id type);
-void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type);
-
-Id instruction_set(Emitter *emitter, uint32_t operation_set);
-Operand emit_call(Emitter *emitter, Value call);
-Operand emit_operation(Emitter *emitter, Value call, const Callee *callee);
-
-// The type of an instruction's result, inferred if it is a pointer.
-Id result_type_id(Emitter *emitter, Value value);
-
-Operand emit_function_address(Emitter *emitter, Value function);
-
-// ---- sizes.c -----------------------------------------------------------------------------------
-
-Operand emit_resized(Emitter *emitter, Operand number, Type type); // as unsigned
-bool is_size_operand(Operation operation, size_t index);
-
-// ---- encodings.c, matrices.c, specializations.c -------------------------------------------------
-
-Id encoded_type_id(Emitter *emitter, const Encoding *encoding);
-Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding);
-
-void require_matrix_of(Emitter *emitter, const Encoding *component); // which may be NULL
-Operand emit_matrix_element(Emitter *emitter, Value call, const Callee *callee);
-
-Operand emit_specialization(Emitter *emitter, Value call);
-Operand emit_specialized_composite(Emitter *emitter, Value call);
-bool is_specialization(Emitter *emitter, Value value);
-
-// ---- shaders.c ---------------------------------------------------------------------------------
-
-Id shader_image_type(Emitter *emitter, Type image);
-Operand define_shader_variable(Emitter *emitter, Value global);
-Operand emit_access_chain(Emitter *emitter, Value address);
-Operand emit_texel_pointer(Emitter *emitter, Value call);
-Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode);
-void emit_shader_modes(Emitter *emitter, Value function, Id id);
-
-void make_resources_coherent(Emitter *emitter);
-
-// Marks what was reached through a descriptor that may differ between invocations.
-void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id);
-
-// ---- control.c ---------------------------------------------------------------------------------
-
-void plan_blocks(Emitter *emitter, Blocks blocks);
-void finish_blocks(Emitter *emitter);
-Operand emit_phi(Emitter *emitter, Value phi);
-Operand emit_terminator(Emitter *emitter, Value terminator);
-
-static inline BlockInfo *block_info(const Emitter *emitter, Block block) {
-  return map_get(&emitter->body.values, KEY(block)).pointer;
-}

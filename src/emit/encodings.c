@@ -1,5 +1,5 @@
 // Floats of other encodings than IEEE 754's.
-#include "emit/emitter.h"
+#include "emit/instructions.h"
 #include "mapping/builtins/handles.h"
 
 Id encoded_type_id(Emitter *emitter, const Encoding *encoding) {

@@ -39,7 +39,7 @@ void emit_fast_math(Emitter *emitter, Value instruction, Id id) {
 // Vulkan may reassociate whatever lacks NoContraction ("Evaluation of Expressions"), which LLVM's
 // `contract` alone doesn't allow.
 void keep_association(Emitter *emitter, Value instruction, Id id) {
-  Contraction contraction = emitter->target->contraction;
+  Contraction contraction = emitter->options->contraction;
   if (contraction == CONTRACTION_ON
           ? !(LLVMGetFastMathFlags(instruction) & LLVMFastMathAllowReassoc)
           : contraction == CONTRACTION_OFF)
@@ -91,8 +91,10 @@ bool note_fast_math_default(Emitter *emitter, Type type) {
 
 // LLVM rounds a product before adding it unless told otherwise, and an OpenCL kernel need not.
 static bool forbids_contraction(const Emitter *emitter, bool needs_exact_products) {
-  if (emitter->shader || emitter->target->contraction != CONTRACTION_ON)
-    return !emitter->shader && emitter->target->contraction == CONTRACTION_OFF;
+  if (emitter->target->forbids_contraction_per_instruction)
+    return false;
+  if (emitter->options->contraction != CONTRACTION_ON)
+    return emitter->options->contraction == CONTRACTION_OFF;
   return needs_exact_products &&
          !LLVMGetNamedMetadata(emitter->ir->module, "opencl.enable.FP_CONTRACT",
                                strlen("opencl.enable.FP_CONTRACT"));

@@ -1,7 +1,9 @@
 // Signatures, declarations, and the frame of a definition.
+#include "emit/control.h"
 #include "emit/debug/debug.h"
 #include "emit/decorations.h"
-#include "emit/emitter.h"
+#include "emit/instructions.h"
+#include "emit/pointees.h"
 #include "emit/properties.h"
 #include "mapping/properties/attributes.h"
 #include "llvm/flow.h"
@@ -70,7 +72,7 @@ static uint32_t function_control(const Emitter *emitter, Value function) {
 static void decorate_attributes(Emitter *emitter, Value function, unsigned index, Id id) {
   Builder *builder = &emitter->builder;
   const Ir *ir = emitter->ir;
-  if (emitter->shader || !LLVMGetAttributeCountAtIndex(function, index))
+  if (!emitter->target->takes_annotations || !LLVMGetAttributeCountAtIndex(function, index))
     return;
   for (size_t i = 0; i < PARAMETER_ATTRIBUTE_COUNT; i++) {
     const ParameterAttribute *row = &parameter_attributes[i];
@@ -149,6 +151,7 @@ static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) 
     ir_refuse(emitter->ir, "a kernel needs a name, without zero bytes, for the host to find it by");
   name.start = arena_copy(emitter->ir->arena, name.start, name.length);
   Kernel kernel = {.symbol = symbol,
+                   .stage = emitter->body.entry->stage,
                    .name = name,
                    .names.start = sections[SECTION_NAMES].count,
                    .decorations.start = sections[SECTION_DECORATIONS].count,
@@ -156,7 +159,7 @@ static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) 
   kernel.first_parameter = write_header(emitter, SECTION_DEFINITIONS, function, symbol);
   kernel.names.end = sections[SECTION_NAMES].count;
   kernel.decorations.end = sections[SECTION_DECORATIONS].count;
-  (emitter->shader ? emit_shader_modes : emit_execution_modes)(emitter, function, symbol->self.id);
+  emit_execution_modes(emitter, function, symbol->self.id);
   kernel.modes.end = sections[SECTION_EXECUTION_MODES].count;
   emit_function_properties(emitter, function, symbol->self.id);
   kernel.properties = (Span){kernel.decorations.end, sections[SECTION_DECORATIONS].count};
@@ -185,11 +188,10 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
   body->has_aborted = false;
   if (!is_entry)
     emit_effect(emitter, SpvOpLabel, WORDS(body->label));
-  bool names_all = emitter->target->names_every_value;
+  bool names_all = emitter->options->names_every_value;
   if (names_all)
     builder_name(&emitter->builder, body->label, name_of(LLVMBasicBlockAsValue(block)));
   FOR_EACH_INSTRUCTION (instruction, block) {
-    map_prefetch(&body->values, KEY(LLVMGetNextInstruction(instruction)));
     emitter->ir->at = instruction;
     if (emitter->debug)
       debug_instruction(emitter->debug, instruction);
@@ -208,32 +210,22 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
   }
 }
 
-static Blocks order_kernel(Emitter *emitter, Value function) {
-  Blocks blocks = reverse_postorder(emitter->ir, function);
-  infer_pointees(emitter, function, blocks);
-  return blocks;
-}
-
-static Blocks order_shader(Emitter *emitter, Value function) {
-  for (unsigned i = 0; i < LLVMCountParams(function); i++)
-    if (is_pointer(LLVMTypeOf(LLVMGetParam(function, i))))
-      ir_refuse(emitter->ir, "an exported function of a shader library can't take a pointer");
-  Structure structure = structurize(emitter->ir, function);
-  remove_convergence_marks(emitter->shader, function);
-  emitter->body.constructs = structure.constructs;
-  return structure.order;
-}
-
-void emit_function(Emitter *emitter, Value function) {
+void emit_function(Program *program) {
+  Emitter *emitter = program->emitter;
+  Value function = program->ir->function;
   Builder *builder = &emitter->builder;
   Symbol *symbol = symbol_of(emitter, function);
   symbol->is_started = true;
-  emitter->body = (Body){.symbol = symbol, .code = &builder->sections[SECTION_DEFINITIONS]};
+  emitter->body = (Body){.symbol = symbol,
+                         .entry = entry_point_of(&program->interface, function),
+                         .code = &builder->sections[SECTION_DEFINITIONS]};
   emitter->variables.count = emitter->prologue.count = 0;
   start_decorating_function(emitter);
 
-  Blocks blocks =
-      emitter->shader ? order_shader(emitter, function) : order_kernel(emitter, function);
+  Blocks blocks = emitter->target->needs_structure ? program->structure.order
+                                                   : reverse_postorder(emitter->ir, function);
+  if (!emitter->target->logical_spaces)
+    infer_pointees(emitter, function, blocks);
   write_definition_header(emitter, function, function_symbol(emitter, function, NULL));
   plan_blocks(emitter, blocks);
   emit_effect(emitter, SpvOpLabel, WORDS(block_info(emitter, blocks.items[0])->label));
@@ -250,4 +242,5 @@ void emit_function(Emitter *emitter, Value function) {
   builder_add(builder, SECTION_DEFINITIONS, SpvOpFunctionEnd, NO_WORDS);
   decorate_global(emitter, function, symbol->self.id);
   emitter->body = (Body){0};
+  program->input->finished = function;
 }

@@ -1,6 +1,6 @@
 // Module-level variables, each defined when it is first needed and after those that it points to.
 #include "emit/decorations.h"
-#include "emit/emitter.h"
+#include "emit/logical.h"
 
 Symbol *symbol_of(Emitter *emitter, Value global) {
   MapValue *place = map_place(emitter->ir->arena, &emitter->symbols, KEY(global));
@@ -76,7 +76,7 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   const char *name = spirv_enumerant(KIND_BuiltIn, builtin)->name;
   builder_name(builder, id, slice_of(JOIN(emitter->ir->scratch, "__spirv_BuiltIn", name)));
   builder_decorate(builder, id, WORDS(SpvDecorationBuiltIn, builtin));
-  if (!emitter->shader)
+  if (emitter->target->takes_annotations)
     builder_decorate(builder, id, WORDS(SpvDecorationConstant));
   return symbol;
 }
@@ -182,8 +182,8 @@ Symbol *variable_symbol(Emitter *emitter, Value global) {
   Symbol *wanted = symbol_of(emitter, global);
   if (wanted->self.id)
     return wanted;
-  if (emitter->shader) {
-    wanted->self = define_shader_variable(emitter, global);
+  if (is_logical(emitter->target, address_space(global))) {
+    wanted->self = define_logical_variable(emitter, global);
     wanted->is_variable = true;
     return wanted;
   }

@@ -1,5 +1,7 @@
 // Arithmetic, comparisons, conversions, vectors and aggregates, and the table of all instructions.
-#include "emit/emitter.h"
+#include "emit/instructions.h"
+#include "emit/control.h"
+#include "emit/pointees.h"
 #include "emit/properties.h"
 #include "llvm/build.h"
 
@@ -33,8 +35,8 @@ static Operand emit_equality_of_masks(Emitter *emitter, Type type, Id left, Id r
 static Operand emit_binary_as(Emitter *emitter, Value instruction, SpvOp opcode) {
   Id left = id_of(emitter, operand(instruction, 0));
   Id right = id_of(emitter, operand(instruction, 1));
-  if ((opcode == SpvOpLogicalEqual || opcode == SpvOpLogicalNotEqual) && !emitter->shader &&
-      is_vector(LLVMTypeOf(instruction)))
+  if ((opcode == SpvOpLogicalEqual || opcode == SpvOpLogicalNotEqual) &&
+      emitter->target->avoids_mask_equality && is_vector(LLVMTypeOf(instruction)))
     return emit_equality_of_masks(emitter, LLVMTypeOf(instruction), left, right,
                                   opcode == SpvOpLogicalEqual);
   return emit_value(emitter, opcode, value_type_id(emitter, LLVMTypeOf(instruction)),
@@ -62,7 +64,7 @@ static Operand emit_wrapping(Emitter *emitter, Value instruction) {
 static Operand emit_float_binary(Emitter *emitter, Value instruction) {
   SpvOp opcode = selection_of(instruction)->opcode;
   Operand result = emit_binary_as(emitter, instruction, opcode);
-  if (emitter->shader) {
+  if (emitter->target->forbids_contraction_per_instruction) {
     keep_association(emitter, instruction, result.id);
     return result;
   }
@@ -78,7 +80,7 @@ static Operand emit_float_binary(Emitter *emitter, Value instruction) {
 
 // fmod is exact and defined for a zero divisor, as frem is. OpFRem is neither on every runtime.
 static Operand emit_remainder(Emitter *emitter, Value instruction) {
-  if (emitter->shader)
+  if (emitter->target->math == MATH_GLSL)
     return emit_binary_as(emitter, instruction, SpvOpFRem);
   Id left = id_of(emitter, operand(instruction, 0));
   Id right = id_of(emitter, operand(instruction, 1));

@@ -1,55 +1,46 @@
-// Entry points: their arguments' metadata and their interfaces.
+// Entry points: their arguments and their interfaces.
 #include "emit/decorations.h"
 #include "emit/properties.h"
-#include "llvm/metadata.h"
 
-static uint64_t argument_number(const Ir *ir, Value kernel, const char *key, unsigned index) {
-  return node_number(node_operands(ir->scratch, attached_node(ir, kernel, key)), index, UINT64_MAX);
-}
-
-// DPC++ lists these for every kernel, with -1 and false where it has nothing to say.
-static void describe_buffer(Emitter *emitter, Value kernel, unsigned index, Id id) {
-  const Ir *ir = emitter->ir;
-  if (target_allows(emitter->target, EXTENSION_INTEL_fpga_buffer_location)) {
-    uint64_t location = argument_number(ir, kernel, "kernel_arg_buffer_location", index);
-    if (location <= INT32_MAX)
-      decorate_if_allowed(emitter, SpvOpDecorate,
-                          WORDS(id, SpvDecorationBufferLocationINTEL, (uint32_t)location));
-  }
+static void describe_buffer(Emitter *emitter, const KernelArgument *argument, Id id) {
+  if (target_allows(emitter->target, EXTENSION_INTEL_fpga_buffer_location) &&
+      argument->buffer_location <= INT32_MAX)
+    decorate_if_allowed(
+        emitter, SpvOpDecorate,
+        WORDS(id, SpvDecorationBufferLocationINTEL, (uint32_t)argument->buffer_location));
   if (target_allows(emitter->target, EXTENSION_INTEL_runtime_aligned) &&
-      argument_number(ir, kernel, "kernel_arg_runtime_aligned", index) == 1)
+      argument->is_runtime_aligned)
     decorate_if_allowed(
         emitter, SpvOpDecorate,
         WORDS(id, SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeRuntimeAlignedINTEL));
 }
 
+const KernelArgument *kernel_argument(const Emitter *emitter, Value kernel, unsigned index) {
+  static const KernelArgument unknown = {.buffer_location = UINT64_MAX};
+  const EntryPoint *entry = entry_point_of(&emitter->program->interface, kernel);
+  return entry ? &entry->arguments[index] : &unknown;
+}
+
+// An attribute that says the same as a qualifier has been written already.
 void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, Id id) {
-  static const struct {
-    const char *qualifier;
-    Attribute attribute; // that says the same, and has been written already
-    SpvFunctionParameterAttribute meaning;
-  } qualifiers[] = {
-      {"restrict", ATTRIBUTE_NO_ALIAS, SpvFunctionParameterAttributeNoAlias},
-      {"const", ATTRIBUTE_READ_ONLY, SpvFunctionParameterAttributeNoWrite},
-  };
   const Ir *ir = emitter->ir;
   Builder *builder = &emitter->builder;
   Value parameter = LLVMGetParam(kernel, index);
-  Slice name = attached_string(ir, kernel, "kernel_arg_name", index);
-  builder_name(builder, id, name.length ? name : name_of(parameter));
+  const KernelArgument *argument = kernel_argument(emitter, kernel, index);
+  builder_name(builder, id, argument->name.length ? argument->name : name_of(parameter));
   if (!is_pointer(LLVMTypeOf(parameter)))
     return;
-  describe_buffer(emitter, kernel, index, id);
-  Slice written = attached_string(ir, kernel, "kernel_arg_type_qual", index);
-  if (slice_contains(written, "volatile"))
+  describe_buffer(emitter, argument, id);
+  if (argument->is_volatile)
     builder_decorate(builder, id, WORDS(SpvDecorationVolatile));
+  if (argument->is_restrict && !function_attribute(ir, kernel, index + 1, ATTRIBUTE_NO_ALIAS))
+    builder_decorate(builder, id,
+                     WORDS(SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeNoAlias));
   // C can cast "const" away, so NoWrite is promised only where nothing can be written anyway.
-  for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
-    if (slice_contains(written, qualifiers[i].qualifier) &&
-        !function_attribute(ir, kernel, index + 1, qualifiers[i].attribute) &&
-        (qualifiers[i].attribute == ATTRIBUTE_NO_ALIAS ||
-         address_space(parameter) == SPACE_CONSTANT))
-      builder_decorate(builder, id, WORDS(SpvDecorationFuncParamAttr, qualifiers[i].meaning));
+  if (argument->is_const && address_space(parameter) == SPACE_CONSTANT &&
+      !function_attribute(ir, kernel, index + 1, ATTRIBUTE_READ_ONLY))
+    builder_decorate(builder, id,
+                     WORDS(SpvDecorationFuncParamAttr, SpvFunctionParameterAttributeNoWrite));
 }
 
 // Repeats names or decorations for the ids that lie `distance` further on.
@@ -116,9 +107,7 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
     FOR_EACH (used, &symbol->uses)
       PUSH(scratch, &pending, *used);
   }
-  builder_add_with_string(
-      &emitter->builder, SECTION_ENTRY_POINTS, SpvOpEntryPoint,
-      WORDS(emitter->shader ? SpvExecutionModelGLCompute : SpvExecutionModelKernel, id),
-      kernel->name, interface.items, interface.count);
+  builder_add_with_string(&emitter->builder, SECTION_ENTRY_POINTS, SpvOpEntryPoint,
+                          WORDS(kernel->stage, id), kernel->name, interface.items, interface.count);
   emit_contraction(emitter, root, id, float_uses == RULES_OUT_CONTRACTION);
 }

@@ -56,7 +56,7 @@ Words loop_control(Emitter *emitter, Value hints) {
   for (; mask; mask &= mask - 1) {
     const SpirvEntry *entry = spirv_enumerant(KIND_LoopControl, mask & -mask);
     if (!requirements_allow(emitter->requirements, entry) ||
-        (emitter->shader && entry->value > SpvLoopControlPartialCountMask)) {
+        (!emitter->target->takes_annotations && entry->value > SpvLoopControlPartialCountMask)) {
       warn_of_dropped(emitter, KIND_LoopControl, entry->value);
       continue;
     }

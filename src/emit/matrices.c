@@ -1,5 +1,6 @@
 // Cooperative matrices.
-#include "emit/emitter.h"
+#include "emit/instructions.h"
+#include "emit/pointees.h"
 #include "mapping/builtins/handles.h"
 
 void require_matrix_of(Emitter *emitter, const Encoding *component) {

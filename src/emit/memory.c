@@ -1,6 +1,8 @@
 // Stack variables, addresses, accesses and atomics.
 #include "emit/decorations.h"
-#include "emit/emitter.h"
+#include "emit/instructions.h"
+#include "emit/logical.h"
+#include "emit/pointees.h"
 #include "mapping/builtins/memory_model.h"
 #include "llvm/build.h"
 
@@ -29,7 +31,7 @@ static Operand accessible(Emitter *emitter, Value pointer, Id pointee) {
 // Legalization leaves a count only where the memory has to be new each time.
 Operand emit_alloca(Emitter *emitter, Value alloca) {
   Type type = LLVMGetAllocatedType(alloca);
-  if (emitter->shader)
+  if (is_logical(emitter->target, SPACE_PRIVATE))
     return emit_temporary(emitter, type_id(emitter, type));
   Id held = is_pointer(type) ? pointee_of(emitter, result_type_id(emitter, alloca)) : 0;
   if (!held || !pointee_of(emitter, held))
@@ -56,7 +58,7 @@ Operand emit_alloca(Emitter *emitter, Value alloca) {
 }
 
 Operand emit_address(Emitter *emitter, Value address) {
-  if (emitter->shader)
+  if (is_logical(emitter->target, address_space(address)))
     return emit_access_chain(emitter, address);
   unsigned count = operand_count(address);
   static const SpvOp opcodes[2][2] = {
@@ -117,10 +119,16 @@ static bool is_nontemporal(Emitter *emitter, Value access) {
          accessor_attachment(access, emitter->nontemporal_kind) == body->nontemporal_node;
 }
 
-// Appends the memory operands, of which a shader needs none unless the access is volatile.
+static bool is_logical_access(const Emitter *emitter, Value access) {
+  return emitter->target->logical_spaces &&
+         is_logical(emitter->target,
+                    address_space(operand(access, LLVMIsAStoreInst(access) != NULL)));
+}
+
+// Appends the memory operands, of which logical memory needs none unless the access is volatile.
 static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands, size_t count) {
   uint32_t mask = LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0;
-  if (emitter->shader) {
+  if (is_logical_access(emitter, access)) {
     operands[count] = mask;
     return count + (mask != 0);
   }
@@ -134,7 +142,8 @@ static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands
 // whatever its operands say ("Alignment of Types"). A copy of bytes has no such rule, and drivers
 // turn the pair back into one access.
 static bool is_misaligned(Emitter *emitter, Value access, Type type) {
-  return !emitter->shader && LLVMGetAlignment(access) < natural_alignment(emitter, type);
+  return !is_logical_access(emitter, access) &&
+         LLVMGetAlignment(access) < natural_alignment(emitter, type);
 }
 
 static Id buffer_for(Emitter *emitter, Id type) {
@@ -173,21 +182,21 @@ static void emit_misaligned_store(Emitter *emitter, Value store, Operand value) 
 // atomic at Invocation scope, and such a fence only on some devices.
 static Id scope_id(Emitter *emitter, Value atomic) {
   SpvScope scope = scope_of_atomic(atomic);
-  if (scope == SpvScopeInvocation || (emitter->shader && scope == SpvScopeSubgroup))
+  const Target *target = emitter->target;
+  if (scope == SpvScopeInvocation || (scope == SpvScopeSubgroup && !target->has_subgroup_scope))
     scope = SpvScopeWorkgroup;
-  // OpenCL 1.2 has atomics at the device's scope only, and no memory that is shared beyond it.
-  bool is_old_atomic = emitter->target->is_opencl_1 && !LLVMIsAFenceInst(atomic);
-  if (is_old_atomic ||
-      (scope == SpvScopeCrossDevice && (emitter->shader || emitter->target->is_opencl_1)))
+  if ((!target->has_atomic_scopes && !LLVMIsAFenceInst(atomic)) ||
+      (scope == SpvScopeCrossDevice && !target->has_cross_device_scope))
     scope = SpvScopeDevice;
   return integer_id(emitter, scope);
 }
 
 static Id semantics_id(Emitter *emitter, SpvOp opcode, LLVMAtomicOrdering ordering) {
-  if (emitter->shader && ordering > LLVMAtomicOrderingMonotonic)
+  bool is_glsl = emitter->target->memory_model == SpvMemoryModelGLSL450;
+  if (is_glsl && ordering > LLVMAtomicOrderingMonotonic)
     make_resources_coherent(emitter);
-  return integer_id(emitter, emitter->shader ? shader_semantics(opcode, ordering)
-                                             : semantics_of_ordering(ordering));
+  return integer_id(emitter,
+                    is_glsl ? glsl_semantics(opcode, ordering) : semantics_of_ordering(ordering));
 }
 
 void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type) {
@@ -226,8 +235,9 @@ static AtomicPlace atomic_place(Emitter *emitter, Value atomic, SpvOp opcode, Va
   require_atomic_width(emitter, opcode, type);
   LLVMAtomicOrdering ordering =
       opcode == SpvOpAtomicCompareExchange ? success_ordering(atomic) : LLVMGetOrdering(atomic);
-  Operand cell = emitter->shader ? operand_of(emitter, pointer)
-                                 : pointer_to(emitter, pointer, type_id(emitter, type));
+  Operand cell = is_logical(emitter->target, address_space(pointer))
+                     ? operand_of(emitter, pointer)
+                     : pointer_to(emitter, pointer, type_id(emitter, type));
   AtomicPlace place = {.pointer = writable(emitter, pointer, cell),
                        .type = pointee_of(emitter, cell.type)};
   place.scope = scope_id(emitter, atomic);
@@ -267,7 +277,7 @@ Operand emit_load(Emitter *emitter, Value load) {
   uint32_t operands[3 + MOST_ALIAS_OPERANDS] = {accessible(emitter, source, type).id};
   Operand result =
       emit_value(emitter, SpvOpLoad, type, operands, add_access_mask(emitter, load, operands, 1));
-  if (emitter->shader && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
+  if (emitter->target->has_descriptors && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
     mark_if_non_uniform(emitter, source, result.id);
   return result;
 }

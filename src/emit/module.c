@@ -53,51 +53,54 @@ static void emit_source(Emitter *emitter) {
                             node_string(extensions, i), NO_WORDS);
 }
 
-static void start_kernels(Emitter *emitter) {
-  require_capability(emitter->requirements, SpvCapabilityKernel);
-  SpvAddressingModel addressing = emitter->target->pointer_bits == 64
-                                      ? SpvAddressingModelPhysical64
-                                      : SpvAddressingModelPhysical32;
+static void emit_memory_model(Emitter *emitter) {
+  const Target *target = emitter->target;
+  SpvAddressingModel addressing = target->logical_spaces       ? SpvAddressingModelLogical
+                                  : target->pointer_bits == 64 ? SpvAddressingModelPhysical64
+                                                               : SpvAddressingModelPhysical32;
+  require_capability(emitter->requirements, target->memory_model == SpvMemoryModelOpenCL
+                                                ? SpvCapabilityKernel
+                                                : SpvCapabilityShader);
   builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
-              WORDS(addressing, SpvMemoryModelOpenCL));
-  emitter->has_untyped_pointers = target_prefers(emitter->target, EXTENSION_KHR_untyped_pointers);
-  reserve_variable_ids(emitter);
-  place_private_globals(emitter);
-  start_properties(emitter);
+              WORDS(addressing, target->memory_model));
 }
 
-static void start_shaders(Emitter *emitter) {
-  require_capability(emitter->requirements, SpvCapabilityShader);
-  builder_add(&emitter->builder, SECTION_MEMORY_MODEL, SpvOpMemoryModel,
-              WORDS(SpvAddressingModelLogical, SpvMemoryModelGLSL450));
-}
-
-Emitter *emit_start(Ir *ir, Callees *callees, Shader *shader) {
-  const Target *target = callees->target;
-  Emitter *emitter = NEW(ir->arena, Emitter);
+void emit_start(Program *program) {
+  Ir *ir = program->ir;
+  const Target *target = program->target;
+  Emitter *emitter = program->emitter = NEW(ir->arena, Emitter);
   emitter->ir = ir;
   emitter->target = target;
-  emitter->callees = callees;
+  emitter->callees = program->callees;
+  emitter->options = program->options;
+  emitter->program = program;
   emitter->requirements = &emitter->builder.requirements;
   emitter->nontemporal_kind = metadata_kind(ir, "nontemporal");
   emitter->loop_kind = metadata_kind(ir, "llvm.loop");
-  emitter->shader = shader;
   builder_init(&emitter->builder, ir->job, target);
-  (shader ? start_shaders : start_kernels)(emitter);
+  emit_memory_model(emitter);
+  if (!target->logical_spaces) {
+    emitter->has_untyped_pointers = target_prefers(target, EXTENSION_KHR_untyped_pointers);
+    reserve_variable_ids(emitter);
+    place_private_globals(emitter);
+  }
+  if (target->takes_annotations)
+    start_fast_math(emitter);
   emitter->decorator = start_decorator(emitter);
   emitter->carries_no_wrap = requirements_allow_enumerant(emitter->requirements, KIND_Decoration,
                                                           SpvDecorationNoSignedWrap);
   emit_source(emitter);
   emitter->debug = debug_start(emitter);
-  return emitter;
 }
 
-Words emit_finish(Emitter *emitter) {
+void emit_finish(Program *program) {
+  Emitter *emitter = program->emitter;
   Requirements *requirements = emitter->requirements;
   // A function whose address is in a variable can be looked up by the host, used or not.
   bool keeps_all = target_prefers(emitter->target, EXTENSION_INTEL_function_pointers);
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
-    if (!emitter->shader && !LLVMIsDeclaration(global) && !symbol_of(emitter, global)->self.id &&
+    if (emitter->target->links && !LLVMIsDeclaration(global) &&
+        !symbol_of(emitter, global)->self.id &&
         (keeps_all || !has_local_linkage(global) || has_decorations(emitter, global)) &&
         !slice_starts_with(name_of(global), "llvm.")) {
       variable_symbol(emitter, global);
@@ -114,11 +117,12 @@ Words emit_finish(Emitter *emitter) {
   if (!emitter->kernels.count)
     require_capability(requirements, SpvCapabilityLinkage);
   if (emitter->has_half_type && !requirements_declare(requirements, SpvCapabilityFloat16))
-    require_capability(requirements,
-                       emitter->shader ? SpvCapabilityFloat16 : SpvCapabilityFloat16Buffer);
+    require_capability(requirements, is_logical(emitter->target, SPACE_GLOBAL)
+                                         ? SpvCapabilityFloat16
+                                         : SpvCapabilityFloat16Buffer);
   if (emitter->debug)
     debug_finish(emitter->debug);
   finish_auxiliary_data(emitter);
   check_limit(emitter, emitter->builder.bound, SPIRV_MOST_IDS, "ids in a module");
-  return builder_finish(&emitter->builder);
+  program->words = builder_finish(&emitter->builder);
 }

@@ -1,5 +1,6 @@
 // The operands of an operation that need more than their id: pointers, scopes and memory semantics.
 // And the rules that a pattern of types can't state.
+#include "emit/instructions.h"
 #include "emit/invocation.h"
 #include "mapping/builtins/handles.h"
 #include "llvm/build.h"

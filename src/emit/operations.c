@@ -1,5 +1,7 @@
 // Calls that are one SPIR-V operation. The grammar says which arguments are ids and which literals.
+#include "emit/instructions.h"
 #include "emit/invocation.h"
+#include "emit/logical.h"
 #include "emit/properties.h"
 #include "mapping/builtins/handles.h"
 #include "llvm/build.h"
@@ -216,9 +218,10 @@ static Operand emit_dimension(Emitter *emitter, Value call, SpvBuiltIn builtin, 
 // Vulkan has the workgroup's size as a constant only.
 static Operand load_builtin(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   Ir *ir = emitter->ir;
-  if (emitter->shader && builtin == SpvBuiltInWorkgroupSize) {
-    uint32_t counts[3];
-    read_thread_counts(ir, ir->function, counts);
+  if (emitter->target->has_fixed_group_size && builtin == SpvBuiltInWorkgroupSize) {
+    if (!emitter->body.entry)
+      ir_refuse(ir, "only an entry point knows the size of its workgroup");
+    const uint32_t *counts = emitter->body.entry->group_size;
     return operand_of(
         emitter, LLVMConstVector(VALUES(constant_i32(ir, counts[0]), constant_i32(ir, counts[1]),
                                         constant_i32(ir, counts[2]))));
@@ -251,7 +254,7 @@ static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builti
 
 Id instruction_set(Emitter *emitter, uint32_t operation_set) {
   const char *name = operation_set == OPERATION_GLSL ? "GLSL.std.450" : "OpenCL.std";
-  if ((operation_set == OPERATION_GLSL) != (emitter->shader != NULL))
+  if ((operation_set == OPERATION_GLSL) != (emitter->target->math == MATH_GLSL))
     ir_refuse(emitter->ir, "%s is not available to this kind of module", name);
   if (!emitter->instruction_set) {
     emitter->instruction_set = builder_new_id(&emitter->builder);
@@ -380,10 +383,10 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_specialized_composite(emitter, call);
   if (callee->recoding.from)
     return emit_recoding(emitter, call, callee->recoding);
-  if (emitter->shader &&
+  if (emitter->target->has_descriptors &&
       (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
     return emit_texel_access(emitter, call, operation);
-  if (emitter->shader && operation == OP(ImageTexelPointer))
+  if (emitter->target->has_descriptors && operation == OP(ImageTexelPointer))
     return emit_texel_pointer(emitter, call);
   return emit_by_grammar(emitter, call, callee);
 }

@@ -8,8 +8,15 @@
 //  - A class through which pointers are loaded or stored has an inner class for those, so that
 //    types flow through the stack slots of unoptimized code.
 // Pointers inside aggregates always point to bytes, which keeps every type finite.
-#include "emit/emitter.h"
+#include "emit/pointees.h"
 #include "llvm/metadata.h"
+
+typedef struct PointerClass {
+  uint32_t parent;
+  Id pointee;     // 0 if unknown
+  uint32_t inner; // else, the class of the pointers that are stored there, or 0
+  unsigned inner_space;
+} PointerClass;
 
 enum { DEEPEST_POINTER = 4 };
 
@@ -207,19 +214,6 @@ static void note_instruction(Emitter *emitter, Value function, Value instruction
   }
 }
 
-// "float4*" in the metadata; a struct's or typedef's name is of no help.
-static Type kernel_argument_pointee(Ir *ir, Value kernel, unsigned index) {
-  Slice name = attached_string(ir, kernel, "kernel_arg_base_type", index);
-  if (!name.length)
-    name = attached_string(ir, kernel, "kernel_arg_type", index);
-  SourceType type;
-  if (!take_type_name(&name, &type) || type.base == BASE_BOOL)
-    return NULL;
-  if (slice_take(&name, " __attribute__((ext_vector_type("))
-    (void)(slice_take_number(&name, &type.lanes) && slice_take(&name, ")))"));
-  return slice_is(name, "*") ? llvm_type_of(ir, type) : NULL;
-}
-
 Type declared_pointee(Emitter *emitter, Value function, unsigned index) {
   Ir *ir = emitter->ir;
   LLVMAttributeRef typed = function_attribute(ir, function, index + 1, ATTRIBUTE_BY_VALUE);
@@ -231,7 +225,7 @@ Type declared_pointee(Emitter *emitter, Value function, unsigned index) {
     return LLVMGetTypeAttributeValue(typed);
   if (emitter->has_untyped_pointers)
     return NULL;
-  Type type = is_kernel(function) ? kernel_argument_pointee(ir, function, index)
+  Type type = is_kernel(function) ? kernel_argument(emitter, function, index)->pointee
                                   : callee_pointee(classify(emitter->callees, function), index);
   // These names come from source code, and legalization hasn't seen them.
   bool is_legal =

@@ -93,34 +93,9 @@ static void write_property(const Subject *subject, const Property *row, const ui
 
 // ---- Metadata ----------------------------------------------------------------------------------
 
-void start_properties(Emitter *emitter) {
-  const Ir *ir = emitter->ir;
-  emitter->property_kinds = NEW_ARRAY(ir->arena, unsigned, PROPERTY_COUNT);
-  for (size_t i = 0; i < PROPERTY_COUNT; i++) {
-    const Property *row = &properties[i];
-    emitter->property_kinds[i] =
-        row->form < FORM_ATTRIBUTE ? metadata_kind(ir, row->name) : NO_KIND;
-  }
-  start_fast_math(emitter);
-}
-
-static bool has_word(Values values, const char *word) {
-  for (size_t i = 0; i < values.count; i++)
-    if (slice_is(node_string(values, i), word))
-      return true;
-  return false;
-}
-
-static void write_node(const Subject *subject, const Property *row, Value node) {
-  const Ir *ir = subject->emitter->ir;
-  Values values = node_operands(ir->scratch, node);
-  uint32_t operands[MOST_PROPERTY_OPERANDS];
-  for (size_t i = 0; i < COUNT_OF(operands); i++)
-    operands[i] = (uint32_t)node_number(values, i, row->form == FORM_SIZES);
-  if (row->form == FORM_BY_ID || (row->form == FORM_SIZES && !values.count) ||
-      (row->form == FORM_POSITIVE && !operands[0]) ||
-      (row->form == FORM_WORDS && !has_word(values, row->word)))
-    return;
+static void write_stated(const Subject *subject, const StatedProperty *stated) {
+  const Property *row = stated->row;
+  const uint32_t *operands = stated->operands;
   // A size of -1 stands for the first of the named sizes, which is the device's primary one.
   if (row->value == SpvExecutionModeSubgroupSize && operands[0] == UINT32_MAX &&
       is_available(subject, SpvExecutionModeNamedSubgroupSizeINTEL)) {
@@ -128,33 +103,13 @@ static void write_node(const Subject *subject, const Property *row, Value node) 
       write_required(subject, SpvExecutionModeNamedSubgroupSizeINTEL, WORDS(0));
     return;
   }
-  if (row->form == FORM_OPPOSITE)
-    operands[0] = !operands[0];
-  else if (row->form == FORM_WORDS)
-    operands[0] = has_word(values, row->other);
-  else if (row->other)
-    operands[row->count - 1] = (uint32_t)node_number(
-        node_operands(ir->scratch, attached_node(ir, subject->global, row->other)), 0, 0);
   write_property(subject, row, operands);
-}
-
-static void write_metadata(const Subject *subject) {
-  const unsigned *kinds = subject->emitter->property_kinds;
-  if (!accessor_has_attachments(subject->global))
-    return;
-  for (size_t i = 0; i < PROPERTY_COUNT; i++) {
-    LLVMMetadataRef node = kinds[i] != NO_KIND && properties[i].holders & subject->holder
-                               ? accessor_attachment(subject->global, kinds[i])
-                               : NULL;
-    if (node)
-      write_node(subject, &properties[i], LLVMMetadataAsValue(subject->emitter->ir->context, node));
-  }
 }
 
 // ---- Attributes --------------------------------------------------------------------------------
 
 static bool has_vector_compute(const Emitter *emitter) {
-  return target_allows(emitter->target, EXTENSION_INTEL_vector_compute) && !emitter->shader;
+  return target_allows(emitter->target, EXTENSION_INTEL_vector_compute);
 }
 
 // False if the subject lacks the attribute.
@@ -180,7 +135,7 @@ static bool has_string_attributes(const Subject *subject) {
 
 // A kernel can't do without the memory and the barriers that its modes ask for.
 static void write_attributes(const Subject *subject) {
-  if (subject->emitter->shader || !has_string_attributes(subject))
+  if (!subject->emitter->target->takes_annotations || !has_string_attributes(subject))
     return;
   uint32_t operands[MOST_PROPERTY_OPERANDS] = {0};
   for (const Property *row = properties; row < properties + PROPERTY_COUNT; row++) {
@@ -253,7 +208,7 @@ static bool is_usual_mode(uint32_t mode) {
          mode == SpvExecutionModeSignedZeroInfNanPreserve;
 }
 
-static void write_mode(const Subject *kernel, uint32_t mode, Values values, size_t first) {
+static void write_mode(const Subject *kernel, uint32_t mode, Values values) {
   Emitter *emitter = kernel->emitter;
   const SpirvEntry *entry = spirv_enumerant(KIND_ExecutionMode, mode);
   if (!entry)
@@ -265,7 +220,7 @@ static void write_mode(const Subject *kernel, uint32_t mode, Values values, size
       warn_of_dropped(emitter, KIND_ExecutionMode, mode);
     return;
   }
-  Value type = first < values.count ? values.items[first] : NULL;
+  Value type = values.count ? values.items[0] : NULL;
   if (mode == SpvExecutionModeFPFastMathDefault &&
       !note_fast_math_default(emitter, type ? lane_type(LLVMTypeOf(type)) : NULL))
     return;
@@ -277,45 +232,43 @@ static void write_mode(const Subject *kernel, uint32_t mode, Values values, size
     SpirvKind kind = entry->operands.items[i].kind;
     if (spirv_kinds[kind].category == SPIRV_ID)
       opcode = SpvOpExecutionModeId;
-    add_word(operands,
-             mode == SpvExecutionModeFPFastMathDefault && i
-                 ? integer_id(emitter, default_fast_math_flags(emitter->ir,
-                                                               node_number(values, first + i, 0)))
-                 : mode_operand(emitter, kind, values, first + i));
+    add_word(operands, mode == SpvExecutionModeFPFastMathDefault && i
+                           ? integer_id(emitter, default_fast_math_flags(emitter->ir,
+                                                                         node_number(values, i, 0)))
+                           : mode_operand(emitter, kind, values, i));
   }
   check_size(kernel, mode, operands->items + 2, operands->count - 2);
   add_execution_mode(emitter, kernel->start, opcode, operands->items, operands->count);
 }
 
+static bool states_size(const EntryPoint *entry) {
+  FOR_EACH (stated, &entry->properties)
+    if (stated->row->value == SpvExecutionModeLocalSize)
+      return true;
+  return false;
+}
+
 // Two modes come last, when it is known whether others have taken their place.
 static void write_listed_modes(const Subject *kernel) {
-  enum { FUNCTION, MODE, OPERANDS };
-  const Ir *ir = kernel->emitter->ir;
-  Symbol *symbol = kernel->emitter->body.symbol;
-  Values listed = named_nodes(ir, ir->scratch, "spirv.ExecutionMode");
-  VECTOR(Values) last = {0};
-  FOR_EACH (node, &listed) {
-    Values values = node_operands(ir->scratch, *node);
-    if (!values.count || values.items[FUNCTION] != kernel->global)
-      continue;
-    uint32_t mode = (uint32_t)node_number(values, MODE, SpvExecutionModeMax);
-    if (kernel->emitter->shader && mode < FIRST_EXTENSION_VALUE)
-      ir_refuse(kernel->emitter->ir,
-                "a shader takes only the execution modes of extensions from metadata");
-    if (mode == SpvExecutionModeContractionOff)
-      symbol->is_exact = true;
-    else if (mode == SpvExecutionModeSignedZeroInfNanPreserve || is_size_hint(mode))
-      PUSH(ir->scratch, &last, values);
+  Emitter *emitter = kernel->emitter;
+  Body *body = &emitter->body;
+  VECTOR(ListedMode) last = {0};
+  FOR_EACH (listed, &body->entry->listed_modes) {
+    if (!emitter->target->takes_annotations && listed->mode < FIRST_EXTENSION_VALUE)
+      ir_refuse(emitter->ir, "a shader takes only the execution modes of extensions from metadata");
+    if (listed->mode == SpvExecutionModeContractionOff)
+      body->symbol->is_exact = true;
+    else if (listed->mode == SpvExecutionModeSignedZeroInfNanPreserve || is_size_hint(listed->mode))
+      PUSH(emitter->ir->scratch, &last, *listed);
     else
-      write_mode(kernel, mode, values, OPERANDS);
+      write_mode(kernel, listed->mode, listed->operands);
   }
-  FOR_EACH (values, &last) {
-    uint32_t mode = (uint32_t)node_number(*values, MODE, 0);
-    if (!is_size_hint(mode) && symbol->defaulted_types)
-      symbol->is_exact = true;
-    else if (!is_size_hint(mode) || !(has_required_size(kernel) ||
-                                      attached_node(ir, kernel->global, "reqd_work_group_size")))
-      write_mode(kernel, mode, *values, OPERANDS);
+  FOR_EACH (listed, &last) {
+    if (!is_size_hint(listed->mode) && body->symbol->defaulted_types)
+      body->symbol->is_exact = true;
+    else if (!is_size_hint(listed->mode) ||
+             !(has_required_size(kernel) || states_size(body->entry)))
+      write_mode(kernel, listed->mode, listed->operands);
   }
 }
 
@@ -329,31 +282,16 @@ static unsigned preserved_widths(const Subject *kernel) {
 }
 
 // Without the mode Vulkan may take all floats for finite, and all zeros for the same.
-void emit_listed_shader_modes(Emitter *emitter, Value function, Id id, unsigned preserved) {
-  Subject subject = subject_of(emitter, ON_KERNEL, function, LLVMAttributeFunctionIndex, id);
-  write_listed_modes(&subject);
-  preserved &= ~preserved_widths(&subject);
-  if (emitter->body.symbol->defaulted_types) {
-    emitter->body.symbol->is_exact |= preserved != 0;
+static void write_preservation(const Subject *kernel) {
+  Body *body = &kernel->emitter->body;
+  unsigned preserved = body->entry->preserved_widths & ~preserved_widths(kernel);
+  if (body->symbol->defaulted_types) {
+    body->symbol->is_exact |= preserved != 0;
     return;
   }
   for (uint32_t width = 16; width <= 64; width *= 2)
     if (preserved & width)
-      write_required(&subject, SpvExecutionModeSignedZeroInfNanPreserve, WORDS(width));
-}
-
-// The lane count is in the high half, and the low half numbers i8, i16, i32, i64, half, float and
-// double from 0.
-static void write_vector_type_hint(const Subject *kernel) {
-  const Ir *ir = kernel->emitter->ir;
-  Values hint = node_operands(ir->scratch, attached_node(ir, kernel->global, "vec_type_hint"));
-  if (!hint.count || !hint.items[0] || is_written(kernel, SpvExecutionModeVecTypeHint))
-    return;
-  Type type = LLVMTypeOf(hint.items[0]);
-  uint32_t size_order = (uint32_t)__builtin_ctz(MAX(lane_bits(ir, type) / 8, 1U));
-  write_literals(kernel, SpvExecutionModeVecTypeHint,
-                 WORDS((is_vector(type) ? lane_count(type) << 16 : 0) |
-                       (is_float(lane_type(type)) ? size_order + 3 : size_order)));
+      write_required(kernel, SpvExecutionModeSignedZeroInfNanPreserve, WORDS(width));
 }
 
 // A number, a name or a node for a constant. Without SPV_INTEL_maximum_registers the number is
@@ -362,8 +300,7 @@ static void write_register_limit(const Subject *kernel) {
   static const char *const threads[] = {"num-thread-per-eu 0", "num-thread-per-eu 8",
                                         "num-thread-per-eu 4"};
   Emitter *emitter = kernel->emitter;
-  const Ir *ir = emitter->ir;
-  Values limit = node_operands(ir->scratch, attached_node(ir, kernel->global, "RegisterAllocMode"));
+  Values limit = emitter->body.entry->register_limit;
   if (!limit.count || !limit.items[0])
     return;
   uint32_t mode = LLVMIsAMDString(limit.items[0])   ? SpvExecutionModeNamedMaximumRegistersINTEL
@@ -371,7 +308,7 @@ static void write_register_limit(const Subject *kernel) {
                                                     : SpvExecutionModeMaximumRegistersIdINTEL;
   uint64_t number = node_number(limit, 0, COUNT_OF(threads));
   if (is_available(kernel, mode) && !is_written(kernel, mode))
-    write_mode(kernel, mode, limit, 0);
+    write_mode(kernel, mode, limit);
   else if (!is_available(kernel, mode) && number < COUNT_OF(threads) &&
            requirements_allow_enumerant(emitter->requirements, KIND_Decoration,
                                         SpvDecorationUserSemantic))
@@ -386,25 +323,36 @@ static void write_register_limit(const Subject *kernel) {
 
 void emit_execution_modes(Emitter *emitter, Value kernel, Id id) {
   Subject subject = subject_of(emitter, ON_KERNEL, kernel, LLVMAttributeFunctionIndex, id);
+  const EntryPoint *entry = emitter->body.entry;
+  if (emitter->target->has_fixed_group_size)
+    write_required(&subject, SpvExecutionModeLocalSize, entry->group_size, 3);
+  if (entry->reconverges_maximally ||
+      (emitter->target->needs_structure &&
+       target_prefers(emitter->target, EXTENSION_KHR_maximal_reconvergence)))
+    write_required(&subject, SpvExecutionModeMaximallyReconvergesKHR, entry->group_size, 0);
   write_listed_modes(&subject);
-  write_metadata(&subject);
-  write_vector_type_hint(&subject);
+  write_preservation(&subject);
+  FOR_EACH (stated, &entry->properties)
+    write_stated(&subject, stated);
   write_register_limit(&subject);
   write_attributes(&subject);
-  write_float_controls(&subject);
-  if (emitter->target->keeps_argument_types)
-    emit_argument_strings(emitter, kernel);
+  if (emitter->target->takes_annotations)
+    write_float_controls(&subject);
+  emit_argument_strings(emitter);
 }
 
 void emit_function_properties(Emitter *emitter, Value function, Id id) {
-  if (emitter->target->keeps_auxiliary_data)
+  if (emitter->options->keeps_auxiliary_data)
     emit_auxiliary_data(emitter, function, id);
   Subject subject = subject_of(emitter, ON_FUNCTION, function, LLVMAttributeFunctionIndex, id);
   if (!is_kernel(function))
     write_float_controls(&subject);
-  if (emitter->shader)
+  if (!emitter->target->takes_annotations)
     return;
-  write_metadata(&subject);
+  StatedProperties found =
+      stated_properties(emitter->ir, emitter->ir->scratch, function, ON_FUNCTION);
+  FOR_EACH (stated, &found)
+    write_stated(&subject, stated);
   write_attributes(&subject);
   subject = subject_of(emitter, ON_RESULT, function, LLVMAttributeReturnIndex, id);
   write_attributes(&subject);
@@ -417,10 +365,10 @@ void emit_parameter_properties(Emitter *emitter, Value function, unsigned index,
 
 // An import that nothing uses is written for the sake of its auxiliary data.
 void emit_variable_properties(Emitter *emitter) {
-  bool keeps_data = emitter->target->keeps_auxiliary_data;
+  bool keeps_data = emitter->options->keeps_auxiliary_data;
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
     Slice name = name_of(global);
-    if (keeps_data && !emitter->shader && LLVMIsDeclaration(global) &&
+    if (keeps_data && emitter->target->links && LLVMIsDeclaration(global) &&
         has_auxiliary_data(emitter->ir, global) && !slice_starts_with(name, "llvm.") &&
         !builtin_variable_named(name))
       variable_symbol(emitter, global);

@@ -6,15 +6,10 @@
 
 // ---- properties.c ------------------------------------------------------------------------------
 
-void start_properties(Emitter *emitter);
-
 // Call these while the function has its body: its metadata goes with that.
 void emit_function_properties(Emitter *emitter, Value function, Id id);
 void emit_parameter_properties(Emitter *emitter, Value function, unsigned index, Id id);
 void emit_execution_modes(Emitter *emitter, Value kernel, Id id);
-
-// `preserved` is the sum of the widths of floats that must keep NaNs, infinities and signed zeros.
-void emit_listed_shader_modes(Emitter *emitter, Value function, Id id, unsigned preserved);
 
 void emit_variable_properties(Emitter *emitter);
 
@@ -22,7 +17,7 @@ void emit_variable_properties(Emitter *emitter);
 
 void start_fast_math(Emitter *emitter);
 void emit_fast_math(Emitter *emitter, Value instruction, Id id);
-void keep_association(Emitter *emitter, Value instruction, Id id); // in a shader
+void keep_association(Emitter *emitter, Value instruction, Id id);
 
 // For any instruction but the four of arithmetic, once SPV_KHR_float_controls2 is in use.
 void emit_other_fast_math(Emitter *emitter, Value instruction, Id id);
@@ -36,7 +31,7 @@ void emit_contraction(Emitter *emitter, const Symbol *kernel, Id id, bool needs_
 bool has_auxiliary_data(const Ir *ir, Value variable);
 void emit_auxiliary_data(Emitter *emitter, Value global, Id id);
 void finish_auxiliary_data(Emitter *emitter);
-void emit_argument_strings(Emitter *emitter, Value kernel);
+void emit_argument_strings(Emitter *emitter);
 
 // ---- modes.c -----------------------------------------------------------------------------------
 

@@ -1,6 +1,6 @@
 // Where SPIR-V wants size_t. The IR may have another width, as when -mtriple has changed that of
 // pointers.
-#include "emit/emitter.h"
+#include "emit/instructions.h"
 
 Operand emit_resized(Emitter *emitter, Operand number, Type type) {
   Id wanted = type_id(emitter, type);

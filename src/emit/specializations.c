@@ -1,5 +1,5 @@
 // Specialization constants, which the IR has as calls.
-#include "emit/emitter.h"
+#include "emit/instructions.h"
 
 static Operand remember(Emitter *emitter, Operand constant) {
   map_add(emitter->ir->arena, &emitter->specializations, constant.id);

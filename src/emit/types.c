@@ -1,30 +1,17 @@
-#include "emit/emitter.h"
+#include "emit/instructions.h"
+#include "emit/logical.h"
 #include "mapping/builtins/handles.h"
+#include "mapping/spaces.h"
 
 SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
-  bool has_usm = target_allows(emitter->target, EXTENSION_INTEL_usm_storage_classes);
-  switch (space) {
-  case SPACE_PRIVATE:
-    return emitter->private_is_generic ? SpvStorageClassGeneric : SpvStorageClassFunction;
-  case SPACE_GLOBAL:
-    return SpvStorageClassCrossWorkgroup;
-  case SPACE_CONSTANT:
-    return SpvStorageClassUniformConstant;
-  case SPACE_LOCAL:
-    return SpvStorageClassWorkgroup;
-  case SPACE_GENERIC:
-    return SpvStorageClassGeneric;
-  case SPACE_DEVICE_ONLY:
-    return has_usm ? SpvStorageClassDeviceOnlyINTEL : SpvStorageClassCrossWorkgroup;
-  case SPACE_HOST_ONLY:
-    return has_usm ? SpvStorageClassHostOnlyINTEL : SpvStorageClassCrossWorkgroup;
-  case SPACE_CODE:
-    return SpvStorageClassCodeSectionINTEL;
-  case SPACE_INPUT:
-    return SpvStorageClassInput;
-  default:
+  if (space == SPACE_PRIVATE && emitter->private_is_generic)
+    space = SPACE_GENERIC;
+  if ((space == SPACE_DEVICE_ONLY || space == SPACE_HOST_ONLY) &&
+      !target_allows(emitter->target, EXTENSION_INTEL_usm_storage_classes))
+    space = SPACE_GLOBAL;
+  if (space > SPACE_CODE || class_of_space(space) == SpvStorageClassMax)
     ir_refuse(emitter->ir, "address space %u has no storage class in an OpenCL module", space);
-  }
+  return class_of_space(space);
 }
 
 SpvStorageClass writable_storage(Emitter *emitter, SpvStorageClass storage) {
@@ -121,7 +108,7 @@ static uint64_t struct_type_entry(Emitter *emitter, Type type) {
   id = builder_define(builder, SpvOpTypeStruct, 0, members->items, members->count);
   if (name)
     builder_name(builder, id, slice_of(name));
-  if (LLVMIsPackedStruct(type) && !emitter->shader)
+  if (LLVMIsPackedStruct(type) && !emitter->target->logical_spaces)
     builder_decorate(builder, id, WORDS(SpvDecorationCPacked));
   return id | flags;
 }
@@ -150,8 +137,8 @@ static Id handle_type_id(Emitter *emitter, Type type) {
         image_type_as(emitter->ir, type, SpvOpTypeImage, handle_number(type, IMAGE_ACCESS));
     return builder_intern(&emitter->builder, opcode, 0, WORDS(type_id(emitter, image)));
   }
-  if (opcode == SpvOpTypeImage && emitter->shader)
-    return shader_image_type(emitter, type);
+  if (opcode == SpvOpTypeImage && emitter->target->has_descriptors)
+    return descriptor_image_type(emitter, type);
   if (opcode == SpvOpTypeImage)
     require_image(emitter, type);
   unsigned types = LLVMGetTargetExtTypeNumTypeParams(type);

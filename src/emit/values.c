@@ -1,5 +1,5 @@
 // Ids for LLVM's values: constants, and pointers converted to the type that a use needs.
-#include "emit/emitter.h"
+#include "emit/instructions.h"
 
 Words *scratch_words(Emitter *emitter, size_t capacity) {
   Words *words = arena_take(emitter->ir->scratch, sizeof *words);

@@ -52,7 +52,8 @@ static Value kernel_for(Ir *ir, Entries entries, const char *name) {
   return kernel;
 }
 
-void convert_constructors(Ir *ir) {
+void convert_constructors(Program *program) {
+  Ir *ir = program->ir;
   static const struct {
     const char *list, *kernel;
     SpvExecutionMode mode;

@@ -4,29 +4,31 @@
 // Integers of 8, 16 and 64 bits are optional features, and LLVM makes them out of 32-bit code: by
 // narrowing a division, widening an index or copying a struct. A width is the source's own if it
 // shows where the optimizer has no say: in shared memory, or in a call.
-#include "shader/shader.h"
+#include "front/front.h"
+#include "llvm/nesting.h"
 
 typedef struct {
-  Shader *shader;
+  Program *program;
   Ir *ir;
   Map seen; // types
 } Survey;
 
 // Operations on a float's bits take the integer of its width.
-static void note_type(Survey *survey, Type type, unsigned depth) {
+static void note_type(Survey *survey, Type type) {
   if (!map_add(survey->ir->scratch, &survey->seen, KEY(type)))
     return;
-  ir_check_depth(survey->ir, depth);
+  ir_check_depth(survey->ir, type_extent(survey->ir, type).depth);
   if (is_kind(type, LLVMTargetExtTypeKind) && LLVMGetTargetExtTypeNumTypeParams(type)) {
     Type content = LLVMGetTargetExtTypeTypeParam(type, 0);
-    if (content != LLVMArrayType2(survey->ir->i8, 0)) // as a raw buffer is declared
-      note_type(survey, content, depth + 1);
+    bool is_raw = content == LLVMArrayType2(survey->ir->i8, 0);
+    if (!is_raw && !is_kind(content, LLVMTargetExtTypeKind))
+      note_type(survey, content);
   } else if (is_aggregate(type)) {
     for (uint64_t i = 0; i < (is_struct(type) ? member_count(type) : 1); i++)
-      note_type(survey, member_type(type, i), depth + 1);
+      note_type(survey, member_type(type, i));
   } else if (!is_pointer(lane_type(type))) {
     unsigned bits = lane_bits(survey->ir, type);
-    survey->shader->integer_widths |= bits == 8 || bits == 16 || bits == 64 ? bits : 0;
+    survey->program->integer_widths |= bits == 8 || bits == 16 || bits == 64 ? bits : 0;
   }
 }
 
@@ -41,9 +43,9 @@ static void note_signature(Survey *survey, Value function) {
   if ((LLVMIsDeclaration(function) && !LLVMGetFirstUse(function)) ||
       (slice_starts_with(name, "llvm.") && !slice_starts_with(name, "llvm.spv.")))
     return;
-  note_type(survey, LLVMGetReturnType(type), 0);
+  note_type(survey, LLVMGetReturnType(type));
   for (unsigned i = 0; !is_resource_call(function) && i < LLVMCountParams(function); i++)
-    note_type(survey, LLVMTypeOf(LLVMGetParam(function, i)), 0);
+    note_type(survey, LLVMTypeOf(LLVMGetParam(function, i)));
 }
 
 // The optimizer widens stores, but narrows none and leaves atomics alone.
@@ -54,7 +56,7 @@ static void note_widths(Survey *survey, Value instruction, LLVMOpcode opcode) {
       (is_access && LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic) ||
       (opcode == LLVMStore && lane_bits(survey->ir, type) < 32 &&
        address_space(operand(instruction, 1)) == SPACE_BUFFER))
-    note_type(survey, type, 0);
+    note_type(survey, type);
 }
 
 static bool computes(Value instruction, LLVMOpcode opcode) {
@@ -89,17 +91,18 @@ static void survey_function(Survey *survey, Value function) {
       preserved |= preserved_widths(survey->ir, instruction, opcode);
     }
   }
-  if (preserved)
-    map_put_number(survey->ir->arena, &survey->shader->preserved_widths, KEY(function), preserved);
+  EntryPoint *entry = entry_point_of(&survey->program->interface, function);
+  if (entry)
+    entry->preserved_widths = preserved;
 }
 
-void survey_features(Shader *shader) {
-  Survey survey = {shader, shader->ir};
-  shader->integer_widths = 32;
-  FOR_EACH_GLOBAL (global, shader->ir->module)
+void survey_features(Program *program) {
+  Survey survey = {program, program->ir};
+  program->integer_widths = 32;
+  FOR_EACH_GLOBAL (global, program->ir->module)
     if (address_space(global) == SPACE_PUSH_CONSTANT || address_space(global) == SPACE_UNIFORM ||
         address_space(global) == SPACE_LOCAL)
-      note_type(&survey, LLVMGlobalGetValueType(global), 0);
-  FOR_EACH_FUNCTION (function, shader->ir->module)
+      note_type(&survey, LLVMGlobalGetValueType(global));
+  FOR_EACH_FUNCTION (function, program->ir->module)
     survey_function(&survey, function);
 }

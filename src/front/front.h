@@ -1,28 +1,53 @@
-// Brings the ways in which different producers say the same thing to one dialect.
+// The front ends: passes that bring the ways in which producers say the same thing to one dialect,
+// and fill in the Interface.
 #pragma once
 
-#include "mapping/builtins/callee.h"
-#include "llvm/input.h"
+#include "program/program.h"
 
-// Completes the target from the module's triple. Afterwards the module has a data layout whose
-// pointers are as wide as the triple says.
-void read_triple(Ir *ir, Target *target);
+// Settles the source and the target. Afterwards the module has a data layout whose pointers are as
+// wide as the triple says.
+void read_triple(Program *program);
+
+// Afterwards each symbol is one that SPIR-V's linkage can express.
+void settle_linkage(Program *program);
+
+// Afterwards calls read the built-in variables that can't be used as the module declares them.
+void copy_builtin_inputs(Program *program);
+
+// Afterwards the only llvm.spv intrinsics that the target has a meaning for are those on resources,
+// and only llvm.sideeffect and the convergence intrinsics name a token that structure depends on.
+void lower_spv_intrinsics(Program *program);
+
+// ---- OpenCL, and plain IR ----------------------------------------------------------------------
+
+// Afterwards each kernel has the kernel calling convention and carries its own metadata.
+void upgrade_kernel_metadata(Program *program);
+
+// Afterwards images, samplers and other handles have target types, rather than being the pointers
+// and integers that clang used before version 17.
+void upgrade_handles(Program *program);
+
+// Afterwards the constructors and destructors of globals are kernels with an execution mode.
+void convert_constructors(Program *program);
+
+// On each function, since bitcode keeps a kernel's metadata with its body.
+void read_kernel(Program *program);
+
+// ---- HLSL --------------------------------------------------------------------------------------
+
+// Afterwards only entry points and a library's exports are defined, nothing calls a definition, and
+// variables are registers where they can be.
+void read_hlsl(Program *program);
+
+// Notes the widths of integers that the source has, and of floats that must keep special values.
+void survey_features(Program *program);
+
+// ---- Between these files -----------------------------------------------------------------------
 
 // Refuses the code that would mean something else since -mtriple has changed pointers' width.
 void check_pointer_width(Input *input, Ir *ir);
 
-// Afterwards each symbol is one that SPIR-V's linkage can express.
-void settle_linkage(Input *input, Ir *ir, const Target *target);
+// With the modes that !spirv.ExecutionMode lists for it.
+EntryPoint *add_entry_point(Program *program, Value function, SpvExecutionModel stage);
 
-// Afterwards the constructors and destructors of globals are kernels with an execution mode.
-void convert_constructors(Ir *ir);
-
-// Afterwards calls read the built-in variables that can't be used as the module declares them.
-void copy_builtin_inputs(Input *input, Callees *callees);
-
-// Afterwards each kernel has the kernel calling convention and carries its own metadata.
-void upgrade_kernel_metadata(Ir *ir);
-
-// Afterwards images, samplers and other handles have target types, rather than being the pointers
-// and integers that clang used before version 17.
-void upgrade_handles(Input *input, Callees *callees);
+Slice argument_type_name(const Ir *ir, Value kernel, unsigned index);

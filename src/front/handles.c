@@ -61,9 +61,7 @@ static Type kernel_argument_handle(Ir *ir, Value kernel, unsigned index) {
                                                             : SpvAccessQualifierReadOnly;
   if (slice_contains(attached_string(ir, kernel, "kernel_arg_type_qual", index), "pipe"))
     return handle_type(ir, SpvOpTypePipe, NULL, &access, 1);
-  Slice name = attached_string(ir, kernel, "kernel_arg_base_type", index);
-  Type handle = handle_type_named(
-      ir, name.length ? name : attached_string(ir, kernel, "kernel_arg_type", index));
+  Type handle = handle_type_named(ir, argument_type_name(ir, kernel, index));
   return handle && handle_opcode(handle) == SpvOpTypeImage
              ? image_type_as(ir, handle, SpvOpTypeImage, access)
              : handle;
@@ -280,7 +278,9 @@ static void rewrite(Upgrade *upgrade) {
       replace_instruction(ir, *value, operand(*value, 0));
 }
 
-void upgrade_handles(Input *input, Callees *callees) {
+void upgrade_handles(Program *program) {
+  Input *input = program->input;
+  Callees *callees = program->callees;
   Ir *ir = callees->ir;
   Upgrade upgrade = {.ir = ir, .callees = callees};
   Values declarations = {0};

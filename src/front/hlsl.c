@@ -1,11 +1,11 @@
-// Logical pointers can't be passed around, so everything is inlined. LLVM's own inliner and SROA
-// do the work, which also clears up unoptimized input.
+// HLSL as clang writes it. Bindings are arguments of calls, which unoptimized code computes and
+// passes around, so everything is inlined and promoted to registers before it is read.
+#include "front/front.h"
 #include "logical/resources.h"
-#include "llvm/inline.h"
 #include "llvm/metadata.h"
 #include "llvm/nesting.h"
 
-Slice function_string(Value function, const char *attribute) {
+static Slice function_string(Value function, const char *attribute) {
   LLVMAttributeRef found = LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                                          attribute, (unsigned)strlen(attribute));
   unsigned length = 0;
@@ -13,52 +13,16 @@ Slice function_string(Value function, const char *attribute) {
   return (Slice){text, length};
 }
 
-bool is_entry_point(Value function) {
+static bool is_entry_point(Value function) {
   return function_string(function, "hlsl.shader").length && !LLVMIsDeclaration(function);
 }
 
-void read_thread_counts(Ir *ir, Value entry_point, uint32_t counts[3]) {
+static void read_thread_counts(Ir *ir, Value entry_point, uint32_t counts[3]) {
   Slice text = function_string(entry_point, "hlsl.numthreads");
   for (unsigned i = 0; i < 3; i++)
     if (!slice_take_number(&text, &counts[i]) || !counts[i] ||
         (i < 2 ? !slice_take(&text, ",") : text.length))
       ir_reject(ir, "a compute shader needs the attribute \"hlsl.numthreads\"=\"X,Y,Z\"");
-}
-
-static bool uses_a_definition(const Ir *ir) {
-  FOR_EACH_FUNCTION (function, ir->module)
-    if (!LLVMIsDeclaration(function) && LLVMGetFirstUse(function))
-      return true;
-  return false;
-}
-
-static void inline_into_external(Ir *ir) {
-  if (!uses_a_definition(ir))
-    return;
-  Inliner inliner = {ir, NULL, "a shader can't be recursive"};
-  FOR_EACH_FUNCTION (function, ir->module)
-    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
-      check_call_tree(&inliner, function);
-  ir->at = NULL;
-  FOR_EACH_FUNCTION (function, ir->module)
-    if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
-      inline_calls(&inliner, function);
-  ir->function = NULL;
-}
-
-static void delete_local_functions(Shader *shader) {
-  Ir *ir = shader->ir;
-  Values local = {0};
-  FOR_EACH_FUNCTION (function, ir->module)
-    if (has_local_linkage(function))
-      PUSH(ir->scratch, &local, function);
-  FOR_EACH (function, &local)
-    accessor_drop_body(*function);
-  FOR_EACH (function, &local) {
-    LLVMReplaceAllUsesWith(*function, LLVMGetPoison(LLVMTypeOf(*function)));
-    LLVMDeleteFunction(*function);
-  }
-  shader->callees->known = (Map){0};
 }
 
 static bool is_library(const Ir *ir) {
@@ -119,10 +83,10 @@ static void promote_variables(Ir *ir, Value function) {
   }
 }
 
-static bool holds_handle(Type type, unsigned depth) {
+static bool holds_handle(Type type) {
   uint64_t count = is_struct(type) ? member_count(type) : is_aggregate(type);
-  for (uint64_t i = 0; i < count && depth < DEEPEST_NESTING; i++)
-    if (holds_handle(member_type(type, i), depth + 1))
+  for (uint64_t i = 0; i < count; i++)
+    if (holds_handle(member_type(type, i)))
       return true;
   return is_kind(type, LLVMTargetExtTypeKind);
 }
@@ -146,10 +110,12 @@ static bool localize(Ir *ir, Value global, Value entry_point) {
 }
 
 static void localize_handles(Ir *ir, Value entry_point) {
+  enum { MOST_PARTS = DEEPEST_NESTING }; // of a variable that is worth taking apart
   bool changed = false;
   FOR_EACH_GLOBAL (global, ir->module) {
     if (address_space(global) == SPACE_PRIVATE && LLVMGetInitializer(global) &&
-        holds_handle(LLVMGlobalGetValueType(global), 0)) {
+        type_extent(ir, LLVMGlobalGetValueType(global)).parts <= MOST_PARTS &&
+        holds_handle(LLVMGlobalGetValueType(global))) {
       accessor_expand_constant_users(global);
       changed |= localize(ir, global, entry_point);
     }
@@ -170,19 +136,75 @@ static void drop_implied_zeros(Ir *ir) {
       LLVMSetInitializer(global, LLVMGetUndef(LLVMGlobalGetValueType(global)));
 }
 
-static void finish_entry_point(Ir *ir, Value function) {
+static bool has_constant_binding(Value handle) {
+  return LLVMIsACallInst(handle) && called_function(handle) &&
+         slice_starts_with(name_of(called_function(handle)), "llvm.spv.resource.handlefrom") &&
+         LLVMIsConstant(operand(handle, 0)) && LLVMIsConstant(operand(handle, 1));
+}
+
+// The resource that is stored in the global, or NULL. The stores go.
+static Storage *take_bound_resource(Program *program, Value global) {
+  Storage *resource = NULL;
+  Values users = users_of(program->ir->scratch, global);
+  FOR_EACH (store, &users) {
+    if (LLVMIsAStoreInst(*store) && has_constant_binding(operand(*store, 0))) {
+      resource = resource_of(program, operand(*store, 0), NULL);
+      LLVMInstructionEraseFromParent(*store);
+    }
+  }
+  return resource;
+}
+
+// !hlsl.cbs lists each buffer's members after the global of its handle.
+static void bind_constant_buffers(Program *program) {
+  Ir *ir = program->ir;
+  Values nodes = named_nodes(ir, ir->scratch, "hlsl.cbs");
+  FOR_EACH (node, &nodes) {
+    Values globals = node_operands(ir->scratch, *node);
+    Storage *buffer = globals.count && globals.items[0] && LLVMIsAGlobalVariable(globals.items[0])
+                          ? take_bound_resource(program, globals.items[0])
+                          : NULL;
+    for (size_t i = 1; buffer && i < globals.count; i++) {
+      BufferMember *member = NEW(ir->arena, BufferMember);
+      *member = (BufferMember){buffer, i - 1};
+      if (globals.items[i])
+        map_put(ir->arena, &program->interface.buffer_members, KEY(globals.items[i]), member);
+    }
+  }
+  ir->at = NULL;
+}
+
+static void read_branch_hints(Ir *ir, Value function) {
+  static const uint32_t controls[] = {0, SpvSelectionControlDontFlattenMask,
+                                      SpvSelectionControlFlattenMask};
+  FOR_EACH_BLOCK (block, function) {
+    Value branch = LLVMGetBasicBlockTerminator(block);
+    Value node = attached_node(ir, branch, "hlsl.controlflow.hint");
+    uint64_t hint = node ? node_number(node_operands(ir->scratch, node), 1, 0) : 0;
+    if (hint && hint < COUNT_OF(controls))
+      attach_node(ir, branch, SELECTION_CONTROL_KEY,
+                  make_node(ir, VALUES(constant_i32(ir, controls[hint]))));
+  }
+}
+
+static void read_entry_point(Program *program, Value function) {
+  Ir *ir = program->ir;
   ir->function = function;
   if (LLVMCountParams(function) ||
       LLVMGetReturnType(LLVMGlobalGetValueType(function)) != ir->void_type)
     ir_reject(ir, "a shader's entry point has no parameters and no result");
   if (function_string(function, "hlsl.wavesize").length)
     ir_warn(ir, "the attribute WaveSize is dropped, since Vulkan has that in the pipeline's state");
+  EntryPoint *entry = add_entry_point(program, function, SpvExecutionModelGLCompute);
+  read_thread_counts(ir, function, entry->group_size);
+  entry->reconverges_maximally =
+      slice_is(function_string(function, "enable-maximal-reconvergence"), "true");
   localize_handles(ir, function);
   ir->function = NULL;
 }
 
-void flatten_functions(Shader *shader) {
-  Ir *ir = shader->ir;
+void read_hlsl(Program *program) {
+  Ir *ir = program->ir;
   FOR_EACH_FUNCTION (function, ir->module)
     check_nesting(ir, function);
   choose_external_functions(ir);
@@ -191,19 +213,15 @@ void flatten_functions(Shader *shader) {
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
       promote_variables(ir, function);
-  bind_constant_buffers(shader);
-  delete_local_functions(shader);
+  bind_constant_buffers(program);
+  delete_local_functions(program);
   drop_implied_zeros(ir);
   FOR_EACH_FUNCTION (function, ir->module) {
     if (!LLVMIsDeclaration(function))
       LLVMSetFunctionCallConv(function, is_entry_point(function) ? LLVMSPIRKERNELCallConv
                                                                  : LLVMSPIRFUNCCallConv);
     if (is_entry_point(function))
-      finish_entry_point(ir, function);
+      read_entry_point(program, function);
+    read_branch_hints(ir, function);
   }
-}
-
-void inline_helpers(Shader *shader) {
-  inline_into_external(shader->ir);
-  delete_local_functions(shader);
 }

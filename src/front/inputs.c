@@ -45,16 +45,18 @@ static void use_copies(Callees *callees, Value global, const SpirvEntry *builtin
 
 static bool is_usable(const Callees *callees, Value global, const SpirvEntry *builtin) {
   Type prescribed = builtin_variable_type(callees->ir, builtin->value);
-  return !callees->target->is_shader && builtin_variable_named(name_of(global)) &&
+  return !is_logical(callees->target, address_space(global)) &&
+         builtin_variable_named(name_of(global)) &&
          (!prescribed || prescribed == LLVMGlobalGetValueType(global));
 }
 
-void copy_builtin_inputs(Input *input, Callees *callees) {
+void copy_builtin_inputs(Program *program) {
+  Callees *callees = program->callees;
   Ir *ir = callees->ir;
   FOR_EACH_GLOBAL (global, ir->module) {
     const SpirvEntry *builtin = LLVMIsDeclaration(global) ? builtin_of(ir, global) : NULL;
     if (builtin && !is_usable(callees, global, builtin)) {
-      input_load_all(input);
+      input_load_all(program->input);
       use_copies(callees, global, builtin);
     }
   }

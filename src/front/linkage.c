@@ -49,6 +49,14 @@ static void check_weak_reference(Input *input, Ir *ir, Value symbol) {
   }
 }
 
+// What is inside structs of one member.
+static Type unwrapped(Type type) {
+  for (unsigned depth = 0; depth < DEEPEST_NESTING && is_struct(type) && member_count(type) == 1;
+       depth++)
+    type = member_type(type, 0);
+  return type;
+}
+
 // HIP's `extern __shared__`. AMD's runtime knows such an array by its length.
 static void size_launch_memory(Input *input, Ir *ir, const Target *target, Value array) {
   input_load_all(input);
@@ -56,9 +64,9 @@ static void size_launch_memory(Input *input, Ir *ir, const Target *target, Value
   if (!LLVMGetFirstUse(array))
     return;
   ir->at = array;
-  if (!target->is_amd)
+  if (!target->has_amd_conventions)
     ir_refuse(ir, "local memory without a size must be an argument of the kernel");
-  Type element = member_type(LLVMGlobalGetValueType(array), 0);
+  Type element = member_type(unwrapped(LLVMGlobalGetValueType(array)), 0);
   Value twin =
       LLVMAddGlobalInAddressSpace(ir->module, LLVMArrayType2(element, UINT32_MAX), "", SPACE_LOCAL);
   accessor_take_identity(twin, array);
@@ -75,20 +83,23 @@ static void import_variable(Value global) {
   LLVMSetLinkage(global, LLVMExternalLinkage);
 }
 
-void settle_linkage(Input *input, Ir *ir, const Target *target) {
+void settle_linkage(Program *program) {
+  Input *input = program->input;
+  Ir *ir = program->ir;
   check_assembly(ir);
   FOR_EACH_FUNCTION (function, ir->module)
     if (LLVMGetLinkage(function) == LLVMExternalWeakLinkage)
       check_weak_reference(input, ir, function);
   FOR_EACH_GLOBAL (global, ir->module) {
-    Type type = LLVMGlobalGetValueType(global);
+    Type type = unwrapped(LLVMGlobalGetValueType(global));
     if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage)
       check_weak_reference(input, ir, global);
     // The auxiliary data has a record for this linkage, by which the consumer restores it.
-    if (LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage && !target->keeps_auxiliary_data)
+    if (LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage &&
+        !program->options->keeps_auxiliary_data)
       import_variable(global);
     if (address_space(global) == SPACE_LOCAL && is_kind(type, LLVMArrayTypeKind) &&
         !member_count(type))
-      size_launch_memory(input, ir, target, global);
+      size_launch_memory(input, ir, program->target, global);
   }
 }

@@ -1,11 +1,12 @@
-// The llvm.spv intrinsics of compute shaders, as SPIR-V operations or plain IR.
+// The llvm.spv intrinsics of LLVM's own back end, as SPIR-V operations or plain IR.
+#include "front/front.h"
 #include "mapping/builtins/operations.h"
-#include "shader/shader.h"
+#include "mapping/spaces.h"
 
 enum { MOST_ARGUMENTS = 3 };
 
 typedef struct {
-  Shader *shader;
+  Program *program;
   Ir *ir;
   Value call;
   Type type; // of the result
@@ -17,7 +18,7 @@ typedef struct {
 typedef Value Lowering(const Use *use);
 
 static Value direct(const Use *use) {
-  return build_operation(use->shader->callees, use->operation, use->type, use->arguments,
+  return build_operation(use->program->callees, use->operation, use->type, use->arguments,
                          use->count);
 }
 
@@ -47,13 +48,13 @@ static Value fold_lanes(Ir *ir, LLVMOpcode opcode, Value vector) {
 }
 
 static bool has_native_vector(const Use *use) {
-  return target_has_vector(use->shader->target, lane_count(LLVMTypeOf(use->arguments[0])));
+  return target_has_vector(use->program->target, lane_count(LLVMTypeOf(use->arguments[0])));
 }
 
 static Value all_or_any(const Use *use) {
   Value truths = truth_of(use->ir, use->arguments[0]);
   if (has_native_vector(use))
-    return build_operation(use->shader->callees, use->operation, use->type, VALUES(truths));
+    return build_operation(use->program->callees, use->operation, use->type, VALUES(truths));
   return fold_lanes(use->ir, use->operation == OP(All) ? LLVMAnd : LLVMOr, truths);
 }
 
@@ -62,7 +63,7 @@ static Value build_dot(const Use *use, Value left, Value right) {
   if (!is_float(lane))
     return fold_lanes(use->ir, LLVMAdd, build(use->ir, LLVMMul, left, right));
   if (has_native_vector(use))
-    return build_operation(use->shader->callees, OP(Dot), lane, VALUES(left, right));
+    return build_operation(use->program->callees, OP(Dot), lane, VALUES(left, right));
   return fold_lanes(use->ir, LLVMFAdd, build(use->ir, LLVMFMul, left, right));
 }
 
@@ -74,10 +75,10 @@ static Value dot(const Use *use) {
 static Value packed_dot(const Use *use) {
   Ir *ir = use->ir;
   Value sum = use->arguments[0];
-  if (use->shader->target->min_version >= SPIRV_VERSION(1, 6)) {
+  if (use->program->target->min_version >= SPIRV_VERSION(1, 6)) {
     Value format = constant_i32(ir, SpvPackedVectorFormatPackedVectorFormat4x8Bit);
     return build(ir, LLVMAdd, sum,
-                 build_alike(use->shader->callees, use->operation,
+                 build_alike(use->program->callees, use->operation,
                              VALUES(use->arguments[1], use->arguments[2], format)));
   }
   LLVMOpcode down = use->operation == OP(SDot) ? LLVMAShr : LLVMLShr;
@@ -116,7 +117,7 @@ static Value geometry(const Use *use) {
 }
 
 static Value saturate(const Use *use) {
-  return build_alike(use->shader->callees, GLSL(NClamp),
+  return build_alike(use->program->callees, GLSL(NClamp),
                      VALUES(use->arguments[0], zero(use), constant_float(use->type, 1)));
 }
 
@@ -131,7 +132,7 @@ static Value change_angle(const Use *use) {
 static Value sign(const Use *use) {
   Value value = use->arguments[0];
   if (!is_float(lane_type(LLVMTypeOf(value))))
-    return build_resize(use->ir, build_alike(use->shader->callees, GLSL(SSign), VALUES(value)),
+    return build_resize(use->ir, build_alike(use->program->callees, GLSL(SSign), VALUES(value)),
                         use->type, true);
   Value nothing = LLVMConstNull(LLVMTypeOf(value));
   Value is_positive = build_compare_floats(use->ir, LLVMRealOGT, value, nothing);
@@ -147,7 +148,7 @@ static Value find_bit(const Use *use) {
   unsigned bits = lane_bits(ir, LLVMTypeOf(value));
   if (bits <= 32)
     return build_alike(
-        use->shader->callees, use->operation,
+        use->program->callees, use->operation,
         VALUES(build_resize(ir, value, use->type, use->operation == GLSL(FindSMsb))));
   if (use->operation == GLSL(FindSMsb))
     value = build(ir, LLVMXor, value, build_with(ir, LLVMAShr, value, bits - 1));
@@ -172,19 +173,21 @@ static Value unpack_halves(const Use *use) {
 // ---- Invocations and waves ---------------------------------------------------------------------
 
 static Value read_builtin(const Use *use) {
-  Value value = build_operation(use->shader->callees, use->operation, use->ir->i32, use->arguments,
-                                use->count);
+  Type type = lane_type(builtin_variable_type(use->ir, operation_number(use->operation)));
+  Value value =
+      build_operation(use->program->callees, use->operation, type, use->arguments, use->count);
   return build_resize(use->ir, value, use->type, false);
 }
 
 static Value group_size(const Use *use) {
   Ir *ir = use->ir;
-  uint32_t counts[3];
-  read_thread_counts(ir, function_around(use->call), counts);
+  const EntryPoint *entry = entry_point_of(&use->program->interface, ir->function);
+  if (!entry)
+    ir_refuse(ir, "only an entry point knows the size of its workgroup");
   Value size = constant(use->type, 1);
   for (unsigned i = 0; i < 3; i++)
     size = build_select(ir, build_compare_with(ir, LLVMIntEQ, use->arguments[0], i),
-                        constant(use->type, counts[i]), size);
+                        constant(use->type, entry->group_size[i]), size);
   return size;
 }
 
@@ -192,19 +195,29 @@ static Value grid_size(const Use *use) {
   return build(use->ir, LLVMMul, read_builtin(use), group_size(use));
 }
 
+// A kernel's barrier also orders global memory, as its producers expect of it.
 static Value barrier(const Use *use) {
-  return build_local_barrier(use->shader->callees);
+  bool orders_all = use->program->target->memory_model == SpvMemoryModelOpenCL;
+  return build_barrier(use->program->callees, SpvScopeWorkgroup,
+                       SpvMemorySemanticsWorkgroupMemoryMask |
+                           (orders_all ? SpvMemorySemanticsCrossWorkgroupMemoryMask : 0));
+}
+
+static Value cast_from_generic(const Use *use) {
+  Value storage = constant_i32(use->ir, class_of_space(LLVMGetPointerAddressSpace(use->type)));
+  return build_operation(use->program->callees, OP(GenericCastToPtrExplicit), use->type,
+                         VALUES(use->arguments[0], storage));
 }
 
 static Value wave(const Use *use) {
   Value arguments[] = {constant_i32(use->ir, SpvScopeSubgroup), use->arguments[0],
                        use->arguments[1]};
-  return build_operation(use->shader->callees, use->operation, use->type, arguments,
+  return build_operation(use->program->callees, use->operation, use->type, arguments,
                          use->count + 1);
 }
 
 static Value build_reduction(const Use *use, Operation operation, Value value) {
-  return build_operation(use->shader->callees, operation, use->type,
+  return build_operation(use->program->callees, operation, use->type,
                          VALUES(constant_i32(use->ir, SpvScopeSubgroup),
                                 constant_i32(use->ir, SpvGroupOperationReduce), value));
 }
@@ -264,7 +277,7 @@ static Value update_counter(const Use *use) {
 }
 
 static Value non_uniform_index(const Use *use) {
-  use->shader->has_non_uniform_index = true;
+  use->program->has_non_uniform_index = true;
   return use->arguments[0];
 }
 
@@ -275,40 +288,41 @@ typedef struct {
   Lowering *lower;
   Operation operation;
   bool is_lane_wise;
+  Operation opencl; // which takes the place of the lowering where the math is OpenCL's
 } Row;
 
 static const Row rows[] = {
     {"all", all_or_any, OP(All)},
     {"any", all_or_any, OP(Any)},
-    {"cross", geometry, GLSL(Cross)},
+    {"cross", geometry, GLSL(Cross), .opencl = STD(Cross)},
     {"faceforward", geometry, GLSL(FaceForward)},
     {"reflect", geometry, GLSL(Reflect)},
     {"refract", geometry, GLSL(Refract)},
-    {"distance", metric, GLSL(Distance)},
-    {"length", metric, GLSL(Length)},
-    {"normalize", metric, GLSL(Normalize)},
+    {"distance", metric, GLSL(Distance), .opencl = STD(Distance)},
+    {"length", metric, GLSL(Length), .opencl = STD(Length)},
+    {"normalize", metric, GLSL(Normalize), .opencl = STD(Normalize)},
     {"fdot", dot},
     {"sdot", dot},
     {"udot", dot},
     {"dot4add.i8packed", packed_dot, OP(SDot)},
     {"dot4add.u8packed", packed_dot, OP(UDot)},
-    {"degrees", change_angle, GLSL(Degrees), true},
-    {"radians", change_angle, GLSL(Radians), true},
+    {"degrees", change_angle, GLSL(Degrees), true, .opencl = STD(Degrees)},
+    {"radians", change_angle, GLSL(Radians), true, .opencl = STD(Radians)},
     {"firstbitlow", find_bit, GLSL(FindILsb), true},
     {"firstbitshigh", find_bit, GLSL(FindSMsb), true},
     {"firstbituhigh", find_bit, GLSL(FindUMsb), true},
     {"frac", direct, GLSL(Fract), true},
     {"isinf", direct, OP(IsInf), true},
     {"isnan", direct, OP(IsNan), true},
-    {"lerp", direct, GLSL(FMix), true},
-    {"nclamp", direct, GLSL(NClamp), true},
-    {"sclamp", direct, GLSL(SClamp), true},
-    {"uclamp", direct, GLSL(UClamp), true},
-    {"rsqrt", direct, GLSL(InverseSqrt), true},
-    {"saturate", saturate, .is_lane_wise = true},
-    {"sign", sign, .is_lane_wise = true},
-    {"smoothstep", direct, GLSL(SmoothStep), true},
-    {"step", direct, GLSL(Step), true},
+    {"lerp", direct, GLSL(FMix), true, .opencl = STD(Mix)},
+    {"nclamp", direct, GLSL(NClamp), true, .opencl = STD(FClamp)},
+    {"sclamp", direct, GLSL(SClamp), true, .opencl = STD(SClamp)},
+    {"uclamp", direct, GLSL(UClamp), true, .opencl = STD(UClamp)},
+    {"rsqrt", direct, GLSL(InverseSqrt), true, .opencl = STD(Rsqrt)},
+    {"saturate", saturate, GLSL(NClamp), true},
+    {"sign", sign, GLSL(SSign), true},
+    {"smoothstep", direct, GLSL(SmoothStep), true, .opencl = STD(Smoothstep)},
+    {"step", direct, GLSL(Step), true, .opencl = STD(Step)},
     {"unpackhalf2x16", unpack_halves, GLSL(UnpackHalf2x16)},
 
     {"thread.id", read_builtin, VARIABLE(GlobalInvocationId)},
@@ -316,17 +330,20 @@ static const Row rows[] = {
     {"flattened.thread.id.in.group", read_builtin, VARIABLE(LocalInvocationIndex)},
     {"group.id", read_builtin, VARIABLE(WorkgroupId)},
     {"num.workgroups", read_builtin, VARIABLE(NumWorkgroups)},
-    {"workgroup.size", group_size},
-    {"global.size", grid_size, VARIABLE(NumWorkgroups)},
-    {"global.offset", zero},
+    {"workgroup.size", group_size, .opencl = VARIABLE(WorkgroupSize)},
+    {"global.size", grid_size, VARIABLE(NumWorkgroups), .opencl = VARIABLE(GlobalSize)},
+    {"global.offset", zero, .opencl = VARIABLE(GlobalOffset)},
     {"num.subgroups", read_builtin, VARIABLE(NumSubgroups)},
     {"subgroup.id", read_builtin, VARIABLE(SubgroupId)},
     {"subgroup.size", read_builtin, VARIABLE(SubgroupSize)},
-    {"subgroup.max.size", read_builtin, VARIABLE(SubgroupSize)},
+    {"subgroup.max.size", read_builtin, VARIABLE(SubgroupSize),
+     .opencl = VARIABLE(SubgroupMaxSize)},
     {"subgroup.local.invocation.id", read_builtin, VARIABLE(SubgroupLocalInvocationId)},
     {"group.memory.barrier.with.group.sync", barrier},
+    {"generic.cast.to.ptr.explicit", cast_from_generic},
 
-    {"wave.get.lane.count", read_builtin, VARIABLE(SubgroupSize)},
+    {"wave.get.lane.count", read_builtin, VARIABLE(SubgroupSize),
+     .opencl = VARIABLE(SubgroupMaxSize)},
     {"wave.active.countbits", count_votes, OP(GroupNonUniformBallot)},
     {"wave.all", wave, OP(GroupNonUniformAll)},
     {"wave.any", wave, OP(GroupNonUniformAny)},
@@ -346,23 +363,41 @@ static const Row rows[] = {
     {"pushconstant.getpointer", first_argument},
 };
 
-static const Row *row_of(Value function) {
-  static const Row lane_index = {"", read_builtin, VARIABLE(SubgroupLocalInvocationId)};
-  if (slice_is(name_of(function), "__hlsl_wave_get_lane_index"))
-    return &lane_index;
+static bool suits(const Target *target, const Row *row) {
+  if (slice_starts_with(slice_of(row->name), "resource.") || row->lower == first_argument)
+    return target->has_descriptors;
+  if (row->lower == cast_from_generic)
+    return !is_logical(target, SPACE_GENERIC);
+  return operation_set(row->operation) != OPERATION_GLSL || target->math == MATH_GLSL ||
+         row->opencl;
+}
+
+// The row for this target; its lowering is NULL if there is none. LLVM's verifier has checked only
+// the intrinsics that it knows.
+static Row row_of(const Program *program, Value function) {
+  const Target *target = program->target;
+  if (program->source == SOURCE_HLSL && slice_is(name_of(function), "__hlsl_wave_get_lane_index"))
+    return (Row){"", read_builtin, VARIABLE(SubgroupLocalInvocationId)};
   Slice name = intrinsic_name(function);
-  if (slice_take(&name, "spv."))
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-      if (slice_is(name, rows[i].name))
-        return &rows[i];
-  return NULL;
+  if (!slice_take(&name, "spv."))
+    return (Row){0};
+  for (const Row *row = rows; row < rows + COUNT_OF(rows); row++) {
+    if (!slice_is(name, row->name) || !suits(target, row))
+      continue;
+    if (!row->opencl || target->math != MATH_OPENCL)
+      return *row;
+    return (Row){row->name,
+                 operation_set(row->opencl) == OPERATION_VARIABLE ? read_builtin : direct,
+                 row->opencl, row->is_lane_wise};
+  }
+  return (Row){0};
 }
 
 static Value lower_by_parts(const Use *whole, const Row *row) {
   Ir *ir = whole->ir;
   Type type = whole->type;
   if (!row->is_lane_wise || (!is_vector(type) && !is_aggregate(type)) ||
-      (is_vector(type) && target_has_vector(whole->shader->target, lane_count(type))))
+      (is_vector(type) && target_has_vector(whole->program->target, lane_count(type))))
     return row->lower(whole);
   Value *parts = NEW_ARRAY(ir->scratch, Value, member_count(type));
   for (unsigned part = 0; part < member_count(type); part++) {
@@ -378,9 +413,9 @@ static Value lower_by_parts(const Use *whole, const Row *row) {
                          : build_aggregate(ir, type, parts, member_count(type));
 }
 
-static void lower_call(Shader *shader, Value call, const Row *row) {
-  Ir *ir = shader->ir;
-  Use use = {shader,
+static void lower_call(Program *program, Value call, const Row *row) {
+  Ir *ir = program->ir;
+  Use use = {program,
              ir,
              call,
              LLVMTypeOf(call),
@@ -408,35 +443,27 @@ static Value move_token_to_mark(Ir *ir, Value call) {
   return bare;
 }
 
-void lower_shader_intrinsics(Shader *shader) {
-  Ir *ir = shader->ir;
+void lower_spv_intrinsics(Program *program) {
+  Ir *ir = program->ir;
   Values declarations = {0};
   FOR_EACH_FUNCTION (function, ir->module)
     if (LLVMIsDeclaration(function) && !is_convergence_mark(intrinsic_name(function)))
       PUSH(ir->scratch, &declarations, function);
   FOR_EACH (function, &declarations) {
-    const Row *row = row_of(*function);
+    Row row = row_of(program, *function);
+    bool moves_tokens = program->target->needs_structure;
+    if (!row.lower && !moves_tokens)
+      continue;
+    input_load_all(program->input);
     Values calls = calls_of(ir->scratch, *function);
     FOR_EACH (call, &calls) {
       ir->function = function_around(*call);
       build_before(ir, *call);
-      if (LLVMGetNumOperandBundles(*call))
+      if (moves_tokens && LLVMGetNumOperandBundles(*call))
         *call = move_token_to_mark(ir, *call);
       build_before(ir, ir->at = *call);
-      if (row)
-        lower_call(shader, *call, row);
-    }
-  }
-  ir->function = ir->at = NULL;
-}
-
-void remove_convergence_marks(Shader *shader, Value function) {
-  FOR_EACH_BLOCK (block, function) {
-    for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
-      next = LLVMGetNextInstruction(at);
-      if (LLVMIsACallInst(at) &&
-          is_convergence_mark(classify(shader->callees, called_function(at))->intrinsic))
-        LLVMInstructionEraseFromParent(at);
+      if (row.lower)
+        lower_call(program, *call, &row);
     }
   }
 }

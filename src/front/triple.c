@@ -12,32 +12,14 @@ static void read_version(Ir *ir, Slice text, Target *target) {
   target->min_version = target->max_version = SPIRV_VERSION(1, minor);
 }
 
-// Each version of Vulkan takes SPIR-V up to some version, which is used unless the triple names
-// one.
-static void describe_vulkan(Ir *ir, Slice system, Target *target) {
-  static const uint32_t newest[] = {SPIRV_VERSION(1, 0), SPIRV_VERSION(1, 3), SPIRV_VERSION(1, 5),
-                                    SPIRV_VERSION(1, 6)};
-  // What a shader says in its source is asked for by that alone.
-  static const SpirvExtension implied[] = {EXTENSION_KHR_storage_buffer_storage_class,
-                                           EXTENSION_KHR_16bit_storage,
-                                           EXTENSION_KHR_8bit_storage,
-                                           EXTENSION_KHR_float_controls,
-                                           EXTENSION_EXT_descriptor_indexing,
-                                           EXTENSION_EXT_shader_image_int64,
-                                           EXTENSION_KHR_maximal_reconvergence};
+static unsigned vulkan_minor_version(Slice system) {
   uint32_t minor = 2;
   while (system.length) {
     Slice part = slice_take_until(&system, '-');
     if (slice_take(&part, "vulkan1."))
       slice_take_number(&part, &minor);
   }
-  if (target->min_version != target->max_version)
-    target->min_version = target->max_version = MIN(target->max_version, newest[MIN(minor, 3U)]);
-  for (size_t i = 0; i < COUNT_OF(implied); i++)
-    target->extensions[implied[i]] = MAX(target->extensions[implied[i]], PERMIT_IF_NEEDED);
-  target->is_shader = true;
-  target->longest_vector = 4;
-  ir->size_type = ir->i32; // of offsets, since there are no addresses
+  return minor;
 }
 
 // Linking keeps the version of each part. HIP states 0.0.
@@ -49,24 +31,19 @@ static bool is_for_opencl_1(const Ir *ir) {
   return versions.count > 0;
 }
 
-void read_triple(Ir *ir, Target *target) {
+// Tells whether it is the logical one, which clang has for HLSL.
+static bool read_architecture(Ir *ir, Slice architecture, Target *target) {
   static const struct {
     const char *name;
     unsigned pointer_bits;
     const char *before_version;
-    bool is_shader;
+    bool is_logical;
   } architectures[] = {{"spirv64", 64, "v1."},
                        {"spirv32", 32, "v1."},
                        {"spirv", 64, "1.", true},
                        {"spir64", 64},
                        {"spir", 32}};
-  bool is_shader = false;
-  if (!*LLVMGetTarget(ir->module) && !LLVMGetFirstFunction(ir->module) &&
-      !LLVMGetFirstGlobal(ir->module))
-    LLVMSetTarget(ir->module, "spir64-unknown-unknown"); // nothing depends on which it is
-  const char *triple = LLVMGetTarget(ir->module);
-  Slice rest = slice_of(triple), architecture = slice_take_until(&rest, '-');
-  for (size_t i = 0; i < COUNT_OF(architectures) && !target->pointer_bits; i++) {
+  for (size_t i = 0; i < COUNT_OF(architectures); i++) {
     Slice variant = architecture;
     if (!slice_take(&variant, architectures[i].name))
       continue;
@@ -74,20 +51,46 @@ void read_triple(Ir *ir, Target *target) {
       read_version(ir, variant, target);
     else if (variant.length && variant.start[0] != '_') // such as spir64_gen
       continue;
-    is_shader = architectures[i].is_shader;
     target->pointer_bits = architectures[i].pointer_bits;
+    return architectures[i].is_logical;
   }
-  if (!target->pointer_bits)
-    ir_refuse(ir,
-              "the target triple is '%s', and must be spir, spir64, spirv, spirv32 or spirv64; "
-              "-mtriple gives another",
-              triple);
+  ir_refuse(ir,
+            "the target triple is '%s', and must be spir, spir64, spirv, spirv32 or spirv64; "
+            "-mtriple gives another",
+            LLVMGetTarget(ir->module));
+}
+
+static void settle_layout(Program *program) {
+  Ir *ir = program->ir;
+  unsigned wanted = program->target->pointer_bits;
+  unsigned stated = *LLVMGetDataLayoutStr(ir->module) ? LLVMPointerSize(ir->layout) * 8 : 0;
   if (LLVMByteOrder(ir->layout) == LLVMBigEndian)
     ir_refuse(ir, "the data layout is big-endian, and devices are little-endian");
-  if (!*LLVMGetDataLayoutStr(ir->module) || LLVMPointerSize(ir->layout) * 8 != target->pointer_bits)
-    ir_set_layout(ir, standard_layout(target->pointer_bits));
-  target->is_amd = slice_starts_with(rest, "amd-");
-  target->is_opencl_1 = is_for_opencl_1(ir);
-  if (is_shader)
-    describe_vulkan(ir, rest, target);
+  if (stated != wanted)
+    ir_set_layout(ir, standard_layout(wanted));
+  if (*program->options->triple && stated && stated != wanted)
+    check_pointer_width(program->input, ir);
+}
+
+void read_triple(Program *program) {
+  Ir *ir = program->ir;
+  Target *target = program->target;
+  if (*program->options->triple)
+    LLVMSetTarget(ir->module, program->options->triple);
+  if (!*LLVMGetTarget(ir->module) && !LLVMGetFirstFunction(ir->module) &&
+      !LLVMGetFirstGlobal(ir->module))
+    LLVMSetTarget(ir->module, "spir64-unknown-unknown"); // nothing depends on which it is
+  Slice rest = slice_of(LLVMGetTarget(ir->module));
+  bool is_for_vulkan = read_architecture(ir, slice_take_until(&rest, '-'), target);
+  settle_layout(program);
+  target->has_amd_conventions = slice_starts_with(rest, "amd-");
+  if (is_for_vulkan) {
+    program->source = SOURCE_HLSL;
+    target_describe_vulkan(target, vulkan_minor_version(rest));
+    ir->size_type = ir->i32; // of offsets, since there are no addresses
+  } else if (program->goal == GOAL_LEGAL_IR) {
+    target_describe_llvm(target);
+  } else {
+    target_describe_opencl(target, is_for_opencl_1(ir));
+  }
 }

@@ -2,14 +2,9 @@
 #include "legalize/intrinsics/expansion.h"
 #include "mapping/decorations/decorations.h"
 
-// Shaders and other back ends have no use for them.
-static bool keeps_decorations(const Legalizer *legalizer) {
-  return legalizer->target->has_opencl_builtins && !legalizer->target->is_shader;
-}
-
 bool is_annotation_data(const Legalizer *legalizer, Value global) {
   const char *section = LLVMGetSection(global);
-  return keeps_decorations(legalizer) && has_local_linkage(global) && section &&
+  return legalizer->target->takes_annotations && has_local_linkage(global) && section &&
          slice_is(slice_of(section), ANNOTATION_SECTION);
 }
 
@@ -56,10 +51,9 @@ static Value decorated_copy(Ir *ir, Value pointer, Type pointee, Values decorati
 bool move_cache_controls(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
   Values controls = node_operands(ir->scratch, attached_node(ir, instruction, CACHE_CONTROLS_KEY));
-  if (!controls.count || LLVMIsAPHINode(instruction) || !writes_spirv(legalizer))
+  if (!controls.count || LLVMIsAPHINode(instruction) || !target_writes_spirv(legalizer->target))
     return false;
-  if (!keeps_decorations(legalizer) ||
-      !target_allows(legalizer->target, EXTENSION_INTEL_cache_controls)) {
+  if (!target_allows(legalizer->target, EXTENSION_INTEL_cache_controls)) {
     ir_warn(ir, "cache controls are dropped, since they need a kernel and "
                 "--spirv-ext=+SPV_INTEL_cache_controls");
     return false;
@@ -146,8 +140,8 @@ static Value annotated(const Use *use) {
 }
 
 Value expand_annotation(const Use *use) {
-  if (!keeps_decorations(use->legalizer))
+  if (!use->legalizer->target->takes_annotations)
     ir_warn(use->ir, "annotations are dropped, since only a kernel's SPIR-V can have them");
-  Value value = keeps_decorations(use->legalizer) ? annotated(use) : use->arguments[0];
+  Value value = use->legalizer->target->takes_annotations ? annotated(use) : use->arguments[0];
   return use->type == use->ir->void_type ? nothing(use->legalizer) : value;
 }

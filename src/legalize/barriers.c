@@ -1,17 +1,23 @@
 // A work-item that traps returns early, but a barrier is defined only if the whole work-group
 // executes that same instruction. So in a kernel that has both, all barriers become one:
 //
-//   meeting:  mark this round as having a running or an ended work-item; barrier
-//             a running work-item goes on where it was
-//             an ended one comes back here, until a round has none that runs
+//   do {
+//     switch (place) { ... }    each case runs up to the next barrier or return, and sets `place`
+//     mark this round as having a running or an ended work-item
+//     barrier
+//   } while (the round has one that runs)
+//
+// CPU runtimes cut a kernel at its barriers, and take any branch that decides which comes next for
+// uniform. So the loop has one latch and a uniform exit, and `place` is volatile to keep it so.
 //
 // Other work-group operations have no result without everyone. The work-items meet before one, and
 // all end if any has.
 #include "legalize/legalizer.h"
 #include "mapping/builtins/operations.h"
+#include "llvm/flow.h"
 
 enum { EXECUTION_SCOPE, MEMORY_SCOPE, SEMANTICS };
-enum { ENDED = 0 }; // the place of a work-item that has no other
+enum { ENDED, STARTING }; // places; each barrier has one of those that follow
 
 typedef struct {
   Legalizer *legalizer;
@@ -19,10 +25,10 @@ typedef struct {
   // The latest round with a running work-item, and with an ended one. Even and odd rounds have a
   // pair each, so that a pair is read before anyone can reach the next round that writes it.
   Value marks;
-  Value round;  // a variable
-  Value place;  // a phi
-  Value resume; // a switch on it
-  Block meeting, end;
+  Value round, place; // variables
+  Value resume;       // a switch on the place
+  Value verdict;      // the first instruction after the barrier
+  Block latch;
   uint64_t scope, semantics; // that cover all the barriers
 } Meeting;
 
@@ -65,23 +71,49 @@ static void build_start(Meeting *meeting, Value kernel) {
   build_local_barrier(meeting->legalizer->callees);
 }
 
-static void build_meeting(Meeting *meeting, Value kernel) {
+static Value read_place(const Meeting *meeting) {
+  Value place = LLVMBuildLoad2(meeting->ir->builder, meeting->ir->i32, meeting->place, "");
+  LLVMSetVolatile(place, true);
+  return place;
+}
+
+static void set_place(const Meeting *meeting, unsigned place) {
   Ir *ir = meeting->ir;
-  meeting->end = add_block(ir, kernel);
-  meeting->meeting = add_block(ir, kernel);
-  Block wait = add_block(ir, kernel), exit = add_block(ir, kernel);
-  build_at_end(ir, meeting->end);
-  LLVMBuildBr(ir->builder, meeting->meeting);
-  build_at_end(ir, meeting->meeting);
-  meeting->place = build_phi(ir, constant_i32(ir, ENDED), meeting->end);
+  LLVMSetVolatile(LLVMBuildStore(ir->builder, constant_i32(ir, place), meeting->place), true);
+}
+
+// Takes the place of a terminator.
+static void go_to_meeting(const Meeting *meeting, Value terminator, unsigned place) {
+  build_before(meeting->ir, terminator);
+  set_place(meeting, place);
+  LLVMBuildBr(meeting->ir->builder, meeting->latch);
+  LLVMInstructionEraseFromParent(terminator);
+}
+
+// Around the code from `first` on.
+static void build_loop(Meeting *meeting, Value first) {
+  Ir *ir = meeting->ir;
+  Value kernel = function_around(first);
+  Block entry = LLVMGetInstructionParent(first), code = accessor_split_block(first);
+  Block header = LLVMInsertBasicBlockInContext(ir->context, code, "");
+  meeting->latch = add_block(ir, kernel);
+  Block exit = add_block(ir, kernel);
+  LLVMSetSuccessor(LLVMGetBasicBlockTerminator(entry), 0, header);
+  build_before(ir, LLVMGetBasicBlockTerminator(entry));
+  meeting->place = build_entry_alloca(ir, ir->i32);
+  set_place(meeting, STARTING);
+  build_at_end(ir, header);
+  meeting->resume = LLVMBuildSwitch(ir->builder, read_place(meeting), meeting->latch, 0);
+  LLVMAddCase(meeting->resume, constant_i32(ir, STARTING), code);
+
+  build_at_end(ir, meeting->latch);
   Value round =
       build_with(ir, LLVMAdd, LLVMBuildLoad2(ir->builder, ir->i32, meeting->round, ""), 1);
   LLVMBuildStore(ir->builder, round, meeting->round);
-  Value has_ended = build_compare_with(ir, LLVMIntEQ, meeting->place, ENDED);
-  relaxed(LLVMBuildStore(ir->builder, round, mark_address(meeting, round, has_ended)));
-  meeting->resume = LLVMBuildSwitch(ir->builder, meeting->place, wait, 0);
-  build_at_end(ir, wait);
-  LLVMBuildCondBr(ir->builder, is_marked(meeting, false), meeting->end, exit);
+  Value has_ended = build_compare_with(ir, LLVMIntEQ, read_place(meeting), ENDED);
+  Value mark = relaxed(LLVMBuildStore(ir->builder, round, mark_address(meeting, round, has_ended)));
+  LLVMBuildCondBr(ir->builder, is_marked(meeting, false), header, exit);
+  meeting->verdict = LLVMGetNextInstruction(mark);
   build_at_end(ir, exit);
   LLVMBuildRetVoid(ir->builder);
 }
@@ -105,18 +137,20 @@ static bool take_over(Meeting *meeting, Value call) {
 static void meet_at(Meeting *meeting, Value call) {
   Ir *ir = meeting->ir;
   Block before = LLVMGetInstructionParent(call), after = accessor_split_block(call);
-  Value place = constant_i32(ir, LLVMCountIncoming(meeting->place));
-  LLVMSetSuccessor(LLVMGetBasicBlockTerminator(before), 0, meeting->meeting);
-  add_incoming(meeting->place, place, before);
+  unsigned place = LLVMGetNumSuccessors(meeting->resume);
+  go_to_meeting(meeting, LLVMGetBasicBlockTerminator(before), place);
   if (take_over(meeting, call)) {
     LLVMInstructionEraseFromParent(call);
-    LLVMAddCase(meeting->resume, place, after);
+    LLVMAddCase(meeting->resume, constant_i32(ir, place), after);
     return;
   }
   Block check = LLVMInsertBasicBlockInContext(ir->context, after, "");
-  LLVMAddCase(meeting->resume, place, check);
+  Block end = LLVMInsertBasicBlockInContext(ir->context, after, "");
+  LLVMAddCase(meeting->resume, constant_i32(ir, place), check);
   build_at_end(ir, check);
-  LLVMBuildCondBr(ir->builder, is_marked(meeting, true), meeting->end, after);
+  LLVMBuildCondBr(ir->builder, is_marked(meeting, true), end, after);
+  build_at_end(ir, end);
+  go_to_meeting(meeting, LLVMBuildRetVoid(ir->builder), ENDED);
 }
 
 static bool dominates_uses(const Dominators *dominators, Value instruction) {
@@ -125,7 +159,7 @@ static bool dominates_uses(const Dominators *dominators, Value instruction) {
     Value user = LLVMGetUser(use);
     Block block =
         LLVMIsAPHINode(user) ? accessor_incoming_block(use) : LLVMGetInstructionParent(user);
-    if (!accessor_dominates(dominators, home, block))
+    if (!block_dominates(dominators, home, block))
       return false;
   }
   return true;
@@ -133,12 +167,10 @@ static bool dominates_uses(const Dominators *dominators, Value instruction) {
 
 // Drivers promote the variables again.
 static void keep_values_across_meetings(Ir *ir, Value kernel) {
-  Dominators *dominators = accessor_create_dominators();
-  job_defer(ir->job, accessor_dispose_dominators, dominators);
-  accessor_find_dominators(dominators, kernel);
+  Dominators dominators = find_dominators(ir, kernel);
   Values instructions = instructions_of(ir->scratch, kernel), cut_off = {0};
   FOR_EACH (instruction, &instructions)
-    if (!dominates_uses(dominators, *instruction))
+    if (!dominates_uses(&dominators, *instruction))
       PUSH(ir->scratch, &cut_off, *instruction);
   FOR_EACH (instruction, &cut_off) {
     ir->at = *instruction;
@@ -149,24 +181,37 @@ static void keep_values_across_meetings(Ir *ir, Value kernel) {
   ir->at = NULL;
 }
 
+// They would otherwise come to lie in the loop.
+static void hoist_variables(Ir *ir, Value kernel) {
+  Value first = first_code(kernel);
+  for (Value at = first, next; at; at = next) {
+    next = LLVMGetNextInstruction(at);
+    if (at == first || !LLVMIsAAllocaInst(at) || !LLVMIsConstant(operand(at, 0)))
+      continue;
+    LLVMInstructionRemoveFromParent(at);
+    build_before(ir, first);
+    LLVMInsertIntoBuilder(ir->builder, at);
+  }
+}
+
 void merge_barriers(Legalizer *legalizer, Value kernel) {
   Ir *ir = legalizer->ir;
   Meeting meeting = {legalizer, ir, .scope = SpvScopeWorkgroup};
   accessor_remove_unreachable_blocks(kernel);
+  hoist_variables(ir, kernel);
   Values instructions = instructions_of(ir->scratch, kernel);
+  Value first = first_code(kernel);
   build_start(&meeting, kernel);
-  build_meeting(&meeting, kernel);
+  build_loop(&meeting, first);
   // Last first, since splitting a block takes time for what follows the split.
   while (instructions.count) {
     Value instruction = POP(&instructions);
-    if (is_work_group_call(legalizer->callees, instruction)) {
+    if (is_work_group_call(legalizer->callees, instruction))
       meet_at(&meeting, instruction);
-    } else if (LLVMIsAReturnInst(instruction)) {
-      build_before(ir, instruction);
-      replace_instruction(ir, instruction, LLVMBuildBr(ir->builder, meeting.end));
-    }
+    else if (LLVMIsAReturnInst(instruction))
+      go_to_meeting(&meeting, instruction, ENDED);
   }
-  build_before(ir, meeting.resume);
+  build_before(ir, meeting.verdict);
   build_barrier(legalizer->callees, (SpvScope)meeting.scope,
                 (uint32_t)meeting.semantics | SpvMemorySemanticsWorkgroupMemoryMask);
   keep_values_across_meetings(ir, kernel);

@@ -10,30 +10,25 @@ static Value without_bundles(Ir *ir, Value call) {
   return plain;
 }
 
-Value build_builtin(Legalizer *legalizer, Operation operation, Type type, const Value *arguments,
-                    size_t count) {
-  Ir *ir = legalizer->ir;
-  if (!legalizer->target->has_opencl_builtins)
-    return NULL;
-  SourceType *types = NEW_ARRAY(ir->scratch, SourceType, count);
-  for (size_t i = 0; i < count; i++) {
-    Type given = LLVMTypeOf(arguments[i]);
-    bool points = is_pointer(lane_type(given));
-    types[i] = source_type_of(ir, points ? shaped_like(given, ir->i8) : given, false);
-    types[i].is_pointer = points;
-    types[i].space = points ? address_space(arguments[i]) : 0;
+// A driver may link OpenCL.std from this very module, where the operation would call itself.
+static bool module_defines(Legalizer *legalizer, Operation operation) {
+  const char *name = operation_name(legalizer->ir, operation, NULL, NULL);
+  MapValue *known = map_place(legalizer->ir->arena, &legalizer->defined_operations, operation);
+  if (!known->number) {
+    known->number = 1;
+    FOR_EACH_FUNCTION (function, legalizer->ir->module)
+      if (slice_contains(name_of(function), name) &&
+          classify(legalizer->callees, function)->kind == CALLEE_FUNCTION)
+        known->number = 2;
   }
-  const char *name =
-      mangle(ir->scratch, operation_name(ir, operation, type, NULL), types, count, "");
-  Value existing = LLVMGetNamedFunction(ir->module, name);
-  if (existing && classify(legalizer->callees, existing)->kind != CALLEE_OPERATION)
-    return NULL;
-  return build_external_call(ir, name, type, arguments, count);
+  return known->number == 2;
 }
 
 Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
                              size_t count) {
-  return build_builtin(legalizer, operation, LLVMTypeOf(arguments[0]), arguments, count);
+  if (legalizer->target->math != MATH_OPENCL || module_defines(legalizer, operation))
+    return NULL;
+  return build_alike(legalizer->callees, operation, arguments, count);
 }
 
 // A call of another type than its function's is like one through a pointer.
@@ -78,6 +73,11 @@ static bool suits_declaration(Value call, Value function) {
   return true;
 }
 
+static bool is_for_later_pass(const Target *target, Slice intrinsic) {
+  return (target->needs_structure && is_convergence_mark(intrinsic)) ||
+         (target->has_descriptors && slice_starts_with(intrinsic, "spv.resource."));
+}
+
 Value lower_call(Legalizer *legalizer, Value call) {
   Ir *ir = legalizer->ir;
   Value function = called_function(call);
@@ -85,9 +85,7 @@ Value lower_call(Legalizer *legalizer, Value call) {
   bool has_bundles = LLVMGetNumOperandBundles(call) > 0;
   if (callee && callee->kind == CALLEE_FUNCTION && !has_bundles)
     return lower_plain_call(legalizer, call, function);
-  if (callee && legalizer->target->is_shader &&
-      (is_convergence_mark(callee->intrinsic) ||
-       slice_starts_with(callee->intrinsic, "spv.resource.")))
+  if (callee && is_for_later_pass(legalizer->target, callee->intrinsic))
     return NULL;
   bool is_assembly = LLVMIsAInlineAsm(LLVMGetCalledValue(call));
   if (is_assembly && !target_allows(legalizer->target, EXTENSION_INTEL_inline_assembly))
@@ -101,13 +99,13 @@ Value lower_call(Legalizer *legalizer, Value call) {
                                                            : lower_indirect_call(legalizer, call);
   if (callee->intrinsic.length)
     return lower_intrinsic(legalizer, call, callee);
-  if (legalizer->target->is_shader && callee->row &&
+  if (legalizer->target->math == MATH_GLSL && callee->row &&
       operation_set(callee->operation) != OPERATION_VARIABLE)
     ir_refuse(ir, "a shader can't call this builtin of OpenCL");
-  Value lowered = callee->kind == CALLEE_OPERATION && writes_spirv(legalizer)
+  Value lowered = callee->kind == CALLEE_OPERATION && target_writes_spirv(legalizer->target)
                       ? lower_operation_call(legalizer, call, callee)
                       : NULL;
-  if (lowered || !legalizer->target->has_opencl_builtins)
+  if (lowered || legalizer->target->math != MATH_OPENCL)
     return lowered;
   if (callee->operation == OP(AbortKHR) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
     return_before(legalizer, LLVMGetNextInstruction(call)); // the instruction ends its block
@@ -115,5 +113,5 @@ Value lower_call(Legalizer *legalizer, Value call) {
     return lower_float_atomic_builtin(legalizer, call, callee);
   if (!suits_declaration(call, function))
     refuse_call_type(ir, function);
-  return rewrite_opencl_call(ir, legalizer->target, &legalizer->helpers, call, callee);
+  return rewrite_opencl_call(legalizer->callees, &legalizer->helpers, call, callee);
 }

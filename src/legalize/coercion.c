@@ -1,6 +1,6 @@
-// Afterwards no aggregate, parameter or result has an illegal type. Such a value travels in a
-// coerced: an integer promoted or as an array of limbs, a vector as an array of lanes, and an
-// aggregate with a carrier for each member.
+// Afterwards no aggregate, parameter or result has an illegal type. Such a value is coerced to a
+// legal one: an integer promoted or as an array of limbs, a vector as an array of lanes, and an
+// aggregate member by member.
 #include "legalize/split.h"
 #include "llvm/metadata.h"
 #include "llvm/signature.h"
@@ -85,7 +85,7 @@ static Value join(Legalizer *legalizer, Type type, Values parts) {
   return unpack(legalizer, parts.items[0], type);
 }
 
-// An aggregate is in its carrier already, and stays there; a scalar or vector goes in and out.
+// An aggregate keeps its coerced type throughout; a scalar or vector is converted at each use.
 static Value coerce(Splitter *splitter, Value value) {
   return pack(splitter->legalizer, parts_of(splitter, value).items[0]);
 }
@@ -100,7 +100,7 @@ static Values received(Splitter *splitter, Value coerced, Type type) {
 bool keeps_whole(Legalizer *legalizer, Value function, Type type) {
   Permit permit = legalizer->target->extensions[EXTENSION_INTEL_vector_compute];
   if (!is_vector(type) || permit == PERMIT_NO || is_pointer(lane_type(type)) ||
-      !is_legal(legalizer, lane_type(type)) || !legalizer->target->has_opencl_builtins)
+      !is_legal(legalizer, lane_type(type)))
     return false;
   return accessor_string_attribute(function, "VCFunction") ||
          (permit == PERMIT_BY_NAME && !has_local_linkage(function));

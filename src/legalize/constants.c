@@ -1,8 +1,9 @@
 // Constants that the emitter can't take as they are: those that hold a function's address or an
 // expression on illegal types, and those too long for one SPIR-V instruction.
 #include "legalize/legalizer.h"
+#include "llvm/nesting.h"
 
-enum { FINE = 1, NEEDS_LOWERING = 2, DEPTH_SHIFT = 8, MOST_MEMBERS = SPIRV_MOST_OPERAND_WORDS - 2 };
+enum { MOST_MEMBERS = SPIRV_MOST_OPERAND_WORDS - 2 };
 
 static bool is_too_long(const Legalizer *legalizer, uint64_t members) {
   return members > MOST_MEMBERS &&
@@ -22,50 +23,38 @@ static bool is_legal_expression(Legalizer *legalizer, Value expression) {
          !(is_address && illegalities_of(legalizer, LLVMGetGEPSourceElementType(expression)));
 }
 
-static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth);
-
-static uint64_t check_compound(Legalizer *legalizer, Value constant, unsigned depth) {
-  ir_check_depth(legalizer->ir, depth);
-  uint64_t flags = FINE, height = 0;
-  unsigned count = operand_count(constant);
-  for (unsigned i = 0; i < count; i++) {
-    uint64_t inner = check(legalizer, operand(constant, i), depth + 1);
-    flags |= inner & NEEDS_LOWERING;
-    height = MAX(height, (inner >> DEPTH_SHIFT) + 1);
-  }
-  ir_check_depth(legalizer->ir, (unsigned)height);
-  if (LLVMIsAConstantExpr(constant) ? !is_legal_expression(legalizer, constant)
-                                    : is_too_long(legalizer, count))
-    flags |= NEEDS_LOWERING;
-  return flags | height << DEPTH_SHIFT;
+static bool compound_needs_lowering(Legalizer *legalizer, Value constant) {
+  Ir *ir = legalizer->ir;
+  Map *extents = &legalizer->constant_extents;
+  ir_check_depth(ir, constant_extent(ir, ir->scratch, extents, constant, &(Extent){0}).depth);
+  bool found = LLVMIsAConstantExpr(constant) ? !is_legal_expression(legalizer, constant)
+                                             : is_too_long(legalizer, operand_count(constant));
+  for (unsigned i = 0, count = operand_count(constant); i < count; i++)
+    found |= needs_lowering(legalizer, operand(constant, i));
+  return found;
 }
 
-static uint64_t check(Legalizer *legalizer, Value constant, unsigned depth) {
+bool needs_lowering(Legalizer *legalizer, Value constant) {
+  enum { UNKNOWN, FINE, NEEDS_LOWERING };
   switch (LLVMGetValueKind(constant)) {
   case LLVMFunctionValueKind:
-    return legalizer->has_function_pointers && coerced_function(legalizer, constant) == constant
-               ? FINE
-               : NEEDS_LOWERING;
+    return !legalizer->has_function_pointers || coerced_function(legalizer, constant) != constant;
   case LLVMConstantDataArrayValueKind:
-    return is_too_long(legalizer, member_count(LLVMTypeOf(constant))) ? NEEDS_LOWERING : FINE;
+    return is_too_long(legalizer, member_count(LLVMTypeOf(constant)));
   case LLVMConstantExprValueKind:
   case LLVMConstantArrayValueKind:
   case LLVMConstantStructValueKind:
   case LLVMConstantVectorValueKind:
     break;
   default:
-    return FINE;
+    return false;
   }
-  uint64_t result = map_get(&legalizer->checked_constants, KEY(constant)).number;
-  if (!result) {
-    result = check_compound(legalizer, constant, depth);
-    map_put_number(legalizer->ir->scratch, &legalizer->checked_constants, KEY(constant), result);
+  uint64_t verdict = map_get(&legalizer->checked_constants, KEY(constant)).number;
+  if (verdict == UNKNOWN) {
+    verdict = compound_needs_lowering(legalizer, constant) ? NEEDS_LOWERING : FINE;
+    map_put_number(legalizer->ir->scratch, &legalizer->checked_constants, KEY(constant), verdict);
   }
-  return result;
-}
-
-bool needs_lowering(Legalizer *legalizer, Value constant) {
-  return check(legalizer, constant, 0) & NEEDS_LOWERING;
+  return verdict == NEEDS_LOWERING;
 }
 
 // Freezing keeps the builder from folding the members back into the constant that they came from.

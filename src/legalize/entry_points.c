@@ -122,7 +122,8 @@ static bool is_misplaced(const Legalizer *legalizer, Value kernel, unsigned inde
   if (!function_attribute(legalizer->ir, kernel, index + 1, ATTRIBUTE_BY_REFERENCE))
     return false;
   unsigned space = address_space(LLVMGetParam(kernel, index));
-  return space != SPACE_PRIVATE && space != SPACE_GENERIC && !legalizer->target->is_amd;
+  return space != SPACE_PRIVATE && space != SPACE_GENERIC &&
+         !legalizer->target->has_amd_conventions;
 }
 
 // Returns the kernel that takes its place, if one has to.
@@ -174,7 +175,7 @@ static Type argument_type(Legalizer *legalizer, Value kernel, unsigned index, bo
   Type type = LLVMTypeOf(LLVMGetParam(kernel, index));
   if (illegalities_of(legalizer, type) && !keeps_whole(legalizer, kernel, type))
     return pointer_type(ir, SPACE_PRIVATE);
-  if (!legalizer->target->has_opencl_builtins)
+  if (!target_passes_arguments(legalizer->target))
     return type;
   if (is_aggregate(type))
     return pointer_type(ir, SPACE_PRIVATE);
@@ -187,7 +188,7 @@ static Type argument_type(Legalizer *legalizer, Value kernel, unsigned index, bo
 
 static void legalize_entry_point(Legalizer *legalizer, Value kernel, bool may_be_block) {
   Ir *ir = legalizer->ir;
-  if (legalizer->target->has_opencl_builtins)
+  if (target_passes_arguments(legalizer->target))
     kernel = ir->function = with_private_arguments(legalizer, kernel);
   Types types = parameter_types(ir->scratch, LLVMGlobalGetValueType(kernel));
   bool is_legal = true;
@@ -203,7 +204,8 @@ static void legalize_entry_point(Legalizer *legalizer, Value kernel, bool may_be
                 LLVMFunctionType(ir->void_type, types.items, (unsigned)types.count, false));
 }
 
-void legalize_entry_points(Legalizer *legalizer) {
+void legalize_entry_points(Program *program) {
+  Legalizer *legalizer = program->legalizer;
   Ir *ir = legalizer->ir;
   Values kernels = {0};
   FOR_EACH_FUNCTION (function, ir->module)

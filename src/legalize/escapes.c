@@ -47,7 +47,8 @@ static void merge(Analysis *analysis, Class *first, Class *second) {
 
 static bool may_hold_address(const Ir *ir, Type type) {
   return is_aggregate(type) ||
-         (!is_float(lane_type(type)) && lane_bits(ir, type) >= lane_bits(ir, ir->size_type));
+         (!is_float(lane_type(type)) &&
+          lane_bits(ir, type) * lane_count(type) >= lane_bits(ir, ir->size_type));
 }
 
 static Class *class_under(Analysis *analysis, const void *key) {

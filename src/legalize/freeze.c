@@ -4,10 +4,12 @@
 // through volatile memory, which a consumer can't see into. Types are legal before and after.
 #include "legalize/legalizer.h"
 #include "llvm/metadata.h"
+#include "llvm/nesting.h"
 
 // Legalized IR that is for another back end keeps the instruction, which is all that it needs.
 Value note_freeze(Legalizer *legalizer, Value freeze) {
-  legalizer->has_freeze |= !LLVMIsConstant(operand(freeze, 0)) && writes_spirv(legalizer) &&
+  legalizer->has_freeze |= !LLVMIsConstant(operand(freeze, 0)) &&
+                           target_writes_spirv(legalizer->target) &&
                            !legalizer->has_logical_pointers &&
                            !target_prefers(legalizer->target, EXTENSION_KHR_poison_freeze);
   return NULL;
@@ -33,30 +35,86 @@ static void bound_float(Ir *ir, Value conversion, bool is_signed) {
   LLVMSetOperand(conversion, 0, build_select(ir, fits, value, LLVMConstNull(type)));
 }
 
+static void bound_mask(Ir *ir, Value shuffle) {
+  unsigned count = LLVMGetNumMaskElements(shuffle);
+  int *mask = NEW_ARRAY(ir->scratch, int, count);
+  for (unsigned i = 0; i < count; i++)
+    mask[i] = MAX(LLVMGetMaskValue(shuffle, i), 0);
+  accessor_set_mask(shuffle, mask, count);
+}
+
 static void make_total(Ir *ir, Value instruction, LLVMOpcode opcode) {
   accessor_drop_poison_flags(instruction);
   if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr)
     bound_amount(ir, instruction);
   else if (opcode == LLVMFPToSI || opcode == LLVMFPToUI)
     bound_float(ir, instruction, opcode == LLVMFPToSI);
+  else if (opcode == LLVMShuffleVector)
+    bound_mask(ir, instruction);
 }
 
-static bool is_undefined_number(Value value) {
-  Type lane = lane_type(LLVMTypeOf(value));
-  return LLVMIsUndef(value) && (is_integer(lane) || is_float(lane));
+// For a type of bounded extent.
+static bool has_null(Type type) {
+  for (uint64_t i = 0; i < (is_struct(type) ? member_count(type) : is_aggregate(type)); i++)
+    if (!has_null(member_type(type, i)))
+      return false;
+  return !is_kind(type, LLVMTargetExtTypeKind) && LLVMTypeIsSized(type);
+}
+
+static bool can_be_zeroed(Ir *ir, Type type) {
+  enum { MOST_PARTS = 1 << 12 };
+  return type_extent(ir, type).parts <= MOST_PARTS && has_null(type);
+}
+
+// With zeros for its undefined parts.
+static Value defined_constant(Ir *ir, Map *copies, Value constant) {
+  Type type = LLVMTypeOf(constant);
+  if (LLVMIsUndef(constant))
+    return can_be_zeroed(ir, type) ? LLVMConstNull(type) : constant;
+  if (!operand_count(constant) || LLVMIsAGlobalValue(constant) || LLVMIsAConstantExpr(constant))
+    return constant;
+  Value known = map_get(copies, KEY(constant)).pointer;
+  if (known)
+    return known;
+  Values parts = operands_of(ir->scratch, constant, operand_count(constant));
+  FOR_EACH (part, &parts)
+    *part = defined_constant(ir, copies, *part);
+  known = is_vector(type)   ? LLVMConstVector(parts.items, (unsigned)parts.count)
+          : is_struct(type) ? LLVMConstNamedStruct(type, parts.items, (unsigned)parts.count)
+                            : LLVMConstArray2(member_type(type, 0), parts.items, parts.count);
+  map_put(ir->scratch, copies, KEY(constant), known);
+  return known;
+}
+
+// PoCL sees through a volatile load of a variable that was never written, so a small one gets
+// zeros.
+static void clear_variable(Ir *ir, Map *cleared, Value variable) {
+  enum { MOST_BYTES = 256 };
+  Type type = LLVMGetAllocatedType(variable);
+  if (!can_be_zeroed(ir, type) || allocated_size(ir, type) > MOST_BYTES ||
+      !LLVMIsConstant(operand(variable, 0)) || !map_add(ir->scratch, cleared, KEY(variable)))
+    return;
+  Value next = variable;
+  while (LLVMIsAAllocaInst(next))
+    next = LLVMGetNextInstruction(next);
+  build_before(ir, next);
+  build_store(ir, LLVMConstNull(type), variable, LLVMGetAlignment(variable));
 }
 
 // Only private and local memory can be known to be uninitialized. Any other holds real bits.
-static bool may_be_uninitialized(const Ir *ir, Value load) {
+static void define_load(Ir *ir, Map *cleared, Value load) {
   Value pointer = operand(load, 0);
   for (unsigned steps = 0; steps < DEEPEST_NESTING && (opcode_of(pointer) == LLVMGetElementPtr ||
                                                        opcode_of(pointer) == LLVMAddrSpaceCast);
        steps++)
     pointer = operand(pointer, 0);
   unsigned space = address_space(pointer);
-  return (space == SPACE_PRIVATE || space == SPACE_LOCAL || space == SPACE_INVOCATION ||
-          space == SPACE_GENERIC) &&
-         !attached_node(ir, load, "noundef");
+  if (attached_node(ir, load, "noundef") || (space != SPACE_PRIVATE && space != SPACE_LOCAL &&
+                                             space != SPACE_INVOCATION && space != SPACE_GENERIC))
+    return;
+  LLVMSetVolatile(load, true);
+  if (LLVMIsAAllocaInst(pointer))
+    clear_variable(ir, cleared, pointer);
 }
 
 static bool is_unchecked_parameter(const Ir *ir, Value parameter) {
@@ -70,7 +128,7 @@ static bool is_unchecked_parameter(const Ir *ir, Value parameter) {
 // Whether the value comes from another function, which may have made it poison.
 static bool is_unchecked(Legalizer *legalizer, Value value) {
   Ir *ir = legalizer->ir;
-  if (is_kind(LLVMTypeOf(value), LLVMTargetExtTypeKind) || legalizer->target->is_shader)
+  if (is_kind(LLVMTypeOf(value), LLVMTargetExtTypeKind) || legalizer->target->logical_spaces)
     return false;
   if (LLVMIsAArgument(value))
     return is_unchecked_parameter(ir, value);
@@ -98,8 +156,8 @@ static void push_sources(Legalizer *legalizer, Value instruction, Values *pendin
       LLVMSetOperand(instruction, i, hidden_copy(ir, copies, source));
     else if (LLVMIsAInstruction(source))
       PUSH(ir->scratch, pending, source);
-    else if (is_undefined_number(source))
-      LLVMSetOperand(instruction, i, LLVMConstNull(LLVMTypeOf(source)));
+    else if (LLVMIsConstant(source))
+      LLVMSetOperand(instruction, i, defined_constant(ir, copies, source));
   }
 }
 
@@ -107,7 +165,7 @@ static void push_sources(Legalizer *legalizer, Value instruction, Values *pendin
 void remove_frozen_poison(Legalizer *legalizer, Value function) {
   Ir *ir = legalizer->ir;
   Values pending = {0};
-  Map seen = {0}, copies = {0};
+  Map seen = {0}, copies = {0}, cleared = {0};
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
       if (LLVMGetInstructionOpcode(instruction) == LLVMFreeze)
@@ -115,8 +173,8 @@ void remove_frozen_poison(Legalizer *legalizer, Value function) {
   while (pending.count) {
     Value instruction = POP(&pending);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-    if (opcode == LLVMLoad && may_be_uninitialized(ir, instruction))
-      LLVMSetVolatile(instruction, true);
+    if (opcode == LLVMLoad)
+      define_load(ir, &cleared, instruction);
     if (opcode == LLVMLoad || !map_add(ir->scratch, &seen, KEY(instruction)))
       continue;
     push_sources(legalizer, instruction, &pending, &copies);

@@ -55,10 +55,11 @@ static bool takes_any_address(const Ir *ir) {
   return false;
 }
 
-void choose_function_addresses(Legalizer *legalizer) {
+void choose_function_addresses(Program *program) {
+  Legalizer *legalizer = program->legalizer;
   Ir *ir = legalizer->ir;
   const Target *target = legalizer->target;
-  bool is_allowed = target_allows(target, EXTENSION_INTEL_function_pointers) && !target->is_shader;
+  bool is_allowed = target_allows(target, EXTENSION_INTEL_function_pointers);
   legalizer->has_function_pointers = target_prefers(target, EXTENSION_INTEL_function_pointers);
   Symbols symbols = {0};
   FOR_EACH_FUNCTION (function, ir->module) {
@@ -68,7 +69,7 @@ void choose_function_addresses(Legalizer *legalizer) {
   }
   FOR_EACH_GLOBAL (global, ir->module)
     sort_symbol(legalizer, &symbols, global);
-  if (legalizer->has_function_pointers || target->is_shader ||
+  if (legalizer->has_function_pointers || !target->links ||
       (!symbols.boundary.count && !symbols.shared.count))
     return;
 
@@ -111,6 +112,7 @@ static Value dispatcher_for(Legalizer *legalizer, Type call_type) {
   // Intel's CPU runtime crashes after inlining one that returns an array.
   if (is_aggregate(LLVMGetReturnType(type)) || illegalities_of(legalizer, LLVMGetReturnType(type)))
     add_attribute(ir, dispatcher, LLVMAttributeFunctionIndex, ATTRIBUTE_NO_INLINE, 0);
+  add_block(ir, dispatcher); // so that it has its turn, after all of the input's functions
   PUSH(ir->arena, &legalizer->dispatchers, dispatcher);
   map_put(ir->arena, &legalizer->first_callers, KEY(dispatcher), ir->function);
   return dispatcher;
@@ -160,7 +162,7 @@ void define_dispatcher(Legalizer *legalizer, Value dispatcher) {
   Values candidates = candidates_for(legalizer, dispatcher);
   Values arguments = parameters_of(ir->scratch, dispatcher);
   Value number = POP(&arguments), choice = NULL;
-  build_at_end(ir, add_block(ir, dispatcher));
+  build_at_end(ir, LLVMGetEntryBasicBlock(dispatcher));
   if (!candidates.count)
     build_any_return(ir, dispatcher);
   FOR_EACH (function, &candidates) {

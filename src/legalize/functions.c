@@ -27,7 +27,8 @@ void retype_memory_attributes(Legalizer *legalizer, Value call) {
   }
 }
 
-void legalize_passed_memory(Legalizer *legalizer) {
+void legalize_passed_memory(Program *program) {
+  Legalizer *legalizer = program->legalizer;
   Ir *ir = legalizer->ir;
   FOR_EACH_FUNCTION (function, ir->module) {
     ir->function = function;

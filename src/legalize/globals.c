@@ -172,7 +172,8 @@ void replace_aliases(Ir *ir) {
     ir_refuse(ir, "a device has no loader to resolve an ifunc");
 }
 
-void legalize_globals(Legalizer *legalizer) {
+void legalize_globals(Program *program) {
+  Legalizer *legalizer = program->legalizer;
   Ir *ir = legalizer->ir;
   Values globals = {0};
   FOR_EACH_GLOBAL (global, ir->module)
@@ -180,13 +181,14 @@ void legalize_globals(Legalizer *legalizer) {
   FOR_EACH (global, &globals) {
     ir->at = *global;
     arena_reset(ir->scratch);
-    legalizer->checked_constants = (Map){0};
+    legalizer->checked_constants = legalizer->constant_extents = (Map){0};
     Slice name = name_of(*global);
     if ((slice_is(name, "llvm.global_ctors") || slice_is(name, "llvm.global_dtors")) &&
         member_count(LLVMGlobalGetValueType(*global)))
       ir_refuse(ir, "nothing would run the constructors or destructors of global variables");
-    if (!legalizer->target->is_shader && !slice_starts_with(name, "llvm.") &&
-        !builtin_variable_named(name) && !is_annotation_data(legalizer, *global))
+    if (!is_logical(legalizer->target, address_space(*global)) &&
+        !slice_starts_with(name, "llvm.") && !builtin_variable_named(name) &&
+        !is_annotation_data(legalizer, *global))
       legalize_variable(legalizer, *global);
   }
   ir->at = NULL;

@@ -1,12 +1,12 @@
 // LLVM's arithmetic intrinsics in terms of GLSL.std.450, which lacks some, defines others for fewer
 // operands, and counts bits only in 32-bit words.
+#include "legalize/legalize.h"
 #include "mapping/builtins/operations.h"
-#include "shader/shader.h"
 
 #include <math.h>
 
 typedef struct {
-  Shader *shader;
+  Program *program;
   Ir *ir;
   Type type;
   Value call;
@@ -16,7 +16,7 @@ typedef struct {
 } Use;
 
 static Value glsl(const Use *use, Operation operation, Value value) {
-  return build_alike(use->shader->callees, operation, VALUES(value));
+  return build_alike(use->program->callees, operation, VALUES(value));
 }
 
 static Value number(const Use *use, double value) {
@@ -28,7 +28,7 @@ static Value unary(const Use *use) {
 }
 
 static Value binary(const Use *use) {
-  return build_alike(use->shader->callees, use->operation, VALUES(use->x, use->y));
+  return build_alike(use->program->callees, use->operation, VALUES(use->x, use->y));
 }
 
 // ---- Floats ------------------------------------------------------------------------------------
@@ -36,8 +36,8 @@ static Value binary(const Use *use) {
 // Only the extension promises to round once.
 static Value fused(const Use *use) {
   bool is_exact =
-      use->operation == OP(FmaKHR) && target_allows(use->shader->target, EXTENSION_KHR_fma);
-  return copy_fast_math(build_alike(use->shader->callees, is_exact ? OP(FmaKHR) : GLSL(Fma),
+      use->operation == OP(FmaKHR) && target_allows(use->program->target, EXTENSION_KHR_fma);
+  return copy_fast_math(build_alike(use->program->callees, is_exact ? OP(FmaKHR) : GLSL(Fma),
                                     VALUES(use->x, use->y, use->z)),
                         use->call);
 }
@@ -84,7 +84,7 @@ static Value round_to_even(const Use *use) {
 }
 
 static Value power_of_ten(const Use *use) {
-  return build_alike(use->shader->callees, GLSL(Pow), VALUES(number(use, 10), use->x));
+  return build_alike(use->program->callees, GLSL(Pow), VALUES(number(use, 10), use->x));
 }
 
 static Value scaled(const Use *use) {
@@ -95,7 +95,7 @@ static Value scaled(const Use *use) {
 static Value signed_power(const Use *use, Value exponent, Value is_odd) {
   Ir *ir = use->ir;
   Value size = glsl(use, GLSL(FAbs), use->x), nothing = number(use, 0), one = number(use, 1);
-  Value result = build_alike(use->shader->callees, GLSL(Pow), VALUES(size, exponent));
+  Value result = build_alike(use->program->callees, GLSL(Pow), VALUES(size, exponent));
   Value is_pole = build(ir, LLVMAnd, build_compare_floats(ir, LLVMRealOEQ, size, nothing),
                         build_compare_floats(ir, LLVMRealOLT, exponent, nothing));
   Value is_one = build(ir, LLVMOr, build_compare_floats(ir, LLVMRealOEQ, size, one),
@@ -130,7 +130,7 @@ static Value scale_by_steps(const Use *use) {
   int64_t most = (int64_t)float_format(ir, use->type).bias - 1;
   Value left = use->y, steps[STEPS], result = use->x;
   for (unsigned i = 0; i < STEPS; i++) {
-    steps[i] = build_alike(use->shader->callees, GLSL(SClamp),
+    steps[i] = build_alike(use->program->callees, GLSL(SClamp),
                            VALUES(left, constant_signed(LLVMTypeOf(left), -most),
                                   constant_signed(LLVMTypeOf(left), most)));
     left = build(ir, LLVMSub, left, steps[i]);
@@ -138,7 +138,7 @@ static Value scale_by_steps(const Use *use) {
   for (unsigned i = STEPS; i--;)
     result =
         build(ir, LLVMFMul, result,
-              build_alike(use->shader->callees, GLSL(Ldexp), VALUES(number(use, 1), steps[i])));
+              build_alike(use->program->callees, GLSL(Ldexp), VALUES(number(use, 1), steps[i])));
   return result;
 }
 
@@ -180,11 +180,11 @@ static Value count_zeros(const Use *use) {
   Value index = glsl(use, use->operation, word(use, 0));
   if (bits_of(use) > 32) {
     Value high = build_with(ir, LLVMOr, glsl(use, use->operation, word(use, 1)), 32);
-    index = build_alike(use->shader->callees, is_leading ? GLSL(SMax) : GLSL(UMin),
+    index = build_alike(use->program->callees, is_leading ? GLSL(SMax) : GLSL(UMin),
                         VALUES(index, high));
   }
   return resized(use, is_leading ? build(ir, LLVMSub, constant_like(index, bits_of(use) - 1), index)
-                                 : build_alike(use->shader->callees, GLSL(UMin),
+                                 : build_alike(use->program->callees, GLSL(UMin),
                                                VALUES(index, constant_like(index, bits_of(use)))));
 }
 
@@ -243,9 +243,9 @@ static const Row rows[] = {
     {"powi", integer_power, .lacks_doubles = true},
 };
 
-static Value lower_intrinsic(Shader *shader, Value call) {
-  Ir *ir = shader->ir;
-  Slice name = classify(shader->callees, called_function(call))->intrinsic;
+static Value lower_intrinsic(Program *program, Value call) {
+  Ir *ir = program->ir;
+  Slice name = classify(program->callees, called_function(call))->intrinsic;
   for (const Row *row = rows; name.length && row < rows + COUNT_OF(rows); row++) {
     if (!slice_is(name, row->name))
       continue;
@@ -253,15 +253,15 @@ static Value lower_intrinsic(Shader *shader, Value call) {
       ir_refuse(ir, "Vulkan has no %s for doubles", row->name);
     unsigned last = LLVMGetNumArgOperands(call) - 1;
     build_before(ir, call);
-    return row->lower(&(Use){shader, ir, LLVMTypeOf(call), call, operand(call, 0),
+    return row->lower(&(Use){program, ir, LLVMTypeOf(call), call, operand(call, 0),
                              operand(call, MIN(last, 1U)), operand(call, last), row->operation,
                              row->factor});
   }
   return NULL;
 }
 
-static Value lower_comparison(Shader *shader, Value comparison) {
-  Ir *ir = shader->ir;
+static Value lower_comparison(Program *program, Value comparison) {
+  Ir *ir = program->ir;
   LLVMRealPredicate predicate = LLVMGetFCmpPredicate(comparison);
   if (predicate != LLVMRealORD && predicate != LLVMRealUNO)
     return NULL;
@@ -269,7 +269,7 @@ static Value lower_comparison(Shader *shader, Value comparison) {
   Value either = LLVMConstNull(LLVMTypeOf(comparison));
   for (unsigned i = 0; i < 2; i++)
     either = build(ir, LLVMOr, either,
-                   build_operation(shader->callees, OP(IsNan), LLVMTypeOf(comparison),
+                   build_operation(program->callees, OP(IsNan), LLVMTypeOf(comparison),
                                    VALUES(operand(comparison, i))));
   return predicate == LLVMRealUNO ? either : build_not(ir, either);
 }
@@ -282,14 +282,14 @@ static Value lower_remainder(Ir *ir, Value remainder) {
                build(ir, LLVMMul, build(ir, LLVMSDiv, dividend, divisor), divisor));
 }
 
-void lower_shader_math(Shader *shader, Value function) {
-  Ir *ir = shader->ir;
-  FOR_EACH_BLOCK (block, function) {
+void lower_to_glsl(Program *program) {
+  Ir *ir = program->ir;
+  FOR_EACH_BLOCK (block, ir->function) {
     for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
       next = LLVMGetNextInstruction(ir->at = at);
       LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
-      Value replacement = opcode == LLVMCall   ? lower_intrinsic(shader, at)
-                          : opcode == LLVMFCmp ? lower_comparison(shader, at)
+      Value replacement = opcode == LLVMCall   ? lower_intrinsic(program, at)
+                          : opcode == LLVMFCmp ? lower_comparison(program, at)
                           : opcode == LLVMSRem ? lower_remainder(ir, at)
                                                : NULL;
       if (replacement)

@@ -80,8 +80,10 @@ static Value wide_division(Legalizer *legalizer, LLVMOpcode opcode, Value left, 
 }
 
 static bool is_in_helper(const Legalizer *legalizer, Value instruction) {
-  return legalizer->next_helper && legalizer->helpers.items[legalizer->next_helper - 1].function ==
-                                       function_around(instruction);
+  FOR_EACH (helper, &legalizer->helpers)
+    if (helper->function == function_around(instruction))
+      return true;
+  return false;
 }
 
 Value lower_integer_arithmetic(Legalizer *legalizer, Value instruction) {
@@ -147,7 +149,7 @@ Value lower_select(Legalizer *legalizer, Value select) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(select);
   if (!is_aggregate(type) &&
-      (!is_kind(type, LLVMTargetExtTypeKind) || legalizer->target->is_shader))
+      (!is_kind(type, LLVMTargetExtTypeKind) || legalizer->target->has_descriptors))
     return NULL;
   build_before(ir, select);
   Value condition = operand(select, 0), if_true = operand(select, 1), if_false = operand(select, 2);

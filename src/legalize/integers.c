@@ -141,7 +141,7 @@ static Value high_product(Legalizer *legalizer, Value left, Value right) {
   Ir *ir = legalizer->ir;
   if (is_zero(left) || is_zero(right))
     return constant_like(left, 0);
-  if (legalizer->target->is_shader) {
+  if (legalizer->target->math == MATH_GLSL) {
     Type halves =
         LLVMStructTypeInContext(ir->context, TYPES(LLVMTypeOf(left), LLVMTypeOf(left)), false);
     return build_member(

@@ -5,80 +5,48 @@ static void dispose_layout(void *layout) {
   LLVMDisposeTargetData(layout);
 }
 
-static Legalizer *new_legalizer(Input *input, Callees *callees) {
-  Ir *ir = callees->ir;
+static Legalizer *new_legalizer(Program *program) {
+  Ir *ir = program->ir;
   Legalizer *legalizer = NEW(ir->arena, Legalizer);
-  *legalizer = (Legalizer){.ir = ir, .target = callees->target, .callees = callees, .input = input};
-  legalizer->device_layout = LLVMCreateTargetData(standard_layout(callees->target->pointer_bits));
+  *legalizer =
+      (Legalizer){ir, program->target, program->options, program->callees, .input = program->input};
+  legalizer->device_layout = LLVMCreateTargetData(standard_layout(program->target->pointer_bits));
   job_defer(ir->job, dispose_layout, legalizer->device_layout);
-  return legalizer;
+  return program->legalizer = legalizer;
 }
 
-// The helpers that exist by now are among them.
-static void queue_functions(Legalizer *legalizer) {
-  Ir *ir = legalizer->ir;
-  FOR_EACH_FUNCTION (function, ir->module)
-    if (!LLVMIsDeclaration(function))
-      PUSH(ir->arena, &legalizer->pending, function);
-  legalizer->next_helper = legalizer->helpers.count;
+void start_legalizer(Program *program) {
+  replace_aliases(new_legalizer(program)->ir);
 }
 
-Legalizer *legalize_start(Input *input, Callees *callees) {
-  Legalizer *legalizer = new_legalizer(input, callees);
-  replace_aliases(legalizer->ir);
-  choose_function_addresses(legalizer);
-  legalize_entry_points(legalizer);
-  if (writes_spirv(legalizer))
-    initialize_local_memory(legalizer);
-  propagate_traps(legalizer);
-  legalize_globals(legalizer);
-  legalize_passed_memory(legalizer);
-  queue_functions(legalizer);
-  return legalizer;
+void forbid_stray_integers(Program *program) {
+  Target *target = program->target;
+  target->lacking_integers = ~program->integer_widths & (8 | 16);
+  target->widest_integer = program->integer_widths & 64 ? target->widest_integer : 32;
+  new_legalizer(program)->has_logical_pointers = true;
 }
 
-Legalizer *legalize_again(Input *input, Callees *callees) {
-  Legalizer *legalizer = new_legalizer(input, callees);
-  legalizer->has_logical_pointers = true;
-  queue_functions(legalizer);
-  return legalizer;
+void promote_to_registers(Program *program) {
+  Value function = program->ir->function;
+  if (map_get(&program->legalizer->first_callers, KEY(function)).pointer)
+    return; // a dispatcher, which has no code yet
+  check_nesting(program->ir, function);
+  accessor_promote_variables(function);
 }
 
-// Dispatchers come last, when every function whose address is taken is known.
-static Value take_next(Legalizer *legalizer) {
-  if (legalizer->next_pending < legalizer->pending.count)
-    return legalizer->pending.items[legalizer->next_pending++];
-  if (legalizer->next_helper < legalizer->helpers.count)
-    return legalizer->helpers.items[legalizer->next_helper++].function;
-  if (legalizer->next_dispatcher == legalizer->dispatchers.count)
-    return NULL;
-  Value dispatcher = legalizer->dispatchers.items[legalizer->next_dispatcher++];
-  define_dispatcher(legalizer, dispatcher);
-  return dispatcher;
-}
-
-bool legalize_has_more(const Legalizer *legalizer) {
-  return legalizer->next_pending < legalizer->pending.count;
-}
-
-Value legalize_next_function(Legalizer *legalizer) {
-  Ir *ir = legalizer->ir;
-  ir->function = ir->at = NULL;
-  arena_reset(ir->scratch);
-  Value original = take_next(legalizer);
-  if (!original)
-    return NULL;
-  input_load(legalizer->input, original);
-  ir->function = original;
+void legalize_function(Program *program) {
+  Legalizer *legalizer = program->legalizer;
+  Ir *ir = program->ir;
+  Value original = ir->function;
+  if (map_get(&legalizer->first_callers, KEY(original)).pointer)
+    define_dispatcher(legalizer, original);
   if (LLVMHasPrologueData(original) || LLVMHasPrefixData(original))
     ir_refuse(ir, "SPIR-V has no place for a function's prefix or prologue data");
-  if (legalizer->target->promotes_variables && !legalizer->has_logical_pointers) {
-    check_nesting(ir, original);
-    accessor_promote_variables(original);
-  }
+  if (input_drops_bodies(legalizer->input))
+    summarize_parameters(legalizer, original);
   Value function = ir->function = coerced_function(legalizer, original);
   legalizer->found = function != original ? ILLEGAL_VALUE : 0;
-  legalizer->checked_constants = (Map){0};
+  legalizer->checked_constants = legalizer->constant_extents = (Map){0};
   legalizer->knows_cycles = legalizer->has_freeze = legalizer->has_long_branch = false;
 
   lower_operations(legalizer, original);
@@ -86,7 +54,7 @@ Value legalize_next_function(Legalizer *legalizer) {
     merge_barriers(legalizer, original);
     lower_operations(legalizer, original);
   }
-  if (legalizer->has_long_branch && writes_spirv(legalizer)) {
+  if (legalizer->has_long_branch && target_writes_spirv(legalizer->target)) {
     split_long_branches(ir, original);
     lower_operations(legalizer, original);
   }
@@ -99,18 +67,18 @@ Value legalize_next_function(Legalizer *legalizer) {
   if (legalizer->has_freeze)
     remove_frozen_poison(legalizer, function);
   arena_reset(ir->scratch);
-  return function;
 }
 
-void legalize_finish(Legalizer *legalizer) {
+void remove_replaced_functions(Program *program) {
+  Legalizer *legalizer = program->legalizer;
   FOR_EACH (function, &legalizer->replaced) {
     LLVMReplaceAllUsesWith(*function, coerced_function(legalizer, *function));
-    LLVMDeleteFunction(*function);
+    delete_function(legalizer->callees, *function);
   }
   for (Value function = LLVMGetFirstFunction(legalizer->ir->module), next; function;
        function = next) {
     next = LLVMGetNextFunction(function);
     if (LLVMGetIntrinsicID(function) && !LLVMGetFirstUse(function))
-      LLVMDeleteFunction(function);
+      delete_function(legalizer->callees, function);
   }
 }

@@ -1,34 +1,55 @@
 // LLVM IR to LLVM IR, until only the target's types and operations are left.
-//
-// A function that is legal already costs one walk. Otherwise these follow one another:
-//  1. The walk lowers operations to plainer ones at their original types, and visits what it made.
-//  2. Aggregates, arguments and results of illegal types become carriers of legal ones.
-//  3. Vectors become shorter vectors or lanes.
-//  4. Integers become wider integers or limbs.
-// Each step may leave work for those after it, and never for those before.
 #pragma once
 
-#include "mapping/builtins/callee.h"
-#include "llvm/input.h"
+#include "program/program.h"
 
 enum { WIDEST_INTEGER = 32768, LONGEST_VECTOR = 4096 };
 
-typedef struct Legalizer Legalizer;
+// ---- Passes on the module ----------------------------------------------------------------------
 
-// Legalizes the variables, and replaces aliases.
-Legalizer *legalize_start(Input *input, Callees *callees);
+// Afterwards frem and llvm.fma are left only where they needn't be exact.
+void make_arithmetic_exact(Program *program);
 
-// For a module that was legal until the target lost some integers. Its variables have none of them.
-Legalizer *legalize_again(Input *input, Callees *callees);
+// Comes before those below. Afterwards there are no aliases.
+void start_legalizer(Program *program);
+
+// Decides whether a function's address is a real one or a number.
+void choose_function_addresses(Program *program);
+
+// Afterwards each kernel takes only what a driver can pass.
+void legalize_entry_points(Program *program);
+
+// Afterwards kernels store what local variables have as initializers.
+void initialize_local_memory(Program *program);
+
+// Where the target can't abort, makes the callers of a function that traps return as well.
+void propagate_traps(Program *program);
+
+// Afterwards variables, and the memory that byval and sret stand for, have legal types.
+void legalize_globals(Program *program);
+void legalize_passed_memory(Program *program);
+
+// Takes from the target the integers that the source doesn't have, for another round of
+// legalize_function that leaves memory as it is.
+void forbid_stray_integers(Program *program);
+
+void remove_replaced_functions(Program *program);
+
+// ---- Passes on a function ----------------------------------------------------------------------
+
+void promote_to_registers(Program *program);
+
+// A function that is legal already costs one walk. Otherwise these follow one another:
+//  1. The walk lowers operations to plainer ones at their original types, and visits what it made.
+//  2. Aggregates, arguments and results of illegal types are coerced to legal ones, for which
+//     another function may take this one's place.
+//  3. Vectors become shorter vectors or lanes.
+//  4. Integers become wider integers or limbs.
+// Each step may leave work for those after it, and never for those before.
+void legalize_function(Program *program);
+
+// Afterwards each intrinsic, comparison and remainder is one that Vulkan has.
+void lower_to_glsl(Program *program);
 
 // What an atomicrmw stores.
 Value build_updated_value(Ir *ir, unsigned operation, Value old, Value value);
-
-// Loads and legalizes another function, perhaps one that legalization added. NULL after the last.
-Value legalize_next_function(Legalizer *legalizer);
-
-// Whether any of the input's own functions is left.
-bool legalize_has_more(const Legalizer *legalizer);
-
-// Removes the functions that others have replaced.
-void legalize_finish(Legalizer *legalizer);

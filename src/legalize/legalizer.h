@@ -3,6 +3,7 @@
 
 #include "legalize/legalize.h"
 #include "legalize/soft_float.h"
+#include "mapping/builtins/operations.h"
 
 // What is wrong with a type.
 enum {
@@ -13,9 +14,10 @@ enum {
   ILLEGAL_IN_MEMORY = 8, // any of those, booleans, and layouts that a device would change
 };
 
-struct Legalizer {
+typedef struct Legalizer {
   Ir *ir;
   const Target *target;
+  const Options *options;
   Callees *callees;
   Input *input;
   LLVMTargetDataRef device_layout;
@@ -32,15 +34,15 @@ struct Legalizer {
   bool has_logical_pointers; // so that memory stays as it is
   Values address_taken, dispatchers, replaced;
   Helpers helpers;
-  Values pending;
-  size_t next_pending, next_helper, next_dispatcher;
-  Map zeros; // a constant of each length that is filled with them
+  Map defined_operations; // by OpenCL.std operation: 2 if the module defines it, and else 1
+  Map escapes;            // the ParameterUses of pointer parameters
+  Map zeros;              // a constant of each length that is filled with them
 
   // Of the current function.
-  unsigned found; // the faults of its values
-  Map checked_constants, cycles;
+  unsigned found; // what is illegal about its values
+  Map checked_constants, constant_extents, cycles;
   bool knows_cycles, has_freeze, has_long_branch, has_cache_controls;
-};
+} Legalizer;
 
 // A lowering returns NULL if the instruction is fine. Otherwise it builds before the instruction,
 // and returns the replacement, or the instruction itself if it changed that in place.
@@ -53,12 +55,12 @@ static inline Value nothing(const Legalizer *legalizer) {
 
 // ---- types.c -----------------------------------------------------------------------------------
 
-uint64_t examine_type(Legalizer *legalizer, Type type, unsigned depth);
+uint64_t examine_type(Legalizer *legalizer, Type type);
 
 // Refuses the types that no device has, and those past a limit.
 static inline unsigned illegalities_of(Legalizer *legalizer, Type type) {
   uint64_t entry = map_get(&legalizer->illegalities, KEY(type)).number;
-  return (entry ? entry : examine_type(legalizer, type, 0)) & (ILLEGAL_VALUE | ILLEGAL_IN_MEMORY);
+  return (entry ? entry : examine_type(legalizer, type)) & (ILLEGAL_VALUE | ILLEGAL_IN_MEMORY);
 }
 
 // Whether the target has arithmetic on the type's lanes, which are integers.
@@ -74,11 +76,6 @@ static inline bool is_bfloat(Type type) {
   return is_kind(lane_type(type), LLVMBFloatTypeKind);
 }
 
-// Rather than IR for another back end.
-static inline bool writes_spirv(const Legalizer *legalizer) {
-  return legalizer->target->has_opencl_builtins || legalizer->target->is_shader;
-}
-
 // An integer is kept in this many limbs of this width, the lowest first, with zeros above it.
 unsigned limb_bits(const Legalizer *legalizer, unsigned bits);
 unsigned limb_count(const Legalizer *legalizer, unsigned bits);
@@ -87,7 +84,7 @@ unsigned limb_count(const Legalizer *legalizer, unsigned bits);
 Value build_limb(Legalizer *legalizer, Value value, unsigned index);
 Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsigned count);
 
-// A legal type that takes as much memory. A shader's variables are given their shapes later.
+// A legal type that takes as much memory. Logical variables are given their shapes later.
 Type storage_type(Legalizer *legalizer, Type type);
 
 // ---- walk.c and the lowerings that it calls ----------------------------------------------------
@@ -108,15 +105,15 @@ Lowering lower_lane_index, lower_pointer_cast, lower_bitcast;
 Lowering lower_float_arithmetic, lower_float_resize, lower_integer_to_float, lower_float_to_integer;
 Lowering lower_alloca, lower_load, lower_store, lower_address;
 Lowering lower_atomic_access, lower_atomic_update, lower_compare_exchange;
+// Remembers what an alloca in a later function may have to know about this one.
+void summarize_parameters(Legalizer *legalizer, Value function);
+
 Lowering lower_call, lower_unreachable, note_freeze, note_length;
 
 // An OpenCL.std operation on unsigned integers or floats, with the type of its first argument. NULL
 // if the IR is for another back end, or is the library that defines the operation.
 Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
                              size_t count);
-
-Value build_builtin(Legalizer *legalizer, Operation operation, Type type, const Value *arguments,
-                    size_t count);
 
 Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *callee);
 Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee *callee);
@@ -137,9 +134,6 @@ Value build_partial_load(Ir *ir, Value load, Type type, uint64_t offset);
 Value build_partial_store(Ir *ir, Value store, Value value, uint64_t offset);
 
 bool can_abort(const Legalizer *legalizer);
-
-// Where it can't, makes the callers of a function that traps return as well.
-void propagate_traps(Legalizer *legalizer);
 
 // Follow the walk, and are followed by another.
 void merge_barriers(Legalizer *legalizer, Value kernel);
@@ -178,11 +172,6 @@ bool needs_lowering(Legalizer *legalizer, Value constant);
 Value build_constant(Legalizer *legalizer, Value constant);
 
 void replace_aliases(Ir *ir);
-void choose_function_addresses(Legalizer *legalizer);
-void legalize_entry_points(Legalizer *legalizer);
-void initialize_local_memory(Legalizer *legalizer);
-void legalize_globals(Legalizer *legalizer);
-void legalize_passed_memory(Legalizer *legalizer);
 
 // The kernel, or if other functions call that, a new entry point in front of it.
 Value uncalled_entry_point(Legalizer *legalizer, Value kernel);
@@ -198,13 +187,13 @@ void retype_memory_attributes(Legalizer *legalizer, Value call);
 
 // ---- The steps on types ------------------------------------------------------------------------
 
-// The function itself if its signature is legal, and otherwise the one that takes carriers.
+// The function itself if its signature is legal, and otherwise the one that takes coerced types.
 Value coerced_function(Legalizer *legalizer, Value function);
 
 // Whether a parameter or result stays as it is, though the target has no operations on its type.
 bool keeps_whole(Legalizer *legalizer, Value function, Type type);
 
-// Moves the body to the function's successor.
+// Moves the body to the coerced function.
 void coerce_types(Legalizer *legalizer, Value function);
 void split_vectors(Legalizer *legalizer, Value function);
 void split_integers(Legalizer *legalizer, Value function);

@@ -34,16 +34,21 @@ static Value element_address(Ir *ir, Type element, Value array, Value index) {
 }
 
 // The parameters are the variable, the number of elements, the table or NULL for zeros, the
-// work-item's index and the group's size, and an element of zeros.
+// work-item's index and the group's size, and an element of zeros. All work-items go round equally
+// often, since PoCL miscompiles two loops in a row before a barrier otherwise.
 static void define_initialization(Ir *ir, Value function, const void *has_table) {
   enum { FIRST = SOURCE + 1, STEP, ZEROS };
   Block entry = LLVMGetInsertBlock(ir->builder), test = add_block(ir, function);
-  Block body = add_block(ir, function), done = add_block(ir, function);
+  Block round = add_block(ir, function), body = add_block(ir, function);
+  Block latch = add_block(ir, function), done = add_block(ir, function);
+  Value count = LLVMGetParam(function, COUNT);
   LLVMBuildBr(ir->builder, test);
   build_at_end(ir, test);
-  Value index = build_phi(ir, LLVMGetParam(function, FIRST), entry);
-  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntULT, index, LLVMGetParam(function, COUNT)),
-                  body, done);
+  Value base = build_phi(ir, constant_i32(ir, 0), entry);
+  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntULT, base, count), round, done);
+  build_at_end(ir, round);
+  Value index = build(ir, LLVMAdd, base, LLVMGetParam(function, FIRST));
+  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntULT, index, count), body, latch);
   build_at_end(ir, body);
   Value value = LLVMGetParam(function, ZEROS);
   Type element = LLVMTypeOf(value);
@@ -52,7 +57,9 @@ static void define_initialization(Ir *ir, Value function, const void *has_table)
                            element_address(ir, element, LLVMGetParam(function, SOURCE), index), "");
   LLVMBuildStore(ir->builder, value,
                  element_address(ir, element, LLVMGetParam(function, TARGET), index));
-  add_incoming(index, build(ir, LLVMAdd, index, LLVMGetParam(function, STEP)), body);
+  LLVMBuildBr(ir->builder, latch);
+  build_at_end(ir, latch);
+  add_incoming(base, build(ir, LLVMAdd, base, LLVMGetParam(function, STEP)), latch);
   LLVMBuildBr(ir->builder, test);
   build_at_end(ir, done);
   LLVMBuildRetVoid(ir->builder);
@@ -85,7 +92,23 @@ static Type element_of(Legalizer *legalizer, Type type) {
 typedef struct {
   Value variable, table;
   Type element;
+  Value whole; // in place of a table, which can't hold an address that differs by work-group
 } Initialization;
+
+static bool holds_address(Ir *ir, Value constant) {
+  Values pending = {0};
+  Map seen = {0};
+  PUSH(ir->scratch, &pending, constant);
+  while (pending.count) {
+    Value part = POP(&pending);
+    if (LLVMIsAGlobalValue(part))
+      return true;
+    if (operand_count(part) && map_add(ir->scratch, &seen, KEY(part)))
+      for (unsigned i = 0; i < operand_count(part); i++)
+        PUSH(ir->scratch, &pending, operand(part, i));
+  }
+  return false;
+}
 
 static Initialization take_initializer(Legalizer *legalizer, Value variable) {
   Ir *ir = legalizer->ir;
@@ -98,7 +121,9 @@ static Initialization take_initializer(Legalizer *legalizer, Value variable) {
   LLVMSetAlignment(variable, alignment);
   LLVMSetGlobalConstant(variable, false);
   LLVMSetInitializer(variable, LLVMGetUndef(type));
-  if (!is_zero(initializer))
+  if (holds_address(ir, initializer))
+    result.whole = initializer;
+  else if (!is_zero(initializer))
     result.table = add_constant_variable(ir, initializer, alignment);
   return result;
 }
@@ -147,6 +172,12 @@ static void initialize_in(Legalizer *legalizer, const Prologue *prologue, Initia
   uint64_t size = allocated_size(ir, LLVMGlobalGetValueType(what.variable));
   bool has_table = !is_zero(what.table);
   build_before(ir, prologue->barrier);
+  if (what.whole) {
+    Value is_first = build_compare_with(ir, LLVMIntEQ, prologue->group.index, 0);
+    build_store_if(ir, &legalizer->helpers, is_first, what.whole, what.variable,
+                   LLVMGetAlignment(what.variable));
+    return;
+  }
   call_helper(ir, &legalizer->helpers, has_table ? "initialize" : "clear", define_initialization,
               &has_table, ir->void_type,
               VALUES(what.variable, constant_i32(ir, size / allocated_size(ir, what.element)),
@@ -182,7 +213,8 @@ static void initialize(Legalizer *legalizer, Map *prologues, Value variable) {
   }
 }
 
-void initialize_local_memory(Legalizer *legalizer) {
+void initialize_local_memory(Program *program) {
+  Legalizer *legalizer = program->legalizer;
   Ir *ir = legalizer->ir;
   Map prologues = {0};
   FOR_EACH_GLOBAL (global, ir->module) {

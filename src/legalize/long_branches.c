@@ -16,16 +16,11 @@ Value note_length(Legalizer *legalizer, Value instruction) {
   return NULL;
 }
 
-static void demote_phis(Block block) {
-  while (LLVMIsAPHINode(LLVMGetFirstInstruction(block)))
-    accessor_demote_phi(LLVMGetFirstInstruction(block));
-}
-
 static void split_switch(Ir *ir, Value whole) {
   Block block = LLVMGetInstructionParent(whole);
   unsigned count = LLVMGetNumSuccessors(whole) - 1;
   for (unsigned i = 0; i <= count; i++)
-    demote_phis(successor(block, i));
+    demote_phis(ir, successor(block, i));
   build_before(ir, whole);
   for (unsigned first = 0; first < count; first += SPIRV_MOST_CASES) {
     unsigned end = MIN(count, first + SPIRV_MOST_CASES);
@@ -42,7 +37,7 @@ static void split_switch(Ir *ir, Value whole) {
 void split_long_branches(Ir *ir, Value function) {
   FOR_EACH_BLOCK (block, function) {
     if (is_long(LLVMGetFirstInstruction(block)))
-      demote_phis(block);
+      demote_phis(ir, block);
     if (is_long(LLVMGetBasicBlockTerminator(block)))
       split_switch(ir, LLVMGetBasicBlockTerminator(block));
   }

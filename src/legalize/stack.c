@@ -2,57 +2,108 @@
 #include "legalize/legalizer.h"
 #include "llvm/flow.h"
 
-// Whether a callee may keep a pointer. If that depends on its body, `pending` gets the parameter.
-static bool call_may_keep(Legalizer *legalizer, Value call, unsigned index, Values *pending) {
+// What a function does with a pointer.
+typedef struct {
+  bool keeps;       // somewhere that outlasts the function, for all that can be seen in it
+  Values passed_to; // parameters of other functions
+} PointerUses;
+
+static void note_argument(Legalizer *legalizer, Value call, unsigned index, PointerUses *uses,
+                          Values *derived) {
   Ir *ir = legalizer->ir;
   Value function = called_function(call);
   LLVMAttributeRef captures = call_attribute(ir, call, index + 1, ATTRIBUTE_CAPTURES);
   if ((captures && !LLVMGetEnumAttributeValue(captures)) ||
       call_attribute(ir, call, index + 1, ATTRIBUTE_NO_CAPTURE) ||
       call_attribute(ir, call, index + 1, ATTRIBUTE_BY_VALUE))
-    return false;
+    return;
   if (function && classify(legalizer->callees, function)->kind != CALLEE_FUNCTION) {
     if (is_pointer(LLVMTypeOf(call)))
-      PUSH(ir->scratch, pending, call);
-    return false;
+      PUSH(ir->scratch, derived, call);
+  } else if (function && index < LLVMCountParams(function)) {
+    PUSH(ir->arena, &uses->passed_to, LLVMGetParam(function, index));
+  } else {
+    uses->keeps = true;
   }
-  if (!function || index >= LLVMCountParams(function))
-    return true;
-  if (legalizer->input->is_streamed) {
-    legalizer->input->wants_whole = true;
-    ir_refuse(ir, "the whole module is needed");
-  }
-  if (LLVMIsDeclaration(function))
-    function = coerced_function(legalizer, function);
-  PUSH(ir->scratch, pending, LLVMGetParam(function, index));
-  return LLVMIsDeclaration(function);
 }
 
-// Whether the address may still be around when the alloca runs again.
-static bool may_outlive_iteration(Legalizer *legalizer, Value alloca) {
+static PointerUses uses_of(Legalizer *legalizer, Value root) {
   Arena *scratch = legalizer->ir->scratch;
-  Values pending = {0};
+  PointerUses uses = {0};
+  Values derived = {0};
   Map seen = {0};
-  PUSH(scratch, &pending, alloca);
-  while (pending.count) {
-    Value pointer = POP(&pending);
+  PUSH(scratch, &derived, root);
+  while (derived.count && !uses.keeps) {
+    Value pointer = POP(&derived);
     if (!map_add(scratch, &seen, KEY(pointer)))
       continue;
     FOR_EACH_USE (use, pointer) {
       Value user = LLVMGetUser(use);
       LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
       if (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast || opcode == LLVMBitCast ||
-          opcode == LLVMSelect || opcode == LLVMFreeze) {
-        PUSH(scratch, &pending, user);
-      } else if (opcode == LLVMCall) {
-        for (unsigned i = 0; i < LLVMGetNumArgOperands(user); i++)
-          if (operand(user, i) == pointer && call_may_keep(legalizer, user, i, &pending))
-            return true;
-      } else if (opcode != LLVMLoad && opcode != LLVMICmp &&
-                 (opcode != LLVMStore || operand(user, 0) == pointer)) {
-        return true;
-      }
+          opcode == LLVMSelect || opcode == LLVMFreeze)
+        PUSH(scratch, &derived, user);
+      else if (opcode != LLVMCall)
+        uses.keeps |= opcode != LLVMLoad && opcode != LLVMICmp &&
+                      (opcode != LLVMStore || operand(user, 0) == pointer);
+      for (unsigned i = 0; opcode == LLVMCall && i < LLVMGetNumArgOperands(user); i++)
+        if (operand(user, i) == pointer)
+          note_argument(legalizer, user, i, &uses, &derived);
     }
+  }
+  return uses;
+}
+
+// The function's body may have gone since this was first asked, or have yet to be loaded.
+static const PointerUses *parameter_uses(Legalizer *legalizer, Value function, unsigned index) {
+  Ir *ir = legalizer->ir;
+  Value parameter = LLVMGetParam(function, index);
+  PointerUses *uses = map_get(&legalizer->escapes, KEY(parameter)).pointer;
+  if (uses)
+    return uses;
+  Value holder = LLVMIsDeclaration(function) ? coerced_function(legalizer, function) : function;
+  if (!LLVMIsDeclaration(holder) && !LLVMGetFirstBasicBlock(holder))
+    input_load(legalizer->input, holder);
+  uses = NEW(ir->arena, PointerUses);
+  *uses = LLVMIsDeclaration(holder) ? (PointerUses){.keeps = true}
+                                    : uses_of(legalizer, LLVMGetParam(holder, index));
+  map_put(ir->arena, &legalizer->escapes, KEY(parameter), uses);
+  return uses;
+}
+
+// Only these spaces can point to the stack.
+void summarize_parameters(Legalizer *legalizer, Value function) {
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+    Value parameter = LLVMGetParam(function, i);
+    if (is_pointer(LLVMTypeOf(parameter)) &&
+        (address_space(parameter) == SPACE_PRIVATE || address_space(parameter) == SPACE_GENERIC))
+      parameter_uses(legalizer, function, i);
+  }
+}
+
+static unsigned parameter_index(Value parameter) {
+  unsigned index = 0;
+  while ((parameter = LLVMGetPreviousParam(parameter)))
+    index++;
+  return index;
+}
+
+// Whether the address may still be around when the alloca runs again.
+static bool may_outlive_iteration(Legalizer *legalizer, Value alloca) {
+  Arena *scratch = legalizer->ir->scratch;
+  PointerUses own = uses_of(legalizer, alloca);
+  VECTOR(const PointerUses *) pending = {0};
+  Map seen = {0};
+  PUSH(scratch, &pending, &own);
+  while (pending.count) {
+    const PointerUses *uses = POP(&pending);
+    if (uses->keeps)
+      return true;
+    FOR_EACH (parameter, &uses->passed_to)
+      if (map_add(scratch, &seen, KEY(*parameter)))
+        PUSH(
+            scratch, &pending,
+            parameter_uses(legalizer, LLVMGetParamParent(*parameter), parameter_index(*parameter)));
   }
   return false;
 }
@@ -92,7 +143,7 @@ static bool needs_fresh_memory(Legalizer *legalizer, Value alloca) {
   if (block == LLVMGetEntryBasicBlock(function))
     return false;
   if (!legalizer->knows_cycles)
-    legalizer->cycles = blocks_on_cycles(legalizer->ir, function);
+    legalizer->cycles = blocks_near_cycles(legalizer->ir, function);
   legalizer->knows_cycles = true;
   return map_get(&legalizer->cycles, KEY(block)).number &&
          may_outlive_iteration(legalizer, alloca) && may_repeat(legalizer->ir, alloca);
@@ -110,7 +161,7 @@ Value lower_alloca(Legalizer *legalizer, Value alloca) {
   uint64_t known = 0;
   bool is_known = constant_number(count, &known);
   // As the other translators do, a count is kept where arrays of variable length are asked for.
-  bool keeps_count = known > 1 && known <= INT32_MAX && legalizer->target->has_opencl_builtins &&
+  bool keeps_count = known > 1 && known <= INT32_MAX && target_writes_spirv(legalizer->target) &&
                      target_prefers(legalizer->target, EXTENSION_INTEL_variable_length_array);
   if (is_known && !keeps_count) {
     type = known == 1 ? type : LLVMArrayType2(type, known);

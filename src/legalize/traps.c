@@ -22,8 +22,7 @@ Value build_any_return(Ir *ir, Value function) {
 }
 
 bool can_abort(const Legalizer *legalizer) {
-  return legalizer->target->has_opencl_builtins &&
-         target_prefers(legalizer->target, EXTENSION_KHR_abort);
+  return target_prefers(legalizer->target, EXTENSION_KHR_abort);
 }
 
 void return_before(Legalizer *legalizer, Value instruction) {
@@ -188,11 +187,12 @@ static void gather_barriers(Legalizer *legalizer, Functions trapping) {
   ir->function = ir->at = NULL;
 }
 
-void propagate_traps(Legalizer *legalizer) {
+void propagate_traps(Program *program) {
+  Legalizer *legalizer = program->legalizer;
   if (can_abort(legalizer))
     return;
   Functions trapping = trapping_functions(legalizer);
-  if (trapping.list.count && writes_spirv(legalizer)) {
+  if (trapping.list.count && target_writes_spirv(legalizer->target)) {
     gather_barriers(legalizer, trapping);
     trapping = trapping_functions(legalizer);
   }

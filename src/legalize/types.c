@@ -1,7 +1,8 @@
 // Which types the target has, and what the others are made of.
 #include "legalize/legalizer.h"
+#include "llvm/nesting.h"
 
-enum { KNOWN = 16, DEPTH_SHIFT = 8 };
+enum { KNOWN = 16 };
 
 static unsigned integer_illegalities(Legalizer *legalizer, unsigned bits) {
   if (bits > WIDEST_INTEGER)
@@ -33,25 +34,23 @@ static bool has_device_layout(const Legalizer *legalizer, Type type) {
   return LLVMABISizeOfType(ours, type) == LLVMABISizeOfType(device, type);
 }
 
-static uint64_t aggregate_entry(Legalizer *legalizer, Type type, unsigned depth) {
+static uint64_t aggregate_entry(Legalizer *legalizer, Type type) {
   bool is_array = !is_struct(type);
-  uint64_t count = member_count(type), found = 0, height = 0;
+  uint64_t count = member_count(type), found = 0;
   for (uint64_t i = 0; i < (is_array ? 1 : count); i++) {
-    uint64_t member = examine_type(legalizer, member_type(type, i), depth + 1);
+    uint64_t member = examine_type(legalizer, member_type(type, i));
     found |= (member & ILLEGAL_VALUE ? ILLEGAL_AGGREGATE : 0) | (member & ILLEGAL_IN_MEMORY);
-    height = MAX(height, (member >> DEPTH_SHIFT) + 1);
   }
-  ir_check_depth(legalizer->ir, (unsigned)height);
   if (!count)
     found |= (is_array ? ILLEGAL_AGGREGATE : 0) | ILLEGAL_IN_MEMORY;
   if (!is_array && count > SPIRV_MOST_MEMBERS)
     found |= ILLEGAL_IN_MEMORY;
   if (!(found & ILLEGAL_IN_MEMORY) && !has_device_layout(legalizer, type))
     found |= ILLEGAL_IN_MEMORY;
-  return found | height << DEPTH_SHIFT;
+  return found;
 }
 
-static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
+static uint64_t new_entry(Legalizer *legalizer, Type type) {
   switch (LLVMGetTypeKind(type)) {
   case LLVMIntegerTypeKind:
     return integer_illegalities(legalizer, LLVMGetIntTypeWidth(type));
@@ -63,9 +62,9 @@ static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
     return vector_illegalities(legalizer, type) |
            (has_device_layout(legalizer, type) ? 0 : ILLEGAL_IN_MEMORY);
   case LLVMStructTypeKind:
-    return LLVMIsOpaqueStruct(type) ? 0 : aggregate_entry(legalizer, type, depth);
+    return LLVMIsOpaqueStruct(type) ? 0 : aggregate_entry(legalizer, type);
   case LLVMArrayTypeKind:
-    return aggregate_entry(legalizer, type, depth);
+    return aggregate_entry(legalizer, type);
   case LLVMPointerTypeKind:
     if (allocated_size(legalizer->ir, type) * 8 != legalizer->target->pointer_bits)
       ir_refuse(legalizer->ir, "the data layout gives %s a size other than the triple's",
@@ -82,11 +81,11 @@ static uint64_t new_entry(Legalizer *legalizer, Type type, unsigned depth) {
   }
 }
 
-uint64_t examine_type(Legalizer *legalizer, Type type, unsigned depth) {
+uint64_t examine_type(Legalizer *legalizer, Type type) {
   uint64_t entry = map_get(&legalizer->illegalities, KEY(type)).number;
   if (!entry) {
-    ir_check_depth(legalizer->ir, depth);
-    entry = new_entry(legalizer, type, depth) | KNOWN;
+    ir_check_depth(legalizer->ir, type_extent(legalizer->ir, type).depth);
+    entry = new_entry(legalizer, type) | KNOWN;
     map_put_number(legalizer->ir->arena, &legalizer->illegalities, KEY(type), entry);
   }
   return entry;
@@ -123,7 +122,7 @@ Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsi
 }
 
 Type storage_type(Legalizer *legalizer, Type type) {
-  if (legalizer->target->is_shader || !(illegalities_of(legalizer, type) & ILLEGAL_IN_MEMORY))
+  if (legalizer->target->logical_spaces || !(illegalities_of(legalizer, type) & ILLEGAL_IN_MEMORY))
     return type;
   uint64_t size = LLVMTypeIsSized(type) ? allocated_size(legalizer->ir, type) : 0;
   if (size <= sizeof(uint64_t) && target_has_integer(legalizer->target, (unsigned)size * 8))

@@ -1,4 +1,5 @@
 // The scopes of SPV_INTEL_memory_access_aliasing, each made when it is first used.
+#include "lift/budget.h"
 #include "lift/decorations.h"
 #include "mapping/decorations/decorations.h"
 

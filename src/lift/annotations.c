@@ -1,5 +1,8 @@
 // UserSemantic on variables and functions, and FPGA registers, as LLVM's annotations.
+#include "lift/budget.h"
 #include "lift/decorations.h"
+#include "lift/globals.h"
+#include "lift/handlers.h"
 #include "mapping/decorations/decorations.h"
 
 enum { SUBJECT, TEXT, FILE_NAME, LINE, ARGUMENTS, FIELD_COUNT };

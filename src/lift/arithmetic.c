@@ -1,5 +1,6 @@
 // Arithmetic, logic and comparisons, all as plain IR.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/handlers.h"
 #include "mapping/properties/attributes.h"
 
 static Value same_as_first(Lifter *lifter, Value first) {

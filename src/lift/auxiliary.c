@@ -1,5 +1,6 @@
 // NonSemantic.AuxData: the attributes, metadata and linkage that functions and variables had.
 #include "mapping/properties/auxiliary.h"
+#include "lift/budget.h"
 #include "lift/properties.h"
 #include "llvm/metadata.h"
 

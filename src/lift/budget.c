@@ -1,6 +1,7 @@
-// Keeps time and memory in proportion to the input. Most instructions cost about what their own
-// words do; whatever can cost more draws on a budget that grows with the module.
-#include "lift/lifter.h"
+// Most instructions cost about what their own words do. Whatever can cost more draws on a
+// budget that grows with the module.
+#include "lift/budget.h"
+#include "llvm/nesting.h"
 
 void start_budget(Lifter *lifter) {
   enum { WORK_PER_WORD = 16, FREE_WORK = 1 << 16 };
@@ -14,40 +15,12 @@ void spend(Lifter *lifter, uint64_t work) {
 }
 
 // A constant may name another many times over, and so be far larger written out than it looks.
-typedef struct {
-  uint32_t parts, depth;
-} Extent;
-
-static Extent extent_of_leaf(Value leaf) {
-  enum { CHARACTERS_PER_PART = 8 };
-  if (LLVMIsAGlobalValue(leaf))
-    return (Extent){1 + (uint32_t)name_of(leaf).length / CHARACTERS_PER_PART};
-  return (Extent){LLVMIsAConstantDataSequential(leaf) ? member_count(LLVMTypeOf(leaf)) : 1};
-}
-
-// The recursion ends at constants that were measured before, or follows the depth of a type.
-static Extent extent_of(Lifter *lifter, Value constant) {
-  enum { MOST_PARTS = 1 << 26 };
-  if (!operand_count(constant) || LLVMIsAGlobalValue(constant))
-    return extent_of_leaf(constant);
-  uint64_t known = map_get(&lifter->extents, KEY(constant)).number;
-  if (known)
-    return (Extent){(uint32_t)known, (uint32_t)(known >> 32)};
-  Extent extent = {1};
-  for (unsigned i = 0; i < operand_count(constant); i++) {
-    Extent part = extent_of(lifter, operand(constant, i));
-    extent = (Extent){extent.parts + part.parts, MAX(extent.depth, part.depth + 1)};
-    if (extent.parts > MOST_PARTS)
-      refuse(lifter, "a constant has more than the limit of %d parts", MOST_PARTS);
-  }
-  map_put_number(lifter->ir->arena, &lifter->extents, KEY(constant),
-                 PAIR_KEY(extent.depth, extent.parts));
-  return extent;
-}
-
 static void weigh_constant(Lifter *lifter, Definition *definition) {
-  enum { MOST_FOLDED_PARTS = 256, DEEPEST_FOLDED = 32 };
-  Extent extent = extent_of(lifter, definition->value);
+  enum { MOST_FOLDED_PARTS = 256, DEEPEST_FOLDED = 32, MOST_PARTS = 1 << 26 };
+  Ir *ir = lifter->ir;
+  Extent extent = constant_extent(ir, ir->arena, &lifter->extents, definition->value, &(Extent){0});
+  if (extent.parts > MOST_PARTS)
+    refuse(lifter, "a constant has more than the limit of %d parts", MOST_PARTS);
   // In a function an instruction can stand in, which stops the builder from folding further.
   if (lifter->frame.block && (extent.depth > DEEPEST_FOLDED || extent.parts > MOST_FOLDED_PARTS)) {
     spend(lifter, extent.parts / PARTS_PER_WORK);

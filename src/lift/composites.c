@@ -1,5 +1,6 @@
 // Vectors, arrays and structs as values.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/handlers.h"
 
 // LLVM's builder would spell out every member of a constant in order to change one.
 static Value unfolded(Lifter *lifter, Value aggregate, const TypeInfo *type) {

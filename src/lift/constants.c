@@ -1,6 +1,9 @@
 // Constants. Specialization constants get their final values here, and what is computed from them
 // is folded.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/functions.h"
+#include "lift/globals.h"
+#include "lift/handlers.h"
 
 // Kept beside the index of a specialization, once a constant has taken it.
 #define IS_USED (UINT64_C(1) << 32)

@@ -1,5 +1,7 @@
 // Blocks, branches and phis. Each SPIR-V block is exactly one LLVM block.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/functions.h"
+#include "lift/handlers.h"
 #include "llvm/metadata.h"
 
 // A block joins its function when it is first named, and moves into place when it is reached.

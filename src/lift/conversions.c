@@ -1,4 +1,5 @@
-#include "lift/lifter.h"
+#include "lift/functions.h"
+#include "lift/handlers.h"
 
 static bool takes_float(SpvOp opcode) {
   return opcode <= SpvOpConvertFToS || opcode == SpvOpFConvert;

@@ -1,5 +1,7 @@
 // A decoration that has no other meaning in LLVM IR is kept as metadata, laid out by the grammar.
 #include "lift/decorations.h"
+#include "lift/budget.h"
+#include "lift/functions.h"
 
 #include "mapping/decorations/decorations.h"
 #include "mapping/properties/table.h"

@@ -1,5 +1,6 @@
 // Ids: what they stand for, and their names and decorations.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/handlers.h"
 
 Definition *sparse_definition(Lifter *lifter, uint32_t id) {
   MapValue *place = map_place(lifter->ir->arena, &lifter->sparse, id_key(lifter->parser, id));

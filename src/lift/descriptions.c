@@ -1,5 +1,7 @@
 // The metadata that OpenCL runtimes read about a kernel's arguments and about the module.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/functions.h"
+#include "lift/globals.h"
 #include "mapping/builtins/handles.h"
 #include "llvm/metadata.h"
 

@@ -1,5 +1,6 @@
 // Instructions of extensions that LLVM has its own form for.
-#include "lift/lifter.h"
+#include "lift/functions.h"
+#include "lift/handlers.h"
 #include "mapping/builtins/handles.h"
 
 static const Encoding *encoding_of(const TypeInfo *type) {

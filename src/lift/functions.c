@@ -1,5 +1,7 @@
 // Functions: their declarations, bodies and calls.
-#include "lift/lifter.h"
+#include "lift/functions.h"
+#include "lift/budget.h"
+#include "lift/handlers.h"
 #include "lift/properties.h"
 #include "mapping/properties/attributes.h"
 

@@ -1,7 +1,7 @@
 // Which code lifts each instruction, and where the instruction may stand.
+#include "lift/handlers.h"
 #include "lift/debug/debug.h"
 #include "lift/decorations.h"
-#include "lift/lifter.h"
 #include "mapping/debug/tables.h"
 #include "mapping/properties/auxiliary.h"
 

@@ -1,7 +1,8 @@
 // Variables that have no memory in LLVM IR, because calls make their values: the built-in
 // variables, and those that hold a constant sampler. Where the address of one is used, a copy on
 // the stack stands in for it.
-#include "lift/lifter.h"
+#include "lift/functions.h"
+#include "lift/globals.h"
 
 // Producers also put these variables in global or constant memory, where the copy is not.
 static const TypeInfo *stand_in_for(Lifter *lifter, const TypeInfo *pointer) {

@@ -1,5 +1,8 @@
 // Entry points.
+#include "lift/budget.h"
 #include "lift/decorations.h"
+#include "lift/functions.h"
+#include "lift/globals.h"
 #include "lift/properties.h"
 #include "llvm/signature.h"
 

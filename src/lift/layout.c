@@ -1,5 +1,7 @@
 // The decorations of types and of their members. They come before the types, and wait for them.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/globals.h"
+#include "lift/handlers.h"
 
 typedef struct MemberDecoration {
   const struct MemberDecoration *next;

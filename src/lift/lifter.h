@@ -170,32 +170,11 @@ void give_name(Lifter *lifter, Value value, uint32_t id);
 unsigned checked_alignment(Lifter *lifter, uint64_t alignment);
 unsigned decorated_alignment(Lifter *lifter, uint32_t id); // or 0
 
-Handler lift_name, lift_decoration, lift_group_decoration;
-
 // Makes the instruction at this offset the current one, until the next call.
 const Instruction *move_to(Lifter *lifter, uint32_t offset);
 
-// ---- budget.c ----------------------------------------------------------------------------------
+// ---- Values that several handlers make ----------------------------------------------------------
 
-// LLVM writes a constant out anew at each use.
-enum { PARTS_PER_WORK = 64 };
-
-void start_budget(Lifter *lifter);
-void spend(Lifter *lifter, uint64_t work);
-void pay_for_value(Lifter *lifter, Definition *definition);
-void pay_for_attributes(Lifter *lifter, uint64_t changed, uint64_t parameters);
-
-// ---- layout.c ----------------------------------------------------------------------------------
-
-Handler lift_member_decoration, lift_group_member_decoration;
-
-// Of the type that the current instruction declares. Refuses a layout that isn't LLVM's own.
-void lift_type_decorations(Lifter *lifter, TypeInfo *type);
-
-// ---- inputs.c ----------------------------------------------------------------------------------
-
-// False if the current variable is an ordinary one. The initializer's id may be 0.
-bool define_input(Lifter *lifter, const TypeInfo *pointer, uint32_t initializer);
 Value read_input(Lifter *lifter, const Definition *variable);
 Value input_address(Lifter *lifter, const Definition *variable);
 
@@ -205,72 +184,17 @@ void inherit_volatility(Lifter *lifter, uint32_t index);
 // A handler's result, for a pointer into the same object as the one that an operand names.
 Value derived_pointer(Lifter *lifter, uint32_t base_at, Value pointer);
 
-// ---- The other files ---------------------------------------------------------------------------
-
-Handler *pure_handler(SpvOp opcode); // NULL unless the instruction can make a constant
-void lift_instruction(Lifter *lifter);
-
-Handler lift_abort, lift_fused, lift_freeze;
-Handler lift_recoding, lift_intel_conversion, lift_assembly, lift_assembly_call, lift_masked_access;
-// Adds the operands of those at `next` that continue the current instruction, and returns their
-// end.
-uint32_t join_continuations(Lifter *lifter, uint32_t next);
-
 bool is_narrow_float(const TypeInfo *type);
-Handler *matrix_handler(Lifter *lifter); // NULL unless the instruction computes with one
 
-Handler lift_type, lift_forward_pointer;
 unsigned space_of_storage(Lifter *lifter, uint32_t storage);
 
-Handler lift_scalar_constant, lift_null, lift_composite_constant, lift_constant_operation;
-Handler lift_constant_sampler, lift_pipe_storage, lift_function_pointer, lift_variable;
 Value literal_number(Lifter *lifter, Type type, uint32_t index); // the words must be there
 Value *members_at(Lifter *lifter, const TypeInfo *type, bool is_replicated);
 Value build_filled_matrix(Lifter *lifter, Value element, Type type);
 Value build_sampler(Lifter *lifter, Value bits, Type type);
-void index_specializations(Lifter *lifter);
-void check_specializations(Lifter *lifter);
-void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined);
-void align_variables(Lifter *lifter);     // once every constant is defined
-void keep_host_variables(Lifter *lifter); // once every global has its name
-
-// One of LLVM's own lists, such as llvm.global_ctors. NULL if it would be empty.
-Value add_appending_array(const Ir *ir, const char *name, Values entries);
-
-Value function_of(Lifter *lifter, uint32_t id);
-void lift_function(Lifter *lifter, uint32_t offset);
-void verify_function(Lifter *lifter); // the one being built
-void lift_entry_points(Lifter *lifter);
-void merge_into_kernel(Value function);
-void sort_recorded_strings(Lifter *lifter);
-void describe_arguments(Lifter *lifter, Value kernel, uint32_t id);
-void describe_module(Lifter *lifter);
-bool has_parameter_attribute(Lifter *lifter, uint32_t id, SpvFunctionParameterAttribute which);
-Words parameter_ids(Lifter *lifter, uint32_t function);
-Value build_lifted_call(Lifter *lifter, Value function, const Value *arguments, size_t count);
-// Of a pointer or of assembly, either of which may hold a barrier.
-Value build_opaque_call(Ir *ir, Type type, Value callee, Value *arguments, unsigned count);
-Handler lift_parameter, lift_call, lift_indirect_call;
-
-void finish_phis(Lifter *lifter);
-Handler lift_label, lift_phi, lift_branch, lift_conditional_branch, lift_switch;
-Handler lift_return, lift_unreachable;
 
 // Gives the instruction that has just been built the flags of the current one's FPFastMathMode.
 Value with_fast_math(Lifter *lifter, Value value);
-Handler lift_binary, lift_shift, lift_logical, lift_negation, lift_modulo;
-Handler lift_integer_comparison, lift_float_comparison, lift_float_class, lift_any_or_all;
-Handler lift_select, lift_extended, lift_bit_count, lift_bit_field, lift_scaling, lift_dot;
 NameParts conversion_parts(Lifter *lifter); // of the current instruction
-Handler lift_integer_dot, lift_conversion, lift_pointer_conversion, lift_bitcast, lift_hint;
 
-Handler lift_construct, lift_extract, lift_insert, lift_shuffle, lift_dynamic_lane, lift_copy;
-Handler lift_logical_copy, lift_matrix_operation;
 Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members);
-
-Handler lift_load, lift_store, lift_memory_copy, lift_access_chain, lift_pointer_comparison;
-Handler lift_lifetime, lift_size, lift_stack;
-void finish_lifetimes(Lifter *lifter);
-
-Handler lift_operation, lift_extended_instruction, lift_sampled_image, lift_image;
-Value call_operation(Lifter *lifter, const Invoked *invoked);

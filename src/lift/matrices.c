@@ -1,5 +1,6 @@
 // Matrices, which are arrays of their columns.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/handlers.h"
 
 // A vector is one column, or else one row.
 typedef struct {

@@ -1,6 +1,7 @@
 // Loads, stores, copies and addresses.
 #include "lift/decorations.h"
-#include "lift/lifter.h"
+#include "lift/functions.h"
+#include "lift/handlers.h"
 #include "llvm/metadata.h"
 
 typedef struct {

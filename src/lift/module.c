@@ -1,8 +1,11 @@
 // The order of work. A survey finds where each id is defined; then come the module-level
 // instructions, the functions' declarations, the entry points, and each body in turn.
+#include "lift/budget.h"
 #include "lift/debug/debug.h"
 #include "lift/decorations.h"
-#include "lift/lifter.h"
+#include "lift/functions.h"
+#include "lift/globals.h"
+#include "lift/handlers.h"
 #include "lift/properties.h"
 #include "llvm/input.h"
 

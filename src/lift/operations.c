@@ -1,6 +1,7 @@
 // Instructions that become calls of builtins.
 #include "lift/debug/debug.h"
-#include "lift/lifter.h"
+#include "lift/functions.h"
+#include "lift/handlers.h"
 #include "mapping/builtins/handles.h"
 
 Value call_operation(Lifter *lifter, const Invoked *invoked) {

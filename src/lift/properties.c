@@ -1,5 +1,6 @@
 // Execution modes, and the decorations of properties/table.h.
 #include "lift/properties.h"
+#include "lift/budget.h"
 #include "mapping/properties/table.h"
 #include "llvm/metadata.h"
 

@@ -1,5 +1,7 @@
-#include "lift/lifter.h"
+#include "lift/globals.h"
+#include "lift/handlers.h"
 #include "mapping/builtins/handles.h"
+#include "mapping/spaces.h"
 
 // No device has more memory, and LLVM's sizes in bits can't overflow below this.
 #define HEAVIEST_TYPE (UINT64_C(1) << 48)
@@ -7,28 +9,14 @@ enum { WIDEST_LIFTED_INTEGER = 4096, LONGEST_LIFTED_VECTOR = 1024, BULKY_ARRAY =
 enum { MOST_HANDLE_PARAMETERS = 16 };
 
 unsigned space_of_storage(Lifter *lifter, uint32_t storage) {
-  switch (storage) {
-  case SpvStorageClassFunction:
-  case SpvStorageClassInput: // read through a copy on the stack
-    return SPACE_PRIVATE;
-  case SpvStorageClassCodeSectionINTEL:
-    return lifter->options->has_code_space ? SPACE_CODE : SPACE_PRIVATE;
-  case SpvStorageClassCrossWorkgroup:
-    return SPACE_GLOBAL;
-  case SpvStorageClassUniformConstant:
-    return SPACE_CONSTANT;
-  case SpvStorageClassWorkgroup:
-    return SPACE_LOCAL;
-  case SpvStorageClassGeneric:
-    return SPACE_GENERIC;
-  case SpvStorageClassDeviceOnlyINTEL:
-    return SPACE_DEVICE_ONLY;
-  case SpvStorageClassHostOnlyINTEL:
-    return SPACE_HOST_ONLY;
-  default:
+  unsigned space = space_of_class(storage);
+  if (space > SPACE_CODE)
     refuse(lifter, "a kernel has no storage class %s",
            spirv_enumerant(KIND_StorageClass, storage)->name);
-  }
+  // An input is read through a copy on the stack.
+  bool is_private =
+      space == SPACE_INPUT || (space == SPACE_CODE && !lifter->options->has_code_space);
+  return is_private ? SPACE_PRIVATE : space;
 }
 
 static void read_integer(Lifter *lifter, TypeInfo *type) {

@@ -1,5 +1,7 @@
 // Variables, and the linkage of variables and functions.
-#include "lift/lifter.h"
+#include "lift/budget.h"
+#include "lift/globals.h"
+#include "lift/handlers.h"
 #include "lift/properties.h"
 #include "mapping/decorations/decorations.h"
 

@@ -1,5 +1,5 @@
-// What LLVM's C API can't reach, reaches only in some versions, or reaches too slowly. This header
-// and accessors.cpp are the only places that test LLVM's version.
+// What LLVM's C API can't reach, or reaches only in some versions. This header and the two C++
+// files are the only places that test LLVM's version.
 #pragma once
 
 #include "llvm/debug_node.h"
@@ -28,64 +28,10 @@ extern "C" {
 
 enum { MASKED_ALIGNMENT_IS_ARGUMENT = LLVM_VERSION_MAJOR < 22 }; // and later an attribute
 
-// ---- Twins of the C API's busiest getters, which link-time optimization can inline -------------
+// ---- Reading -----------------------------------------------------------------------------------
 
-LLVMTypeRef accessor_type_of(LLVMValueRef value);
-LLVMOpcode accessor_opcode(LLVMValueRef value);
-LLVMTypeKind accessor_type_kind(LLVMTypeRef type);
-LLVMValueRef accessor_operand(LLVMValueRef user, unsigned index);
-int accessor_operand_count(LLVMValueRef user);
-LLVMValueRef accessor_next_instruction(LLVMValueRef instruction);
-LLVMBool accessor_has_metadata(LLVMValueRef instruction);
-unsigned accessor_address_space(LLVMTypeRef pointer);
-unsigned accessor_integer_width(LLVMTypeRef integer);
-LLVMValueRef accessor_called_value(LLVMValueRef call);
-LLVMBool accessor_is_constant(LLVMValueRef value);
-LLVMBool accessor_is_undefined(LLVMValueRef value);
-unsigned accessor_alignment(LLVMValueRef value);
-LLVMAtomicOrdering accessor_ordering(LLVMValueRef access);
-LLVMBool accessor_is_volatile(LLVMValueRef access);
-LLVMTypeRef accessor_source_type(LLVMValueRef address);
-LLVMTypeRef accessor_allocated_type(LLVMValueRef alloca);
-
-#define FOR_EACH_BUSY_CLASS(DO)                                                                    \
-  DO(AllocaInst)                                                                                   \
-  DO(CallInst)                                                                                     \
-  DO(ConstantExpr)                                                                                 \
-  DO(ConstantInt) DO(ConstantPointerNull) DO(Function) DO(GlobalVariable) DO(Instruction)
-#define DECLARE_CAST(Class) LLVMValueRef accessor_as_##Class(LLVMValueRef value);
-FOR_EACH_BUSY_CLASS(DECLARE_CAST)
-
-#ifndef __cplusplus
-#define LLVMTypeOf accessor_type_of
-#define LLVMGetInstructionOpcode accessor_opcode
-#define LLVMGetTypeKind accessor_type_kind
-#define LLVMGetOperand accessor_operand
-#define LLVMGetNumOperands accessor_operand_count
-#define LLVMGetNextInstruction accessor_next_instruction
-#define LLVMHasMetadata accessor_has_metadata
-#define LLVMGetPointerAddressSpace accessor_address_space
-#define LLVMGetIntTypeWidth accessor_integer_width
-#define LLVMGetCalledValue accessor_called_value
-#define LLVMIsConstant accessor_is_constant
-#define LLVMIsUndef accessor_is_undefined
-#define LLVMGetAlignment accessor_alignment
-#define LLVMGetOrdering accessor_ordering
-#define LLVMGetVolatile accessor_is_volatile
-#define LLVMGetGEPSourceElementType accessor_source_type
-#define LLVMGetAllocatedType accessor_allocated_type
-#define LLVMIsAAllocaInst accessor_as_AllocaInst
-#define LLVMIsACallInst accessor_as_CallInst
-#define LLVMIsAConstantExpr accessor_as_ConstantExpr
-#define LLVMIsAConstantInt accessor_as_ConstantInt
-#define LLVMIsAConstantPointerNull accessor_as_ConstantPointerNull
-#define LLVMIsAFunction accessor_as_Function
-#define LLVMIsAGlobalVariable accessor_as_GlobalVariable
-#define LLVMIsAInstruction accessor_as_Instruction
-#endif
-
-// ---- Reading. Unlike the C API's readers these neither print nor abort on a broken module.
-// ------- Messages are NULL on success, and are otherwise for LLVMDisposeMessage.
+// Unlike the C API's readers these neither print nor abort on a broken module. Messages are NULL on
+// success, and are otherwise for LLVMDisposeMessage.
 
 // `text[size]` must be zero.
 char *accessor_parse_text(LLVMModuleRef module, const char *text, size_t size, unsigned *line,
@@ -131,8 +77,7 @@ bool accessor_suits_assembly(LLVMTypeRef function_type, const char *constraints,
 // NULL, or the reason why the call is still there.
 const char *accessor_inline(LLVMValueRef call);
 void accessor_promote_variables(LLVMValueRef function); // SROA
-void accessor_demote_phi(LLVMValueRef phi);             // to a variable
-void accessor_demote_uses(LLVMValueRef instruction);    // which then load it from a variable
+void accessor_demote_uses(LLVMValueRef instruction);    // to loads from a variable
 void accessor_remove_unreachable_blocks(LLVMValueRef function);
 LLVMValueRef accessor_simplify(LLVMValueRef instruction, LLVMTargetDataRef layout); // or NULL
 void accessor_expand_constant_users(LLVMValueRef constant); // into instructions
@@ -145,9 +90,18 @@ LLVMValueRef accessor_load_constant(LLVMValueRef constant, LLVMTypeRef type, uin
 // A copy of a call, not yet in a block, that names a convergence token.
 LLVMValueRef accessor_with_token(LLVMValueRef call, LLVMValueRef token);
 
+typedef struct Loops Loops;
+Loops *accessor_find_loops(LLVMValueRef function);
+void accessor_dispose_loops(void *loops);
+
+// The header of the innermost natural loop around a block, or NULL.
+LLVMBasicBlockRef accessor_loop_header(const Loops *loops, LLVMBasicBlockRef block);
+bool accessor_loop_contains(const Loops *loops, LLVMBasicBlockRef header, LLVMBasicBlockRef block);
+
 // ---- Changing ----------------------------------------------------------------------------------
 
 void accessor_drop_poison_flags(LLVMValueRef instruction); // nsw, inbounds, nnan and the like
+void accessor_set_mask(LLVMValueRef shuffle, const int *mask, size_t count);
 void accessor_set_sync_scope(LLVMValueRef atomic, const char *name, size_t length);
 
 // A new instruction, not yet in a block, that computes the constant expression.
@@ -205,20 +159,6 @@ LLVMDbgRecordRef accessor_next_record(LLVMValueRef instruction, LLVMDbgRecordRef
                                       DebugRecord *record);
 void accessor_add_record(LLVMValueRef instruction, const DebugRecord *record); // after the others
 void accessor_erase_record(LLVMDbgRecordRef record);
-
-typedef struct Loops Loops;
-Loops *accessor_find_loops(LLVMValueRef function);
-void accessor_dispose_loops(void *loops);
-
-// The header of the innermost natural loop around a block, or NULL.
-LLVMBasicBlockRef accessor_loop_header(const Loops *loops, LLVMBasicBlockRef block);
-bool accessor_loop_contains(const Loops *loops, LLVMBasicBlockRef header, LLVMBasicBlockRef block);
-
-typedef struct Dominators Dominators;
-Dominators *accessor_create_dominators(void);
-void accessor_dispose_dominators(void *dominators);
-void accessor_find_dominators(Dominators *dominators, LLVMValueRef function);
-bool accessor_dominates(const Dominators *dominators, LLVMBasicBlockRef a, LLVMBasicBlockRef b);
 
 // ---- Attributes of functions and variables alike -----------------------------------------------
 

@@ -181,7 +181,7 @@ static void open_bitcode(Input *input, LLVMContextRef context, Slice bitcode) {
   // Verifying each function apart would go through the shared debug information again for each.
   input->is_streamed = true;
   input->is_small = bitcode.length < SMALL_BITCODE;
-  if (input->wants_whole || producer < FIRST_WITH_TARGET_TYPES ||
+  if (producer < FIRST_WITH_TARGET_TYPES ||
       LLVMGetNamedMetadataNumOperands(input->module, "llvm.dbg.cu"))
     input_load_all(input);
   else
@@ -214,9 +214,12 @@ void input_load(Input *input, Value function) {
   input->function = NULL;
 }
 
-void input_release(const Input *input, Value function) {
-  if (input->is_streamed && !input->is_small)
-    accessor_drop_body(function);
+void input_advance(Input *input, Value function) {
+  if (LLVMGetFirstBasicBlock(function))
+    return;
+  if (input->finished && input_drops_bodies(input))
+    accessor_drop_body(input->finished);
+  input_load(input, function);
 }
 
 void input_finish(Input *input) {

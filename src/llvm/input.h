@@ -6,10 +6,11 @@
 
 typedef struct {
   Job *job;
-  LLVMModuleRef module;  // owned by the job
+  LLVMModuleRef module;
   bool is_streamed;      // bodies are loaded and verified on demand, and dropped after use
   bool is_small;         // so that dropping bodies would cost more time than their memory is worth
-  bool wants_whole;      // streaming won't do for this module: start again with this set
+  bool is_borrowed;      // the module is the caller's, and not the job's
+  Value finished;        // the latest function whose body nothing needs any more
   unsigned line, column; // of a syntax error
   Value function;        // that failed to load or verify
 } Input;
@@ -23,9 +24,15 @@ void input_load_all(Input *input);
 // that will be written out, or that the caller may have loaded lazily.
 void input_finish(Input *input);
 
-// Makes a body available, and lets it go again.
+// Makes a body available.
 void input_load(Input *input, Value function);
-void input_release(const Input *input, Value function);
+
+// Likewise, and if it has to be read lets the finished function's go.
+void input_advance(Input *input, Value function);
+
+static inline bool input_drops_bodies(const Input *input) {
+  return input->is_streamed && !input->is_small;
+}
 
 // A context that the job owns, in which LLVM prints nothing.
 LLVMContextRef quiet_context(Job *job);

@@ -71,6 +71,7 @@ typedef struct {
   Type size_type; // as wide as a pointer
   unsigned attribute_kinds[ATTRIBUTE_COUNT];
   KindNames *metadata_kinds; // those that the context knows, by number
+  Map type_extents;          // of nesting.c
   Value function, at;        // where work is going on, for locating errors; either may be NULL
 } Ir;
 

@@ -43,7 +43,7 @@ static Piece part_of(const Ir *ir, const Piece *whole, Type type, uint64_t dista
 static Piece whole_piece(const Visit *visit) {
   Value instruction = visit->instruction;
   Piece whole = {accessed_type(instruction), visit->place->offset, LLVMGetAlignment(instruction)};
-  whole = part_of(visit->shader->ir, &whole, whole.type, 0);
+  whole = part_of(visit->program->ir, &whole, whole.type, 0);
   whole.value = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;
   return whole;
 }
@@ -51,7 +51,7 @@ static Piece whole_piece(const Visit *visit) {
 // From an offset in the root to one in its storage. The buffer may be less aligned than LLVM
 // thinks.
 static Piece in_storage(const Visit *visit, Piece piece) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   const Root *root = visit->root;
   if (!root->actual)
     return piece;
@@ -65,7 +65,7 @@ static Piece in_storage(const Visit *visit, Piece piece) {
 
 static bool find_path(const Visit *visit, const Piece *piece, Path *path) {
   *path = (Path){visit->root->storage->shape, piece->offset, visit->root->storage->room};
-  return descend(visit->shader->ir, path, piece->type);
+  return descend(visit->program->ir, path, piece->type);
 }
 
 static Type half_type(const Ir *ir, Type type) {
@@ -76,7 +76,7 @@ static Type half_type(const Ir *ir, Type type) {
 
 // Writing a part of a number reads the rest, which other invocations might be writing.
 static bool fits(const Visit *visit, const Piece *piece) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Path path;
   if (!find_path(visit, piece, &path) || path.rest.count || path.may_be_padding)
     return false;
@@ -99,7 +99,7 @@ static bool is_shared_atomic(const Visit *visit) {
 
 // An atomic on a buffer doesn't decide its shape, since it can go through a view.
 static void plan_numbers(const Visit *visit, const Piece *piece) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Storage *storage = visit->root->storage;
   if (is_atomic_access(visit->instruction) && storage->kind == STORAGE_BUFFER &&
       !storage->is_read_only)
@@ -119,7 +119,7 @@ static void plan_numbers(const Visit *visit, const Piece *piece) {
 }
 
 static void plan_piece(const Visit *visit, const Piece *piece, uint64_t *count) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   if (++*count > MOST_MEMBERS)
     ir_refuse(ir, "the value has more than the limit of %d members", MOST_MEMBERS);
   if (!is_aggregate(piece->type)) {
@@ -138,7 +138,7 @@ void plan_access(const Visit *visit) {
   Storage *storage = visit->root->storage;
   storage->is_used = true;
   storage->is_indexed |= storage->binding.count != 1 && !LLVMIsConstant(visit->place->descriptor);
-  visit->shader->has_computed_index |=
+  visit->program->has_computed_index |=
       storage->is_indexed || (storage->kind == STORAGE_PUSH_CONSTANT && visit->place->offset.count);
   if (LLVMIsACallInst(visit->instruction))
     return;
@@ -152,9 +152,9 @@ void plan_access(const Visit *visit) {
 // ---- Building ----------------------------------------------------------------------------------
 
 Value build_chain(const Visit *visit, Values indexes) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Storage *storage = visit->root->storage;
-  Value variable = variable_of(visit->shader, storage);
+  Value variable = variable_of(visit->program, storage);
   Values all = {0};
   if (storage->binding.count != 1)
     PUSH(ir->scratch, &all, visit->place->descriptor);
@@ -165,7 +165,7 @@ Value build_chain(const Visit *visit, Values indexes) {
 
 // Loads the cell at the end of a path if `value` is NULL, and else stores it.
 static Value move_cell(const Visit *visit, const Path *path, Value value) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Value chain = build_chain(visit, path->indexes);
   Value access = value ? build_store(ir, build_bitcast(ir, value, path->shape->type), chain, 1)
                        : build_load(ir, path->shape->type, chain, 1);
@@ -174,7 +174,7 @@ static Value move_cell(const Visit *visit, const Path *path, Value value) {
 }
 
 static Value move_within_cell(const Visit *visit, const Piece *piece, const Path *path) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Type cell = integer_like(ir, path->shape->type), bits = integer_like(ir, piece->type);
   Value shift = build_resize(ir, build_with(ir, LLVMShl, build_offset_value(ir, &path->rest), 3),
                              cell, false);
@@ -201,7 +201,7 @@ static Value move_piece(const Visit *visit, const Piece *piece);
 
 // As the lanes of a vector of the same size.
 static Value move_lanes(const Visit *visit, const Piece *piece, Type vector) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Value lanes[4], stored = piece->value ? build_bitcast(ir, piece->value, vector) : NULL;
   for (unsigned i = 0; i < lane_count(vector); i++) {
     Piece lane =
@@ -214,7 +214,7 @@ static Value move_lanes(const Visit *visit, const Piece *piece, Type vector) {
 
 // Planning has seen to it that only an access out of bounds finds no path.
 static Value move_piece(const Visit *visit, const Piece *piece) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Path path;
   bool is_found = find_path(visit, piece, &path);
   if (is_vector(piece->type) && (!is_found || path.shape->type != piece->type))
@@ -233,7 +233,7 @@ static Value move_piece(const Visit *visit, const Piece *piece) {
 }
 
 static Value move_value(const Visit *visit, const Piece *piece) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   if (!is_aggregate(piece->type)) {
     Piece placed = in_storage(visit, *piece);
     return move_piece(visit, &placed);
@@ -252,7 +252,7 @@ static Value move_value(const Visit *visit, const Piece *piece) {
 Value build_atomic_at(const Visit *visit, Value pointer) {
   Value atomic = LLVMInstructionClone(visit->instruction);
   LLVMSetOperand(atomic, LLVMIsAStoreInst(atomic) != NULL, pointer);
-  LLVMInsertIntoBuilder(visit->shader->ir->builder, atomic);
+  LLVMInsertIntoBuilder(visit->program->ir->builder, atomic);
   return atomic;
 }
 
@@ -263,7 +263,7 @@ static bool find_cell(const Visit *visit, const Piece *piece, Path *path) {
 }
 
 static Value update_privately(const Visit *visit, const Piece *piece) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Value atomic = visit->instruction, old = move_value(visit, piece), matches = NULL;
   Piece updated = *piece;
   if (LLVMIsAAtomicRMWInst(atomic)) {
@@ -277,7 +277,7 @@ static Value update_privately(const Visit *visit, const Piece *piece) {
 }
 
 static Value build_atomic(const Visit *visit, const Piece *piece) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Storage *storage = visit->root->storage;
   Path path;
   if (!is_shared(storage))
@@ -294,13 +294,13 @@ static Value build_atomic(const Visit *visit, const Piece *piece) {
 
 // In elements as they were declared, which for a raw buffer are bytes.
 static Value build_length(const Visit *visit) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   const Storage *storage = visit->root->storage;
   Type content = content_type(storage);
   if (storage->kind != STORAGE_BUFFER || !is_kind(content, LLVMArrayTypeKind) ||
       member_count(content))
     ir_reject(ir, "the resource has no length");
-  Value length = build_operation(visit->shader->callees, OP(ArrayLength), ir->i32,
+  Value length = build_operation(visit->program->callees, OP(ArrayLength), ir->i32,
                                  VALUES(build_chain(visit, (Values){0}), constant_i32(ir, 0)));
   if (!storage->is_flat)
     return length;
@@ -310,7 +310,7 @@ static Value build_length(const Visit *visit) {
 
 Value build_access(const Visit *visit) {
   Storage *storage = visit->root->storage;
-  variable_of(visit->shader, storage);
+  variable_of(visit->program, storage);
   if (storage->kind == STORAGE_IMAGE)
     return build_image_access(visit);
   if (LLVMIsACallInst(visit->instruction))

@@ -3,7 +3,7 @@
 #include "logical/resources.h"
 #include "mapping/builtins/handles.h"
 #include "mapping/builtins/operations.h"
-#include "shader/shader.h"
+#include "program/program.h"
 
 enum { TEXEL_LANES = 4 };
 
@@ -17,9 +17,8 @@ typedef struct {
 } Texel;
 
 static Value load_image(const Visit *visit) {
-  Ir *ir = visit->shader->ir;
-  return build_load(ir, sampled_image_type(ir, visit->root->storage),
-                    build_chain(visit, (Values){0}), 1);
+  Ir *ir = visit->program->ir;
+  return build_load(ir, visit->root->storage->image, build_chain(visit, (Values){0}), 1);
 }
 
 // Between a declared texel and SPIR-V's, either way. Lanes that are added repeat the last.
@@ -37,14 +36,14 @@ static Value convert(const Texel *texel, Value value, Type type) {
 
 static Value read_texel(const Texel *texel, Type type) {
   Operation operation = texel->storage->is_read_only ? OP(ImageFetch) : OP(ImageRead);
-  Value value = build_operation(texel->visit->shader->callees, operation, texel->texel,
+  Value value = build_operation(texel->visit->program->callees, operation, texel->texel,
                                 VALUES(load_image(texel->visit), texel->index));
   return convert(texel, value, type);
 }
 
 static void write_texel(const Texel *texel, Value value) {
   value = convert(texel, value, texel->texel);
-  build_operation(texel->visit->shader->callees, OP(ImageWrite), texel->ir->void_type,
+  build_operation(texel->visit->program->callees, OP(ImageWrite), texel->ir->void_type,
                   VALUES(load_image(texel->visit), texel->index, value));
 }
 
@@ -88,21 +87,21 @@ static Value build_texel_atomic(const Texel *texel, Type type) {
       type != (only_moves ? integer_like(ir, texel->content) : texel->content))
     ir_refuse(ir,
               "an atomic on an image needs a writable format of one component, of its own type");
-  Value pointer = build_operation(texel->visit->shader->callees, OP(ImageTexelPointer),
+  Value pointer = build_operation(texel->visit->program->callees, OP(ImageTexelPointer),
                                   pointer_type(ir, SPACE_BUFFER),
                                   VALUES(build_chain(texel->visit, (Values){0}), texel->index));
   return build_atomic_at(texel->visit, pointer);
 }
 
 Value build_image_access(const Visit *visit) {
-  Ir *ir = visit->shader->ir;
+  Ir *ir = visit->program->ir;
   Value instruction = visit->instruction;
   const Storage *storage = visit->root->storage;
   if (LLVMIsACallInst(instruction))
     return storage->is_read_only && handle_number(storage->handle, IMAGE_DIM) != SpvDimBuffer
-               ? build_operation(visit->shader->callees, OP(ImageQuerySizeLod), ir->i32,
+               ? build_operation(visit->program->callees, OP(ImageQuerySizeLod), ir->i32,
                                  VALUES(load_image(visit), constant_i32(ir, 0)))
-               : build_operation(visit->shader->callees, OP(ImageQuerySize), ir->i32,
+               : build_operation(visit->program->callees, OP(ImageQuerySize), ir->i32,
                                  VALUES(load_image(visit)));
   Type type = accessed_type(instruction), content = content_type(storage);
   const Shape *shape = shape_of(ir, LLVMArrayType2(content, 0), false);
@@ -110,7 +109,7 @@ Value build_image_access(const Visit *visit) {
   if (!shape || is_aggregate(type) || shape->element->kind > SHAPE_VECTOR ||
       !descend(ir, &path, content))
     ir_refuse(ir, "an image is accessed in whole components of one texel");
-  Type sampled = LLVMGetTargetExtTypeTypeParam(sampled_image_type(ir, storage), 0);
+  Type sampled = LLVMGetTargetExtTypeTypeParam(storage->image, 0);
   Texel texel = {
       visit, ir, storage, content, LLVMVectorType(sampled, TEXEL_LANES), path.indexes.items[0]};
   if (is_atomic_access(instruction))

@@ -61,7 +61,8 @@ static Shape *struct_shape(Ir *ir, const Shape **members, uint64_t *offsets, uin
 // clang lays a constant buffer out by HLSL's rules, and spells the gaps as spirv.Padding. But it
 // takes the size of a struct or array from LLVM, where three lanes within take the room of four. So
 // what follows a gap that the rules explain is placed by the rules again, with the true sizes. Any
-// other gap comes from packoffset, and is taken at its word.
+// other gap comes from packoffset, and is taken at its word. clang also aligns a vector as LLVM
+// does.
 typedef struct {
   uint64_t stated, actual;
 } Position;
@@ -86,8 +87,12 @@ static uint64_t packed_offset(const Shape *member, uint64_t end) {
 static uint64_t place_member(const Ir *ir, Position *end, uint64_t gap, Type type,
                              const Shape *member) {
   uint64_t stated = end->stated + gap;
-  uint64_t actual =
-      stated == packed_offset(member, end->stated) ? packed_offset(member, end->actual) : stated;
+  uint64_t alignment = is_vector(type) ? LLVMABIAlignmentOfType(ir->layout, type) : 1;
+  uint64_t actual = stated;
+  if (stated == packed_offset(member, round_up(end->stated, alignment)))
+    actual = packed_offset(member, round_up(end->actual, alignment));
+  else if (stated == packed_offset(member, end->stated))
+    actual = packed_offset(member, end->actual);
   *end = (Position){stated + stated_size(ir, type), actual + member->room};
   return actual;
 }

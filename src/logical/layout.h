@@ -1,23 +1,8 @@
 // The shape of memory: where its numbers lie, and how an access chain reaches them.
 #pragma once
 
+#include "program/storage.h"
 #include "llvm/build.h"
-
-typedef enum { SHAPE_NUMBER, SHAPE_VECTOR, SHAPE_ARRAY, SHAPE_STRUCT } ShapeKind;
-
-typedef struct Shape {
-  ShapeKind kind;
-  Type type;      // what a getelementptr indexes; its own layout means nothing
-  uint64_t size;  // up to the end of the last number
-  uint64_t count; // of lanes, elements or members; 0 for an array of any length
-  uint64_t stride;
-  const struct Shape *element;
-  const struct Shape **members;
-  uint64_t *offsets;
-  uint64_t room;   // that it takes in a constant buffer
-  unsigned widths; // the sum of those of its integers, each once
-  bool is_long;    // so that no instruction could list all that a constant of it holds
-} Shape;
 
 // NULL if the type holds something that has no place in such memory, such as a pointer, or nothing.
 // `is_tight` gives a vector of three lanes the room of three, as constant buffers do.

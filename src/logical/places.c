@@ -10,13 +10,13 @@
 enum { ROOT_BITS = 12 }; // of the word that holds a root and a descriptor in memory
 
 static void add_flow(Tracer *tracer, Origin *from, Origin *to) {
-  PUSH(tracer->shader->ir->arena, &from->successors, to);
+  PUSH(tracer->program->ir->arena, &from->successors, to);
   if (!to->some_root)
     to->some_root = from->some_root;
 }
 
 void finish_tracing(Tracer *tracer) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   VECTOR(Origin *) pending = {0};
   FOR_EACH (source, &tracer->sources) {
     Root *root = (*source)->some_root;
@@ -45,7 +45,7 @@ static Place *kept_place(Ir *ir, Place place) {
 }
 
 static Place root_place(Tracer *tracer, const void *key, Root root) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   MapValue *known = map_place(ir->arena, &tracer->roots, KEY(key));
   if (!known->pointer) {
     Place *place = known->pointer = kept_place(ir, nowhere(ir));
@@ -59,28 +59,22 @@ static Place root_place(Tracer *tracer, const void *key, Root root) {
   return *(Place *)known->pointer;
 }
 
-// !hlsl.cbs lists each buffer's members after the global of its handle.
-static Root member_root(Shader *shader, Value global) {
-  Ir *ir = shader->ir;
-  Values nodes = named_nodes(ir, ir->scratch, "hlsl.cbs");
-  for (size_t buffer = 0; buffer < nodes.count; buffer++) {
-    Values globals = node_operands(ir->scratch, nodes.items[buffer]);
-    Storage *storage = shader->constant_buffers.items[buffer];
-    for (size_t i = 1;
-         storage && storage->shape && i < MIN(globals.count, storage->shape->count + 1); i++)
-      if (globals.items[i] == global)
-        return (Root){storage, .start = storage->shape->offsets[i - 1],
-                      .seen = shape_of(ir, LLVMGlobalGetValueType(global), false),
-                      .actual = storage->shape->members[i - 1]};
-  }
-  ir_refuse(ir, "'%.*s' is in no constant buffer that !hlsl.cbs lists and the shader binds",
+static Root member_root(Program *program, Value global) {
+  Ir *ir = program->ir;
+  const BufferMember *member = map_get(&program->interface.buffer_members, KEY(global)).pointer;
+  const Shape *shape = member ? member->buffer->shape : NULL;
+  if (shape && member->index < shape->count)
+    return (Root){member->buffer, .start = shape->offsets[member->index],
+                  .seen = shape_of(ir, LLVMGlobalGetValueType(global), false),
+                  .actual = shape->members[member->index]};
+  ir_refuse(ir, "'%.*s' is in no constant buffer that the shader lists and binds",
             SLICE_FORMAT(name_of(global)));
 }
 
 static const Place *place_of(Tracer *tracer, Value value);
 
 static Place address_place(Tracer *tracer, Value address) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Place place = *place_of(tracer, operand(address, 0));
   Type type = LLVMGetGEPSourceElementType(address);
   for (unsigned i = 1; i < operand_count(address); i++) {
@@ -98,7 +92,7 @@ static Place address_place(Tracer *tracer, Value address) {
 
 // The index is of an array's element, an image's texel or a struct's member.
 static Place element_place(Tracer *tracer, Value call) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Place place = *place_of(tracer, operand(call, 0));
   Type handle = operand_type(call, 0);
   if (!is_handle(handle) || !LLVMGetTargetExtTypeNumTypeParams(handle))
@@ -127,8 +121,8 @@ static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
   const Storage *owner =
       buffer && buffer->origin->some_root ? buffer->origin->some_root->storage : NULL;
   if (buffer && !owner)
-    return nowhere(tracer->shader->ir);
-  Storage *resource = resource_of(tracer->shader, call, owner);
+    return nowhere(tracer->program->ir);
+  Storage *resource = resource_of(tracer->program, call, owner);
   resource->is_used = true;
   Place place = root_place(tracer, resource, (Root){resource});
   if (resource->binding.count != 1)
@@ -137,7 +131,7 @@ static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
 }
 
 static Slice resource_operation(Tracer *tracer, Value call) {
-  Slice name = classify(tracer->shader->callees, called_function(call))->intrinsic;
+  Slice name = classify(tracer->program->callees, called_function(call))->intrinsic;
   return slice_take(&name, "spv.resource.") ? name : (Slice){"", 0};
 }
 
@@ -199,7 +193,7 @@ static void set_merged_offset(Merge *merge, Value steps) {
 }
 
 static Place select_place(Tracer *tracer, Value select) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   const Place *first = place_of(tracer, operand(select, 1)),
               *second = place_of(tracer, operand(select, 2));
   Value condition = operand(select, 0);
@@ -218,7 +212,7 @@ static Place select_place(Tracer *tracer, Value select) {
 }
 
 static Merge start_phi(Tracer *tracer, Value phi) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Merge merge = {phi, kept_place(ir, nowhere(ir))};
   measure_steps(tracer, &merge);
   // A counter needs to know its buffer before the phi is finished.
@@ -233,7 +227,7 @@ static Merge start_phi(Tracer *tracer, Value phi) {
 }
 
 static void finish_phi(Tracer *tracer, const Merge *merge) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Map steps = {0}; // a predecessor that is listed twice must give one value
   ir->at = merge->instruction;
   for (unsigned i = 0; i < operand_count(merge->instruction); i++) {
@@ -255,7 +249,7 @@ static void finish_phi(Tracer *tracer, const Merge *merge) {
 // ---- Places as values --------------------------------------------------------------------------
 
 static Origin *memory_origin(Tracer *tracer, Type type) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   MapValue *known = map_place(ir->arena, &tracer->stored, KEY(is_pointer(type) ? ir->i64 : type));
   if (!known->pointer)
     known->pointer = NEW(ir->arena, Origin);
@@ -263,7 +257,7 @@ static Origin *memory_origin(Tracer *tracer, Type type) {
 }
 
 static Value build_words(Tracer *tracer, const Place *place) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   if (tracer->sources.count >> ROOT_BITS)
     ir_refuse(ir,
               "a shader that keeps or compares pointers has a limit of %d variables and resources",
@@ -277,11 +271,11 @@ static Value build_words(Tracer *tracer, const Place *place) {
 static void add_access(Tracer *tracer, Value instruction, Value pointer) {
   const Place *place = place_of(tracer, pointer);
   place->origin->is_accessed = true;
-  PUSH(tracer->shader->ir->arena, &tracer->accesses, (Access){instruction, place});
+  PUSH(tracer->program->ir->arena, &tracer->accesses, (Access){instruction, place});
 }
 
 static Place loaded_place(Tracer *tracer, Value load) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Value words =
       build_load(ir, LLVMVectorType(ir->i32, 2), operand(load, 0), LLVMGetAlignment(load));
   add_access(tracer, words, operand(load, 0));
@@ -296,7 +290,7 @@ static Place loaded_place(Tracer *tracer, Value load) {
 
 // By the high words, or by the offsets if those are the same.
 static Value compare_places(Tracer *tracer, Value comparison) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Value left = build_words(tracer, place_of(tracer, operand(comparison, 0)));
   Value right = build_words(tracer, place_of(tracer, operand(comparison, 1)));
   Value results = build_compare(ir, LLVMGetICmpPredicate(comparison), left, right);
@@ -306,7 +300,7 @@ static Value compare_places(Tracer *tracer, Value comparison) {
 
 // All 64 bits may be stored, and then loaded as a pointer.
 static Value place_as_integer(Tracer *tracer, Value cast) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   const Place *place = place_of(tracer, operand(cast, 0));
   if (LLVMTypeOf(cast) == ir->i64)
     add_flow(tracer, place->origin, memory_origin(tracer, operand_type(cast, 0)));
@@ -320,13 +314,13 @@ static Value place_as_integer(Tracer *tracer, Value cast) {
 // ---- The walk ----------------------------------------------------------------------------------
 
 static Place new_place(Tracer *tracer, Value value) {
-  Shader *shader = tracer->shader;
+  Program *program = tracer->program;
   if (LLVMIsUndef(value) || is_zero(value))
-    return nowhere(shader->ir);
+    return nowhere(program->ir);
   if (LLVMIsAGlobalVariable(value) && address_space(value) == SPACE_UNIFORM)
-    return root_place(tracer, value, member_root(shader, value));
+    return root_place(tracer, value, member_root(program, value));
   if (LLVMIsAGlobalVariable(value) || LLVMIsAAllocaInst(value))
-    return root_place(tracer, value, (Root){new_variable_storage(shader, value)});
+    return root_place(tracer, value, (Root){new_variable_storage(program, value)});
   LLVMOpcode opcode = opcode_of(value);
   Slice operation = opcode == LLVMCall ? resource_operation(tracer, value) : (Slice){"", 0};
   if (slice_is(operation, "getpointer"))
@@ -345,14 +339,14 @@ static Place new_place(Tracer *tracer, Value value) {
   case LLVMLoad:
     return loaded_place(tracer, value);
   default:
-    ir_refuse(shader->ir, "a shader's pointer must come from a variable or a resource, and this "
-                          "one can't be traced to any");
+    ir_refuse(program->ir, "a shader's pointer must come from a variable or a resource, and this "
+                           "one can't be traced to any");
   }
 }
 
 // An instruction's operands have their places by the time it is reached, so only constants recurse.
 static const Place *place_of(Tracer *tracer, Value value) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Place *place = map_get(&tracer->places, KEY(value)).pointer;
   if (!place) {
     place = kept_place(ir, new_place(tracer, value));
@@ -377,7 +371,7 @@ static void trace_store(Tracer *tracer, Value store) {
 
 // An instruction that takes a pointer or a handle, and gives neither.
 static void trace_user(Tracer *tracer, Value user, LLVMOpcode opcode) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   if (opcode == LLVMStore)
     trace_store(tracer, user);
   else if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
@@ -401,7 +395,7 @@ static bool takes_place(Value instruction, LLVMOpcode opcode) {
 }
 
 void trace_places(Tracer *tracer, Value function) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   VECTOR(Merge) phis = {0};
   Blocks blocks = reverse_postorder(ir, function);
   FOR_EACH (block, &blocks) {

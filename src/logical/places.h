@@ -2,7 +2,8 @@
 // and how many bytes into that. Integers can be merged and stored where logical pointers can't.
 #pragma once
 
-#include "shader/shader.h"
+#include "logical/layout.h"
+#include "logical/logical.h"
 
 // Where tracing ends. Only a member of a constant buffer is less than a whole storage.
 typedef struct {
@@ -36,7 +37,7 @@ typedef struct {
 } Access;
 
 typedef struct {
-  Shader *shader;
+  Program *program;
   Map places; // of pointers and handles
   Map roots;  // of storages and constant buffer members
   Map stored; // the origins of what passes through memory: all pointers, and each type of handle
@@ -52,7 +53,7 @@ void finish_tracing(Tracer *tracer);
 
 // An access to one root.
 typedef struct {
-  Shader *shader;
+  Program *program;
   Value instruction;
   const Root *root;
   const Place *place;

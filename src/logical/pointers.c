@@ -3,16 +3,16 @@
 #include "logical/places.h"
 #include "logical/resources.h"
 
-static bool has_effect(Shader *shader, Value instruction) {
+static bool has_effect(Program *program, Value instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMLoad:
     return LLVMGetVolatile(instruction) ||
            LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
   case LLVMCall: {
-    const Callee *callee = classify(shader->callees, called_function(instruction));
+    const Callee *callee = classify(program->callees, called_function(instruction));
     if (callee->intrinsic.length)
       return is_convergence_mark(callee->intrinsic) ||
-             LLVMTypeOf(instruction) == shader->ir->void_type;
+             LLVMTypeOf(instruction) == program->ir->void_type;
     return operation_set(callee->operation) != OPERATION_VARIABLE &&
            operation_set(callee->operation) != OPERATION_GLSL;
   }
@@ -28,14 +28,14 @@ static bool has_effect(Shader *shader, Value instruction) {
 
 // Keeps what an effect depends on, so that cycles of phis go too. Returns the sum of the widths of
 // the integers that are left, each once.
-static unsigned sweep(Shader *shader, Value function) {
+static unsigned sweep(Program *program, Value function) {
   unsigned widths = 0;
-  Arena *scratch = shader->ir->scratch;
+  Arena *scratch = program->ir->scratch;
   Map live = {0};
   Values pending = {0}, dead = {0};
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block) {
-      Values *list = has_effect(shader, instruction) ? &pending : &dead;
+      Values *list = has_effect(program, instruction) ? &pending : &dead;
       PUSH(scratch, list, instruction);
     }
   map_reserve(scratch, &live, dead.count);
@@ -52,7 +52,7 @@ static unsigned sweep(Shader *shader, Value function) {
   while (dead.count) {
     Value instruction = POP(&dead);
     if (!map_get(&live, KEY(instruction)).number)
-      replace_instruction(shader->ir, instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
+      replace_instruction(program->ir, instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
   }
   return widths;
 }
@@ -60,8 +60,8 @@ static unsigned sweep(Shader *shader, Value function) {
 typedef VECTOR(Visit) Visits;
 
 // Writing to what is read-only is undefined, so such a root is never the one.
-static Visits visits_of(Shader *shader, const Access *access) {
-  Ir *ir = shader->ir;
+static Visits visits_of(Program *program, const Access *access) {
+  Ir *ir = program->ir;
   Visits visits = {0};
   uint64_t known = 0;
   bool is_known = constant_number(access->place->root, &known);
@@ -70,7 +70,7 @@ static Visits visits_of(Shader *shader, const Access *access) {
   build_before(ir, ir->at = access->instruction);
   FOR_EACH (root, &access->place->origin->roots)
     if ((!is_known || (*root)->number == known) && !(writes && (*root)->storage->is_read_only))
-      PUSH(ir->scratch, &visits, (Visit){shader, access->instruction, *root, access->place});
+      PUSH(ir->scratch, &visits, (Visit){program, access->instruction, *root, access->place});
   return visits;
 }
 
@@ -101,23 +101,23 @@ static Value build_dispatch(Ir *ir, Value instruction, Visits visits) {
   return result;
 }
 
-static void rewrite(Shader *shader, const Access *access) {
+static void rewrite(Program *program, const Access *access) {
   Value instruction = access->instruction;
-  Visits visits = visits_of(shader, access);
-  Value result = visits.count > 1 ? build_dispatch(shader->ir, instruction, visits)
+  Visits visits = visits_of(program, access);
+  Value result = visits.count > 1 ? build_dispatch(program->ir, instruction, visits)
                  : visits.count   ? build_access(visits.items)
                                   : NULL;
   if (LLVMGetFirstUse(instruction))
     LLVMReplaceAllUsesWith(instruction, result ? result : LLVMGetUndef(LLVMTypeOf(instruction)));
-  shader->ir->at = NULL;
+  program->ir->at = NULL;
   LLVMInstructionEraseFromParent(instruction);
 }
 
 static void plan_accesses(const Tracer *tracer) {
-  Ir *ir = tracer->shader->ir;
+  Ir *ir = tracer->program->ir;
   Map pushed = {0}; // by function
   FOR_EACH (access, &tracer->accesses) {
-    Visits visits = visits_of(tracer->shader, access);
+    Visits visits = visits_of(tracer->program, access);
     if (access->loads_place && visits.count == 1 && is_block(visits.items->root->storage))
       ir_refuse(ir, "a shader can't load a resource or a pointer from a buffer");
     FOR_EACH (visit, &visits) {
@@ -132,31 +132,42 @@ static void plan_accesses(const Tracer *tracer) {
   }
 }
 
-bool make_pointers_logical(Shader *shader, Values functions) {
-  Ir *ir = shader->ir;
-  Tracer tracer = {shader};
+static void check_parameters(Ir *ir, Value function) {
+  ir->at = NULL;
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (is_pointer(LLVMTypeOf(LLVMGetParam(function, i))))
+      ir_refuse(ir, "an exported function of a shader library can't take a pointer");
+}
+
+void make_pointers_logical(Program *program) {
+  Ir *ir = program->ir;
+  Values functions = {0};
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (!LLVMIsDeclaration(function))
+      PUSH(ir->arena, &functions, function);
+  Tracer tracer = {program};
   // An address can't stay inside a constant, such as one that makes an integer of it.
   FOR_EACH_GLOBAL (global, ir->module)
     accessor_expand_constant_users(global);
   FOR_EACH (function, &functions) {
     accessor_remove_unreachable_blocks(ir->function = *function);
-    sweep(shader, *function);
+    check_parameters(ir, *function);
+    sweep(program, *function);
     trace_places(&tracer, *function);
     arena_reset(ir->scratch);
   }
   finish_tracing(&tracer);
   plan_accesses(&tracer);
-  settle_bindings(shader);
+  settle_bindings(program);
   // Last first: a place may be computed from an earlier access's result, and splitting a block
   // takes time for what follows the split.
   while (tracer.accesses.count) {
     arena_reset(ir->scratch);
     Access access = POP(&tracer.accesses);
-    rewrite(shader, &access);
+    rewrite(program, &access);
   }
   unsigned widths = 0;
   FOR_EACH (function, &functions)
-    widths |= sweep(shader, *function);
-  ir->function = NULL;
-  return widths & (8 | 16 | 64) & ~shader->integer_widths;
+    widths |= sweep(program, *function);
+  program->has_stray_integers = widths & (8 | 16 | 64) & ~program->integer_widths;
 }

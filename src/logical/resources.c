@@ -1,7 +1,6 @@
 #include "logical/resources.h"
 
 #include "mapping/builtins/handles.h"
-#include "llvm/metadata.h"
 
 #include <stdlib.h>
 
@@ -21,8 +20,8 @@ static bool has_values(const Storage *variable) {
 }
 
 // A raw buffer is declared as bytes, and should be no narrower than its accesses.
-static void find_shape(Shader *shader, Storage *storage) {
-  Ir *ir = shader->ir;
+static void find_shape(Program *program, Storage *storage) {
+  Ir *ir = program->ir;
   const Shape *shape = storage->kind == STORAGE_BUFFER
                            ? buffer_shape(ir, content_type(storage))
                            : shape_of(ir, content_type(storage), storage->kind == STORAGE_UNIFORM);
@@ -31,7 +30,7 @@ static void find_shape(Shader *shader, Storage *storage) {
   storage->shape =
       shape && is_block(storage) && shape->kind != SHAPE_STRUCT ? block_shape(ir, shape) : shape;
   storage->is_flat =
-      !shape || is_bytes || shape->widths & ~shader->integer_widths ||
+      !shape || is_bytes || shape->widths & ~program->integer_widths ||
       (shape->is_long && !is_block(storage) && has_values(storage)) ||
       (is_unbounded && storage->kind != STORAGE_BUFFER) ||
       (is_block(storage) && !is_valid_layout(storage->shape, storage->kind == STORAGE_UNIFORM));
@@ -75,8 +74,19 @@ static Slice resource_name(Ir *ir, Value call, const Storage *owner) {
   return slice_of(arena_copy(ir->arena, characters, length));
 }
 
-static void describe_resource(Shader *shader, Storage *resource) {
-  Ir *ir = shader->ir;
+static Type sampled_image_type(const Ir *ir, const Storage *image) {
+  Type lane = lane_type(content_type(image));
+  if (lane != ir->i64)
+    lane = is_float(lane) ? ir->f32 : ir->i32;
+  unsigned fields[IMAGE_ACCESS];
+  for (unsigned i = 0; i < IMAGE_ACCESS; i++)
+    fields[i] = handle_number(image->handle, i);
+  return LLVMTargetExtTypeInContext(ir->context, LLVMGetTargetExtTypeName(image->handle), &lane, 1,
+                                    fields, IMAGE_ACCESS);
+}
+
+static void describe_resource(Program *program, Storage *resource) {
+  Ir *ir = program->ir;
   enum { STORAGE_CLASS, IS_WRITABLE, READ_AND_WRITTEN = 2 };
   Type handle = resource->handle;
   bool is_buffer =
@@ -91,20 +101,21 @@ static void describe_resource(Shader *shader, Storage *resource) {
         handle_number(handle, IMAGE_ARRAYED) || handle_number(handle, IMAGE_MULTISAMPLED))
       ir_refuse(ir, "a shader's images have one dimension, and no layers or samples");
     resource->kind = STORAGE_IMAGE;
+    resource->image = sampled_image_type(ir, resource);
     resource->is_read_only = handle_number(handle, IMAGE_SAMPLED) != READ_AND_WRITTEN;
     return;
   }
   bool is_uniform = handle_number(handle, STORAGE_CLASS) == SpvStorageClassUniform;
   resource->kind = is_uniform ? STORAGE_UNIFORM : STORAGE_BUFFER;
   resource->is_read_only = is_uniform || !handle_number(handle, IS_WRITABLE);
-  find_shape(shader, resource);
+  find_shape(program, resource);
 }
 
-Storage *resource_of(Shader *shader, Value call, const Storage *owner) {
-  Ir *ir = shader->ir;
+Storage *resource_of(Program *program, Value call, const Storage *owner) {
+  Ir *ir = program->ir;
   ir->at = call;
   Binding binding = read_binding(ir, call, owner);
-  FOR_EACH (known, &shader->resources) {
+  FOR_EACH (known, &program->interface.resources) {
     Binding other = (*known)->binding;
     if ((*known)->handle == LLVMTypeOf(call) && other.set == binding.set &&
         other.binding == binding.binding && other.order == binding.order &&
@@ -114,39 +125,13 @@ Storage *resource_of(Shader *shader, Value call, const Storage *owner) {
   Storage *resource = NEW(ir->arena, Storage);
   *resource = (Storage){
       .name = resource_name(ir, call, owner), .binding = binding, .handle = LLVMTypeOf(call)};
-  describe_resource(shader, resource);
-  PUSH(ir->arena, &shader->resources, resource);
+  describe_resource(program, resource);
+  PUSH(ir->arena, &program->interface.resources, resource);
   return resource;
 }
 
-static bool has_constant_binding(Value handle) {
-  return LLVMIsACallInst(handle) && called_function(handle) &&
-         slice_starts_with(name_of(called_function(handle)), "llvm.spv.resource.handlefrom") &&
-         LLVMIsConstant(operand(handle, 0)) && LLVMIsConstant(operand(handle, 1));
-}
-
-void bind_constant_buffers(Shader *shader) {
-  Ir *ir = shader->ir;
-  Values nodes = named_nodes(ir, ir->scratch, "hlsl.cbs");
-  FOR_EACH (node, &nodes) {
-    Values globals = node_operands(ir->scratch, *node), stores = {0};
-    Storage *resource = NULL;
-    if (globals.count && globals.items[0] && LLVMIsAGlobalVariable(globals.items[0]))
-      FOR_EACH_USE (use, globals.items[0])
-        if (LLVMIsAStoreInst(LLVMGetUser(use)) &&
-            has_constant_binding(operand(LLVMGetUser(use), 0)))
-          PUSH(ir->scratch, &stores, LLVMGetUser(use));
-    FOR_EACH (store, &stores) {
-      resource = resource_of(shader, operand(*store, 0), NULL);
-      LLVMInstructionEraseFromParent(*store);
-    }
-    PUSH(ir->arena, &shader->constant_buffers, resource);
-  }
-  ir->at = NULL;
-}
-
-Storage *new_variable_storage(Shader *shader, Value variable) {
-  Ir *ir = shader->ir;
+Storage *new_variable_storage(Program *program, Value variable) {
+  Ir *ir = program->ir;
   Storage *storage = NEW(ir->arena, Storage);
   *storage = (Storage){.original = variable, .binding.count = 1};
   unsigned space = address_space(variable);
@@ -166,19 +151,8 @@ Storage *new_variable_storage(Shader *shader, Value variable) {
     ir_refuse(ir, "the variable '%.*s' is in no memory that a shader has",
               SLICE_FORMAT(name_of(variable)));
   }
-  find_shape(shader, storage);
+  find_shape(program, storage);
   return storage;
-}
-
-Type sampled_image_type(const Ir *ir, const Storage *image) {
-  Type lane = lane_type(content_type(image));
-  if (lane != ir->i64)
-    lane = is_float(lane) ? ir->f32 : ir->i32;
-  unsigned fields[IMAGE_ACCESS];
-  for (unsigned i = 0; i < IMAGE_ACCESS; i++)
-    fields[i] = handle_number(image->handle, i);
-  return LLVMTargetExtTypeInContext(ir->context, LLVMGetTargetExtTypeName(image->handle), &lane, 1,
-                                    fields, IMAGE_ACCESS);
 }
 
 static int compare_order(const void *left, const void *right) {
@@ -193,11 +167,11 @@ static uint64_t binding_key(const Binding *binding) {
 
 // In rising order, each takes the lowest number that is still free in its set. Unused ones take
 // none, since the optimizer would have removed them.
-void settle_bindings(Shader *shader) {
-  Arena *scratch = shader->ir->scratch;
+void settle_bindings(Program *program) {
+  Arena *scratch = program->ir->scratch;
   Map taken = {0};
   VECTOR(Storage *) implicit = {0};
-  FOR_EACH (resource, &shader->resources) {
+  FOR_EACH (resource, &program->interface.resources) {
     if (!(*resource)->is_used)
       continue;
     if ((*resource)->binding.is_implicit) {
@@ -234,16 +208,16 @@ Storage *view_of(Ir *ir, Storage *buffer, Type number) {
 
 // Words are no narrower than the source's integers, if they can be whole: a narrower store then
 // changes its part of one by atomics.
-static void settle_unit(Shader *shader, Storage *storage) {
+static void settle_unit(Program *program, Storage *storage) {
   if (storage->atomic_unit)
     storage->unit = storage->atomic_unit;
-  else if (!(shader->integer_widths & 8 * storage->unit) && storage->widest_unit == WORD_BYTES)
+  else if (!(program->integer_widths & 8 * storage->unit) && storage->widest_unit == WORD_BYTES)
     storage->unit = WORD_BYTES;
-  shader->integer_widths |= 8 * storage->unit;
+  program->integer_widths |= 8 * storage->unit;
 }
 
-static void settle_shape(Shader *shader, Storage *storage) {
-  Ir *ir = shader->ir;
+static void settle_shape(Program *program, Storage *storage) {
+  Ir *ir = program->ir;
   if (!storage->is_flat)
     return;
   Type content = content_type(storage);
@@ -253,7 +227,7 @@ static void settle_shape(Shader *shader, Storage *storage) {
                                              : 0;
   bool is_unbounded = storage->kind == STORAGE_BUFFER && is_kind(content, LLVMArrayTypeKind) &&
                       !member_count(content);
-  settle_unit(shader, storage);
+  settle_unit(program, storage);
   storage->shape = flat_shape(ir, is_unbounded ? 0 : MAX(size, 1), storage->unit,
                               storage->kind == STORAGE_UNIFORM);
   if (storage->shape->is_long && has_values(storage))
@@ -262,27 +236,10 @@ static void settle_shape(Shader *shader, Storage *storage) {
     storage->shape = block_shape(ir, storage->shape);
 }
 
-static unsigned space_of(StorageKind kind) {
-  switch (kind) {
-  case STORAGE_WORKGROUP:
-    return SPACE_LOCAL;
-  case STORAGE_BUFFER:
-    return SPACE_BUFFER;
-  case STORAGE_UNIFORM:
-    return SPACE_UNIFORM;
-  case STORAGE_PUSH_CONSTANT:
-    return SPACE_PUSH_CONSTANT;
-  case STORAGE_IMAGE:
-    return SPACE_CONSTANT;
-  default:
-    return SPACE_INVOCATION;
-  }
-}
-
-static Value new_global(Shader *shader, Storage *storage, Type type) {
-  Ir *ir = shader->ir;
+static Value new_global(Program *program, Storage *storage, Type type) {
+  Ir *ir = program->ir;
   Value initializer = storage->original ? LLVMGetInitializer(storage->original) : NULL;
-  Value global = LLVMAddGlobalInAddressSpace(ir->module, type, "", space_of(storage->kind));
+  Value global = LLVMAddGlobalInAddressSpace(ir->module, type, "", storage_space(storage));
   LLVMSetLinkage(global, LLVMInternalLinkage);
   LLVMSetInitializer(global, storage->kind == STORAGE_PRIVATE
                                  ? reshape_constant(ir, initializer, storage->shape)
@@ -306,20 +263,19 @@ Value build_access_chain(Ir *ir, Value variable, Values indexes) {
   return chain;
 }
 
-Value variable_of(Shader *shader, Storage *storage) {
-  Ir *ir = shader->ir;
+Value variable_of(Program *program, Storage *storage) {
+  Ir *ir = program->ir;
   if (storage->variable)
     return storage->variable;
-  settle_shape(shader, storage);
-  Type type =
-      storage->kind == STORAGE_IMAGE ? sampled_image_type(ir, storage) : storage->shape->type;
+  settle_shape(program, storage);
+  Type type = storage->kind == STORAGE_IMAGE ? storage->image : storage->shape->type;
   if (storage->binding.count != 1)
     type = LLVMArrayType2(type, storage->binding.count);
   storage->variable = storage->kind == STORAGE_FUNCTION ? build_entry_alloca(ir, type)
-                                                        : new_global(shader, storage, type);
+                                                        : new_global(program, storage, type);
   if (storage->original)
     storage->name = slice_of(
         arena_copy(ir->arena, name_of(storage->original).start, name_of(storage->original).length));
-  map_put(ir->arena, &shader->storages, KEY(storage->variable), storage);
+  map_put(ir->arena, &program->storages, KEY(storage->variable), storage);
   return storage->variable;
 }

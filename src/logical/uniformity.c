@@ -8,16 +8,16 @@
 #include "logical/resources.h"
 
 typedef struct {
-  Shader *shader;
+  Program *program;
   Ir *ir;
   Loops *loops;
   Map varying;
   Values pending;
 } Uniformity;
 
-static Storage *storage_behind(const Shader *shader, Value pointer) {
+static Storage *storage_behind(const Program *program, Value pointer) {
   Value variable = LLVMIsAGetElementPtrInst(pointer) ? operand(pointer, 0) : pointer;
-  return map_get(&shader->storages, KEY(variable)).pointer;
+  return map_get(&program->storages, KEY(variable)).pointer;
 }
 
 // With one way in and one way round, all invocations that are together have come the same way.
@@ -26,8 +26,8 @@ static bool is_loop_variable(const Loops *loops, Value phi) {
   return accessor_loop_header(loops, block) == block && LLVMCountIncoming(phi) == 2;
 }
 
-static bool is_uniform_call(Shader *shader, Value call) {
-  const Callee *callee = classify(shader->callees, called_function(call));
+static bool is_uniform_call(Program *program, Value call) {
+  const Callee *callee = classify(program->callees, called_function(call));
   Operation operation = callee->operation;
   return operation_set(operation) == OPERATION_GLSL || operation == VARIABLE(WorkgroupId) ||
          operation == VARIABLE(NumWorkgroups) || operation == OP(SpecConstant) ||
@@ -37,11 +37,11 @@ static bool is_uniform_call(Shader *shader, Value call) {
 static bool varies_by_itself(const Uniformity *analysis, Value instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMLoad: {
-    const Storage *storage = storage_behind(analysis->shader, operand(instruction, 0));
+    const Storage *storage = storage_behind(analysis->program, operand(instruction, 0));
     return !storage || !storage->is_read_only || storage->is_aliased;
   }
   case LLVMCall:
-    return !is_uniform_call(analysis->shader, instruction);
+    return !is_uniform_call(analysis->program, instruction);
   case LLVMPHI:
     return !is_loop_variable(analysis->loops, instruction);
   case LLVMAtomicRMW:
@@ -107,52 +107,64 @@ static void copy_cells(Ir *ir, Value target, Value source, const Shape *shape, V
   }
 }
 
-static Value copy_push_constants(Shader *shader, const Storage *pushed, Value function) {
+static Value copy_push_constants(Program *program, const Storage *pushed, Value function) {
   enum { MOST_BYTES = 1 << 16 };
-  Ir *ir = shader->ir;
+  Ir *ir = program->ir;
   if (pushed->shape->size > MOST_BYTES)
     ir_refuse(ir, "push constants that invocations index differently have a limit of %d bytes",
               MOST_BYTES);
   Storage *copy = NEW(ir->arena, Storage);
   *copy = (Storage){STORAGE_FUNCTION, .binding.count = 1, .shape = pushed->shape};
   build_before(ir, first_code(function));
-  Value variable = variable_of(shader, copy);
+  Value variable = variable_of(program, copy);
   copy_cells(ir, variable, pushed->variable, pushed->shape, &(Values){0});
   return variable;
 }
 
-static Values computed_chains(Shader *shader, Value function) {
+static Values computed_chains(Program *program, Value function) {
   Values chains = {0};
   FOR_EACH_BLOCK (block, function) {
     FOR_EACH_INSTRUCTION (chain, block) {
       const Storage *storage = LLVMGetInstructionOpcode(chain) == LLVMGetElementPtr
-                                   ? storage_behind(shader, chain)
+                                   ? storage_behind(program, chain)
                                    : NULL;
       if (storage && (storage->is_indexed || storage->kind == STORAGE_PUSH_CONSTANT))
-        PUSH(shader->ir->scratch, &chains, chain);
+        PUSH(program->ir->scratch, &chains, chain);
     }
   }
   return chains;
 }
 
-void handle_varying_indexes(Shader *shader, Value function) {
+static void handle_function(Program *program, Value function) {
   enum { DESCRIPTOR = 2 };
-  Ir *ir = shader->ir;
-  Values chains = shader->has_computed_index ? computed_chains(shader, function) : (Values){0};
-  Uniformity analysis = {shader, ir};
+  Ir *ir = program->ir;
+  Values chains = computed_chains(program, function);
+  Uniformity analysis = {program, ir};
   if (chains.count)
     find_varying(&analysis, function);
   Value copy = NULL;
   FOR_EACH (chain, &chains) {
-    Storage *storage = storage_behind(shader, ir->at = *chain);
+    Storage *storage = storage_behind(program, ir->at = *chain);
     if (storage->is_indexed) {
       storage->is_indexed_non_uniformly |=
-          shader->has_non_uniform_index || index_varies(&analysis, *chain, DESCRIPTOR);
+          program->has_non_uniform_index || index_varies(&analysis, *chain, DESCRIPTOR);
     } else if (map_get(&analysis.varying, KEY(*chain)).number) {
-      copy = copy ? copy : copy_push_constants(shader, storage, function);
+      copy = copy ? copy : copy_push_constants(program, storage, function);
       LLVMSetOperand(*chain, 0, copy);
       accessor_set_type(*chain, LLVMTypeOf(copy));
     }
   }
   ir->at = NULL;
+}
+
+// A descriptor is one variable for all functions, so this has to see them all before any is
+// written.
+void handle_varying_indexes(Program *program) {
+  Ir *ir = program->ir;
+  if (!program->has_computed_index)
+    return;
+  FOR_EACH_FUNCTION (function, ir->module) {
+    handle_function(program, ir->function = function);
+    arena_reset(ir->scratch);
+  }
 }

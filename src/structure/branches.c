@@ -203,11 +203,11 @@ void write_graph(Graph *graph, Nodes layout) {
   Ir *ir = graph->ir;
   Writer writer = {graph, ir, NEW_ARRAY(ir->scratch, Value, graph->order.count + 1),
                    NEW_ARRAY(ir->scratch, Value, graph->order.count + 1)};
-  FOR_EACH_NODE (node, &layout)
+  FOR_EACH (node, &layout)
     if (LLVMGetBasicBlockTerminator((*node)->block)) // added blocks have none yet
       write_phis(&writer, *node);
   Block previous = NULL;
-  FOR_EACH_NODE (node, &layout) {
+  FOR_EACH (node, &layout) {
     if (previous)
       LLVMMoveBasicBlockAfter((*node)->block, previous);
     previous = (*node)->block;

@@ -79,11 +79,11 @@ void find_regions(Graph *graph) {
     if (reached.count)
       grow_region(graph, node, &reached);
   }
-  FOR_EACH_NODE (node, &graph->order)
+  FOR_EACH (node, &graph->order)
     PUSH(scratch, &reached, *node);
   grow_region(graph, graph->entry, &reached);
 
-  FOR_EACH_NODE (node, &graph->order) {
+  FOR_EACH (node, &graph->order) {
     Region *region = (*node)->region;
     region->depth = region->parent ? region->parent->depth + 1 : 0;
   }
@@ -150,7 +150,10 @@ static void describe_region(Description *description, const Region *region) {
       describe_region(description, (*member)->region);
 }
 
-void describe_convergence(Ir *ir, Value function, Text *text) {
+void describe_convergence(Program *program) {
+  Ir *ir = program->ir;
+  Value function = ir->function;
+  Text *text = &program->text;
   Description description = {.graph = read_graph(ir, function), .text = text};
   Graph *graph = &description.graph;
   find_regions(graph);
@@ -158,7 +161,7 @@ void describe_convergence(Ir *ir, Value function, Text *text) {
   FOR_EACH_BLOCK (block, function)
     map_put_number(ir->scratch, &description.positions, KEY(block), position++);
   description.members = NEW_ARRAY(ir->scratch, Nodes, graph->order.count + 1);
-  FOR_EACH_NODE (node, &graph->order)
+  FOR_EACH (node, &graph->order)
     if (*node != graph->entry)
       PUSH(ir->scratch, &description.members[region_around(*node)->header->rank], *node);
   describe_region(&description, graph->entry->region);

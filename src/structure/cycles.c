@@ -137,7 +137,7 @@ static void take_apart(Search *search, Cycle cycle) {
 }
 
 static bool is_reducible(const Graph *graph) {
-  FOR_EACH_NODE (node, &graph->order)
+  FOR_EACH (node, &graph->order)
     FOR_EACH (edge, &(*node)->out)
       if ((*edge)->to->rank <= (*node)->rank && !is_back_edge(*edge))
         return false;

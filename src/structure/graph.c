@@ -1,6 +1,7 @@
 // Reading a function's blocks and branches into a graph.
 #include "structure/graph.h"
 
+#include "program/program.h"
 #include "llvm/build.h"
 #include "llvm/metadata.h"
 
@@ -55,7 +56,7 @@ static void read_branch(const Ir *ir, Node *node, Value terminator) {
   if (node->out.count < 2)
     return;
   branch->is_switch = LLVMIsASwitchInst(terminator) != NULL;
-  branch->hints = attached_node(ir, terminator, "hlsl.controlflow.hint");
+  branch->hints = attached_node(ir, terminator, SELECTION_CONTROL_KEY);
 }
 
 Graph read_graph(Ir *ir, Value function) {
@@ -70,4 +71,27 @@ Graph read_graph(Ir *ir, Value function) {
   }
   analyze_graph(&graph);
   return graph;
+}
+
+void analyze_graph(Graph *graph) {
+  Arena *scratch = graph->ir->scratch;
+  Digraph digraph = {0};
+  FOR_EACH (node, &graph->nodes) {
+    FOR_EACH (edge, &(*node)->out)
+      PUSH(scratch, &digraph.successors, (*edge)->to->place);
+    PUSH(scratch, &digraph.ends, (uint32_t)digraph.successors.count);
+    (*node)->in.count = (*node)->rank = 0;
+  }
+  TreeNode *tree = NEW_ARRAY(scratch, TreeNode, graph->nodes.count);
+  Words order = analyze_digraph(scratch, &digraph, tree);
+  graph->order.count = 0;
+  FOR_EACH (place, &order) {
+    Node *node = graph->nodes.items[*place];
+    PUSH(scratch, &graph->order, node);
+    node->rank = (uint32_t)graph->order.count;
+    node->tree = tree[*place];
+    node->dominator = *place ? graph->nodes.items[node->tree.dominator] : NULL;
+    FOR_EACH (edge, &node->out)
+      PUSH(scratch, &(*edge)->to->in, *edge);
+  }
 }

@@ -2,7 +2,7 @@
 // structurize it. LLVM's branches stay as they were until write_graph. All is in scratch memory.
 #pragma once
 
-#include "llvm/ir.h"
+#include "llvm/flow.h"
 
 // SPIR-V 2.17, "Universal Limits".
 enum { DEEPEST_CONSTRUCT = 1023 };
@@ -14,7 +14,7 @@ typedef VECTOR(Node *) Nodes;
 // There is at most one edge from a node to another, however many cases of a switch take it.
 typedef struct {
   Node *from, *to;
-  Node *goal;   // where those who take it are bound; NULL if only the selector can tell
+  Node *goal;   // its target in the input; NULL if it stands for edges with several
   Block origin; // the predecessor that phis name for it; NULL for an added edge
   Values cases; // empty for a switch's default
 } Edge;
@@ -32,8 +32,8 @@ typedef struct {
 struct Node {
   // From analyze_graph.
   Node *dominator;
-  uint32_t tree_start, tree_size; // the run of numbers that the nodes it dominates have
-  uint32_t rank;                  // in reverse postorder, from 1; 0 if unreachable
+  TreeNode tree;
+  uint32_t rank; // in reverse postorder, from 1; 0 if unreachable
 
   // From find_regions.
   bool is_convergent; // it or a node that it dominates has a convergent operation
@@ -59,24 +59,6 @@ struct Node {
   Node *merge, *continue_target;
   Node *guarded; // if set, the node branches on whether the selector names this one
 };
-
-// Starts fetching what a pass needs of the nodes after this one, each step from the one before.
-static inline Node **fetching_ahead(Node **node, const Nodes *nodes) {
-  enum { STEP = 4, LINE = 64 };
-  if (nodes->items + nodes->count - node <= 2 * STEP)
-    return node;
-  for (size_t offset = 0; offset < sizeof(Node); offset += LINE)
-    __builtin_prefetch((const char *)node[2 * STEP] + offset);
-  __builtin_prefetch(node[STEP]->block);
-  __builtin_prefetch(node[STEP]->branch.original);
-  __builtin_prefetch(node[STEP]->first_out[0]);
-  return node;
-}
-
-// FOR_EACH, for a pass over the whole function.
-#define FOR_EACH_NODE(node, nodes)                                                                 \
-  for (Node * *(node) = (nodes)->items; (size_t)((node) - (nodes)->items) < (nodes)->count;        \
-       (node) = fetching_ahead((node) + 1, nodes))
 
 // A convergence region: the function, or a loop with the blocks that lead to uses of its tokens.
 struct Region {
@@ -115,13 +97,11 @@ static inline Node *node_of(const Graph *graph, Block block) {
   return map_get(&graph->node_of_block, KEY(block)).pointer;
 }
 
-// ---- dominators.c ------------------------------------------------------------------------------
-
 // Derives the order, each node's `in` and the dominator tree from the `out` edges.
 void analyze_graph(Graph *graph);
 
 static inline bool dominates(const Node *above, const Node *below) {
-  return below->tree_start - above->tree_start < above->tree_size;
+  return tree_dominates(above->tree, below->tree);
 }
 
 static inline bool is_back_edge(const Edge *edge) {
@@ -156,8 +136,3 @@ void write_graph(Graph *graph, Nodes layout);
 
 // Afterwards every definition dominates its uses again.
 void repair_dominance(Graph *graph);
-
-// ---- variables.c -------------------------------------------------------------------------------
-
-// Replaces a block's phis by variables, which its predecessors write.
-void demote_phis(Ir *ir, Block block);

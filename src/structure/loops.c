@@ -64,7 +64,7 @@ static uint64_t exit_score(const Region *loop, const Node *exit) {
   bool is_join = !is_entered_only_from(loop, exit);
   bool is_pinned = exit->is_convergent || exit->dominator == loop->latch;
   uint64_t kind = is_join ? 2 : is_pinned;
-  return PAIR_KEY(region_around(exit)->depth << 2 | kind, is_join ? exit->rank : exit->tree_size);
+  return PAIR_KEY(region_around(exit)->depth << 2 | kind, is_join ? exit->rank : exit->tree.size);
 }
 
 static void consider_as_main_exit(Node *node) {

@@ -3,8 +3,8 @@
 //
 // Code is a sequence of nodes. A node with one predecessor starts an arm of that one's selection;
 // a join comes after its dominator, in the same sequence. An edge that SPIR-V allows as a break or
-// a continue is taken as one. Any other just falls out of its arm and travels down the sequence,
-// with a selector naming its goal. A node that not all pending edges are bound for gets a guard,
+// a continue is taken as one. Any other falls out of its arm and along the sequence, with a
+// selector that names its goal. A node that is not the goal of all dangling edges gets a guard,
 // `if (selector == node)`. Structured code has no such node, and so gets no selector.
 //
 // Recursion follows the nesting of the result, which check_construct_depth bounds.
@@ -14,18 +14,18 @@
 // Drivers give out long before SPIR-V's limit: lavapipe computes wrong results past about 80.
 enum { DEEPEST_ARM = 48 };
 
-// Edges that lead to whatever comes next.
+// The edges that have been left dangling, and will lead to the next node to be placed.
 typedef struct {
   Edges edges;
   uint32_t pending; // how many of the input's edges they stand for
   Node *header;     // of the construct that just ended, which lacks its merge block
-} Flow;
+} Frontier;
 
 // The function, a loop or a switch.
 typedef struct Scope {
   struct Scope *loop; // the innermost, perhaps itself; NULL outside loops
   Node *latch;        // NULL but for a loop
-  Flow breaks;
+  Frontier breaks;
 } Scope;
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
   unsigned depth;
   size_t base;  // the nodes queued from here on are this sequence's
   bool is_last; // nothing stands between its end and the loop's latch
-  Flow flow;
+  Frontier frontier;
 } Sequence;
 
 typedef struct {
@@ -46,19 +46,19 @@ typedef struct {
 static void place_node(Nester *nester, Sequence *sequence, Node *node);
 static void place_queued(Nester *nester, Sequence *sequence);
 
-// ---- Flows -------------------------------------------------------------------------------------
+// ---- Frontiers ---------------------------------------------------------------------------------
 
-static void add_pending(Nester *nester, Flow *flow, Edge *edge, uint32_t pending) {
-  PUSH(nester->scratch, &flow->edges, edge);
-  flow->pending += pending;
+static void add_pending(Nester *nester, Frontier *frontier, Edge *edge, uint32_t pending) {
+  PUSH(nester->scratch, &frontier->edges, edge);
+  frontier->pending += pending;
 }
 
-static void arrive(Flow *flow, Node *node) {
-  FOR_EACH (edge, &flow->edges)
+static void connect_to(Frontier *frontier, Node *node) {
+  FOR_EACH (edge, &frontier->edges)
     (*edge)->to = node;
-  if (flow->header)
-    flow->header->merge = node;
-  *flow = (Flow){0};
+  if (frontier->header)
+    frontier->header->merge = node;
+  *frontier = (Frontier){0};
 }
 
 static Node *place_new_node(Nester *nester) {
@@ -73,34 +73,34 @@ static Edge *detour(Nester *nester, Edge *edge) {
 }
 
 // Gives the construct that just ended a merge block which does nothing else.
-static void close_construct(Nester *nester, Flow *flow) {
-  if (!flow->header)
+static void close_construct(Nester *nester, Frontier *frontier) {
+  if (!frontier->header)
     return;
-  Flow ended = *flow;
+  Frontier ended = *frontier;
   Node *merge = place_new_node(nester);
-  arrive(flow, merge);
+  connect_to(frontier, merge);
   if (!ended.edges.count)
     return;
   Node *goal = ended.edges.items[0]->goal;
   FOR_EACH (edge, &ended.edges)
     goal = (*edge)->goal == goal ? goal : NULL;
-  add_pending(nester, flow, add_edge(nester->graph, merge, goal), ended.pending);
+  add_pending(nester, frontier, add_edge(nester->graph, merge, goal), ended.pending);
 }
 
-static void pour(Nester *nester, Flow *into, Flow *from) {
+static void move_edges(Nester *nester, Frontier *into, Frontier *from) {
   close_construct(nester, from);
   FOR_EACH (edge, &from->edges)
     PUSH(nester->scratch, &into->edges, *edge);
   into->pending += from->pending;
-  *from = (Flow){0};
+  *from = (Frontier){0};
 }
 
-// Lets those who are bound for `node` through to it, and puts the others in `rest`.
-static Node *place_guard(Nester *nester, Flow *flow, Node *node, Flow *rest) {
-  uint32_t others = flow->pending - node->awaited;
+// Places `if (selector == node)`. The frontier's edges to other goals go on as one, in `rest`.
+static Node *place_guard(Nester *nester, Frontier *frontier, Node *node, Frontier *rest) {
+  uint32_t others = frontier->pending - node->awaited;
   Node *guard = place_new_node(nester);
   guard->guarded = node;
-  arrive(flow, guard);
+  connect_to(frontier, guard);
   add_edge(nester->graph, guard, node)->goal = NULL;
   add_pending(nester, rest, add_edge(nester->graph, guard, NULL), others);
   return guard;
@@ -109,12 +109,12 @@ static Node *place_guard(Nester *nester, Flow *flow, Node *node, Flow *rest) {
 // Ends a loop's body or a case. `next` is the latch, the case to fall into, or NULL.
 static void end_body(Nester *nester, Sequence *body, Node *next) {
   if (!next || !next->awaited) {
-    pour(nester, &body->scope->breaks, &body->flow);
-  } else if (body->flow.pending > next->awaited) {
-    place_guard(nester, &body->flow, next, &body->scope->breaks);
+    move_edges(nester, &body->scope->breaks, &body->frontier);
+  } else if (body->frontier.pending > next->awaited) {
+    place_guard(nester, &body->frontier, next, &body->scope->breaks);
   } else {
-    close_construct(nester, &body->flow);
-    arrive(&body->flow, next);
+    close_construct(nester, &body->frontier);
+    connect_to(&body->frontier, next);
   }
 }
 
@@ -144,7 +144,7 @@ static void enqueue(Nester *nester, const Sequence *sequence, Nodes nodes, bool 
   }
 }
 
-// At the end of a loop's body an edge to the latch travels instead, so that the selections around
+// At the end of a loop's body an edge to the latch is left dangling, so that the selections around
 // it still merge: Vulkan promises reconvergence there, but not after a continue.
 static bool is_continue(const Nester *nester, const Sequence *sequence, const Edge *edge) {
   const Scope *loop = sequence->scope->loop;
@@ -164,15 +164,15 @@ static bool is_jump(const Nester *nester, const Sequence *sequence, const Edge *
   return is_continue(nester, sequence, edge) || scope_left(sequence, edge);
 }
 
-// Takes the edge as a continue or a break, or else adds it to `flow`.
-static void send(Nester *nester, const Sequence *sequence, Edge *edge, Flow *flow) {
+// Takes the edge as a continue or a break, or else adds it to `frontier`.
+static void send(Nester *nester, const Sequence *sequence, Edge *edge, Frontier *frontier) {
   if (is_continue(nester, sequence, edge)) {
     edge->to = edge->goal;
     edge->goal->awaited--;
     return;
   }
   Scope *left = scope_left(sequence, edge);
-  add_pending(nester, left ? &left->breaks : flow, edge, 1);
+  add_pending(nester, left ? &left->breaks : frontier, edge, 1);
 }
 
 // A phi can't tell two edges from one block apart, so the second of them needs a detour.
@@ -186,44 +186,44 @@ static Edge *distinct_edge(Nester *nester, const Sequence *sequence, Edge *edge)
 
 // ---- Selections --------------------------------------------------------------------------------
 
-static void place_arm(Nester *nester, const Sequence *outer, Node *node, Flow *merging) {
+static void place_arm(Nester *nester, const Sequence *outer, Node *node, Frontier *merging) {
   Sequence arm = inner_sequence(nester, outer, outer->scope);
   place_node(nester, &arm, node);
   place_queued(nester, &arm);
-  pour(nester, merging, &arm.flow);
+  move_edges(nester, merging, &arm.frontier);
 }
 
 static void place_selection(Nester *nester, Sequence *sequence, Node *header) {
   check_construct_depth(nester->graph->ir, sequence->depth + 1);
   Edge *first = header->out.items[0], *second = header->out.items[1];
   if (!second->goal->scope && !first->goal->scope &&
-      second->goal->tree_size < first->goal->tree_size) {
+      second->goal->tree.size < first->goal->tree.size) {
     first = second;
     second = header->out.items[0];
   }
-  Flow *flow = &sequence->flow;
+  Frontier *frontier = &sequence->frontier;
   if (first->goal->scope)
-    send(nester, sequence, first, flow);
+    send(nester, sequence, first, frontier);
   else
-    place_arm(nester, sequence, first->goal, flow);
+    place_arm(nester, sequence, first->goal, frontier);
 
   if (second->goal->scope) {
-    send(nester, sequence, distinct_edge(nester, sequence, second), flow);
-  } else if (flow->pending) {
-    place_arm(nester, sequence, second->goal, flow);
+    send(nester, sequence, distinct_edge(nester, sequence, second), frontier);
+  } else if (frontier->pending) {
+    place_arm(nester, sequence, second->goal, frontier);
   } else {
     // Nothing comes back from the smaller arm, so the larger is simply what follows.
     enqueue(nester, sequence, (Nodes){&second->goal, 1}, false);
-    add_pending(nester, flow, second, 1);
+    add_pending(nester, frontier, second, 1);
   }
-  flow->header = header;
+  frontier->header = header;
 }
 
 // A branch that needs no merge block, as at most one of its edges stays in the sequence.
 static void place_jumps(Nester *nester, Sequence *sequence, Node *node) {
   FOR_EACH (edge, &node->out) {
     Edge *sent = (*edge)->goal->scope ? distinct_edge(nester, sequence, *edge) : *edge;
-    send(nester, sequence, sent, &sequence->flow);
+    send(nester, sequence, sent, &sequence->frontier);
   }
   enqueue(nester, sequence, node->children, false);
 }
@@ -235,7 +235,7 @@ static Node *child_before(Nodes children, const Node *node) {
   size_t low = 0, high = children.count;
   while (high - low > 1) {
     size_t middle = (low + high) / 2;
-    *(children.items[middle]->tree_start <= node->tree_start ? &low : &high) = middle;
+    *(children.items[middle]->tree.start <= node->tree.start ? &low : &high) = middle;
   }
   return children.items[low];
 }
@@ -310,8 +310,8 @@ static void place_switch(Nester *nester, Sequence *sequence, Node *header) {
     send(nester, &inside, is_direct ? *edge : detour(nester, *edge), &scope->breaks);
   }
   header->out = listed;
-  sequence->flow = scope->breaks;
-  sequence->flow.header = header;
+  sequence->frontier = scope->breaks;
+  sequence->frontier.header = header;
 }
 
 // ---- Nodes and loops ---------------------------------------------------------------------------
@@ -364,33 +364,33 @@ static void place_loop(Nester *nester, Sequence *sequence, Node *header) {
   FOR_EACH (edge, &latch->out)
     if ((*edge)->goal != header)
       add_pending(nester, &scope->breaks, *edge, 1);
-  sequence->flow = scope->breaks;
-  sequence->flow.header = header;
+  sequence->frontier = scope->breaks;
+  sequence->frontier.header = header;
 }
 
-// The node's edges have all arrived, and the sequence's flow is empty.
+// The node's edges have all arrived, and the sequence's frontier is empty.
 static void place_node(Nester *nester, Sequence *sequence, Node *node) {
   PUSH(nester->scratch, &nester->layout, node);
   (is_loop_header(node) ? place_loop : place_branch)(nester, sequence, node);
 }
 
 static void place_guarded(Nester *nester, Sequence *sequence, Node *node) {
-  Flow merging = {0};
-  merging.header = place_guard(nester, &sequence->flow, node, &merging);
+  Frontier merging = {0};
+  merging.header = place_guard(nester, &sequence->frontier, node, &merging);
   if (sequence->depth + 1 >= DEEPEST_ARM)
     enqueue(nester, sequence, is_loop_header(node) ? node->region->followers : node->children,
             false);
   place_arm(nester, sequence, node, &merging);
-  sequence->flow = merging;
+  sequence->frontier = merging;
 }
 
 static void place_queued(Nester *nester, Sequence *sequence) {
   while (nester->queue.count > sequence->base) {
     Node *node = POP(&nester->queue);
-    if (sequence->flow.pending > node->awaited) {
+    if (sequence->frontier.pending > node->awaited) {
       place_guarded(nester, sequence, node);
     } else {
-      arrive(&sequence->flow, node);
+      connect_to(&sequence->frontier, node);
       place_node(nester, sequence, node);
     }
   }
@@ -401,6 +401,6 @@ Nodes nest_constructs(Graph *graph) {
   Sequence body = {NEW(nester.scratch, Scope)};
   place_node(&nester, &body, graph->entry);
   place_queued(&nester, &body);
-  close_construct(&nester, &body.flow);
+  close_construct(&nester, &body.frontier);
   return nester.layout;
 }

@@ -44,7 +44,20 @@ static Construct *construct_of(Ir *ir, const Node *header) {
   return construct;
 }
 
-Structure structurize(Ir *ir, Value function) {
+static void remove_convergence_marks(Program *program, Value function) {
+  FOR_EACH_BLOCK (block, function) {
+    for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
+      next = LLVMGetNextInstruction(at);
+      if (LLVMIsACallInst(at) &&
+          is_convergence_mark(classify(program->callees, called_function(at))->intrinsic))
+        LLVMInstructionEraseFromParent(at);
+    }
+  }
+}
+
+void structurize(Program *program) {
+  Ir *ir = program->ir;
+  Value function = ir->function;
   unshare_exits(ir, function);
   Graph graph = read_graph(ir, function);
   make_reducible(&graph);
@@ -55,12 +68,13 @@ Structure structurize(Ir *ir, Value function) {
   analyze_graph(&graph);
   write_graph(&graph, layout);
   repair_dominance(&graph);
+  remove_convergence_marks(program, function);
 
   Structure structure = {0};
-  FOR_EACH_NODE (node, &layout) {
+  FOR_EACH (node, &layout) {
     PUSH(ir->scratch, &structure.order, (*node)->block);
     if ((*node)->merge)
       map_put(ir->scratch, &structure.constructs, KEY((*node)->block), construct_of(ir, *node));
   }
-  return structure;
+  program->structure = structure;
 }

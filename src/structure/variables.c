@@ -1,31 +1,8 @@
-// Values that new edges have cut off from their uses travel in variables. Unlike phis that takes
+// A value that no longer dominates a use goes through a variable. Unlike phis that takes
 // constant space for each use, however many blocks lie between, and drivers promote them anyway.
 #include "structure/graph.h"
 
 #include "llvm/build.h"
-
-static Value first_after_phis(Value instruction) {
-  while (LLVMIsAPHINode(instruction))
-    instruction = LLVMGetNextInstruction(instruction);
-  return instruction;
-}
-
-void demote_phis(Ir *ir, Block block) {
-  Value body = first_after_phis(LLVMGetFirstInstruction(block));
-  for (Value phi; (phi = LLVMIsAPHINode(LLVMGetFirstInstruction(block)));) {
-    build_before(ir, body);
-    Value variable = build_entry_alloca(ir, LLVMTypeOf(phi));
-    Value load = LLVMBuildLoad2(ir->builder, LLVMTypeOf(phi), variable, "");
-    for (unsigned i = 0, count = LLVMCountIncoming(phi); i < count; i++) {
-      Block from = LLVMGetIncomingBlock(phi, i);
-      if (i && from == LLVMGetIncomingBlock(phi, i - 1))
-        continue;
-      build_before(ir, LLVMGetBasicBlockTerminator(from));
-      LLVMBuildStore(ir->builder, LLVMGetIncomingValue(phi, i), variable);
-    }
-    replace_instruction(ir, phi, load);
-  }
-}
 
 typedef struct {
   Graph *graph;
@@ -110,7 +87,7 @@ static void repair_operands(Repair *repair, Value user) {
 
 void repair_dominance(Graph *graph) {
   Repair repair = {graph, graph->ir};
-  FOR_EACH_NODE (node, &graph->order) {
+  FOR_EACH (node, &graph->order) {
     FOR_EACH_INSTRUCTION (instruction, (*node)->block) {
       (LLVMIsAPHINode(instruction) ? repair_phi : repair_operands)(&repair, instruction);
       while (repair.copies.count)

@@ -28,34 +28,12 @@ typedef struct {
 // Makes room for `count` entries in all.
 void map_reserve(Arena *arena, Map *map, size_t count);
 
-#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
-
-// An address's place in its page isn't hashed but added. Objects that lie in a row then have their
-// entries in a row, which the processor fetches ahead.
-static inline uint64_t row_hash(uint64_t key) {
-  const uint64_t place_in_page = 0xFF0;
-  return (key & ~place_in_page) * GOLDEN_RATIO;
-}
-
-static inline size_t map_home(const Map *map, uint64_t key) {
-  return (size_t)((row_hash(key) >> map->shift) + (key >> 4)) & map->mask;
-}
-
-// Each row has its own step, so that two rows which meet part again. An odd one reaches every
-// entry.
+// Fibonacci hashing, with linear probing.
 static inline MapEntry *map_probe(const Map *map, uint64_t key) {
-  size_t at = map_home(map, key);
-  while (map->entries[at].key != key && map->entries[at].key) {
-    size_t step = (size_t)((row_hash(key) ^ row_hash(key) >> 32) * GOLDEN_RATIO >> 40) | 1;
-    at = (at + step) & map->mask;
-  }
+  size_t at = (size_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> map->shift);
+  while (map->entries[at].key != key && map->entries[at].key)
+    at = (at + 1) & map->mask;
   return &map->entries[at];
-}
-
-// Starts fetching the place of a key that will be needed soon.
-static inline void map_prefetch(const Map *map, uint64_t key) {
-  if (map->entries)
-    __builtin_prefetch(&map->entries[map_home(map, key)]);
 }
 
 // The key's value, or zero if it has none.

@@ -33,7 +33,7 @@
 // `item` points to each item in turn. The vector must not grow meanwhile.
 #define FOR_EACH(item, vector)                                                                     \
   for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                     \
-       (size_t)((item) - (vector)->items) < (vector)->count; (item)++)
+       (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 typedef VECTOR(uint32_t) Words;
 typedef VECTOR(char) Text; // always followed by a zero byte, once anything is appended

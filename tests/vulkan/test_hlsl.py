@@ -97,6 +97,9 @@ class ConstantBuffers(unittest.TestCase):
     def test_random_layouts(self) -> None:
         self.check(*range(2, 8))
 
+    def test_a_vector_after_a_struct_that_holds_three_lanes(self) -> None:
+        self.check(1, 14, 20)
+
     def check(self, *seeds: int) -> None:
         for seed in seeds:
             layout = Layout(seed)

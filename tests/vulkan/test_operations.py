@@ -317,7 +317,7 @@ class Operations(unittest.TestCase):
         self.assertNotRegex(harness.disassemble(table.job()[0]), "OpSRem|OpSMod")
 
     def test_every_row_of_math_is_tested(self) -> None:
-        source = (harness.ROOT / "src/shader/math.c").read_text()
+        source = (harness.ROOT / "src/legalize/glsl.c").read_text()
         names = re.findall(r'^    \{"(\w+)", ', source, re.MULTILINE)
         self.assertEqual(set(names) - {row.name for row in ROWS}, set())
 

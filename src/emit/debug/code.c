@@ -19,7 +19,7 @@ static bool is_shader_set(const DebugWriter *writer) {
 }
 
 void debug_function(DebugWriter *writer, Value function) {
-  writer->knows_dominators = false;
+  writer->dominators = (Dominators){0};
   writer->position = (DebugPosition){0};
   DebugRef subprogram = LLVMGetSubprogram(function);
   if (!subprogram || !has_set(writer))
@@ -146,10 +146,9 @@ static bool is_available(DebugWriter *writer, Value instruction) {
   Block home = LLVMGetInstructionParent(instruction), here = writer->position.block;
   if (home == here)
     return true;
-  if (!writer->knows_dominators)
-    accessor_find_dominators(writer->dominators, LLVMGetBasicBlockParent(here));
-  writer->knows_dominators = true;
-  return accessor_dominates(writer->dominators, home, here);
+  if (!writer->dominators.tree)
+    writer->dominators = find_dominators(writer->emitter->ir, LLVMGetBasicBlockParent(here));
+  return block_dominates(&writer->dominators, home, here);
 }
 
 // Only image instructions may take a sampled image.

@@ -1,7 +1,7 @@
 // Where the emitter hands over to debug information, which never changes the code or fails it.
 #pragma once
 
-#include "emit/emit.h"
+#include "emit/emitter.h"
 
 typedef struct DebugWriter DebugWriter;
 

@@ -3,7 +3,7 @@
 
 static bool has_operation(const DebugWriter *writer, DebugOperation operation) {
   return operation.spirv <= DEBUG_ENUMERANT(Fragment) || writer->set == DEBUG_SET_SHADER_200 ||
-         writer->emitter->target->has_extra_debug_operations;
+         writer->emitter->options->has_extra_debug_operations;
 }
 
 // 0 if an operand needs more than 32 bits.

@@ -7,7 +7,7 @@
 // A shader's consumer knows only the set that it is free to ignore.
 static DebugSet choose_set(const Emitter *emitter) {
   if (requirements_declare(emitter->requirements, SpvCapabilityKernel))
-    return emitter->target->debug_set;
+    return emitter->options->debug_set;
   return target_allows(emitter->target, EXTENSION_KHR_non_semantic_info) ||
                  emitter->requirements->version >= SPIRV_VERSION(1, 6)
              ? DEBUG_SET_SHADER_100
@@ -39,8 +39,6 @@ DebugWriter *debug_start(Emitter *emitter) {
     return writer;
   }
   accessor_use_debug_records(ir->module);
-  writer->dominators = accessor_create_dominators();
-  job_defer(ir->job, accessor_dispose_dominators, writer->dominators);
   import_set(writer);
   // Units come first, since any other node may need one as its scope.
   FOR_EACH (unit, &units) {

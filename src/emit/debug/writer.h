@@ -5,6 +5,7 @@
 #include "emit/debug/debug.h"
 #include "emit/emitter.h"
 #include "mapping/debug/tables.h"
+#include "llvm/flow.h"
 
 // A node's place in the module.
 typedef struct {
@@ -48,9 +49,8 @@ struct DebugWriter {
   Map constants; // the id of each of `late_constants`
   DebugEntries requested, templates, kernels;
   VECTOR(LateConstant) late_constants;
-  Words notes; // for each, its operand count and its operands
-  Dominators *dominators;
-  bool knows_dominators;
+  Words notes;           // for each, its operand count and its operands
+  Dominators dominators; // of the current function, once they are needed
   DebugPosition position;
 };
 

@@ -71,9 +71,6 @@ Expansion expand_pointer_mask, expand_relative_load;
 Expansion expand_masked_load, expand_masked_store, expand_histogram, expand_matrix_access;
 enum { CONSECUTIVE, SCATTERED, PACKED }; // where the lanes of a masked access are
 
-// backend.c
-Expansion expand_backend_operation;
-
 // decorated.c
 Expansion expand_constrained, expand_predicated;
 Value build_masked_load(const Use *use, unsigned layout, Value place, unsigned alignment,

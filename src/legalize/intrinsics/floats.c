@@ -68,8 +68,9 @@ static Value allow_contraction(Value value, Value call) {
 }
 
 Value expand_multiply_add(const Use *use) {
-  const Target *target = use->legalizer->target;
-  if (!target->avoids_mad && !(target->is_shader && target->contraction == CONTRACTION_OFF))
+  const Options *options = use->legalizer->options;
+  if (!options->avoids_mad && !(use->legalizer->target->forbids_contraction_per_instruction &&
+                                options->contraction == CONTRACTION_OFF))
     return expand_fused(use);
   LLVMBuilderRef builder = use->ir->builder;
   Value product = LLVMBuildFMul(builder, use->arguments[0], use->arguments[1], "");

@@ -131,7 +131,7 @@ Value expand_funnel_shift(const Use *use) {
   bool is_right = use->variant & RIGHTWARD;
   Value high = use->arguments[0], low = use->arguments[1], amount = use->arguments[2];
   unsigned bits = lane_bits(ir, use->type);
-  if (high == low && !use->legalizer->target->is_shader &&
+  if (high == low && use->legalizer->target->math != MATH_GLSL &&
       has_arithmetic(use->legalizer, use->type))
     return is_right ? build_intrinsic(ir, "fshl", VALUES(high, low, build_negate(ir, amount)))
                     : NULL;

@@ -73,7 +73,6 @@ static unsigned masked_alignment(const Use *use, unsigned pointer) {
 
 static bool has_instruction(const Use *use, Type data) {
   return use->variant == SCATTERED && !illegalities_of(use->legalizer, data) &&
-         use->legalizer->target->has_opencl_builtins &&
          target_prefers(use->legalizer->target, EXTENSION_INTEL_masked_gather_scatter);
 }
 
@@ -82,9 +81,9 @@ Value expand_masked_load(const Use *use) {
   if (has_instruction(use, use->type)) {
     Value mask = use->arguments[use->count - 2];
     Value loaded =
-        build_builtin(use->legalizer, OP(MaskedGatherINTEL), use->type,
-                      VALUES(use->arguments[0], constant_i32(use->ir, masked_alignment(use, 0)),
-                             mask, LLVMConstNull(lane_type(use->type))));
+        build_operation(use->legalizer->callees, OP(MaskedGatherINTEL), use->type,
+                        VALUES(use->arguments[0], constant_i32(use->ir, masked_alignment(use, 0)),
+                               mask, LLVMConstNull(lane_type(use->type))));
     return build_select(use->ir, mask, loaded, use->arguments[use->count - 1]);
   }
   return build_masked_load(use, use->variant, use->arguments[0], masked_alignment(use, 0),
@@ -93,10 +92,10 @@ Value expand_masked_load(const Use *use) {
 
 Value expand_masked_store(const Use *use) {
   if (has_instruction(use, LLVMTypeOf(use->arguments[0])))
-    return build_builtin(use->legalizer, OP(MaskedScatterINTEL), use->type,
-                         VALUES(use->arguments[0], use->arguments[1],
-                                constant_i32(use->ir, masked_alignment(use, 1)),
-                                use->arguments[use->count - 1]));
+    return build_operation(use->legalizer->callees, OP(MaskedScatterINTEL), use->type,
+                           VALUES(use->arguments[0], use->arguments[1],
+                                  constant_i32(use->ir, masked_alignment(use, 1)),
+                                  use->arguments[use->count - 1]));
   return build_masked_store(use, use->variant, use->arguments[0], use->arguments[1],
                             masked_alignment(use, 1), use->arguments[use->count - 1]);
 }

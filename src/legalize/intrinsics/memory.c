@@ -9,7 +9,7 @@ typedef struct {
   Type unit;
   unsigned stride, alignment;
   bool is_volatile, is_atomic;
-  bool is_fill, may_overlap;
+  bool is_fill, may_overlap, is_logical;
   bool has_runs; // of several units at once
 } Transfer;
 
@@ -140,13 +140,16 @@ static Transfer plan_transfer(const Use *use, bool is_fill) {
   if (!is_fill)
     alignment = MIN(alignment, argument_alignment(ir, use->call, SOURCE));
   alignment = MIN(alignment, use->legalizer->target->widest_integer / 8);
-  // A shader's memory is mostly words, and what else it is comes out only when pointers are traced.
-  unsigned widest = use->legalizer->target->is_shader ? sizeof(uint32_t) : alignment;
+  // Logical memory is mostly words, and what else it is comes out only when pointers are traced.
+  transfer.is_logical = is_logical(use->legalizer->target, address_space(use->arguments[0])) ||
+                        (is_pointer(LLVMTypeOf(use->arguments[SOURCE])) &&
+                         is_logical(use->legalizer->target, address_space(use->arguments[SOURCE])));
+  unsigned widest = transfer.is_logical ? sizeof(uint32_t) : alignment;
   transfer.stride = transfer.is_atomic ? flag : length_factor(ir, use->arguments[LENGTH], widest);
   transfer.alignment = transfer.is_atomic ? flag : MIN(transfer.stride, alignment);
   transfer.unit = integer_type(ir, 8 * transfer.stride);
   transfer.is_volatile = flag && !transfer.is_atomic;
-  transfer.has_runs = !flag && !use->legalizer->target->is_shader;
+  transfer.has_runs = !flag && !transfer.is_logical;
   return transfer;
 }
 
@@ -157,7 +160,7 @@ Value expand_copy(const Use *use) {
   Transfer transfer = plan_transfer(use, false);
   if (is_zero(length) || LLVMIsUndef(length))
     return nothing(use->legalizer);
-  if (transfer.is_atomic || use->legalizer->target->is_shader)
+  if (transfer.is_atomic || transfer.is_logical)
     return build_transfer(use, &transfer, use->arguments[SOURCE], length);
   if (use->is_direct && (LLVMTypeOf(length) == ir->size_type || LLVMTypeOf(length) == ir->i32))
     return NULL;
@@ -173,7 +176,7 @@ Value expand_copy(const Use *use) {
 static unsigned memory_kind(const Use *use, Value pointer) {
   unsigned space = address_space(pointer);
   if (space == SPACE_PRIVATE &&
-      (use->legalizer->target->is_shader || use->legalizer->callees->private_is_generic))
+      (is_logical(use->legalizer->target, space) || use->legalizer->callees->private_is_generic))
     return SPACE_GENERIC;
   return space == SPACE_DEVICE_ONLY || space == SPACE_HOST_ONLY ? SPACE_GLOBAL : space;
 }
@@ -206,7 +209,7 @@ Value expand_fill(const Use *use) {
   Ir *ir = use->ir;
   Transfer transfer = plan_transfer(use, true);
   uint64_t length;
-  if (transfer.has_runs && use->legalizer->target->has_opencl_builtins &&
+  if (transfer.has_runs && target_writes_spirv(use->legalizer->target) &&
       is_zero(use->arguments[SOURCE]) && constant_number(use->arguments[LENGTH], &length) &&
       length > transfer.stride && length <= MOST_COPIED_ZEROS)
     return copy_zeros(use, length);

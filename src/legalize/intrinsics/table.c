@@ -16,7 +16,7 @@ static Value give_variant(const Use *use) {
   return constant(use->type, use->variant);
 }
 
-// The second argument asks for a lower bound.
+// llvm.objectsize gives -1 for an unknown size, or 0 if its second argument asks for the minimum.
 static Value unknown_size(const Use *use) {
   return constant_signed(use->type, is_zero(use->arguments[1]) ? -1 : 0);
 }
@@ -30,8 +30,8 @@ static Value fence_arithmetic(const Use *use) {
 
 static Value trap(const Use *use) {
   if (can_abort(use->legalizer))
-    build_builtin(use->legalizer, OP(AbortKHR), use->ir->void_type,
-                  VALUES(LLVMConstAllOnes(use->ir->i32)));
+    build_operation(use->legalizer->callees, OP(AbortKHR), use->ir->void_type,
+                    VALUES(LLVMConstAllOnes(use->ir->i32)));
   return_before(use->legalizer, LLVMGetNextInstruction(use->call));
   return nothing(use->legalizer);
 }
@@ -160,8 +160,6 @@ static const Row rows[] = {
     {"stacksave", drop},
     {"stackrestore", drop},
 
-    {"spv.*", expand_backend_operation},
-
     // Hints, annotations and questions to the optimizer
     {"trap", trap},
     {"ubsantrap", trap},
@@ -240,8 +238,8 @@ static const Treatment *treatment_of(Legalizer *legalizer, const Callee *callee,
 }
 
 // Intel's GPU compiler defines the llvm.genx functions, which SYCL calls.
-static bool is_imported(const Target *target, Slice name) {
-  for (Slice prefixes = slice_of(target->imported_intrinsics); prefixes.length;) {
+static bool is_imported(const Options *options, Slice name) {
+  for (Slice prefixes = slice_of(options->imported_intrinsics); prefixes.length;) {
     Slice prefix = slice_take_until(&prefixes, ',');
     if (prefix.length <= name.length && slice_equals(prefix, (Slice){name.start, prefix.length}))
       return true;
@@ -270,7 +268,7 @@ Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
       return replacement;
   }
   if (!use.is_direct && !row->expand &&
-      is_imported(legalizer->target, name_of(called_function(call)))) {
+      is_imported(legalizer->options, name_of(called_function(call)))) {
     map_put(ir->arena, &legalizer->callees->known, KEY(called_function(call)),
             NEW(ir->arena, Callee));
     return call;

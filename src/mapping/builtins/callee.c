@@ -90,7 +90,7 @@ const char *operation_name(const Ir *ir, Operation operation, Type result, const
     TEXT_ADD(ir->scratch, &name, "_R",
              type_name(ir->scratch, source_type_of(ir, result, !is_unsigned)));
   }
-  if (operation == OP(GenericCastToPtrExplicit) && is_pointer(result)) {
+  if (operation == OP(GenericCastToPtrExplicit) && result && is_pointer(result)) {
     unsigned space = LLVMGetPointerAddressSpace(result);
     if (space < COUNT_OF(spaces) && spaces[space])
       TEXT_ADD(ir->scratch, &name, "_To", spaces[space]);
@@ -217,7 +217,6 @@ static void classify_opencl_name(const Ir *ir, Callee *callee, Value function,
     callee->kind = needs_steps(row, function_type, types) ? CALLEE_OPENCL : CALLEE_OPERATION;
     callee->operation = row->operation;
     callee->row = row;
-    callee->stand_ins = NEW(ir->arena, StandIns);
     if (is_conversion(row->operation) && row->operation != OP(FConvert) &&
         is_integer(lane_type(types.items[0])) && !is_float_base(parts.type.base))
       parts.is_rounded = false;
@@ -244,12 +243,12 @@ static void take_types_from_name(const Ir *ir, Callee *callee, Value function,
 }
 
 static bool has_intrinsic(const Target *target, const DirectIntrinsic *direct) {
-  static const char for_kernels[] = "sadd.sat uadd.sat ssub.sat usub.sat fshl memcpy "
-                                    "lifetime.start lifetime.end stacksave stackrestore";
-  if (target->is_shader && slice_index_in(slice_of(direct->name), for_kernels) >= 0)
+  static const char not_for_glsl[] = "sadd.sat uadd.sat ssub.sat usub.sat fshl memcpy "
+                                     "lifetime.start lifetime.end stacksave stackrestore";
+  if (target->math == MATH_GLSL && slice_index_in(slice_of(direct->name), not_for_glsl) >= 0)
     return false;
   return direct->extension == EXTENSION_COUNT || target_allows(target, direct->extension) ||
-         (target->is_shader && direct->operation == OP(BitReverse));
+         (target->math == MATH_GLSL && direct->operation == OP(BitReverse));
 }
 
 static void classify_intrinsic(const Target *target, Callee *callee, bool is_known) {
@@ -257,7 +256,7 @@ static void classify_intrinsic(const Target *target, Callee *callee, bool is_kno
   callee->kind = CALLEE_INTRINSIC;
   if (direct && has_intrinsic(target, direct)) {
     callee->kind = CALLEE_OPERATION;
-    bool is_fused = direct->operation == STD(Fma) && !target->is_shader &&
+    bool is_fused = direct->operation == STD(Fma) && target->math != MATH_GLSL &&
                     target_prefers(target, EXTENSION_KHR_fma);
     callee->operation = is_fused ? OP(FmaKHR) : direct->operation;
     callee->used_arguments = direct->arguments;
@@ -296,4 +295,9 @@ const Callee *classify(Callees *callees, Value function) {
     map_put(callees->ir->arena, &callees->known, KEY(function), callee);
   }
   return callee;
+}
+
+void delete_function(Callees *callees, Value function) {
+  map_put(callees->ir->arena, &callees->known, KEY(function), NULL);
+  LLVMDeleteFunction(function);
 }

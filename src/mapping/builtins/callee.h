@@ -12,16 +12,6 @@ typedef enum {
   CALLEE_INTRINSIC, // an intrinsic that is no operation
 } CalleeKind;
 
-// The function that the last rewritten call of a builtin used for one of its operations.
-typedef struct {
-  Operation operation;
-  Value function;
-  Type type;        // of the call; a function that the module had already may have another
-  Types parameters; // of that type
-} StandIn;
-
-typedef VECTOR(StandIn) StandIns;
-
 typedef struct {
   CalleeKind kind;
   Operation operation;
@@ -33,7 +23,6 @@ typedef struct {
   size_t parameter_count; // that the next two describe
   Type *pointees;         // according to the mangled name or the row; NULL where unknown
   Type *handles;          // likewise, the handle that each parameter stands for
-  StandIns *stand_ins;    // of an OpenCL builtin
 } Callee;
 
 typedef struct {
@@ -46,6 +35,9 @@ typedef struct {
 
 // A function that the module defines is never a builtin, so classify it before dropping its body.
 const Callee *classify(Callees *callees, Value function);
+
+// LLVM may give its address to another function, which must not inherit what is known of it.
+void delete_function(Callees *callees, Value function);
 
 static inline Type callee_pointee(const Callee *callee, size_t index) {
   return index < callee->parameter_count ? callee->pointees[index] : NULL;

@@ -12,7 +12,8 @@ static Type image_argument_type(const Rewrite *rewrite) {
 
 // Only the builtin's name tells signed texels from unsigned ones. SPIR-V can say so from 1.4 on.
 static uint32_t texel_signedness(const Rewrite *rewrite, Type texel) {
-  if (!is_integer(lane_type(texel)) || rewrite->target->max_version < SPIRV_VERSION(1, 4) ||
+  if (!is_integer(lane_type(texel)) ||
+      rewrite->callees->target->max_version < SPIRV_VERSION(1, 4) ||
       LLVMGetCallSiteStringAttribute(rewrite->call, LLVMAttributeFunctionIndex,
                                      EITHER_SIGN_ATTRIBUTE, strlen(EITHER_SIGN_ATTRIBUTE)))
     return 0;

@@ -146,7 +146,7 @@ uint32_t semantics_of_ordering(LLVMAtomicOrdering ordering) {
   return SpvMemorySemanticsMaskNone;
 }
 
-uint32_t shader_semantics(SpvOp opcode, LLVMAtomicOrdering ordering) {
+uint32_t glsl_semantics(SpvOp opcode, LLVMAtomicOrdering ordering) {
   if (ordering == LLVMAtomicOrderingSequentiallyConsistent)
     ordering = opcode == SpvOpAtomicLoad    ? LLVMAtomicOrderingAcquire
                : opcode == SpvOpAtomicStore ? LLVMAtomicOrderingRelease

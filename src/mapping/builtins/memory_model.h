@@ -27,7 +27,7 @@ SpvScope scope_of_atomic(Value atomic);
 uint32_t semantics_of_ordering(LLVMAtomicOrdering ordering);
 
 // Vulkan has neither sequential consistency nor a scope beyond the device, and other memories.
-uint32_t shader_semantics(SpvOp opcode, LLVMAtomicOrdering ordering);
+uint32_t glsl_semantics(SpvOp opcode, LLVMAtomicOrdering ordering);
 
 // SPIR-V wants a compare-exchange to order at least as much on success as on failure.
 LLVMAtomicOrdering success_ordering(Value exchange);

@@ -1,7 +1,7 @@
 #include "mapping/builtins/operations.h"
 
 typedef struct Declaration {
-  Operation operation;
+  Callee callee;
   Value function;
   struct Declaration *next; // of the same type
 } Declaration;
@@ -16,33 +16,57 @@ static bool has_execution_scope(Operation operation) {
   return first < entry->operands.count && entry->operands.items[first].kind == KIND_IdScope;
 }
 
-// There is a declaration for each operation and type. LLVM numbers the names that repeat.
-static Value declaration_of(Callees *callees, Operation operation, Type type) {
+static bool is_same(const Callee *left, const Callee *right) {
+  if (left->operation != right->operation || left->parts.saturates != right->parts.saturates ||
+      left->parts.is_rounded != right->parts.is_rounded ||
+      (left->parts.is_rounded && left->parts.rounding != right->parts.rounding))
+    return false;
+  for (size_t i = 0; i < MAX(left->parameter_count, right->parameter_count); i++)
+    if (callee_pointee(left, i) != callee_pointee(right, i))
+      return false;
+  return true;
+}
+
+// A declaration is classified as it is made, so its name is only for people to read. LLVM numbers
+// the names that repeat.
+static Value declaration_of(Callees *callees, const Callee *wanted, Type type) {
   Ir *ir = callees->ir;
   MapValue *first = map_place(ir->arena, &callees->declarations, KEY(type));
   for (const Declaration *known = first->pointer; known; known = known->next)
-    if (known->operation == operation)
+    if (is_same(&known->callee, wanted))
       return known->function;
-  Value function = LLVMAddFunction(ir->module, operation_name(ir, operation, NULL, NULL), type);
-  if (has_execution_scope(operation))
-    add_attribute(ir, function, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT, 0);
+  const char *name = operation_name(ir, wanted->operation, NULL, &wanted->parts);
   Declaration *added = NEW(ir->arena, Declaration);
-  *added = (Declaration){operation, function, first->pointer};
+  *added = (Declaration){*wanted, LLVMAddFunction(ir->module, name, type), first->pointer};
   first->pointer = added;
-  return function;
+  added->callee.kind = CALLEE_OPERATION;
+  added->callee.pointees = NEW_ARRAY(ir->arena, Type, wanted->parameter_count);
+  added->callee.handles = NEW_ARRAY(ir->arena, Type, wanted->parameter_count);
+  for (size_t i = 0; i < wanted->parameter_count; i++)
+    added->callee.pointees[i] = wanted->pointees[i];
+  map_put(ir->arena, &callees->known, KEY(added->function), &added->callee);
+  if (has_execution_scope(wanted->operation))
+    add_attribute(ir, added->function, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT, 0);
+  return added->function;
+}
+
+Value build_described(Callees *callees, const Callee *callee, Type result, const Value *arguments,
+                      size_t count) {
+  Type type = type_of_call(callees->ir, result, arguments, count);
+  return build_call_as(callees->ir, type, declaration_of(callees, callee, type), arguments, count);
 }
 
 Value build_operation(Callees *callees, Operation operation, Type result, const Value *arguments,
                       size_t count) {
-  Type type = type_of_call(callees->ir, result, arguments, count);
-  return build_call(callees->ir, declaration_of(callees, operation, type), arguments, count);
+  return build_described(callees, &(Callee){.operation = operation}, result, arguments, count);
 }
 
 // OpenCL 1.2 has only the one order, and Vulkan only the other.
 Value build_barrier(Callees *callees, SpvScope memory_scope, uint32_t memories) {
   const Ir *ir = callees->ir;
-  uint32_t order = callees->target->is_shader ? SpvMemorySemanticsAcquireReleaseMask
-                                              : SpvMemorySemanticsSequentiallyConsistentMask;
+  uint32_t order = callees->target->memory_model == SpvMemoryModelGLSL450
+                       ? SpvMemorySemanticsAcquireReleaseMask
+                       : SpvMemorySemanticsSequentiallyConsistentMask;
   return build_operation(callees, OP(ControlBarrier), ir->void_type,
                          VALUES(constant_i32(ir, SpvScopeWorkgroup), constant_i32(ir, memory_scope),
                                 constant_i32(ir, order | memories)));
@@ -57,9 +81,7 @@ bool is_work_group_call(Callees *callees, Value instruction) {
   const Callee *callee = function ? classify(callees, function) : NULL;
   if (!callee || callee->kind == CALLEE_FUNCTION)
     return false;
-  if (callee->intrinsic.length)
-    return slice_is(callee->intrinsic, "spv.group.memory.barrier.with.group.sync");
-  if (!has_execution_scope(callee->operation))
+  if (callee->intrinsic.length || !has_execution_scope(callee->operation))
     return false;
   uint64_t scope = SpvScopeSubgroup;
   if (callee->kind == CALLEE_OPENCL)

@@ -7,6 +7,10 @@
 Value build_operation(Callees *callees, Operation operation, Type result, const Value *arguments,
                       size_t count);
 
+// One with the rounding, saturation and pointees that `callee` has.
+Value build_described(Callees *callees, const Callee *callee, Type result, const Value *arguments,
+                      size_t count);
+
 // One whose result has the type of its first argument.
 static inline Value build_alike(Callees *callees, Operation operation, const Value *arguments,
                                 size_t count) {

@@ -15,53 +15,15 @@ void add_constant_operand(Rewrite *rewrite, uint32_t value) {
   add_operand(rewrite, constant_i32(rewrite->ir, value));
 }
 
-static const char *mangled_operation(const Rewrite *rewrite, Operation operation, Type result) {
-  Ir *ir = rewrite->ir;
-  size_t count = rewrite->operands.count;
-  SourceType *types = NEW_ARRAY(ir->scratch, SourceType, count);
-  for (size_t i = 0; i < count; i++) {
-    Type type = LLVMTypeOf(rewrite->operands.items[i]), pointee = rewrite->pointees.items[i];
-    if (!is_pointer(type) || pointee)
-      types[i] = source_type_of(ir, pointee ? pointee : type, true);
-    types[i].is_pointer = is_pointer(type);
-    types[i].space = is_pointer(type) ? LLVMGetPointerAddressSpace(type) : 0;
-  }
-  const char *name = operation_name(ir, operation, result, &rewrite->callee->parts);
-  return mangle(ir->scratch, name, types, count, "");
-}
-
-static StandIn *stand_in_for(const Rewrite *rewrite, Operation operation) {
-  StandIns *known = rewrite->callee->stand_ins;
-  FOR_EACH (stand_in, known)
-    if (stand_in->operation == operation)
-      return stand_in;
-  PUSH(rewrite->ir->arena, known, (StandIn){.operation = operation});
-  return &LAST(known);
-}
-
-static bool suits(const StandIn *stand_in, Values operands, Type result) {
-  if (!stand_in->function || stand_in->parameters.count != operands.count ||
-      LLVMGetReturnType(stand_in->type) != result)
-    return false;
-  for (size_t i = 0; i < operands.count; i++)
-    if (LLVMTypeOf(operands.items[i]) != stand_in->parameters.items[i])
-      return false;
-  return true;
-}
-
-// The pointees follow from the builtin, so the types tell whether the name has to be made anew.
 Value finish_operation(Rewrite *rewrite, Operation operation, Type result) {
-  Ir *ir = rewrite->ir;
   Values operands = rewrite->operands;
-  StandIn *stand_in = stand_in_for(rewrite, operation);
-  if (!suits(stand_in, operands, result)) {
-    stand_in->type = type_of_call(ir, result, operands.items, operands.count);
-    stand_in->function =
-        external_function(ir, mangled_operation(rewrite, operation, result), stand_in->type);
-    stand_in->parameters = parameter_types(ir->arena, stand_in->type);
-  }
+  Callee callee = {.operation = operation,
+                   .parameter_count = operands.count,
+                   .pointees = rewrite->pointees.items};
+  if (is_conversion(operation))
+    callee.parts = rewrite->callee->parts;
   rewrite->operands.count = rewrite->pointees.count = 0;
-  return build_call_as(ir, stand_in->type, stand_in->function, operands.items, operands.count);
+  return build_described(rewrite->callees, &callee, result, operands.items, operands.count);
 }
 
 static Value optional_argument(const Rewrite *rewrite, size_t index) {
@@ -185,8 +147,7 @@ static Value rewrite_compare_exchange(Rewrite *rewrite) {
   return build_resize(ir, build_not(ir, failed), rewrite->result, false);
 }
 
-Value rewrite_opencl_call(Ir *ir, const Target *target, Helpers *helpers, Value call,
-                          const Callee *callee) {
+Value rewrite_opencl_call(Callees *callees, Helpers *helpers, Value call, const Callee *callee) {
   static Value (*const families[FAMILY_COUNT])(Rewrite *) = {
       [FAMILY_REGULAR] = rewrite_regular,
       [FAMILY_COMPARE_EXCHANGE] = rewrite_compare_exchange,
@@ -198,8 +159,9 @@ Value rewrite_opencl_call(Ir *ir, const Target *target, Helpers *helpers, Value 
       [FAMILY_ENQUEUE] = rewrite_enqueue,
       [FAMILY_BLOCK_QUERY] = rewrite_block_query,
   };
+  Ir *ir = callees->ir;
   Rewrite rewrite = {.ir = ir,
-                     .target = target,
+                     .callees = callees,
                      .helpers = helpers,
                      .callee = callee,
                      .call = call,

@@ -2,18 +2,17 @@
 // "__spirv_" functions, each of which is one SPIR-V operation.
 #pragma once
 
-#include "mapping/builtins/callee.h"
+#include "mapping/builtins/operations.h"
 #include "llvm/helper.h"
 
 // Builds the replacement at the builder's position, and returns the call's value if it has one.
-Value rewrite_opencl_call(Ir *ir, const Target *target, Helpers *helpers, Value call,
-                          const Callee *callee);
+Value rewrite_opencl_call(Callees *callees, Helpers *helpers, Value call, const Callee *callee);
 
 // ---- For the irregular families ----------------------------------------------------------------
 
 typedef struct {
   Ir *ir;
-  const Target *target;
+  Callees *callees;
   Helpers *helpers;
   const Callee *callee;
   Value call;

@@ -1,5 +1,6 @@
 // Flags, encodings, languages, address spaces and operations, as DWARF and SPIR-V number them.
 #include "mapping/debug/tables.h"
+#include "mapping/spaces.h"
 
 typedef struct {
   uint64_t llvm;
@@ -52,21 +53,12 @@ static const Pair languages[] = {
     {0x21, 217},                             // as llvm-spirv numbers C++14 in the 200 set
 };
 
-static const Pair spaces[] = {
-    {1 + SPACE_PRIVATE, SpvStorageClassFunction},
-    {1 + SPACE_GLOBAL, SpvStorageClassCrossWorkgroup},
-    {1 + SPACE_CONSTANT, SpvStorageClassUniformConstant},
-    {1 + SPACE_LOCAL, SpvStorageClassWorkgroup},
-    {1 + SPACE_GENERIC, SpvStorageClassGeneric},
-};
-
 static const struct {
   const Pair *pairs;
   size_t count;
 } choices[DI_FIRST_STRING] = {
     [DI_ENCODING] = {encodings, COUNT_OF(encodings)},
     [DI_LANGUAGE] = {languages, COUNT_OF(languages)},
-    [DI_SPACE] = {spaces, COUNT_OF(spaces)},
 };
 
 static uint64_t side_of(Pair pair, bool is_llvm) {
@@ -81,16 +73,20 @@ static uint64_t convert_number(DebugField field, uint64_t value, bool is_llvm) {
   for (size_t i = 0; i < choices[field].count; i++)
     if (side_of(pairs[i], is_llvm) == value)
       return side_of(pairs[i], !is_llvm);
-  if (field == DI_SPACE && !is_llvm) // llvm-spirv writes -1 for a pointer that has none
-    return 0;
   return field == DI_FLAGS ? bits : pairs ? side_of(pairs[0], !is_llvm) : value;
 }
 
+// A node has one more than a pointer's address space, or 0 if it names none.
 uint32_t debug_number_to_spirv(DebugField field, uint64_t value) {
+  if (field == DI_SPACE)
+    return class_of_space(value && value - 1 <= SPACE_GENERIC ? (unsigned)value - 1
+                                                              : SPACE_PRIVATE);
   return (uint32_t)convert_number(field, value, true);
 }
 
 uint64_t debug_number_from_spirv(DebugField field, uint32_t value) {
+  if (field == DI_SPACE) // llvm-spirv writes -1 for a pointer that has none
+    return space_of_class(value) <= SPACE_GENERIC ? 1 + space_of_class(value) : 0;
   return convert_number(field, value, false);
 }
 

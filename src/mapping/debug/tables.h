@@ -1,7 +1,8 @@
 // How LLVM's debug information and SPIR-V's correspond, for both directions.
 #pragma once
 
-#include "spirv/target.h"
+#include "program/options.h"
+#include "spirv/grammar.h"
 #include "llvm/ir.h"
 
 #include <llvm-c/DebugInfo.h>

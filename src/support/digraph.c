@@ -1,17 +1,15 @@
-// Reverse postorder and the dominator tree, by the Semi-NCA algorithm of Georgiadis, Tarjan and
-// Werneck, "Finding Dominators in Practice" (2006). The work is done on small records, since the
-// nodes of a long function don't fit the processor's caches, and a search waits for each in turn.
-#include "structure/graph.h"
+// The Semi-NCA algorithm of Georgiadis, Tarjan and Werneck, "Finding Dominators in Practice"
+// (2006).
+#include "support/digraph.h"
 
-// A node, by its place in the graph's list.
 typedef struct {
-  uint32_t first, end; // of its successors that are yet to be visited
+  uint32_t first, end; // of a node's successors that are yet to be visited
   uint32_t number;     // of its vertex, or 0
 } Entry;
 
 // Vertices are numbered in depth-first preorder, from 1.
 typedef struct {
-  uint32_t place;
+  uint32_t node;
   uint32_t last_arc; // of those that lead here, from 1; the tree's own edge isn't among them
   uint32_t parent, semidominator, dominator;
   uint32_t ancestor, least; // a shortcut up the tree, and the least semidominator that it skips
@@ -24,48 +22,37 @@ typedef struct {
 
 typedef struct {
   Arena *scratch;
+  const Digraph *graph;
   Entry *entries;
   Vertex *vertices;
   VECTOR(Arc) arcs;
-  Words successors, postorder, path;
+  Words postorder, path;
 } Analysis;
 
-static void read_nodes(Analysis *analysis, Nodes nodes) {
-  Words *successors = &analysis->successors;
-  FOR_EACH_NODE (node, &nodes) {
-    uint32_t first = (uint32_t)successors->count;
-    FOR_EACH (edge, &(*node)->out)
-      PUSH(analysis->scratch, successors, (*edge)->to->place);
-    analysis->entries[(*node)->place] = (Entry){first, (uint32_t)successors->count};
-    (*node)->in.count = 0;
-    (*node)->rank = 0;
-  }
-}
-
-static void discover(Analysis *analysis, uint32_t number, uint32_t place, uint32_t parent) {
-  analysis->entries[place].number = number;
-  analysis->vertices[number] = (Vertex){place, 0, parent, parent, parent, parent};
+static void discover(Analysis *analysis, uint32_t number, uint32_t node, uint32_t parent) {
+  analysis->entries[node].number = number;
+  analysis->vertices[number] = (Vertex){node, 0, parent, parent, parent, parent};
 }
 
 // Successors are taken from the last, so that the first ends up first.
-static void search(Analysis *analysis, const Node *start) {
+static void search(Analysis *analysis) {
   Vertex *vertices = analysis->vertices;
   uint32_t count = 1, current = 1;
-  discover(analysis, 1, start->place, 0);
+  discover(analysis, 1, 0, 0);
   while (current) {
-    Entry *entry = &analysis->entries[vertices[current].place];
+    Entry *entry = &analysis->entries[vertices[current].node];
     if (entry->end == entry->first) {
       PUSH(analysis->scratch, &analysis->postorder, current);
       current = vertices[current].parent;
       continue;
     }
-    uint32_t place = analysis->successors.items[--entry->end];
-    uint32_t number = analysis->entries[place].number;
+    uint32_t node = analysis->graph->successors.items[--entry->end];
+    uint32_t number = analysis->entries[node].number;
     if (number) {
       PUSH(analysis->scratch, &analysis->arcs, (Arc){current, vertices[number].last_arc});
       vertices[number].last_arc = (uint32_t)analysis->arcs.count;
     } else {
-      discover(analysis, ++count, place, current);
+      discover(analysis, ++count, node, current);
       current = count;
     }
   }
@@ -104,33 +91,30 @@ static void find_dominators(Analysis *analysis) {
     vertices[vertex->dominator].tree_size += ++vertex->tree_size;
 }
 
-// Numbers the tree in preorder, with siblings in the order of their ranks.
-static void write_nodes(Analysis *analysis, Graph *graph) {
-  graph->order.count = 0;
-  while (analysis->postorder.count) {
-    Vertex *vertex = &analysis->vertices[POP(&analysis->postorder)];
+static void number_tree(Analysis *analysis, TreeNode *tree) {
+  for (size_t i = analysis->postorder.count; i--;) {
+    Vertex *vertex = &analysis->vertices[analysis->postorder.items[i]];
     Vertex *dominator = &analysis->vertices[vertex->dominator];
-    Node *node = graph->nodes.items[vertex->place];
-    PUSH(analysis->scratch, &graph->order, node);
-    node->rank = (uint32_t)graph->order.count;
-    node->dominator = vertex->dominator ? graph->nodes.items[dominator->place] : NULL;
-    node->tree_start = dominator->next_start;
-    node->tree_size = vertex->tree_size;
-    vertex->next_start = node->tree_start + 1;
+    tree[vertex->node] = (TreeNode){dominator->node, dominator->next_start, vertex->tree_size};
+    vertex->next_start = dominator->next_start + 1;
     dominator->next_start += vertex->tree_size;
   }
-  FOR_EACH_NODE (node, &graph->order)
-    FOR_EACH (edge, &(*node)->out)
-      PUSH(analysis->scratch, &(*edge)->to->in, *edge);
 }
 
-void analyze_graph(Graph *graph) {
-  Arena *scratch = graph->ir->scratch;
-  Analysis analysis = {scratch, NEW_ARRAY(scratch, Entry, graph->nodes.count),
-                       NEW_ARRAY(scratch, Vertex, graph->nodes.count + 1)};
-  read_nodes(&analysis, graph->nodes);
-  search(&analysis, graph->entry);
-  find_dominators(&analysis);
-  write_nodes(&analysis, graph);
-  arena_release(scratch, analysis.vertices, (graph->nodes.count + 1) * sizeof(Vertex));
+Words analyze_digraph(Arena *arena, const Digraph *graph, TreeNode *tree) {
+  size_t count = graph->ends.count;
+  Analysis analysis = {arena, graph, NEW_ARRAY(arena, Entry, count),
+                       NEW_ARRAY(arena, Vertex, count + 1)};
+  for (size_t i = 0; i < count; i++)
+    analysis.entries[i] = (Entry){i ? graph->ends.items[i - 1] : 0, graph->ends.items[i]};
+  search(&analysis);
+  if (tree) {
+    find_dominators(&analysis);
+    number_tree(&analysis, tree);
+  }
+  Words order = {0};
+  while (analysis.postorder.count)
+    PUSH(arena, &order, analysis.vertices[POP(&analysis.postorder)].node);
+  arena_release(arena, analysis.vertices, (count + 1) * sizeof(Vertex));
+  return order;
 }

@@ -1,19 +1,16 @@
-// What only shaders have: logical access chains, explicit layout, descriptors and images.
+// Logical memory: access chains, explicit layout, descriptors and images.
+#include "emit/logical.h"
+#include "emit/pointees.h"
 #include "emit/properties.h"
 #include "mapping/builtins/handles.h"
+#include "mapping/spaces.h"
 
-static const SpvStorageClass classes[] = {
-    [STORAGE_FUNCTION] = SpvStorageClassFunction,
-    [STORAGE_PRIVATE] = SpvStorageClassPrivate,
-    [STORAGE_WORKGROUP] = SpvStorageClassWorkgroup,
-    [STORAGE_BUFFER] = SpvStorageClassStorageBuffer,
-    [STORAGE_UNIFORM] = SpvStorageClassUniform,
-    [STORAGE_PUSH_CONSTANT] = SpvStorageClassPushConstant,
-    [STORAGE_IMAGE] = SpvStorageClassUniformConstant,
-};
+static SpvStorageClass class_of(const Storage *storage) {
+  return class_of_space(storage_space(storage));
+}
 
 static const Storage *storage_at(const Emitter *emitter, Value variable) {
-  return map_get(&emitter->shader->storages, KEY(variable)).pointer;
+  return map_get(&emitter->program->storages, KEY(variable)).pointer;
 }
 
 // ---- Types -------------------------------------------------------------------------------------
@@ -89,7 +86,7 @@ static Id component_type(Emitter *emitter, Type image) {
                         WORDS(LLVMGetIntTypeWidth(component), true));
 }
 
-Id shader_image_type(Emitter *emitter, Type image) {
+Id descriptor_image_type(Emitter *emitter, Type image) {
   uint32_t operands[1 + IMAGE_ACCESS] = {component_type(emitter, image)};
   for (unsigned i = 0; i < IMAGE_ACCESS; i++)
     operands[1 + i] = handle_number(image, i);
@@ -133,10 +130,9 @@ static void require_indexing(Emitter *emitter, const Storage *storage) {
 
 static Id variable_type(Emitter *emitter, const Storage *storage) {
   Builder *builder = &emitter->builder;
-  Id type = is_block(storage) ? block_type(emitter, storage)
-            : storage->kind == STORAGE_IMAGE
-                ? type_id(emitter, sampled_image_type(emitter->ir, storage))
-                : type_id(emitter, storage->shape->type);
+  Id type = is_block(storage)                ? block_type(emitter, storage)
+            : storage->kind == STORAGE_IMAGE ? type_id(emitter, storage->image)
+                                             : type_id(emitter, storage->shape->type);
   if (storage->binding.count == 1)
     return type;
   require_indexing(emitter, storage);
@@ -146,12 +142,12 @@ static Id variable_type(Emitter *emitter, const Storage *storage) {
              : builder_intern(builder, SpvOpTypeRuntimeArray, 0, WORDS(type));
 }
 
-Operand define_shader_variable(Emitter *emitter, Value global) {
+Operand define_logical_variable(Emitter *emitter, Value global) {
   Builder *builder = &emitter->builder;
   const Storage *storage = storage_at(emitter, global);
-  Id type = pointer_type_id(emitter, classes[storage->kind], variable_type(emitter, storage));
+  Id type = pointer_type_id(emitter, class_of(storage), variable_type(emitter, storage));
   Value initializer = LLVMGetInitializer(global);
-  const uint32_t operands[] = {classes[storage->kind],
+  const uint32_t operands[] = {class_of(storage),
                                LLVMIsUndef(initializer) ? 0 : id_of(emitter, initializer)};
   Id id = builder_define(builder, SpvOpVariable, type, operands, operands[1] ? 2 : 1);
   builder_name(builder, id, storage->name);
@@ -174,10 +170,10 @@ static bool may_change(const Storage *resource) {
 // LLVM's orderings cover all plain accesses. Those of the GLSL450 memory model cover only
 // workgroup memory and what is decorated Coherent, which costs speed where nothing is ordered.
 void make_resources_coherent(Emitter *emitter) {
-  if (emitter->shader->is_coherent)
+  if (emitter->has_coherent_resources)
     return;
-  emitter->shader->is_coherent = true;
-  FOR_EACH (resource, &emitter->shader->resources)
+  emitter->has_coherent_resources = true;
+  FOR_EACH (resource, &emitter->program->interface.resources)
     for (const Storage *view = *resource; view; view = view->next_view)
       if (view->variable && may_change(view))
         builder_decorate(&emitter->builder, variable_symbol(emitter, view->variable)->self.id,
@@ -203,9 +199,9 @@ Operand emit_access_chain(Emitter *emitter, Value address) {
   Type end = indexed_type(address);
   Id pointee = is_struct(end) && is_block(storage) ? laid_out_type(emitter, storage, storage->shape)
                                                    : type_id(emitter, end);
-  Operand chain = emit_value(emitter, SpvOpAccessChain,
-                             pointer_type_id(emitter, classes[storage->kind], pointee),
-                             operands->items, operands->count);
+  Operand chain =
+      emit_value(emitter, SpvOpAccessChain, pointer_type_id(emitter, class_of(storage), pointee),
+                 operands->items, operands->count);
   mark_if_non_uniform(emitter, address, chain.id);
   return chain;
 }
@@ -214,7 +210,7 @@ Operand emit_texel_pointer(Emitter *emitter, Value call) {
   Value image = operand(call, 0);
   const Storage *storage =
       storage_at(emitter, LLVMIsAGetElementPtrInst(image) ? operand(image, 0) : image);
-  Id texel = component_type(emitter, sampled_image_type(emitter->ir, storage));
+  Id texel = component_type(emitter, storage->image);
   Id variable = id_of(emitter, image), index = id_of(emitter, operand(call, 1));
   Id type = pointer_type_id(emitter, SpvStorageClassImage, texel);
   Operand pointer = emit_value(emitter, SpvOpImageTexelPointer, type,
@@ -239,21 +235,4 @@ Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode) {
   Id value = emit_as_type(emitter, operand_of(emitter, operand(call, TEXEL)), texel).id;
   emit_effect(emitter, opcode, WORDS(handle, index, value));
   return (Operand){0};
-}
-
-// ---- Entry points ------------------------------------------------------------------------------
-
-void emit_shader_modes(Emitter *emitter, Value function, Id id) {
-  Ir *ir = emitter->ir;
-  uint32_t counts[3];
-  read_thread_counts(ir, function, counts);
-  builder_add(&emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
-              WORDS(id, SpvExecutionModeLocalSize, counts[0], counts[1], counts[2]));
-  if (slice_is(function_string(function, "enable-maximal-reconvergence"), "true") ||
-      emitter->target->extensions[EXTENSION_KHR_maximal_reconvergence] == PERMIT_BY_NAME)
-    builder_add(&emitter->builder, SECTION_EXECUTION_MODES, SpvOpExecutionMode,
-                WORDS(id, SpvExecutionModeMaximallyReconvergesKHR));
-  emit_listed_shader_modes(
-      emitter, function, id,
-      (unsigned)map_get(&emitter->shader->preserved_widths, KEY(function)).number);
 }

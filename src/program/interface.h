@@ -1,0 +1,49 @@
+// What a module shows its host: entry points and resources. Front ends fill it, so that no later
+// pass has to know how a producer spells these things.
+#pragma once
+
+#include "mapping/properties/stated.h"
+#include "program/storage.h"
+
+// What the source says about a kernel's argument. The slices may be empty.
+typedef struct {
+  Slice name;
+  Type pointee; // NULL unless it is a number or a vector; the target may lack it
+  bool is_const, is_restrict, is_volatile, is_runtime_aligned;
+  uint64_t buffer_location; // UINT64_MAX if there is none
+} KernelArgument;
+
+// An execution mode whose operands are metadata, since they may be types, constants or names.
+typedef struct {
+  uint32_t mode;
+  Values operands;
+} ListedMode;
+
+typedef struct {
+  SpvExecutionModel stage;
+  uint32_t group_size[3]; // where the target has a fixed one
+  bool reconverges_maximally;
+  unsigned preserved_widths; // the sum of those of floats that keep NaNs, infinities and signs
+  KernelArgument *arguments;
+  VECTOR(Slice) argument_strings; // the source's types and qualifiers, if they are to be kept
+  VECTOR(ListedMode) listed_modes;
+  StatedProperties properties;
+  Values register_limit;
+} EntryPoint;
+
+// A variable that stands for a member of a constant buffer.
+typedef struct {
+  Storage *buffer;
+  uint64_t index;
+} BufferMember;
+
+typedef struct {
+  Map entry_points; // of functions
+  VECTOR(Storage *) resources;
+  Map buffer_members; // of globals
+} Interface;
+
+// NULL for any other function, and for a kernel whose body has yet to be loaded.
+static inline EntryPoint *entry_point_of(const Interface *interface, Value function) {
+  return map_get(&interface->entry_points, KEY(function)).pointer;
+}
