@@ -128,6 +128,10 @@ class Translated(Case):
             harness.RUNNABLE)
         self.assertEqual(harness.run_kernel(module)[:2], struct.pack("f", 3)[2:])
 
+    def test_null_of_a_handle_that_has_none(self):
+        self.assertRegex(self.text(kernel(f"call void @use({PIPE} zeroinitializer)",
+                                          f"declare void @use({PIPE})")), "OpUndef %Pipe")
+
     def test_modes_are_written_once(self):
         text = self.text(modes("i32 4463, i32 32", "i32 4463, i32 32", "i32 4463, i32 64"))
         self.assertEqual(text.count("RoundingModeRTZ 32"), 1)
@@ -154,12 +158,22 @@ class Refused(Case):
                  "i32 64", "i32"),
                 ("a local and a global", "__spirv_GroupAsyncCopy", EVENT, "i32 2", GLOBAL, GLOBAL,
                  "i64", "i64", EVENT),
+                ("memory operands 0x1", "__spirv_PredicatedStoreINTEL", "void", GLOBAL, "i32", "i1",
+                 "i32 1"),
+                ("memory operands 0x20", "__spirv_Load", "i32", GLOBAL, "i32 32"),
+                ("a message of numbers", "__spirv_AbortKHR", "void", "i1"),
+                ("result can't have", "_Z13get_image_dim14ocl_image2d_ro", "<2 x float>", IMAGE),
                 ("the scope 7", "__spirv_MemoryBarrier", "void", "i32 7", "i32 272"),
                 ("memory semantics 0x50", "__spirv_MemoryBarrier", "void", "i32 1", "i32 80"),
                 ("can't stand for the instruction Return", "__spirv_Return", "void"),
                 ("knows no conversion", "__builtin_spirv_ConvertFP16ToE9M9EXT", "i8", "half")]:
             with self.subTest(message):
                 self.assert_refused(call(*arguments), message)
+
+    def test_call_that_differs_from_its_builtin(self):
+        self.assert_refused(kernel(
+            f"call {SAMPLER} @__translate_sampler_initializer({GLOBAL} %in)",
+            f"declare {SAMPLER} @__translate_sampler_initializer(i32)"), "the call's type differs")
 
     def test_inputs(self):
         self.assert_refused(kernel("store i32 0, ptr addrspace(7) @input",

@@ -45,6 +45,7 @@ Operand pointer_operand(Emitter *emitter, const Invocation *invocation, size_t i
 
 Id scope_operand(Emitter *emitter, const Invocation *invocation, size_t index);
 Id semantics_operand(Emitter *emitter, const Invocation *invocation, size_t index);
+void check_memory_operands(Ir *ir, const Invocation *invocation, size_t index, uint32_t mask);
 
 // The type of the instruction's result, which for a pointer or a sampled image isn't the call's.
 Id invocation_type_id(Emitter *emitter, const Invocation *invocation);

@@ -5,6 +5,17 @@
 #include "mapping/builtins/handles.h"
 #include "llvm/build.h"
 
+static uint64_t number_at(const Invocation *invocation, size_t index) {
+  uint64_t number = UINT64_MAX;
+  if (index < invocation->arguments.count)
+    constant_number(invocation->arguments.items[index], &number);
+  return number;
+}
+
+static bool is_power_of_two(uint64_t number) {
+  return number && !(number & (number - 1));
+}
+
 // ---- Pointers ----------------------------------------------------------------------------------
 
 static Id named_pointee(Emitter *emitter, const Invocation *invocation, size_t index) {
@@ -209,18 +220,20 @@ Id semantics_operand(Emitter *emitter, const Invocation *invocation, size_t inde
   return integer_id(emitter, order | (uint32_t)memories);
 }
 
+// Making a pointer available, visible or non-private is for Vulkan's own memory model.
+void check_memory_operands(Ir *ir, const Invocation *invocation, size_t index, uint32_t mask) {
+  Operation operation = invocation->callee->operation;
+  bool is_predicated =
+      operation == OP(PredicatedLoadINTEL) || operation == OP(PredicatedStoreINTEL);
+  uint32_t allowed = SpvMemoryAccessAlignedMask | SpvMemoryAccessNontemporalMask |
+                     (is_predicated ? 0 : SpvMemoryAccessVolatileMask);
+  if (mask & ~allowed)
+    ir_reject(ir, "%s can't have the memory operands 0x%x", invocation->entry->name, mask);
+  if (mask & SpvMemoryAccessAlignedMask && !is_power_of_two(number_at(invocation, index + 1)))
+    ir_reject(ir, "%s needs a power of two as its alignment", invocation->entry->name);
+}
+
 // ---- Rules beyond types ------------------------------------------------------------------------
-
-static uint64_t number_at(const Invocation *invocation, size_t index) {
-  uint64_t number = UINT64_MAX;
-  if (index < invocation->arguments.count)
-    constant_number(invocation->arguments.items[index], &number);
-  return number;
-}
-
-static bool is_power_of_two(uint64_t number) {
-  return number && !(number & (number - 1));
-}
 
 static bool is_pair_of(Type type, Type first, Type second) {
   return is_struct(type) && member_count(type) == 2 && member_type(type, 0) == first &&
@@ -386,6 +399,8 @@ static const char *other_fault(Emitter *emitter, const Invocation *invocation) {
   case OP(GetMaxPipePackets):
     return unless(handle_number(first, 0) != SpvAccessQualifierReadWrite,
                   "a pipe for either reading or writing");
+  case OP(AbortKHR):
+    return unless(lane_type(first) != ir->i1, "a message of numbers");
   case OP(ReadClockKHR):
     return unless(result == ir->i64 || result == LLVMVectorType(ir->i32, 2),
                   "a result of type i64 or <2 x i32>");

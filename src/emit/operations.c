@@ -98,6 +98,8 @@ static void add_arguments(Emitter *emitter, const Invocation *invocation, Words 
                        : kind == KIND_IdMemorySemantics ? semantics_operand(emitter, invocation, i)
                        : is_id                          ? argument_id(emitter, invocation, i)
                                                         : literal_of(emitter, invocation, i));
+    if (kind == KIND_MemoryAccess)
+      check_memory_operands(emitter->ir, invocation, i, LAST(operands));
     if (spirv_is_enumeration(kind) && !spirv_cursor_choose(&cursor, kind, LAST(operands)))
       ir_reject(emitter->ir, "%u is not a SPIR-V %s", LAST(operands), spirv_kinds[kind].name);
   }

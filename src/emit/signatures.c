@@ -171,6 +171,7 @@ static const Row rows[] = {
     ONE(OP(SubgroupBlockWriteINTEL), "- *A_ n?"),
     ONE(OP(SubgroupImageBlockReadINTEL), "n %Image w2"),
     ONE(OP(SubgroupImageBlockWriteINTEL), "- %Image w2 n?"),
+    ONE(OP(AbortKHR), "!- ."),
     ONE(OP(AssumeTrueKHR), "- b1"),
     ONE(OP(ExpectKHR), "s ="),
     ONE(OP(ArithmeticFenceEXT), "F ="),

@@ -1,5 +1,6 @@
 // Ids for LLVM's values: constants, and pointers converted to the type that a use needs.
 #include "emit/instructions.h"
+#include "mapping/builtins/handles.h"
 
 Words *scratch_words(Emitter *emitter, size_t capacity) {
   Words *words = arena_take(emitter->ir->scratch, sizeof *words);
@@ -129,6 +130,14 @@ static Operand composite_operand(Emitter *emitter, Value composite, Id type, boo
       builder_intern(&emitter->builder, SpvOpConstantComposite, type, members->items, count), type};
 }
 
+// A program can do nothing with the null of these handles, and SPIR-V has none.
+static bool lacks_null(Type type) {
+  SpvOp opcode = is_handle(type) ? handle_opcode(type) : SpvOpNop;
+  return opcode == SpvOpTypeImage || opcode == SpvOpTypeSampler ||
+         opcode == SpvOpTypeSampledImage || opcode == SpvOpTypePipe ||
+         opcode == SpvOpTypePipeStorage;
+}
+
 static Operand new_constant(Emitter *emitter, Value constant, bool *has_address) {
   LLVMValueKind kind = LLVMGetValueKind(constant);
   if (kind == LLVMGlobalVariableValueKind) {
@@ -147,7 +156,7 @@ static Operand new_constant(Emitter *emitter, Value constant, bool *has_address)
   }
   Type type = LLVMTypeOf(constant);
   Operand result = {.type = value_type_id(emitter, type)};
-  if (LLVMIsUndef(constant))
+  if (LLVMIsUndef(constant) || lacks_null(type))
     result.id = builder_intern(&emitter->builder, SpvOpUndef, result.type, NO_WORDS);
   else if (is_integer(type) && kind == LLVMConstantIntValueKind)
     result.id = whole_number_id(emitter, result.type, constant);

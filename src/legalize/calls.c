@@ -1,6 +1,5 @@
 // Calls of every kind.
 #include "legalize/legalizer.h"
-#include "mapping/builtins/handles.h"
 #include "mapping/builtins/to_spirv.h"
 
 // Convergence tokens and the like constrain LLVM's optimizer, which is done with the module.
@@ -57,17 +56,22 @@ static Value lower_plain_call(Legalizer *legalizer, Value call, Value function) 
   return NULL;
 }
 
-// A builtin's recipe is chosen for the declaration. Old producers' calls differ from that in types,
-// but not in whether an argument is a float or a vector.
-static bool suits_declaration(Value call, Value function) {
-  if (LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(function))
+// A builtin's recipe is chosen for the declaration. Old producers' calls differ from that in
+// handles, widths, address spaces and further integers, but not in the kind of any other argument.
+static bool suits_declaration(Value call, Value function, const Callee *callee) {
+  Type type = LLVMGlobalGetValueType(function);
+  if (LLVMGetCalledFunctionType(call) == type)
     return true;
-  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
-    Type given = i < LLVMGetNumArgOperands(call) ? operand_type(call, i) : NULL;
-    Type declared = LLVMTypeOf(LLVMGetParam(function, i));
-    if (!given || is_vector(given) != is_vector(declared) ||
-        (is_pointer(declared) && !is_pointer(given) && !is_handle(given)) ||
-        is_float(lane_type(given)) != is_float(lane_type(declared)))
+  unsigned count = LLVMCountParams(function), given_count = LLVMGetNumArgOperands(call);
+  if (given_count < count)
+    return false;
+  for (unsigned i = count; i < given_count && !LLVMIsFunctionVarArg(type); i++)
+    if (!is_integer(operand_type(call, i)))
+      return false;
+  for (unsigned i = 0; i < count; i++) {
+    Type given = operand_type(call, i), declared = LLVMTypeOf(LLVMGetParam(function, i));
+    if (!callee->handles[i] && (is_vector(given) != is_vector(declared) ||
+                                !is_kind(lane_type(given), LLVMGetTypeKind(lane_type(declared)))))
       return false;
   }
   return true;
@@ -111,7 +115,7 @@ Value lower_call(Legalizer *legalizer, Value call) {
     return_before(legalizer, LLVMGetNextInstruction(call)); // the instruction ends its block
   if (callee->kind != CALLEE_OPENCL)
     return lower_float_atomic_builtin(legalizer, call, callee);
-  if (!suits_declaration(call, function))
+  if (!suits_declaration(call, function, callee))
     refuse_call_type(ir, function);
   return rewrite_opencl_call(legalizer->callees, &legalizer->helpers, call, callee);
 }

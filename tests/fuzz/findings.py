@@ -31,7 +31,9 @@ EXCUSES = [
      r'"VCFloatControl"'),
     # Its grammar lacks the two operands of FuseLoopsInFunctionINTEL, and ArgumentAttributeINTEL.
     (r"OpDecorate .* no more operands after 3 words, but stated word count is 5", r"!loop_fuse"),
-    (r"Invalid decoration operand: 6409$", r"\+SPV_INTEL_function_pointers"),
+    (r"Invalid decoration operand: 6409$", r"\+(all|SPV_INTEL_function_pointers)"),
+    # The capability VectorAnyINTEL allows any number.
+    (r"Illegal number of components \(\d+\) for TypeVector", r"\+SPV_INTEL_vector_compute"),
     # Nor has it the draft extensions.
     (rf"Invalid capability operand: ({_draft_values('Capability')})$", r"--spirv-ext=\+"),
     (rf"accumulate operands .* component ({_draft_values('MatrixMultiplyAccumulateOperands')})$",

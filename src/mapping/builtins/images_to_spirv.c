@@ -47,6 +47,8 @@ static Value rewrite_sampled_read(Rewrite *rewrite, Type image) {
   uint32_t mask = details == 2 ? SpvImageOperandsGradMask : SpvImageOperandsLodMask;
   add_image_operands(rewrite, mask | texel_signedness(rewrite, rewrite->result),
                      details ? arguments + DETAIL : &level_zero, MAX(details, 1));
+  if (!is_integer(lane_type(rewrite->result)) && !is_float(lane_type(rewrite->result)))
+    ir_reject(ir, "an image holds numbers");
   // Sampling always gives four lanes, even where a depth image has one.
   Value texel = finish_operation(rewrite, OP(ImageSampleExplicitLod),
                                  LLVMVectorType(lane_type(rewrite->result), 4));
@@ -100,6 +102,8 @@ Value rewrite_image_size(Rewrite *rewrite) {
                                 vector_or_scalar(lane, count));
 
   ImageSize wanted = rewrite->callee->row->steps[0].value;
+  if (wanted != SIZE_ALL && wanted != SIZE_LAYERS && wanted >= dimensions)
+    ir_reject(ir, "the image has no such dimension");
   if (wanted != SIZE_ALL)
     return build_lane(ir, size, wanted == SIZE_LAYERS ? count - 1 : wanted);
   unsigned lanes = lane_count(rewrite->result);

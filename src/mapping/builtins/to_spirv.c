@@ -168,8 +168,9 @@ Value rewrite_opencl_call(Callees *callees, Helpers *helpers, Value call, const 
                      .result = LLVMTypeOf(call),
                      .arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call))};
   // A row is chosen by the parameters alone, since a name says nothing of the result.
-  bool is_computed =
-      callee->row->result != RESULT_SAME || callee->row->family == FAMILY_COMPARE_EXCHANGE;
+  bool is_computed = callee->row->result != RESULT_SAME ||
+                     callee->row->family == FAMILY_COMPARE_EXCHANGE ||
+                     callee->row->family == FAMILY_IMAGE_SIZE;
   bool can_fit = !is_computed || is_integer(lane_type(rewrite.result));
   Value value = can_fit ? families[callee->row->family](&rewrite) : NULL;
   if (!can_fit || (value && LLVMTypeOf(value) != rewrite.result && LLVMGetFirstUse(call)))
