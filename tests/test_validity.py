@@ -163,6 +163,7 @@ class Refused(Case):
                 ("memory operands 0x20", "__spirv_Load", "i32", GLOBAL, "i32 32"),
                 ("a message of numbers", "__spirv_AbortKHR", "void", "i1"),
                 ("result can't have", "_Z13get_image_dim14ocl_image2d_ro", "<2 x float>", IMAGE),
+                ("at most 64 bits", "__spirv_SpecConstant", "i128", "i32 4", "i128 3"),
                 ("the scope 7", "__spirv_MemoryBarrier", "void", "i32 7", "i32 272"),
                 ("memory semantics 0x50", "__spirv_MemoryBarrier", "void", "i32 1", "i32 80"),
                 ("can't stand for the instruction Return", "__spirv_Return", "void"),

@@ -21,12 +21,16 @@ Operand emit_specialization(Emitter *emitter, Value call) {
       !(is_integer(type) || is_float(type)) ||
       !(LLVMIsAConstantFP(given) || constant_number(given, &bits)))
     ir_reject(ir, "a specialization constant takes a constant number and a constant scalar");
+  if (lane_bits(ir, type) > 64)
+    ir_refuse(ir, "a specialization constant has at most 64 bits");
   Operand result = {.type = value_type_id(emitter, type)};
   MapValue *known =
       map_place(ir->arena, &emitter->specializations, PAIR_KEY(result.type, (uint32_t)number));
   if (known->number)
     return unpack_operand(known->number);
   bits = LLVMIsAConstantFP(given) ? accessor_float_bits(given) : bits;
+  if (type != ir->i1) // the default may be of a wider type
+    bits &= UINT64_MAX >> (64 - lane_bits(ir, type));
   const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
   result.id = type == ir->i1
                   ? builder_define(builder, bits ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse,
