@@ -84,7 +84,8 @@ static Id detour_between(const Emitter *emitter, Id from, Id to) {
 Operand emit_phi(Emitter *emitter, Value phi) {
   enum { FIRST_OPERAND = 3 };
   Body *body = &emitter->body;
-  Operand result = {builder_new_id(&emitter->builder), result_type_id(emitter, phi)};
+  Id id = builder_new_id(&emitter->builder);
+  Operand result = {id, result_type_id(emitter, phi)};
   const PhiInput *pointers = map_get(&body->phi_inputs, KEY(phi)).pointer;
   unsigned count = LLVMCountIncoming(phi);
   Words *operands = scratch_words(emitter, 2 * (size_t)count);

@@ -229,9 +229,10 @@ Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode) {
     require_capability(emitter->requirements, opcode == SpvOpImageRead
                                                   ? SpvCapabilityStorageImageReadWithoutFormat
                                                   : SpvCapabilityStorageImageWriteWithoutFormat);
-  if (opcode != SpvOpImageWrite)
-    return emit_as_type(emitter, emit_value(emitter, opcode, texel, WORDS(handle, index)),
-                        type_id(emitter, LLVMTypeOf(call)));
+  if (opcode != SpvOpImageWrite) {
+    Id type = type_id(emitter, LLVMTypeOf(call));
+    return emit_as_type(emitter, emit_value(emitter, opcode, texel, WORDS(handle, index)), type);
+  }
   Id value = emit_as_type(emitter, operand_of(emitter, operand(call, TEXEL)), texel).id;
   emit_effect(emitter, opcode, WORDS(handle, index, value));
   return (Operand){0};

@@ -9,9 +9,9 @@
 static Operand emit_variable(Emitter *emitter, Id type, bool is_untyped) {
   check_limit(emitter, ++emitter->body.variable_count, SPIRV_MOST_LOCAL_VARIABLES,
               "variables in a function");
+  Id id = builder_new_id(&emitter->builder);
   Operand variable = {
-      builder_new_id(&emitter->builder),
-      pointer_type_id(emitter, SpvStorageClassFunction, is_untyped ? UNTYPED : type)};
+      id, pointer_type_id(emitter, SpvStorageClassFunction, is_untyped ? UNTYPED : type)};
   const uint32_t operands[] = {SpvStorageClassFunction, type};
   builder_write_result(&emitter->builder, &emitter->variables,
                        is_untyped ? SpvOpUntypedVariableKHR : SpvOpVariable, variable.type,

@@ -58,12 +58,11 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
   if (operation == OP(AbortKHR))
     return index ? plain_id_of(emitter, argument) : type_id(emitter, LLVMTypeOf(argument));
   if ((operation == OP(Any) || operation == OP(All)) &&
-      lane_type(LLVMTypeOf(argument)) != emitter->ir->i1)
-    return emit_value(
-               emitter, SpvOpINotEqual,
-               type_id(emitter, shaped_like(LLVMTypeOf(argument), emitter->ir->i1)),
-               WORDS(id_of(emitter, argument), id_of(emitter, LLVMConstNull(LLVMTypeOf(argument)))))
-        .id;
+      lane_type(LLVMTypeOf(argument)) != emitter->ir->i1) {
+    Id lanes = id_of(emitter, argument), zero = id_of(emitter, LLVMConstNull(LLVMTypeOf(argument)));
+    Id truths = type_id(emitter, shaped_like(LLVMTypeOf(argument), emitter->ir->i1));
+    return emit_value(emitter, SpvOpINotEqual, truths, WORDS(lanes, zero)).id;
+  }
   if (LLVMIsAFunction(argument)) {
     Symbol *symbol = function_symbol(emitter, argument, NULL);
     note_use(emitter, symbol);

@@ -130,8 +130,10 @@ static void merge_values(Emitter *emitter, Value first, Value second) {
 // Most accesses go through a pointer that is already settled, which needs no class.
 static void prefer_type(Emitter *emitter, Value pointer, Type pointee) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(pointer);
-  if (opcode != LLVMAlloca && opcode != LLVMGetElementPtr && !LLVMIsConstant(pointer))
-    prefer(emitter, class_of(emitter, pointer), type_id(emitter, pointee));
+  if (opcode != LLVMAlloca && opcode != LLVMGetElementPtr && !LLVMIsConstant(pointer)) {
+    Id type = type_id(emitter, pointee);
+    prefer(emitter, class_of(emitter, pointer), type);
+  }
 }
 
 static void note_access(Emitter *emitter, Value access, Value pointer, Value value) {

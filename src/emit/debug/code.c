@@ -36,8 +36,8 @@ void debug_function(DebugWriter *writer, Value function) {
 
 static void set_scope(DebugWriter *writer, const DebugNode *location) {
   DebugPosition *position = &writer->position;
-  const Id ids[] = {request_node(writer, location->links[DI_SCOPE])->id,
-                    request_node(writer, location->links[DI_INLINED_AT])->id};
+  Id scope = request_node(writer, location->links[DI_SCOPE])->id;
+  const Id ids[] = {scope, request_node(writer, location->links[DI_INLINED_AT])->id};
   if (ids[0] == position->scope && ids[1] == position->inlined_at)
     return;
   position->scope = ids[0];

@@ -23,15 +23,13 @@ static Id unit_id(DebugWriter *writer) {
 }
 
 static Id declaration_of(DebugWriter *writer, const DebugNode *type, unsigned variant) {
-  const uint32_t operands[] = {debug_string(writer, type->links[DI_NAME]),
-                               debug_number(writer, variant),
-                               debug_source(writer, type->links[DI_FILE]),
-                               debug_number(writer, type->numbers[DI_LINE]),
-                               debug_number(writer, 0),
-                               unit_id(writer),
-                               debug_string(writer, type->links[DI_LINKAGE_NAME]),
-                               debug_integer(writer, 0, false),
-                               debug_number(writer, DEBUG_ENUMERANT(FlagFwdDecl))};
+  Id name = debug_string(writer, type->links[DI_NAME]), tag = debug_number(writer, variant);
+  Id source = debug_source(writer, type->links[DI_FILE]);
+  Id line = debug_number(writer, type->numbers[DI_LINE]), column = debug_number(writer, 0);
+  Id parent = unit_id(writer), linkage_name = debug_string(writer, type->links[DI_LINKAGE_NAME]);
+  Id size = debug_integer(writer, 0, false);
+  Id flags = debug_number(writer, DEBUG_ENUMERANT(FlagFwdDecl));
+  const uint32_t operands[] = {name, tag, source, line, column, parent, linkage_name, size, flags};
   return intern_debug(writer, DEBUG(TypeComposite), operands, COUNT_OF(operands));
 }
 
@@ -66,8 +64,9 @@ static Id typedef_base(const Draft *draft) {
   draft->entry->as_type = valid_type(writer, base);
   if (!request_node(writer, base)->id)
     note_links(writer, draft->entry->id, DI_TYPE, NO_WORDS);
-  const uint32_t opaque[] = {debug_string(writer, NULL), debug_integer(writer, 0, false),
-                             debug_number(writer, 0), debug_number(writer, 0)};
+  Id name = debug_string(writer, NULL), size = debug_integer(writer, 0, false);
+  Id none = debug_number(writer, 0);
+  const uint32_t opaque[] = {name, size, none, none};
   return intern_debug(writer, DEBUG(TypeBasic), opaque, writer->set == DEBUG_SET_OPENCL ? 3 : 4);
 }
 

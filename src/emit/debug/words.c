@@ -117,11 +117,11 @@ Id debug_integer(DebugWriter *writer, uint64_t value, bool is_signed) {
 
 static void add_note(DebugWriter *writer, Id subject, DebugField field, uint64_t number,
                      const Id *links, size_t count) {
-  const uint32_t front[NOTE_LINKS] = {[NOTE_NAME] = debug_c_string(writer, debug_note_name(field)),
-                                      [NOTE_SOURCE] = debug_source(writer, NULL),
-                                      [NOTE_NUMBER] = debug_number(writer, number),
-                                      [NOTE_UNUSED] = debug_number(writer, 0),
-                                      [NOTE_SUBJECT] = subject};
+  uint32_t front[NOTE_LINKS] = {[NOTE_SUBJECT] = subject};
+  front[NOTE_NAME] = debug_c_string(writer, debug_note_name(field));
+  front[NOTE_SOURCE] = debug_source(writer, NULL);
+  front[NOTE_NUMBER] = debug_number(writer, number);
+  front[NOTE_UNUSED] = debug_number(writer, 0);
   PUSH(writer->ir->arena, &writer->notes, (uint32_t)(NOTE_LINKS + count));
   words_append(writer->ir->arena, &writer->notes, front, NOTE_LINKS);
   words_append(writer->ir->arena, &writer->notes, links, count);
