@@ -136,8 +136,8 @@ static Value sign(const Use *use) {
                         use->type, true);
   Value nothing = LLVMConstNull(LLVMTypeOf(value));
   Value is_positive = build_compare_floats(use->ir, LLVMRealOGT, value, nothing);
-  return build_select(use->ir, build_compare_floats(use->ir, LLVMRealOLT, value, nothing),
-                      constant_signed(use->type, -1),
+  Value is_negative = build_compare_floats(use->ir, LLVMRealOLT, value, nothing);
+  return build_select(use->ir, is_negative, constant_signed(use->type, -1),
                       build_resize(use->ir, is_positive, use->type, false));
 }
 
@@ -192,7 +192,8 @@ static Value group_size(const Use *use) {
 }
 
 static Value grid_size(const Use *use) {
-  return build(use->ir, LLVMMul, read_builtin(use), group_size(use));
+  Value groups = read_builtin(use);
+  return build(use->ir, LLVMMul, groups, group_size(use));
 }
 
 // A kernel's barrier also orders global memory, as its producers expect of it.

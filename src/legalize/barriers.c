@@ -34,8 +34,8 @@ typedef struct {
 
 static Value mark_address(const Meeting *meeting, Value round, Value has_ended) {
   Ir *ir = meeting->ir;
-  Value index = build(ir, LLVMOr, build_with(ir, LLVMShl, build_with(ir, LLVMAnd, round, 1), 1),
-                      build_resize(ir, has_ended, ir->i32, false));
+  Value pair = build_with(ir, LLVMShl, build_with(ir, LLVMAnd, round, 1), 1);
+  Value index = build(ir, LLVMOr, pair, build_resize(ir, has_ended, ir->i32, false));
   return LLVMBuildGEP2(ir->builder, ir->i32, meeting->marks, &index, 1, "");
 }
 

@@ -45,8 +45,8 @@ static Value fused(const Use *use) {
 static Value with_sign_of(const Use *use, Value magnitude, Value source) {
   Ir *ir = use->ir;
   uint64_t sign = float_format(ir, use->type).sign;
-  Value bits = build(ir, LLVMOr, build_with(ir, LLVMAnd, build_bits(ir, magnitude), ~sign),
-                     build_with(ir, LLVMAnd, build_bits(ir, source), sign));
+  Value size = build_with(ir, LLVMAnd, build_bits(ir, magnitude), ~sign);
+  Value bits = build(ir, LLVMOr, size, build_with(ir, LLVMAnd, build_bits(ir, source), sign));
   return build_bitcast(ir, bits, use->type);
 }
 
@@ -96,10 +96,12 @@ static Value signed_power(const Use *use, Value exponent, Value is_odd) {
   Ir *ir = use->ir;
   Value size = glsl(use, GLSL(FAbs), use->x), nothing = number(use, 0), one = number(use, 1);
   Value result = build_alike(use->program->callees, GLSL(Pow), VALUES(size, exponent));
-  Value is_pole = build(ir, LLVMAnd, build_compare_floats(ir, LLVMRealOEQ, size, nothing),
-                        build_compare_floats(ir, LLVMRealOLT, exponent, nothing));
-  Value is_one = build(ir, LLVMOr, build_compare_floats(ir, LLVMRealOEQ, size, one),
-                       build_compare_floats(ir, LLVMRealOEQ, exponent, nothing));
+  Value base_is_zero = build_compare_floats(ir, LLVMRealOEQ, size, nothing);
+  Value is_pole =
+      build(ir, LLVMAnd, base_is_zero, build_compare_floats(ir, LLVMRealOLT, exponent, nothing));
+  Value base_is_one = build_compare_floats(ir, LLVMRealOEQ, size, one);
+  Value is_one =
+      build(ir, LLVMOr, base_is_one, build_compare_floats(ir, LLVMRealOEQ, exponent, nothing));
   result = build_select(ir, is_one, one, build_select(ir, is_pole, number(use, INFINITY), result));
   return build_select(ir, is_odd, with_sign_of(use, result, use->x), result);
 }
@@ -109,9 +111,9 @@ static Value power(const Use *use) {
   Value whole = is_whole(use, use->y),
         even = is_whole(use, build(ir, LLVMFMul, use->y, number(use, 0.5)));
   Value result = signed_power(use, use->y, build(ir, LLVMAnd, whole, build_not(ir, even)));
-  Value is_negative =
-      build(ir, LLVMAnd, build_compare_floats(ir, LLVMRealOLT, use->x, number(use, 0)),
-            build_compare_floats(ir, LLVMRealOGT, use->x, number(use, -INFINITY)));
+  Value is_below_zero = build_compare_floats(ir, LLVMRealOLT, use->x, number(use, 0));
+  Value is_negative = build(ir, LLVMAnd, is_below_zero,
+                            build_compare_floats(ir, LLVMRealOGT, use->x, number(use, -INFINITY)));
   return build_select(ir, build(ir, LLVMAnd, is_negative, build_not(ir, whole)), number(use, NAN),
                       result);
 }
@@ -169,8 +171,8 @@ static Value reverse_bits(const Use *use) {
   Value low = glsl(use, OP(BitReverse), word(use, 0));
   if (bits_of(use) <= 32)
     return resized(use, build_with(ir, LLVMLShr, low, 32 - bits_of(use)));
-  return build(ir, LLVMOr, build_with(ir, LLVMShl, resized(use, low), 32),
-               resized(use, glsl(use, OP(BitReverse), word(use, 1))));
+  Value upper = build_with(ir, LLVMShl, resized(use, low), 32);
+  return build(ir, LLVMOr, upper, resized(use, glsl(use, OP(BitReverse), word(use, 1))));
 }
 
 // Finding no bit gives -1: the least signed index, and the greatest unsigned one.

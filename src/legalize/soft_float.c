@@ -28,8 +28,13 @@ static Number unpack(Ir *ir, Value value, Type wide) {
   Value exponent = build_intrinsic(ir, "umax", VALUES(field, constant_like(field, 1)));
   Value hidden =
       build_with(ir, LLVMShl, build_with(ir, LLVMSub, exponent, 1), format.fraction_bits);
-  return (Number){build_resize(ir, build(ir, LLVMSub, bits, hidden), wide, false),
-                  build_resize(ir, exponent, ir->i32, false)};
+  Value significand = build_resize(ir, build(ir, LLVMSub, bits, hidden), wide, false);
+  return (Number){significand, build_resize(ir, exponent, ir->i32, false)};
+}
+
+static Value signs_differ(Ir *ir, Value left, Value right) {
+  Value left_bits = build_bits(ir, left);
+  return build_is_negative(ir, build(ir, LLVMXor, left_bits, build_bits(ir, right)));
 }
 
 static Value leading_zeros(Ir *ir, Value value) {
@@ -101,9 +106,9 @@ static Value pack(Ir *ir, Number number, Value is_negative, Type type, Rounding 
 static Number normalize(Ir *ir, Number number) {
   Value amount = build_with(ir, LLVMSub, leading_zeros(ir, number.significand), HEADROOM);
   Value is_nothing = build_compare_with(ir, LLVMIntEQ, number.significand, 0);
-  return (Number){shifted(ir, LLVMShl, number.significand, amount),
-                  build_select(ir, is_nothing, constant_signed(ir->i32, INT16_MIN),
-                               build(ir, LLVMSub, number.exponent, amount))};
+  Value significand = shifted(ir, LLVMShl, number.significand, amount);
+  return (Number){significand, build_select(ir, is_nothing, constant_signed(ir->i32, INT16_MIN),
+                                            build(ir, LLVMSub, number.exponent, amount))};
 }
 
 // Beside an infinity only the sign counts, and a device might take a subnormal number for zero.
@@ -123,12 +128,13 @@ static void define_fused(Ir *ir, Value function, const void *data) {
   Type type = LLVMTypeOf(a), wide = wide_type(ir, type);
   FloatFormat format = float_format(ir, type);
   Number left = unpack(ir, a, wide), right = unpack(ir, b, wide);
-  Number product = {build(ir, LLVMMul, left.significand, right.significand),
+  Value digits = build(ir, LLVMMul, left.significand, right.significand);
+  Number product = {digits,
                     build_with(ir, LLVMSub, build(ir, LLVMAdd, left.exponent, right.exponent),
                                format.bias + format.fraction_bits)};
-  const Number terms[] = {normalize(ir, product), normalize(ir, unpack(ir, c, wide))};
-  Value product_sign =
-      build_is_negative(ir, build(ir, LLVMXor, build_bits(ir, a), build_bits(ir, b)));
+  product = normalize(ir, product);
+  const Number terms[] = {product, normalize(ir, unpack(ir, c, wide))};
+  Value product_sign = signs_differ(ir, a, b);
   const Value signs[] = {product_sign, build_is_negative(ir, build_bits(ir, c))};
   Number sum = {constant(wide, 0),
                 build_intrinsic(ir, "smax", VALUES(terms[0].exponent, terms[1].exponent))};
@@ -145,7 +151,8 @@ static void define_fused(Ir *ir, Value function, const void *data) {
   result = build_select(ir, is_finite(ir, c), result, c);
   a = without_subnormals(ir, a);
   Value unbounded = build(ir, LLVMFMul, a, without_subnormals(ir, b));
-  Value is_bounded = build(ir, LLVMAnd, is_finite(ir, a), is_finite(ir, b));
+  Value a_is_finite = is_finite(ir, a);
+  Value is_bounded = build(ir, LLVMAnd, a_is_finite, is_finite(ir, b));
   build_return(ir, build_select(ir, is_bounded, result, build(ir, LLVMFAdd, unbounded, c)));
 }
 
@@ -202,11 +209,11 @@ static void define_quotient(Ir *ir, Value function, const void *rounding) {
   Value modulus = build_with(ir, LLVMOr, build_with(ir, LLVMLShr, divisor.significand, spare),
                              format.fraction_mask + 1);
   Value digits = build(ir, LLVMUDiv, dividend.significand, modulus);
-  Number quotient = {
-      with_sticky_bit(ir, digits, build(ir, LLVMMul, digits, modulus), dividend.significand),
-      build_with(ir, LLVMAdd, build(ir, LLVMSub, dividend.exponent, divisor.exponent),
-                 format.bias + format.fraction_bits - spare)};
-  Value sign = build_is_negative(ir, build(ir, LLVMXor, build_bits(ir, x), build_bits(ir, y)));
+  digits = with_sticky_bit(ir, digits, build(ir, LLVMMul, digits, modulus), dividend.significand);
+  Number quotient = {digits, build_with(ir, LLVMAdd,
+                                        build(ir, LLVMSub, dividend.exponent, divisor.exponent),
+                                        format.bias + format.fraction_bits - spare)};
+  Value sign = signs_differ(ir, x, y);
   Value result = pack(ir, quotient, sign, type, *(const Rounding *)rounding);
   Value left = without_subnormals(ir, x);
   Value special = build(ir, LLVMFDiv, left, without_subnormals(ir, y));
@@ -243,8 +250,8 @@ static void define_root(Ir *ir, Value function, const void *rounding) {
   Value power = build_with(ir, LLVMSub, square.exponent, point);
   Value even = shifted(ir, LLVMShl, square.significand, build_with(ir, LLVMAnd, power, 1));
   Value digits = build_integer_root(ir, function, even);
-  Number root = {with_sticky_bit(ir, digits, build(ir, LLVMMul, digits, digits), even),
-                 build_with(ir, LLVMAdd, build_with(ir, LLVMAShr, power, 1), point)};
+  digits = with_sticky_bit(ir, digits, build(ir, LLVMMul, digits, digits), even);
+  Number root = {digits, build_with(ir, LLVMAdd, build_with(ir, LLVMAShr, power, 1), point)};
   Value result = pack(ir, root, LLVMConstNull(ir->i1), type, *(const Rounding *)rounding);
   Value special = build_intrinsic(ir, "sqrt", VALUES(without_subnormals(ir, x)));
   Value is_positive = build_compare_with(

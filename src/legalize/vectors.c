@@ -198,8 +198,8 @@ static Values rewrite_shuffle(Splitter *splitter, Value shuffle) {
   Legalizer *legalizer = splitter->legalizer;
   Ir *ir = splitter->ir;
   Type type = LLVMTypeOf(shuffle);
-  const Pieces sources[] = {pieces_of(splitter, operand(shuffle, 0)),
-                            pieces_of(splitter, operand(shuffle, 1))};
+  Pieces left = pieces_of(splitter, operand(shuffle, 0));
+  const Pieces sources[] = {left, pieces_of(splitter, operand(shuffle, 1))};
   unsigned source_lanes = lane_count(sources[0].type);
   Values parts = {0};
   FOR_EACH_CHUNK (chunk, legalizer, type) {

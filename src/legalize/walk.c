@@ -147,9 +147,9 @@ static bool uses_itself(Value instruction) {
 // Other decorations are hints, which a lowering may lose.
 static void check_decorated_conversion(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  if ((illegalities_of(legalizer, LLVMTypeOf(cast)) |
-       illegalities_of(legalizer, operand_type(cast, 0))) &
-          ILLEGAL_INTEGER &&
+  unsigned illegalities = illegalities_of(legalizer, LLVMTypeOf(cast));
+  illegalities |= illegalities_of(legalizer, operand_type(cast, 0));
+  if (illegalities & ILLEGAL_INTEGER &&
       (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
        lists_decoration(ir, cast, SpvDecorationSaturatedConversion)))
     ir_refuse(ir, "a conversion with a rounding or saturation in " DECORATIONS_KEY

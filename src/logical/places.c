@@ -204,10 +204,12 @@ static Place select_place(Tracer *tracer, Value select) {
   measure_steps(tracer, &merge);
   add_flow(tracer, first->origin, place.origin);
   add_flow(tracer, second->origin, place.origin);
-  set_merged_offset(&merge, merge.step ? build_select(ir, condition,
-                                                      build_steps_of(ir, &merge, first->offset),
-                                                      build_steps_of(ir, &merge, second->offset))
-                                       : NULL);
+  Value steps = NULL;
+  if (merge.step) {
+    Value if_true = build_steps_of(ir, &merge, first->offset);
+    steps = build_select(ir, condition, if_true, build_steps_of(ir, &merge, second->offset));
+  }
+  set_merged_offset(&merge, steps);
   return place;
 }
 
@@ -262,9 +264,9 @@ static Value build_words(Tracer *tracer, const Place *place) {
     ir_refuse(ir,
               "a shader that keeps or compares pointers has a limit of %d variables and resources",
               (1 << ROOT_BITS) - 1);
-  Value words[] = {
-      build_offset_value(ir, &place->offset),
-      build(ir, LLVMOr, place->root, build_with(ir, LLVMShl, place->descriptor, ROOT_BITS))};
+  Value offset = build_offset_value(ir, &place->offset);
+  Value words[] = {offset, build(ir, LLVMOr, place->root,
+                                 build_with(ir, LLVMShl, place->descriptor, ROOT_BITS))};
   return build_vector(ir, LLVMVectorType(ir->i32, 2), words);
 }
 
@@ -282,9 +284,11 @@ static Place loaded_place(Tracer *tracer, Value load) {
   LAST(&tracer->accesses).loads_place = true;
   LLVMSetVolatile(load, false);
   Value high = build_lane(ir, words, 1);
+  Value root = build_with(ir, LLVMAnd, high, (1 << ROOT_BITS) - 1);
+  Value descriptor = build_with(ir, LLVMLShr, high, ROOT_BITS);
   return (Place){memory_origin(tracer, LLVMTypeOf(load)),
-                 build_with(ir, LLVMAnd, high, (1 << ROOT_BITS) - 1),
-                 build_with(ir, LLVMLShr, high, ROOT_BITS),
+                 root,
+                 descriptor,
                  {0, {{build_lane(ir, words, 0), 1}}, !is_handle(LLVMTypeOf(load))}};
 }
 
@@ -294,8 +298,10 @@ static Value compare_places(Tracer *tracer, Value comparison) {
   Value left = build_words(tracer, place_of(tracer, operand(comparison, 0)));
   Value right = build_words(tracer, place_of(tracer, operand(comparison, 1)));
   Value results = build_compare(ir, LLVMGetICmpPredicate(comparison), left, right);
-  Value is_same = build_compare(ir, LLVMIntEQ, build_lane(ir, left, 1), build_lane(ir, right, 1));
-  return build_select(ir, is_same, build_lane(ir, results, 0), build_lane(ir, results, 1));
+  Value left_root = build_lane(ir, left, 1), right_root = build_lane(ir, right, 1);
+  Value is_same = build_compare(ir, LLVMIntEQ, left_root, right_root);
+  Value by_offset = build_lane(ir, results, 0), by_root = build_lane(ir, results, 1);
+  return build_select(ir, is_same, by_offset, by_root);
 }
 
 // All 64 bits may be stored, and then loaded as a pointer.

@@ -211,9 +211,11 @@ Value expand_zero_count(const Use *use) {
   Value total = NULL;
   for (size_t i = 0; i < counts.count; i++) {
     Value count = counts.items[use->variant & LEADING ? i : counts.count - 1 - i];
-    total = total ? build_select(ir, build_compare_with(ir, LLVMIntEQ, count, width),
-                                 build_with(ir, LLVMAdd, total, width), count)
-                  : count;
+    if (total) {
+      Value is_empty = build_compare_with(ir, LLVMIntEQ, count, width);
+      count = build_select(ir, is_empty, build_with(ir, LLVMAdd, total, width), count);
+    }
+    total = count;
   }
   total = use->variant & LEADING
               ? build_with(ir, LLVMSub, total, counts.count * width - bits)

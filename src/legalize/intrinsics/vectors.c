@@ -82,10 +82,12 @@ Value expand_splice(const Use *use) {
   Ir *ir = use->ir;
   unsigned lanes = lanes_of(use, 0);
   Value first = use->arguments[2], all = constant_like(first, lanes);
-  if (use->variant & RIGHTWARD)
+  if (use->variant & RIGHTWARD) {
     first = build(ir, LLVMSub, all, first);
-  else if (use->variant & SIGNED)
-    first = build_select(ir, build_is_negative(ir, first), build(ir, LLVMAdd, all, first), first);
+  } else if (use->variant & SIGNED) {
+    Value is_from_end = build_is_negative(ir, first);
+    first = build_select(ir, is_from_end, build(ir, LLVMAdd, all, first), first);
+  }
   uint64_t known;
   if (constant_number(first, &known))
     return build_strided(ir, use->arguments[0], use->arguments[1], (int)MIN(known, lanes), 1,
