@@ -11,7 +11,8 @@
 // uniform. So the loop has one latch and a uniform exit, and `place` is volatile to keep it so.
 //
 // Other work-group operations have no result without everyone. The work-items meet before one, and
-// all end if any has.
+// all end if any has. Otherwise they make it at the top of the loop, behind a uniform switch and
+// before another barrier, so that the code of the cases still has only one barrier to reach.
 #include "legalize/legalizer.h"
 #include "mapping/builtins/operations.h"
 #include "llvm/flow.h"
@@ -27,6 +28,7 @@ typedef struct {
   Value marks;
   Value round, place; // variables
   Value resume;       // a switch on the place
+  Value collectives;  // likewise, or NULL if there are none
   Value verdict;      // the first instruction after the barrier
   Block latch;
   uint64_t scope, semantics; // that cover all the barriers
@@ -134,6 +136,29 @@ static bool take_over(Meeting *meeting, Value call) {
   return true;
 }
 
+static void move_collective(Meeting *meeting, Value call, unsigned place) {
+  Ir *ir = meeting->ir;
+  if (!meeting->collectives) {
+    Block header = LLVMGetInstructionParent(meeting->resume);
+    Value first = LLVMGetFirstInstruction(header);
+    Block rest = accessor_split_block(first);
+    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(header));
+    build_at_end(ir, header);
+    Value has_ended = is_marked(meeting, true);
+    Value common = build_select(ir, has_ended, constant_i32(ir, ENDED), read_place(meeting));
+    meeting->collectives = LLVMBuildSwitch(ir->builder, common, rest, 0);
+    build_before(ir, first);
+    build_local_barrier(meeting->legalizer->callees);
+  }
+  Block rest = LLVMGetSwitchDefaultDest(meeting->collectives);
+  Block own = LLVMInsertBasicBlockInContext(ir->context, rest, "");
+  LLVMAddCase(meeting->collectives, constant_i32(ir, place), own);
+  LLVMInstructionRemoveFromParent(call);
+  build_at_end(ir, own);
+  LLVMInsertIntoBuilder(ir->builder, call);
+  LLVMBuildBr(ir->builder, rest);
+}
+
 static void meet_at(Meeting *meeting, Value call) {
   Ir *ir = meeting->ir;
   Block before = LLVMGetInstructionParent(call), after = accessor_split_block(call);
@@ -151,6 +176,7 @@ static void meet_at(Meeting *meeting, Value call) {
   LLVMBuildCondBr(ir->builder, is_marked(meeting, true), end, after);
   build_at_end(ir, end);
   go_to_meeting(meeting, LLVMBuildRetVoid(ir->builder), ENDED);
+  move_collective(meeting, call, place);
 }
 
 static bool dominates_uses(const Dominators *dominators, Value instruction) {

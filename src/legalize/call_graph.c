@@ -22,27 +22,6 @@ bool is_address_taken(Value function) {
   return false;
 }
 
-static void note_indirect_call(Legalizer *legalizer, Value call) {
-  Arena *arena = legalizer->ir->arena;
-  if (!LLVMIsACallInst(call) || called_function(call) || LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
-    return;
-  MapValue *known =
-      map_place(arena, &legalizer->indirect_calls, KEY(LLVMGetCalledFunctionType(call)));
-  if (!known->pointer)
-    known->pointer = NEW(arena, IndirectCalls);
-  PUSH(arena, &((IndirectCalls *)known->pointer)->calls, call);
-}
-
-static IndirectCalls *indirect_calls_of(Legalizer *legalizer, Type type) {
-  if (!legalizer->knows_indirect_calls)
-    FOR_EACH_FUNCTION (function, legalizer->ir->module)
-      FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-          note_indirect_call(legalizer, instruction);
-  legalizer->knows_indirect_calls = true;
-  return LLVMIsFunctionVarArg(type) ? NULL : map_get(&legalizer->indirect_calls, KEY(type)).pointer;
-}
-
 // It takes the pointer last, and at first only calls through it as the model does.
 static Value define_router(Ir *ir, Value model, Type address_type) {
   Type type = LLVMGetCalledFunctionType(model);
@@ -61,13 +40,13 @@ static Value define_router(Ir *ir, Value model, Type address_type) {
   return router;
 }
 
-static void call_router(Ir *ir, Value call, Value router) {
+static Value call_router(Ir *ir, Value call, Value router) {
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   build_before(ir, call);
   PUSH(ir->scratch, &arguments,
        LLVMBuildPointerCast(ir->builder, LLVMGetCalledValue(call),
                             LLVMTypeOf(LLVMGetLastParam(router)), ""));
-  replace_instruction(ir, call, build_call(ir, router, arguments.items, arguments.count));
+  return build_call(ir, router, arguments.items, arguments.count);
 }
 
 static void add_route(Ir *ir, Value router, Value function) {
@@ -81,6 +60,71 @@ static void add_route(Ir *ir, Value router, Value function) {
   build_return(ir, build_call(ir, function, arguments.items, arguments.count));
 }
 
+// The functions that selects and phis choose among, or none if the pointer may be anything else.
+static Values evident_targets(Legalizer *legalizer, Value call) {
+  enum { MOST_CHOICES = 64 };
+  Arena *scratch = legalizer->ir->scratch;
+  Values pending = {0}, targets = {0};
+  Map seen = {0};
+  PUSH(scratch, &pending, LLVMGetCalledValue(call));
+  while (pending.count) {
+    Value value = numbered_function(legalizer, POP(&pending));
+    bool is_choice = LLVMIsASelectInst(value) || LLVMIsAPHINode(value);
+    if (!map_add(scratch, &seen, KEY(value)))
+      continue;
+    if (seen.count > MOST_CHOICES ||
+        (!is_choice && (!LLVMIsAFunction(value) || is_kernel(value) ||
+                        LLVMGlobalGetValueType(value) != LLVMGetCalledFunctionType(call))))
+      return (Values){0};
+    if (!is_choice)
+      PUSH(scratch, &targets, value);
+    for (unsigned i = LLVMIsASelectInst(value) != NULL; is_choice && i < operand_count(value); i++)
+      PUSH(scratch, &pending, operand(value, i));
+  }
+  return targets;
+}
+
+// A router for all calls of a type could make the call graph cyclic where the program's is not.
+Value devirtualize(Legalizer *legalizer, Value call) {
+  Ir *ir = legalizer->ir;
+  Values targets = evident_targets(legalizer, call);
+  if (!targets.count || LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call)))
+    return NULL;
+  Value router = define_router(ir, call, LLVMTypeOf(LLVMGetCalledValue(call)));
+  Value fallback = first_instruction(router);
+  LLVMSetOperand(fallback, operand_count(fallback) - 1, POP(&targets));
+  FOR_EACH (target, &targets)
+    add_route(ir, router, *target);
+  return call_router(ir, call, router);
+}
+
+static void note_indirect_call(Legalizer *legalizer, Value call) {
+  Arena *arena = legalizer->ir->arena;
+  if (!LLVMIsACallInst(call) || called_function(call) || LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+    return;
+  Value direct = devirtualize(legalizer, call);
+  if (direct) {
+    replace_instruction(legalizer->ir, call, direct);
+    return;
+  }
+  MapValue *known =
+      map_place(arena, &legalizer->indirect_calls, KEY(LLVMGetCalledFunctionType(call)));
+  if (!known->pointer)
+    known->pointer = NEW(arena, IndirectCalls);
+  PUSH(arena, &((IndirectCalls *)known->pointer)->calls, call);
+}
+
+static IndirectCalls *indirect_calls_of(Legalizer *legalizer, Type type) {
+  for (Value function = LLVMGetFirstFunction(legalizer->ir->module);
+       function && !legalizer->knows_indirect_calls; function = LLVMGetNextFunction(function)) {
+    Values instructions = instructions_of(legalizer->ir->scratch, function);
+    FOR_EACH (instruction, &instructions)
+      note_indirect_call(legalizer, *instruction);
+  }
+  legalizer->knows_indirect_calls = true;
+  return LLVMIsFunctionVarArg(type) ? NULL : map_get(&legalizer->indirect_calls, KEY(type)).pointer;
+}
+
 static void route_to(Legalizer *legalizer, Value function) {
   Ir *ir = legalizer->ir;
   IndirectCalls *indirect = indirect_calls_of(legalizer, LLVMGlobalGetValueType(function));
@@ -89,7 +133,7 @@ static void route_to(Legalizer *legalizer, Value function) {
   if (!indirect->router) {
     indirect->router = define_router(ir, indirect->calls.items[0], LLVMTypeOf(function));
     FOR_EACH (call, &indirect->calls)
-      call_router(ir, *call, indirect->router);
+      replace_instruction(ir, *call, call_router(ir, *call, indirect->router));
   }
   add_route(ir, indirect->router, function);
 }

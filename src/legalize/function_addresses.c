@@ -3,6 +3,8 @@
 // another module, which takes the real addresses of SPV_INTEL_function_pointers.
 #include "legalize/legalizer.h"
 
+enum { SPACING = 16 }; // of the numbers, which are then as aligned as an optimizer may assume
+
 static bool is_import(Legalizer *legalizer, Value global) {
   if (!LLVMIsDeclaration(global))
     return false;
@@ -89,7 +91,6 @@ void choose_function_addresses(Program *program) {
 }
 
 Value function_number(Legalizer *legalizer, Value function) {
-  enum { SPACING = 16 }; // so that the number is as aligned as an optimizer may assume
   Ir *ir = legalizer->ir;
   MapValue *number = map_place(ir->arena, &legalizer->numbers, KEY(function));
   if (!number->number) {
@@ -97,6 +98,15 @@ Value function_number(Legalizer *legalizer, Value function) {
     number->number = SPACING * legalizer->address_taken.count;
   }
   return LLVMConstIntToPtr(constant_i32(ir, number->number), LLVMTypeOf(function));
+}
+
+Value numbered_function(const Legalizer *legalizer, Value value) {
+  uint64_t number;
+  if (!LLVMIsAConstantExpr(value) || opcode_of(value) != LLVMIntToPtr ||
+      !constant_number(operand(value, 0), &number) || number % SPACING ||
+      number / SPACING - 1 >= legalizer->address_taken.count)
+    return value;
+  return legalizer->address_taken.items[number / SPACING - 1];
 }
 
 static Value dispatcher_for(Legalizer *legalizer, Type call_type) {
@@ -123,6 +133,9 @@ Value lower_indirect_call(Legalizer *legalizer, Value call) {
   Type type = LLVMGetCalledFunctionType(call);
   if (LLVMIsFunctionVarArg(type))
     ir_refuse(ir, "SPIR-V has no calls with variable arguments, printf aside");
+  Value direct = devirtualize(legalizer, call);
+  if (direct)
+    return direct;
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   Value address = LLVMGetCalledValue(call);
   if (address_space(address) == SPACE_GENERIC)

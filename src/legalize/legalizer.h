@@ -163,6 +163,9 @@ void add_callers(Legalizer *legalizer, Functions *functions); // at any distance
 Values direct_calls(Legalizer *legalizer, Value function);
 bool is_address_taken(Value function);
 
+// A direct call that does the same as an indirect one, or NULL if its targets are not evident.
+Value devirtualize(Legalizer *legalizer, Value call);
+
 // ---- The steps on the whole module -------------------------------------------------------------
 
 // Whether a constant holds something that only instructions, or a flat initializer, can express.
@@ -181,6 +184,7 @@ Value find_crossing_address(Legalizer *legalizer, Values boundary);
 
 // The number that stands for a function's address.
 Value function_number(Legalizer *legalizer, Value function);
+Value numbered_function(const Legalizer *legalizer, Value value); // or else the value itself
 Value lower_indirect_call(Legalizer *legalizer, Value call);
 void define_dispatcher(Legalizer *legalizer, Value dispatcher);
 void retype_memory_attributes(Legalizer *legalizer, Value call);
