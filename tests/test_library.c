@@ -182,6 +182,18 @@ static void lost_hint_is_a_warning(void **state) {
   ferry_result_destroy(result);
 }
 
+static void log_outlasts_an_error(void **state) {
+  (void)state;
+  FerryOptions *options = ferry_options_create();
+  assert_null(ferry_options_set(options, "print-after", "triple"));
+  FerryResult *result = translate(unsupported, options);
+  assert_non_null(ferry_result_error(result));
+  assert_contains(ferry_result_log(result), "@pause");
+  assert_string_equal(ferry_result_log(NULL), "");
+  ferry_result_destroy(result);
+  ferry_options_destroy(options);
+}
+
 static void other_results_have_no_warning(void **state) {
   (void)state;
   FerryResult *results[] = {translate(kernel, NULL), translate(unsupported, NULL), NULL};
@@ -333,6 +345,7 @@ int main(void) {
       cmocka_unit_test(module_translates_as_its_bitcode_does),
       cmocka_unit_test(lazily_loaded_module_translates_as_its_bitcode_does),
       cmocka_unit_test(lost_hint_is_a_warning),
+      cmocka_unit_test(log_outlasts_an_error),
       cmocka_unit_test(other_results_have_no_warning),
       cmocka_unit_test(hosts_context_learns_no_kinds_of_metadata),
       cmocka_unit_test(syntax_error_has_its_place),

@@ -93,6 +93,10 @@ class Initializers(KernelTest):
         function = f"define spir_func i32 @count() {{\n{COUNT}ret i32 %result }}\n"
         self.assert_refused(TRIPLE + COUNTER + function, "link the modules first")
 
+    def test_a_value_that_is_never_read_needs_no_kernel(self):
+        function = f"define spir_func void @reset() {{ store i32 2, {LOCAL} @counter\nret void }}"
+        self.assertIn("OpStore", listing(TRIPLE + COUNTER + function))
+
     def test_memory_without_a_size(self):
         source = kernel(f"store i32 1, {LOCAL} @pool",
                         "@pool = external addrspace(3) global [0 x i32]")

@@ -57,7 +57,34 @@ class Case(unittest.TestCase):
         self.assertRegex(done.stderr, "in function 'test'|at '@")
 
 
+class WholeVectors(Case):
+    FLAG = "--spirv-ext=+SPV_INTEL_vector_compute,+SPV_INTEL_function_pointers"
+
+    def test_returned_and_passed_through_a_pointer(self):
+        module = harness.scratch_path("whole.spt")
+        harness.run(harness.FERRY, self.FLAG, "--spirv-text", kernel("", """
+            define <5 x i32> @twice(<5 x i32> %x, ptr %f) {
+              %y = add <5 x i32> %x, %x
+              call void %f(<5 x i32> %y)
+              ret <5 x i32> %y }"""), "-o", module)
+        text = module.read_text()
+        [vector] = re.findall(r"TypeVector (\d+) \d+ 5", text)
+        [returned] = re.findall(r"ReturnValue (\d+)", text)
+        self.assertRegex(text, rf"[A-Za-z] {vector} {returned} ")
+
+
 class UntypedPointers(Case):
+    def test_gather(self):
+        pointers = f"<2 x {GLOBAL}>"
+        self.assertNotIn("MaskedGather", self.text(kernel(f"""
+            %p = getelementptr i32, {GLOBAL} %in, <2 x i64> <i64 1, i64 5>
+            %m = load <2 x i1>, {GLOBAL} %in
+            %x = call <2 x i32> @llvm.masked.gather.v2i32.v2p1({pointers} %p, i32 4, <2 x i1> %m,
+                                                                <2 x i32> poison)
+            store <2 x i32> %x, {GLOBAL} %out""", f"""declare <2 x i32>
+            @llvm.masked.gather.v2i32.v2p1({pointers}, i32, <2 x i1>, <2 x i32>)"""),
+            UNTYPED + ",+SPV_INTEL_masked_gather_scatter"))
+
     def test_lifetimes_and_debug_declarations(self):
         source = harness.scratch_file("stack.cl", """kernel void test(global int *o) {
             int a[8]; for (int i = 0; i < 8; i++) a[i] = o[i]; o[0] = a[o[9]]; }""")

@@ -3,7 +3,7 @@
 #include "emit/decorations.h"
 #include "emit/emitter.h"
 #include "emit/properties.h"
-#include "llvm/metadata.h"
+#include "mapping/decorations/decorations.h"
 
 static bool is_private_global(Value global) {
   return address_space(global) == SPACE_PRIVATE && !slice_starts_with(name_of(global), "llvm.") &&
@@ -101,7 +101,8 @@ void emit_finish(Program *program) {
   FOR_EACH_GLOBAL (global, emitter->ir->module) {
     if (emitter->target->links && !LLVMIsDeclaration(global) &&
         !symbol_of(emitter, global)->self.id &&
-        (keeps_all || !has_local_linkage(global) || has_decorations(emitter, global)) &&
+        ((keeps_all && !is_annotation_text(global)) || !has_local_linkage(global) ||
+         has_decorations(emitter, global)) &&
         !slice_starts_with(name_of(global), "llvm.")) {
       variable_symbol(emitter, global);
       arena_reset(emitter->ir->scratch);

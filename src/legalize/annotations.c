@@ -2,12 +2,6 @@
 #include "legalize/intrinsics/expansion.h"
 #include "mapping/decorations/decorations.h"
 
-bool is_annotation_data(const Legalizer *legalizer, Value global) {
-  const char *section = LLVMGetSection(global);
-  return legalizer->target->takes_annotations && has_local_linkage(global) && section &&
-         slice_is(slice_of(section), ANNOTATION_SECTION);
-}
-
 void warn_of_lost_decorations(const Ir *ir, Value instruction, Value replacement) {
   if (LLVMHasMetadata(instruction) && attached_node(ir, instruction, DECORATIONS_KEY) &&
       !(replacement && LLVMIsAInstruction(replacement) &&

@@ -1,6 +1,7 @@
 // Variables whose type or initializer is illegal become packed runs of bytes and addresses, with
 // everything at the offset that it had.
 #include "legalize/legalizer.h"
+#include "mapping/decorations/decorations.h"
 #include "llvm/signature.h"
 
 enum { LONGEST_RUN = 32768, SHORTEST_GAP = 64, MOST_PIECES = 4096 };
@@ -188,7 +189,7 @@ void legalize_globals(Program *program) {
       ir_refuse(ir, "nothing would run the constructors or destructors of global variables");
     if (!is_logical(legalizer->target, address_space(*global)) &&
         !slice_starts_with(name, "llvm.") && !builtin_variable_named(name) &&
-        !is_annotation_data(legalizer, *global))
+        !(legalizer->target->takes_annotations && is_annotation_text(*global)))
       legalize_variable(legalizer, *global);
   }
   ir->at = NULL;

@@ -211,6 +211,3 @@ bool move_cache_controls(Legalizer *legalizer, Value instruction);
 
 // `replacement` may be NULL.
 void warn_of_lost_decorations(const Ir *ir, Value instruction, Value replacement);
-
-// Whether a variable is only read during translation, and so must keep its type.
-bool is_annotation_data(const Legalizer *legalizer, Value global);

@@ -129,17 +129,19 @@ static Initialization take_initializer(Legalizer *legalizer, Value variable) {
 }
 
 // The functions that name the variable, perhaps through other variables' initializers.
-static Functions functions_using(Ir *ir, Value variable) {
+static Functions functions_using(Ir *ir, Value variable, bool *may_be_read) {
   Functions functions = {0};
   Values pending = {0};
   Map seen = {0};
   PUSH(ir->scratch, &pending, variable);
   while (pending.count) {
-    FOR_EACH_USE (use, POP(&pending)) {
+    Value used = POP(&pending);
+    FOR_EACH_USE (use, used) {
       Value user = LLVMGetUser(use);
       if (LLVMIsACallInst(user) &&
           slice_starts_with(intrinsic_name(called_function(user)), "invariant."))
         continue;
+      *may_be_read |= !LLVMIsAStoreInst(user) || operand(user, 0) == used;
       if (LLVMIsAInstruction(user))
         add_function(ir, &functions, function_around(user));
       else if (map_add(ir->scratch, &seen, KEY(user)))
@@ -189,7 +191,8 @@ static void initialize_in(Legalizer *legalizer, const Prologue *prologue, Initia
 static void initialize(Legalizer *legalizer, Map *prologues, Value variable) {
   Ir *ir = legalizer->ir;
   input_load_all(legalizer->input);
-  Functions users = functions_using(ir, variable);
+  bool may_be_read = !has_local_linkage(variable);
+  Functions users = functions_using(ir, variable, &may_be_read);
   add_callers(legalizer, &users);
   Values kernels = {0};
   FOR_EACH (function, &users.list)
@@ -197,7 +200,7 @@ static void initialize(Legalizer *legalizer, Map *prologues, Value variable) {
       PUSH(ir->scratch, &kernels, *function);
   if (!kernels.count) {
     FOR_EACH (function, &users.list)
-      if (!has_local_linkage(*function))
+      if (may_be_read && !has_local_linkage(*function))
         ir_refuse(ir, "only a kernel can give local memory its first value, and no kernel of the "
                       "module uses this variable; link the modules first");
     return;

@@ -337,9 +337,10 @@ static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
     return true;
   case LLVMExtractValue:
   case LLVMInsertValue:
+  case LLVMRet:
     return false;
   default:
-    if (opcode == LLVMCall && !LLVMGetIntrinsicID(called_function(instruction)))
+    if (opcode == LLVMCall && !LLVMIsAIntrinsicInst(instruction))
       return false;
     *result = rewrite_lanewise(splitter, instruction);
     return true;

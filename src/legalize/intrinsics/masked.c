@@ -71,8 +71,10 @@ static unsigned masked_alignment(const Use *use, unsigned pointer) {
                          : argument_alignment(use->ir, use->call, pointer);
 }
 
+// It takes only typed pointers.
 static bool has_instruction(const Use *use, Type data) {
   return use->variant == SCATTERED && !illegalities_of(use->legalizer, data) &&
+         !target_prefers(use->legalizer->target, EXTENSION_KHR_untyped_pointers) &&
          target_prefers(use->legalizer->target, EXTENSION_INTEL_masked_gather_scatter);
 }
 

@@ -14,6 +14,11 @@ static Value initializer_behind(Value pointer) {
   return global ? LLVMGetInitializer(global) : NULL;
 }
 
+bool is_annotation_text(Value global) {
+  const char *section = LLVMGetSection(global);
+  return has_local_linkage(global) && section && slice_is(slice_of(section), ANNOTATION_SECTION);
+}
+
 Slice annotation_text(Value pointer) {
   Value text = initializer_behind(pointer);
   if (!text || !LLVMIsAConstantDataArray(text) || !LLVMIsConstantString(text))

@@ -51,6 +51,9 @@ extern const size_t loop_hint_count;
 
 // ---- annotations.c -----------------------------------------------------------------------------
 
+// Whether a variable is there only for annotations to name.
+bool is_annotation_text(Value global);
+
 // The text that an annotation points to; empty if it is no constant string.
 Slice annotation_text(Value pointer);
 
