@@ -48,12 +48,13 @@ static void note_signature(Survey *survey, Value function) {
     note_type(survey, LLVMTypeOf(LLVMGetParam(function, i)));
 }
 
-// The optimizer widens stores, but narrows none and leaves atomics alone.
+// The optimizer widens stores, but narrows none, and leaves atomics and whole aggregates alone.
 static void note_widths(Survey *survey, Value instruction, LLVMOpcode opcode) {
   Type type = opcode == LLVMStore ? operand_type(instruction, 0) : LLVMTypeOf(instruction);
   bool is_access = opcode == LLVMLoad || opcode == LLVMStore;
   if (is_float(lane_type(type)) || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
-      (is_access && LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic) ||
+      (is_access &&
+       (is_aggregate(type) || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic)) ||
       (opcode == LLVMStore && lane_bits(survey->ir, type) < 32 &&
        address_space(operand(instruction, 1)) == SPACE_BUFFER))
     note_type(survey, type);
@@ -105,4 +106,5 @@ void survey_features(Program *program) {
       note_type(&survey, LLVMGlobalGetValueType(global));
   FOR_EACH_FUNCTION (function, program->ir->module)
     survey_function(&survey, function);
+  program->integer_widths &= 2 * program->target->widest_integer - 1;
 }

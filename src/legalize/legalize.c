@@ -22,7 +22,7 @@ void start_legalizer(Program *program) {
 void forbid_stray_integers(Program *program) {
   Target *target = program->target;
   target->lacking_integers = ~program->integer_widths & (8 | 16);
-  target->widest_integer = program->integer_widths & 64 ? target->widest_integer : 32;
+  target->widest_integer = program->integer_widths & 64 ? 64 : 32;
   new_legalizer(program)->has_logical_pointers = true;
 }
 

@@ -109,8 +109,11 @@ def kind_of_crash(report: str) -> str:
 
 def crashes_llvm(file: Path, report: str) -> bool:
     """A stack overflow may leave no trace, and stray memory may spare llvm-as, so either tells."""
-    alone = subprocess.run([harness.LLVM_AS, "--disable-output", file], capture_output=True,
-                           check=False)
+    try:
+        alone = subprocess.run([harness.LLVM_AS, "--disable-output", file], capture_output=True,
+                               timeout=10, check=False)
+    except subprocess.TimeoutExpired:
+        return True
     return alone.returncode < 0 or bool(IN_LLVM_READER.search(report.partition("\n\n")[0]))
 
 
@@ -127,7 +130,7 @@ class Search:
         """For each file, what the target said and whether it died. That costs a new process."""
         while files:
             done = subprocess.run(
-                [self.target, "-timeout=60", "-exact_artifact_path=/dev/null", *files],
+                [self.target, "-timeout=30", "-exact_artifact_path=/dev/null", *files],
                 stderr=subprocess.PIPE, text=True, errors="replace", check=False)
             reports = re.split(r"(?m)^Running: .*\n", done.stderr)[1:]
             if not reports:

@@ -142,6 +142,27 @@ class SpecialFloats(unittest.TestCase):
                 self.assertEqual(self.preserved(operation), widths)
 
 
+class Widths(unittest.TestCase):
+    def test_wide_variables_under_a_limit_of_32_bits(self) -> None:
+        module = device.translate(program(f"""%byte = trunc i32 %input to i8
+            %small = udiv i8 %byte, 3
+            %wide = zext i8 %small to i64
+            %high = shl i64 %wide, 40
+            store volatile i64 %high, {LOCAL} @cell
+            %back = load volatile i64, {LOCAL} @cell
+            %down = lshr i64 %back, 36
+            %result = trunc i64 %down to i32""", "@cell = addrspace(3) global i64 undef"),
+            "--max-integer-width=32")
+        self.assertNotIn("Int64", harness.disassemble(module))
+        self.assertEqual(device.run_shaders([(module, [21])])[0], [7 << 4])
+
+    def test_halves_that_are_only_copied(self) -> None:
+        self.assertEqual(results(f"""%pair = load [2 x half], {POINTER} %word
+            store volatile [2 x half] %pair, {LOCAL} @cell
+            %result = load volatile i32, {LOCAL} @cell""", [0x3C004000],
+                                 "@cell = addrspace(3) global i32 undef"), [0x3C004000])
+
+
 class Lengths(unittest.TestCase):
     """lavapipe is too slow to compile these, so they are validated and read."""
 
