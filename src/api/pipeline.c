@@ -49,6 +49,10 @@ static bool to_glsl(const Program *program) {
   return to_spirv(program) && program->target->math == MATH_GLSL;
 }
 
+static bool to_opencl_math(const Program *program) {
+  return to_spirv(program) && program->target->math == MATH_OPENCL;
+}
+
 static bool needs_structure(const Program *program) {
   return to_spirv(program) && program->target->needs_structure;
 }
@@ -99,6 +103,8 @@ static const Pass passes[] = {
     {"builtin-variables", copy_builtin_inputs, .when = to_spirv},
     {"features", survey_features, .when = to_logical},
     {"spv-intrinsics", lower_spv_intrinsics, .when = to_spirv},
+    {"fpbuiltins", lower_fpbuiltins, .when = to_opencl_math},
+    {"printf", settle_printing, .when = to_opencl_math},
 
     // Lowering and legalization. A pass on the module loads all bodies if it finds work in them.
     {"exact-arithmetic", make_arithmetic_exact, .when = to_glsl},

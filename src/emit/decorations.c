@@ -287,24 +287,6 @@ void decorate_parameters(Emitter *emitter, Value function, Id first) {
                lists.items[i]);
 }
 
-// Reads the likes of "2.5" and "4096.0f" whatever the locale is. Negative if there is no number.
-static double read_decimal(Slice text) {
-  double digits = 0, scale = 1;
-  bool has_point = false, has_digits = false;
-  for (; text.length; text = slice_from(text, 1)) {
-    if (text.start[0] == '.' && !has_point) {
-      has_point = true;
-    } else if (text.start[0] >= '0' && text.start[0] <= '9') {
-      digits = digits * 10 + (text.start[0] - '0');
-      scale *= has_point ? 10 : 1;
-      has_digits = true;
-    } else {
-      break;
-    }
-  }
-  return has_digits && (!text.length || slice_is(text, "f")) ? digits / scale : -1;
-}
-
 static void decorate_max_error(Emitter *emitter, Value instruction, Id id) {
   LLVMAttributeRef attribute =
       LLVMIsACallInst(instruction)
@@ -315,7 +297,7 @@ static void decorate_max_error(Emitter *emitter, Value instruction, Id id) {
   if (attribute) {
     unsigned length;
     const char *text = LLVMGetStringAttributeValue(attribute, &length);
-    double error = read_decimal((Slice){text, length});
+    double error = slice_decimal((Slice){text, length});
     if (!(error >= 0))
       return;
     word = float_word(error);

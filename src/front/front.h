@@ -30,6 +30,12 @@ void upgrade_handles(Program *program);
 // Afterwards the constructors and destructors of globals are kernels with an execution mode.
 void convert_constructors(Program *program);
 
+// Afterwards there is no llvm.fpbuiltin, but operations that are as accurate as it asked.
+void lower_fpbuiltins(Program *program);
+
+// Afterwards the literals that are printed are in constant memory, and in OpenCL's notation.
+void settle_printing(Program *program);
+
 // On each function, since bitcode keeps a kernel's metadata with its body.
 void read_kernel(Program *program);
 

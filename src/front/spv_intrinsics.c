@@ -30,6 +30,11 @@ static Value zero(const Use *use) {
   return LLVMConstNull(use->type);
 }
 
+static Value drop(const Use *use) {
+  (void)use;
+  return NULL;
+}
+
 // ---- Arithmetic --------------------------------------------------------------------------------
 
 static Value truth_of(Ir *ir, Value value) {
@@ -45,6 +50,10 @@ static Value fold_lanes(Ir *ir, LLVMOpcode opcode, Value vector) {
   for (unsigned i = 1; i < lane_count(LLVMTypeOf(vector)); i++)
     result = build(ir, opcode, result, build_lane(ir, vector, i));
   return result;
+}
+
+static bool has_glsl(const Use *use) {
+  return use->program->target->math == MATH_GLSL;
 }
 
 static bool has_native_vector(const Use *use) {
@@ -117,8 +126,16 @@ static Value geometry(const Use *use) {
 }
 
 static Value saturate(const Use *use) {
-  return build_alike(use->program->callees, GLSL(NClamp),
+  return build_alike(use->program->callees, has_glsl(use) ? GLSL(NClamp) : STD(FClamp),
                      VALUES(use->arguments[0], zero(use), constant_float(use->type, 1)));
+}
+
+// OpenCL's also stores the whole part.
+static Value fraction(const Use *use) {
+  if (has_glsl(use))
+    return direct(use);
+  return build_alike(use->program->callees, STD(Fract),
+                     VALUES(use->arguments[0], build_entry_alloca(use->ir, use->type)));
 }
 
 static Value change_angle(const Use *use) {
@@ -131,22 +148,27 @@ static Value change_angle(const Use *use) {
 
 static Value sign(const Use *use) {
   Value value = use->arguments[0];
+  Value nothing = LLVMConstNull(LLVMTypeOf(value));
+  if (is_integer(lane_type(LLVMTypeOf(value))) && !has_glsl(use))
+    return build_overloaded(use->ir, "scmp", TYPES(use->type, LLVMTypeOf(value)),
+                            VALUES(value, nothing));
+  if (!lane_bits(use->ir, LLVMTypeOf(value)) || is_pointer(lane_type(LLVMTypeOf(value))))
+    ir_reject(use->ir, "only a number has a sign");
   if (!is_float(lane_type(LLVMTypeOf(value))))
     return build_resize(use->ir, build_alike(use->program->callees, GLSL(SSign), VALUES(value)),
                         use->type, true);
-  Value nothing = LLVMConstNull(LLVMTypeOf(value));
   Value is_positive = build_compare_floats(use->ir, LLVMRealOGT, value, nothing);
   Value is_negative = build_compare_floats(use->ir, LLVMRealOLT, value, nothing);
   return build_select(use->ir, is_negative, constant_signed(use->type, -1),
                       build_resize(use->ir, is_positive, use->type, false));
 }
 
-// The instructions are for 32 bits only.
+// GLSL's instructions are for 32 bits only.
 static Value find_bit(const Use *use) {
   Ir *ir = use->ir;
   Value value = use->arguments[0];
   unsigned bits = lane_bits(ir, LLVMTypeOf(value));
-  if (bits <= 32)
+  if (bits <= 32 && has_glsl(use))
     return build_alike(
         use->program->callees, use->operation,
         VALUES(build_resize(ir, value, use->type, use->operation == GLSL(FindSMsb))));
@@ -289,7 +311,8 @@ typedef struct {
   Lowering *lower;
   Operation operation;
   bool is_lane_wise;
-  Operation opencl; // which takes the place of the lowering where the math is OpenCL's
+  Operation opencl;         // which takes the place of the lowering where the math is OpenCL's
+  bool has_opencl_lowering; // though the operation is GLSL's
 } Row;
 
 static const Row rows[] = {
@@ -309,10 +332,10 @@ static const Row rows[] = {
     {"dot4add.u8packed", packed_dot, OP(UDot)},
     {"degrees", change_angle, GLSL(Degrees), true, .opencl = STD(Degrees)},
     {"radians", change_angle, GLSL(Radians), true, .opencl = STD(Radians)},
-    {"firstbitlow", find_bit, GLSL(FindILsb), true},
-    {"firstbitshigh", find_bit, GLSL(FindSMsb), true},
-    {"firstbituhigh", find_bit, GLSL(FindUMsb), true},
-    {"frac", direct, GLSL(Fract), true},
+    {"firstbitlow", find_bit, GLSL(FindILsb), true, .has_opencl_lowering = true},
+    {"firstbitshigh", find_bit, GLSL(FindSMsb), true, .has_opencl_lowering = true},
+    {"firstbituhigh", find_bit, GLSL(FindUMsb), true, .has_opencl_lowering = true},
+    {"frac", fraction, GLSL(Fract), true, .has_opencl_lowering = true},
     {"isinf", direct, OP(IsInf), true},
     {"isnan", direct, OP(IsNan), true},
     {"lerp", direct, GLSL(FMix), true, .opencl = STD(Mix)},
@@ -320,8 +343,8 @@ static const Row rows[] = {
     {"sclamp", direct, GLSL(SClamp), true, .opencl = STD(SClamp)},
     {"uclamp", direct, GLSL(UClamp), true, .opencl = STD(UClamp)},
     {"rsqrt", direct, GLSL(InverseSqrt), true, .opencl = STD(Rsqrt)},
-    {"saturate", saturate, GLSL(NClamp), true},
-    {"sign", sign, GLSL(SSign), true},
+    {"saturate", saturate, GLSL(NClamp), true, .has_opencl_lowering = true},
+    {"sign", sign, GLSL(SSign), true, .has_opencl_lowering = true},
     {"smoothstep", direct, GLSL(SmoothStep), true, .opencl = STD(Smoothstep)},
     {"step", direct, GLSL(Step), true, .opencl = STD(Step)},
     {"unpackhalf2x16", unpack_halves, GLSL(UnpackHalf2x16)},
@@ -357,6 +380,11 @@ static const Row rows[] = {
     {"wave.reduce.umin", reduce, OP(GroupNonUniformUMin), true},
     {"wave.reduce.sum", reduce, OP(GroupNonUniformIAdd), true},
 
+    {"assume", drop},
+    {"expect", first_argument},
+    {"lifetime.start", drop},
+    {"lifetime.end", drop},
+
     {"resource.load.typedbuffer", load_texel},
     {"resource.store.typedbuffer", store_texel},
     {"resource.updatecounter", update_counter},
@@ -365,12 +393,13 @@ static const Row rows[] = {
 };
 
 static bool suits(const Target *target, const Row *row) {
-  if (slice_starts_with(slice_of(row->name), "resource.") || row->lower == first_argument)
+  Slice name = slice_of(row->name);
+  if (slice_starts_with(name, "resource.") || slice_starts_with(name, "pushconstant."))
     return target->has_descriptors;
   if (row->lower == cast_from_generic)
     return !is_logical(target, SPACE_GENERIC);
   return operation_set(row->operation) != OPERATION_GLSL || target->math == MATH_GLSL ||
-         row->opencl;
+         row->opencl || row->has_opencl_lowering;
 }
 
 // The row for this target; its lowering is NULL if there is none. LLVM's verifier has checked only

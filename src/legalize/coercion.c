@@ -47,6 +47,8 @@ static Value pack(Legalizer *legalizer, Value value) {
     return is_zero(value) ? LLVMConstNull(coerced) : LLVMGetUndef(coerced);
   if (!is_aggregate(coerced))
     return build_limb(legalizer, build_bits(ir, value), 0);
+  if (is_float(type))
+    return pack(legalizer, build_bits(ir, value));
   Values members = new_parts(ir, member_count(coerced));
   for (unsigned i = 0; i < members.count; i++)
     members.items[i] = is_integer(type)  ? build_limb(legalizer, value, i)
@@ -62,6 +64,8 @@ static Value unpack(Legalizer *legalizer, Value value, Type type) {
     return value;
   if (!is_aggregate(coerced))
     return build_bitcast(ir, build_resize(ir, value, integer_like(ir, type), false), type);
+  if (is_float(type))
+    return build_bitcast(ir, unpack(legalizer, value, integer_like(ir, type)), type);
   Values members = new_parts(ir, member_count(coerced));
   for (unsigned i = 0; i < members.count; i++) {
     Value member = build_member(ir, value, i);

@@ -63,8 +63,7 @@ static Value legal_expression(Legalizer *legalizer, Value constant) {
 }
 
 static void put_bits(Value number, unsigned bits, uint8_t *bytes, uint64_t at) {
-  uint64_t float_bits = LLVMIsAConstantFP(number) ? accessor_float_bits(number) : 0;
-  const uint64_t *words = LLVMIsAConstantInt(number) ? accessor_integer_words(number) : &float_bits;
+  const uint64_t *words = accessor_integer_words(number);
   for (unsigned bit = 0; bit < bits; bit++)
     bytes[(at + bit) / 8] |= (uint8_t)((words[bit / 64] >> bit % 64 & 1) << (at + bit) % 8);
 }
@@ -80,7 +79,7 @@ static void add_numbers(Flattening *flat, Value constant) {
     if (LLVMIsAConstantExpr(lane))
       ir_refuse(ir, "SPIR-V can't compute this initializer from an address");
     if (!LLVMIsUndef(lane))
-      put_bits(lane, lane_bits(ir, type), bytes, (uint64_t)i * lane_bits(ir, type));
+      put_bits(build_bits(ir, lane), lane_bits(ir, type), bytes, (uint64_t)i * lane_bits(ir, type));
   }
   add_bytes(flat, bytes, size);
 }

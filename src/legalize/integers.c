@@ -1,6 +1,7 @@
 // Afterwards every integer has a width that the target has. A narrower one is one limb of the next
 // such width, and a wider one is several of the widest; either way the bits above it are zero.
-// A bfloat has only been moved and reinterpreted since the walk, so it is a 16-bit limb too.
+// A bfloat, fp128 or x86_fp80 has only been moved and reinterpreted since the walk, so it counts
+// too.
 #include "legalize/split.h"
 #include "mapping/builtins/operations.h"
 
@@ -323,7 +324,7 @@ static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode
                    opcode == LLVMSExt);
   if (opcode == LLVMFreeze)
     return frozen(ir, number_of(splitter, operand(instruction, 0)));
-  if (opcode != LLVMBitCast || (bits > 16 && type != operand_type(instruction, 0)))
+  if (opcode != LLVMBitCast || (bits > 16 && bits <= 64 && type != operand_type(instruction, 0)))
     return (Number){0};
   Number same = copy_of(ir, number_of(splitter, operand(instruction, 0)));
   if (bits == 16)

@@ -76,6 +76,12 @@ static inline bool is_bfloat(Type type) {
   return is_kind(lane_type(type), LLVMBFloatTypeKind);
 }
 
+// fp128 and x86_fp80, which are kept as integers too.
+static inline bool is_wide_float(Type type) {
+  LLVMTypeKind kind = LLVMGetTypeKind(lane_type(type));
+  return kind == LLVMFP128TypeKind || kind == LLVMX86_FP80TypeKind;
+}
+
 // An integer is kept in this many limbs of this width, the lowest first, with zeros above it.
 unsigned limb_bits(const Legalizer *legalizer, unsigned bits);
 unsigned limb_count(const Legalizer *legalizer, unsigned bits);
@@ -109,6 +115,11 @@ Lowering lower_atomic_access, lower_atomic_update, lower_compare_exchange;
 void summarize_parameters(Legalizer *legalizer, Value function);
 
 Lowering lower_call, lower_unreachable, note_freeze, note_length;
+
+// Each lowering is for the instructions that its test accepts. The first is a call or a callbr.
+bool is_empty_assembly(const Legalizer *legalizer, Value call);
+bool computes_on_wide_float(Legalizer *legalizer, Value instruction, LLVMOpcode opcode);
+Lowering lower_empty_assembly, lower_wide_float;
 
 // An OpenCL.std operation on unsigned integers or floats, with the type of its first argument. NULL
 // if the IR is for another back end, or is the library that defines the operation.

@@ -72,6 +72,7 @@ static uint64_t new_entry(Legalizer *legalizer, Type type) {
     return 0;
   case LLVMX86_FP80TypeKind:
   case LLVMFP128TypeKind:
+    return ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
   case LLVMPPC_FP128TypeKind:
   case LLVMScalableVectorTypeKind:
   case LLVMX86_AMXTypeKind:

@@ -156,12 +156,21 @@ static void check_decorated_conversion(Legalizer *legalizer, Value cast) {
                   " needs types that the target has");
 }
 
+static Lowering *lowering_of(Legalizer *legalizer, Value instruction, LLVMOpcode opcode) {
+  if ((opcode == LLVMCall || opcode == LLVMCallBr) && is_empty_assembly(legalizer, instruction))
+    return lower_empty_assembly;
+  if (opcode == LLVMCallBr)
+    ir_refuse(legalizer->ir, "a device can't run inline assembly that jumps");
+  if (computes_on_wide_float(legalizer, instruction, opcode))
+    return lower_wide_float;
+  return opcode < COUNT_OF(lowerings) ? lowerings[opcode] : NULL;
+}
+
 // Tells whether anything changed.
 static bool visit(Legalizer *legalizer, Value instruction) {
   legalizer->ir->at = instruction;
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  if (opcode == LLVMInvoke || opcode == LLVMCallBr || opcode == LLVMIndirectBr ||
-      opcode == LLVMVAArg)
+  if (opcode == LLVMInvoke || opcode == LLVMIndirectBr || opcode == LLVMVAArg)
     ir_refuse(legalizer->ir, "a device has no exceptions, computed jumps or variable arguments");
   legalizer->found |= illegalities_of(legalizer, LLVMTypeOf(instruction));
   if (opcode >= LLVMTrunc && opcode <= LLVMFPExt && LLVMHasMetadata(instruction))
@@ -170,7 +179,7 @@ static bool visit(Legalizer *legalizer, Value instruction) {
     return true;
   if (legalizer->has_cache_controls && move_cache_controls(legalizer, instruction))
     return true;
-  Lowering *lower = opcode < COUNT_OF(lowerings) ? lowerings[opcode] : NULL;
+  Lowering *lower = lowering_of(legalizer, instruction, opcode);
   Value replacement = lower ? lower(legalizer, instruction) : NULL;
   // Unreachable code may use its own result, and then simplifies to itself for ever.
   if (replacement == instruction && uses_itself(instruction))

@@ -48,3 +48,20 @@ int slice_index_in(Slice word, const char *list) {
       return index;
   return -1;
 }
+
+double slice_decimal(Slice text) {
+  double digits = 0, scale = 1;
+  bool has_point = false, has_digits = false;
+  for (; text.length; text = slice_from(text, 1)) {
+    if (text.start[0] == '.' && !has_point) {
+      has_point = true;
+    } else if (text.start[0] >= '0' && text.start[0] <= '9') {
+      digits = digits * 10 + (text.start[0] - '0');
+      scale *= has_point ? 10 : 1;
+      has_digits = true;
+    } else {
+      break;
+    }
+  }
+  return has_digits && (!text.length || slice_is(text, "f")) ? digits / scale : -1;
+}

@@ -52,6 +52,9 @@ bool slice_take_suffix(Slice *slice, const char *suffix);
 // Drops leading decimal digits, if there are any and their value fits.
 bool slice_take_number(Slice *slice, uint32_t *number);
 
+// Reads the likes of "2.5" and "4096.0f" whatever the locale is. Negative if there is no number.
+double slice_decimal(Slice text);
+
 // Returns what stands before the first `separator`, or all, and drops it with the separator.
 Slice slice_take_until(Slice *slice, char separator);
 

@@ -26,6 +26,26 @@ def results(body: str, words: list[int], declarations: str = "", size: str = "")
     return device.run_shaders([(device.translate(source), words)])[0]
 
 
+class Processors(unittest.TestCase):
+    def test_empty_assembly(self) -> None:
+        body = """%box = alloca i32\nstore i32 %input, ptr %box
+            call void asm sideeffect "", "r,~{memory}"(ptr %box)
+            %real = uitofp i32 %input to float
+            %hidden = call float asm "", "=r,0"(float %real)
+            %twice = fadd float %hidden, %real
+            %whole = fptoui float %twice to i32
+            call void asm "", "=*m|r,0"(ptr elementtype(i32) %box, i32 %whole)
+            %result = load i32, ptr %box"""
+        self.assertEqual(results(body, [4, 9]), [8, 18])
+
+    def test_a_wide_float(self) -> None:
+        body = """%box = alloca fp128\n%real = bitcast i32 %input to float
+            %wide = fpext float %real to fp128\n%minus = fneg fp128 %wide
+            store volatile fp128 %minus, ptr %box
+            %top = getelementptr i32, ptr %box, i32 3\n%result = load i32, ptr %top"""
+        self.assertEqual(results(body, [ONE]), [0xBFFF0000])
+
+
 class WorkgroupMemory(unittest.TestCase):
     def test_a_table_in_a_group_of_three_dimensions(self) -> None:
         table = ", ".join(f"i32 {i * i}" for i in range(100))
