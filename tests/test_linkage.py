@@ -2,12 +2,15 @@
 
 import re
 import unittest
+from pathlib import Path
 
 from support import harness
-from support.kernel_text import GLOBAL, TRIPLE, KernelTest, kernel, listing, translate, words
+from support.kernel_text import (GLOBAL, TRIPLE, KernelTest, attempt, from_opencl, kernel, listing,
+                                 translate, words)
 
 POINTERS = "--spirv-ext=+SPV_INTEL_function_pointers"
 ALL = "--spirv-ext=+all"
+ONE_VERSION = "-mtriple=spirv64v1.2"
 STORE = f"\nstore i32 %result, {GLOBAL} %word"
 TASK = "define internal spir_func i32 @task() { ret i32 7 }\n"
 LIBRARY = TRIPLE + """define internal spir_func i32 @fallback() { ret i32 99 }
@@ -53,9 +56,9 @@ CROSSINGS = {
 
 def linked(*sources, flags=()):
     program = harness.scratch_path("linked.spv")
-    harness.run(harness.SPIRV_TOOLS / "spirv-link", "--allow-pointer-mismatch", "--target-env",
-                "spv1.4", "--use-highest-version",
-                *(translate(source, *flags) for source in sources), "-o", program)
+    harness.run(harness.SPIRV_TOOLS / "spirv-link",
+                *(translate(source, ONE_VERSION, *flags) for source in sources), "-o", program)
+    harness.run(harness.SPIRV_VAL, program)
     return program
 
 
@@ -139,6 +142,97 @@ class Symbols(KernelTest):
             define internal spir_func void @helper() { call spir_func void @import()\nret void }"""
         self.assertIn("ContractionOff", listing(kernel("call spir_func void @helper()", functions)))
         self.assertNotIn("ContractionOff", listing(kernel("", functions)))
+
+
+class TranslatedApart(KernelTest):
+    def join(self, user, library, *numbers, name=""):
+        """With spirv-link, and with each runtime's own linker."""
+        parts = Path("|".join(str(translate(source)) for source in (user, library)))
+        for program in (linked(user, library), parts):
+            self.expect(program, words(numbers), input=words([5, 6, 7, 8]), name=name)
+
+    def test_a_pointer_as_the_result(self):
+        self.join(kernel(f"""%p = call spir_func {GLOBAL} @next({GLOBAL} %in)
+                      %result = load i32, {GLOBAL} %p{STORE}""",
+                         f"declare spir_func {GLOBAL} @next({GLOBAL})"),
+                  TRIPLE + f"""define spir_func {GLOBAL} @next({GLOBAL} %p) {{
+                      %q = getelementptr <2 x float>, {GLOBAL} %p, i32 1\nret {GLOBAL} %q }}""", 7)
+
+    def test_passed_memory_and_coerced_types(self):
+        box = "{i24, ptr}"
+        parameters = f"ptr sret({box}) %to, ptr byval({box}) %from, <5 x i7> %lanes, i128 %wide"
+        self.join(kernel(f"""%to = alloca {box}\n%from = alloca {box}\nstore i24 30, ptr %from
+                      %lanes = insertelement <5 x i7> zeroinitializer, i7 4, i32 4
+                      %wide = shl i128 2, 100
+                      call spir_func void @fill({parameters})
+                      %odd = load i24, ptr %to
+                      %same = call spir_func zeroext i24 @pass(i24 zeroext %odd)
+                      %result = zext i24 %same to i32{STORE}""",
+                         f"""declare spir_func void @fill({parameters})
+                         declare spir_func zeroext i24 @pass(i24 zeroext)"""),
+                  TRIPLE + f"""define spir_func void @fill({parameters}) noinline {{
+                      %a = load i24, ptr %from\n%lane = extractelement <5 x i7> %lanes, i32 4
+                      %b = zext i7 %lane to i24\n%high = lshr i128 %wide, 100
+                      %c = trunc i128 %high to i24\n%ab = add i24 %a, %b\n%sum = add i24 %ab, %c
+                      store i24 %sum, ptr %to\nret void }}
+                      define spir_func noundef zeroext i24 @pass(i24 noundef %x) memory(none)
+                      willreturn {{ ret i24 %x }}""", 36)
+
+    def test_variables_of_lowered_types(self):
+        for type, value, offset in (
+                ("i24", "9", 0), ("<5 x i32>", "<i32 1, i32 2, i32 3, i32 4, i32 9>", 16),
+                ("{i1, [0 x i32], [40 x i24], i32}", "{i1 1, [0 x i32] poison, [40 x i24] "
+                 "zeroinitializer, i32 9}", 164),
+                (f"[2 x {{{GLOBAL}, i96}}]", f"[{{{GLOBAL}, i96}} {{{GLOBAL} null, i96 1}}, "
+                 f"{{{GLOBAL}, i96}} {{{GLOBAL} null, i96 9}}]", 32),
+                ("{ptr, i32}", "{ptr @task, i32 9}", 8), ("{i8, fp128}", "{i8 9, fp128 poison}", 0)):
+            self.join(kernel(f"""%p = getelementptr i8, {GLOBAL} @v, i32 {offset}
+                          %result = load i32, {GLOBAL} %p{STORE}""",
+                             f"@v = external addrspace(1) global {type}"),
+                      f"{TRIPLE}{TASK}@v = addrspace(1) global {type} {value}", 9, name=type)
+
+    def test_an_alignment_that_one_side_leaves_out(self):
+        self.join(kernel(f"%result = load i32, {GLOBAL} @v{STORE}",
+                         "@v = external addrspace(1) global i32"),
+                  TRIPLE + "@v = addrspace(1) global i32 3, align 4", 3)
+
+    def test_arrays_that_end_in_zeros(self):
+        shared = """struct Row { int key; int cells[50]; };
+            extern constant int few[100], many[100], grid[4][20];
+            extern global struct Row row;
+            int lane(void);"""
+        user = from_opencl(shared + """kernel void test(global int *out, global int *in) {
+            int i = get_global_id(0) + lane();
+            out[0] = few[i + 1], out[1] = many[i + 8], out[2] = grid[i + 1][0];
+            out[3] = row.cells[i], out[4] = few[i + 99]; }""")
+        library = from_opencl(shared + """constant int few[100] = {1, 2}, grid[4][20] = {{3}, {4}};
+            constant int many[100] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+            global struct Row row = {5, {6}};
+            int lane(void) { return get_local_id(1); }""")
+        self.join(user, library, 2, 9, 4, 6, 0)
+
+    def test_a_built_in_variable_in_both(self):  # of which spirv-link keeps two
+        user = from_opencl("""int lane(void); kernel void test(global int *out, global int *in) {
+            out[get_global_id(0)] = lane() + 1; }""")
+        library = from_opencl("int lane(void) { return get_global_id(0); }")
+        self.expect(Path(f"{translate(user)}|{translate(library)}"), words([1, 2]), 2)
+
+    def test_an_inline_function_in_both(self):
+        shared = "template<class T> __attribute__((noinline)) T twice(T x) { return x + x; }\n"
+        self.join(*(from_opencl(shared + text, "-x", "clcpp", "-cl-std=clc++2021") for text in (
+            """int more(int);
+            kernel void test(global int *out, global int *in) { *out = more(twice(*in)); }""",
+            "int more(int x) { return twice(x) + 1; }")), 21)
+
+    def test_a_library_of_inline_functions_exports_them(self):
+        self.join(kernel("%result = call spir_func i32 @f()" + STORE, "declare spir_func i32 @f()"),
+                  TRIPLE + "define linkonce_odr spir_func i32 @f() { ret i32 4 }", 4)
+
+    def test_an_alias_of_a_variable(self):
+        library = TRIPLE + f"@v = internal addrspace(1) global i32 3\n@w = alias i32, {GLOBAL} @v"
+        self.join(kernel(f"%result = load i32, {GLOBAL} @w{STORE}",
+                         "@w = external addrspace(1) global i32"), library, 3)
+        self.assertIn("alias 'w' is not exported", attempt(library.replace("internal", ""))[1])
 
 
 class Constructors(unittest.TestCase):

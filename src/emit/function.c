@@ -28,14 +28,19 @@ static Id parameter_type_id(Emitter *emitter, Value function, unsigned index) {
                          pointee);
 }
 
+// Another module can't know what a result with linkage was inferred to point to.
+static Id returned_type_id(Emitter *emitter, Value function, Value call) {
+  Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+  if (!is_pointer(result) || !has_local_linkage(function))
+    return value_type_id(emitter, result);
+  return inferred_type(emitter, call ? call : function, LLVMGetPointerAddressSpace(result));
+}
+
 // A settled signature never changes: whichever comes first, a call or the definition, decides the
 // pointees, so that no function has to be in memory for another to be written.
 static void settle_signature(Emitter *emitter, Value function, Value call, Symbol *symbol) {
-  Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
   symbol->self.id = builder_new_id(&emitter->builder);
-  symbol->self.type = is_pointer(result) ? inferred_type(emitter, call ? call : function,
-                                                         LLVMGetPointerAddressSpace(result))
-                                         : value_type_id(emitter, result);
+  symbol->self.type = returned_type_id(emitter, function, call);
   unsigned count = LLVMCountParams(function);
   check_limit(emitter, count, SPIRV_MOST_PARAMETERS, "parameters to a function");
   Words *types = scratch_words(emitter, (size_t)count + 1);

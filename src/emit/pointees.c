@@ -63,7 +63,8 @@ static Id fixed_pointee(Emitter *emitter, Value pointer) {
   case LLVMCall: {
     Value callee = called_function(pointer);
     const Symbol *symbol = callee ? symbol_of(emitter, callee) : NULL;
-    return symbol && symbol->function_type ? pointee_of(emitter, symbol->self.type) : 0;
+    Id pointee = symbol && symbol->function_type ? pointee_of(emitter, symbol->self.type) : 0;
+    return pointee && pointee != any_pointee(emitter) ? pointee : 0;
   }
   default:
     return LLVMIsAGlobalVariable(pointer) ? type_id(emitter, LLVMGlobalGetValueType(pointer)) : 0;

@@ -2,6 +2,8 @@
 #include "front/front.h"
 #include "llvm/build.h"
 
+#include <llvm-c/Comdat.h>
+
 static void check_assembly(Ir *ir) {
   Slice text;
   text.start = LLVMGetModuleInlineAsm(ir->module, &text.length);
@@ -83,10 +85,35 @@ static void import_variable(Value global) {
   LLVMSetLinkage(global, LLVMExternalLinkage);
 }
 
+// Without LinkOnceODR, a linker rejects two modules that export the same inline function. Whoever
+// uses one defines it, so each keeps its own. Only a library for other modules lacks both a comdat
+// and kernels. A variable is copied only if nothing can tell the copies apart.
+static void keep_inline_definitions(Program *program) {
+  LLVMModuleRef module = program->ir->module;
+  if (program->source != SOURCE_OPENCL || program->options->keeps_auxiliary_data ||
+      target_allows(program->target, EXTENSION_KHR_linkonce_odr))
+    return;
+  bool has_kernel = false;
+  Values copyable = {0};
+  FOR_EACH_FUNCTION (function, module) {
+    has_kernel |= is_kernel(function);
+    if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage && !is_kernel(function))
+      PUSH(program->ir->scratch, &copyable, function);
+  }
+  FOR_EACH_GLOBAL (global, module)
+    if (LLVMGetLinkage(global) == LLVMLinkOnceODRLinkage && LLVMIsGlobalConstant(global) &&
+        LLVMGetUnnamedAddress(global) == LLVMGlobalUnnamedAddr)
+      PUSH(program->ir->scratch, &copyable, global);
+  FOR_EACH (symbol, &copyable)
+    if (has_kernel || LLVMGetComdat(*symbol))
+      LLVMSetLinkage(*symbol, LLVMInternalLinkage);
+}
+
 void settle_linkage(Program *program) {
   Input *input = program->input;
   Ir *ir = program->ir;
   check_assembly(ir);
+  keep_inline_definitions(program);
   FOR_EACH_FUNCTION (function, ir->module)
     if (LLVMGetLinkage(function) == LLVMExternalWeakLinkage)
       check_weak_reference(input, ir, function);

@@ -43,7 +43,7 @@ static void pad_to(Flattening *flat, uint64_t offset) {
 }
 
 // The builder only folds here. needs_lowering has bounded the depth.
-static Value legal_expression(Legalizer *legalizer, Value constant) {
+Value legal_expression(Legalizer *legalizer, Value constant) {
   Ir *ir = legalizer->ir;
   if (!needs_lowering(legalizer, constant))
     return constant;
@@ -82,6 +82,15 @@ static void add_numbers(Flattening *flat, Value constant) {
       put_bits(build_bits(ir, lane), lane_bits(ir, type), bytes, (uint64_t)i * lane_bits(ir, type));
   }
   add_bytes(flat, bytes, size);
+}
+
+Value bytes_of_numbers(Legalizer *legalizer, Value constant) {
+  Ir *ir = legalizer->ir;
+  Flattening flat = {.legalizer = legalizer};
+  add_numbers(&flat, constant);
+  while (flat.end < allocated_size(ir, LLVMTypeOf(constant)))
+    add_bytes(&flat, "", 1);
+  return LLVMConstStringInContext2(ir->context, flat.run.items, flat.run.count, true);
 }
 
 static void flatten(Flattening *flat, Value constant, uint64_t offset) {
@@ -126,17 +135,18 @@ static Value flat_initializer(Legalizer *legalizer, Value initializer) {
 static void legalize_variable(Legalizer *legalizer, Value global) {
   Ir *ir = legalizer->ir;
   Type type = LLVMGlobalGetValueType(global);
-  Value initializer = LLVMGetInitializer(global);
-  if (!illegalities_of(legalizer, type) && !(initializer && needs_lowering(legalizer, initializer)))
+  Value initializer = LLVMGetInitializer(global), linked = linked_value(legalizer, global);
+  if ((!linked || LLVMTypeOf(linked) == type) && !illegalities_of(legalizer, type) &&
+      !(initializer && needs_lowering(legalizer, initializer)))
     return;
-  if (initializer)
-    initializer = flat_initializer(legalizer, initializer);
+  if (linked || initializer)
+    initializer = linked ? linked : flat_initializer(legalizer, initializer);
   Value twin = LLVMAddGlobalInAddressSpace(
       ir->module, initializer ? LLVMTypeOf(initializer) : storage_type(legalizer, type), "",
       address_space(global));
   accessor_take_identity(twin, global);
   LLVMSetGlobalConstant(twin, LLVMIsGlobalConstant(global));
-  LLVMSetInitializer(twin, initializer);
+  LLVMSetInitializer(twin, LLVMIsDeclaration(global) ? NULL : initializer);
   if (!LLVMGetAlignment(twin) && LLVMTypeIsSized(type))
     LLVMSetAlignment(twin, LLVMPreferredAlignmentOfType(ir->layout, type));
   LLVMReplaceAllUsesWith(global, twin);
@@ -158,6 +168,20 @@ static void define_forwarder(Ir *ir, Value alias, Value function) {
   build_return(ir, build_call(ir, function, arguments.items, arguments.count));
 }
 
+// A variable has one name too, which an alias may give it if it has no other.
+static void export_variable(Ir *ir, Value alias, Value target) {
+  Slice name = name_of(alias);
+  const char *kept = arena_copy(ir->scratch, name.start, name.length);
+  if (!LLVMIsAGlobalVariable(target) || !has_local_linkage(target)) {
+    ir_warn(ir, "the alias '%s' is not exported, since SPIR-V gives a variable only one name",
+            kept);
+    return;
+  }
+  LLVMSetValueName2(alias, "", 0);
+  LLVMSetValueName2(target, kept, name.length);
+  LLVMSetLinkage(target, LLVMGetLinkage(alias));
+}
+
 void replace_aliases(Ir *ir) {
   for (Value alias; (alias = LLVMGetFirstGlobalAlias(ir->module));) {
     Value target = LLVMAliasGetAliasee(alias);
@@ -165,6 +189,8 @@ void replace_aliases(Ir *ir) {
       target = LLVMAliasGetAliasee(target);
     if (LLVMIsAFunction(target) && !has_local_linkage(alias))
       define_forwarder(ir, alias, target);
+    else if (!has_local_linkage(alias))
+      export_variable(ir, alias, target);
     LLVMReplaceAllUsesWith(alias, target);
     accessor_erase_global(alias);
   }

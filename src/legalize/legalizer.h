@@ -185,6 +185,14 @@ bool needs_lowering(Legalizer *legalizer, Value constant);
 // The same value, from instructions that have yet to be lowered themselves.
 Value build_constant(Legalizer *legalizer, Value constant);
 
+// Initializers that the emitter can take: an address or an expression, and a number or vector.
+Value legal_expression(Legalizer *legalizer, Value constant);
+Value bytes_of_numbers(Legalizer *legalizer, Value constant);
+
+// A variable's initializer, undefined for an import, in the type that every module gives it. NULL
+// for a variable without linkage, and if the initializer can't have that type.
+Value linked_value(Legalizer *legalizer, Value variable);
+
 void replace_aliases(Ir *ir);
 
 // The kernel, or if other functions call that, a new entry point in front of it.

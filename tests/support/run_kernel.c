@@ -3,7 +3,8 @@
 //
 //   PROGRAM  INPUT_HEX  OUTPUT_SIZE  GLOBAL_SIZE  LOCAL_SIZE  [EXTRA...]
 //
-// PROGRAM is SPIR-V, or OpenCL C if its name ends in ".cl". Each EXTRA names a row of `extras`.
+// PROGRAM is SPIR-V, or OpenCL C if its name ends in ".cl", or two with "|" between them for the
+// runtime to link. Each EXTRA names a row of `extras`.
 // A job prints whatever its kernel prints, then "\nresult: OUTPUT_HEX\n". The first failure ends
 // the process. With the argument "--features" it lists the device's extensions and optional
 // features instead.
@@ -73,7 +74,7 @@ static Device open_device(void) {
   return on;
 }
 
-static cl_program build_program(const Device *on, const char *path) {
+static cl_program load_program(const Device *on, const char *path) {
   size_t size;
   cl_int status;
   char *bytes = read_file(path, &size);
@@ -84,7 +85,31 @@ static cl_program build_program(const Device *on, const char *path) {
           : clCreateProgramWithIL(on->context, bytes, size, &status);
   free(bytes);
   check(status, "loading the program");
-  status = clBuildProgram(program, 1, &on->device, "-cl-std=CL3.0", NULL, NULL);
+  return program;
+}
+
+static cl_program link_programs(const Device *on, const char *first, const char *second) {
+  cl_program parts[] = {load_program(on, first), load_program(on, second)};
+  for (size_t i = 0; i < 2; i++)
+    check(clCompileProgram(parts[i], 1, &on->device, "-cl-std=CL3.0", 0, NULL, NULL, NULL, NULL),
+          "compiling a part");
+  cl_int status;
+  cl_program program =
+      clLinkProgram(on->context, 1, &on->device, "", 2, parts, NULL, NULL, &status);
+  check(status, "linking the program");
+  for (size_t i = 0; i < 2; i++)
+    clReleaseProgram(parts[i]);
+  return program;
+}
+
+static cl_program build_program(const Device *on, char *path) {
+  char *bar = strchr(path, '|');
+  if (bar) {
+    *bar = '\0';
+    return link_programs(on, path, bar + 1);
+  }
+  cl_program program = load_program(on, path);
+  cl_int status = clBuildProgram(program, 1, &on->device, "-cl-std=CL3.0", NULL, NULL);
   if (status != CL_SUCCESS) {
     static char log[1 << 16];
     clGetProgramBuildInfo(program, on->device, CL_PROGRAM_BUILD_LOG, sizeof log - 1, log, NULL);
