@@ -388,6 +388,14 @@ class Hostile(unittest.TestCase):
         self.assertIn("define spir_kernel", text)
         self.assertNotIn("!DI", text)
 
+    def test_scope_whose_file_is_no_file(self):
+        body = "store i32 1, ptr addrspace(1) %p, !dbg !DILocation(line: 3, scope: !6)"
+        for file in ('!"a.c"', "!{}", "!3"):
+            source = small_module(body, f"!6 = distinct !DILexicalBlock(scope: !3, file: {file})")
+            for debug_set in SETS:
+                with self.subTest(file=file, debug_set=debug_set):
+                    self.assertIn("store i32 1", lift(translate(source, debug_set)))
+
     def test_damaged_instructions_never_fail_the_module(self):
         extended_instruction = 12
         for debug_set in SETS:

@@ -71,7 +71,6 @@ class Source:
                         operands)
         return (f'{{"{name}", {number(entry)}u, '
                 f'{version(entry.get("version"), "SPIRV_VERSION(1, 0)")}, '
-                f'{version(entry.get("lastVersion"), "SPIRV_NO_VERSION")}, '
                 f'{len(list(ids))}, {{{self.operands(operands)}}}, '
                 f'{{{self.shared_list("uint16_t", capabilities)}}}, '
                 f'{{{self.shared_list("uint16_t", extensions)}}}}}')

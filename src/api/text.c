@@ -1,9 +1,6 @@
 #include "api/text.h"
 
-#include "spirv/layout.h"
-#include "spirv/report.h"
-#include "spirv/spt.h"
-#include "spirv/tools.h"
+#include "spirv/text.h"
 
 static Slice bytes_of(const uint32_t *words, size_t count) {
   return (Slice){(const char *)words, count * sizeof *words};

@@ -2,36 +2,29 @@
 // as NonSemantic.AuxData, and the source's words for kernels' arguments as strings.
 #include "mapping/properties/auxiliary.h"
 #include "emit/properties.h"
-#include "llvm/metadata.h"
+
+Id emit_string(Emitter *emitter, Map *known, Slice text) {
+  LLVMMetadataRef unique = LLVMMDStringInContext2(emitter->ir->context, text.start, text.length);
+  MapValue *id = map_place(emitter->ir->arena, known, KEY(unique));
+  if (!id->number) {
+    id->number = builder_new_id(&emitter->builder);
+    builder_add_with_string(&emitter->builder, SECTION_SOURCE, SpvOpString, WORDS((Id)id->number),
+                            text, NO_WORDS);
+  }
+  return (Id)id->number;
+}
 
 static Id string_id(Emitter *emitter, Slice text) {
-  MapValue *known = map_place(emitter->ir->arena, &emitter->auxiliary.strings,
-                              KEY(make_string(emitter->ir, text)));
-  if (!known->number) {
-    known->number = builder_new_id(&emitter->builder);
-    builder_add_with_string(&emitter->builder, SECTION_SOURCE, SpvOpString,
-                            WORDS((Id)known->number), text, NO_WORDS);
-  }
-  return (Id)known->number;
+  return emit_string(emitter, &emitter->auxiliary.strings, text);
 }
 
 // To ask for the set is to allow its extension, unless that has been denied in so many words.
-static void import_set(Emitter *emitter) {
-  Builder *builder = &emitter->builder;
+static Words *start_record(Emitter *emitter, AuxiliaryOpcode opcode, Id target, size_t count) {
   if (emitter->target->denies_non_semantic_info)
     require_version(emitter->requirements, SPIRV_VERSION(1, 6),
                     "--spirv-preserve-auxdata without SPV_KHR_non_semantic_info");
-  uint32_t *needed_before =
-      &emitter->requirements->extension_needed_before[EXTENSION_KHR_non_semantic_info];
-  *needed_before = MAX(*needed_before, SPIRV_VERSION(1, 6));
-  emitter->auxiliary.set = builder_new_id(builder);
-  builder_add_with_string(builder, SECTION_IMPORTS, SpvOpExtInstImport,
-                          WORDS(emitter->auxiliary.set), slice_of(AUXILIARY_SET), NO_WORDS);
-}
-
-static Words *start_record(Emitter *emitter, AuxiliaryOpcode opcode, Id target, size_t count) {
   if (!emitter->auxiliary.set)
-    import_set(emitter);
+    emitter->auxiliary.set = builder_import(&emitter->builder, AUXILIARY_SET);
   Words *operands = scratch_words(emitter, count + 3);
   add_word(operands, emitter->auxiliary.set);
   add_word(operands, opcode);
@@ -122,9 +115,8 @@ void emit_auxiliary_data(Emitter *emitter, Value global, Id id) {
 // OpExtInst can't refer to what follows it, so the records come after the last function.
 void finish_auxiliary_data(Emitter *emitter) {
   const Words *records = &emitter->auxiliary.records;
-  if (records->count)
-    words_append(emitter->ir->arena, &emitter->builder.sections[SECTION_DEFINITIONS],
-                 records->items, records->count);
+  words_append(emitter->ir->arena, &emitter->builder.sections[SECTION_DEFINITIONS], records->items,
+               records->count);
 }
 
 void emit_argument_strings(Emitter *emitter) {

@@ -9,10 +9,6 @@ static Id label_of(const Emitter *emitter, Block block) {
   return block_info(emitter, block)->label;
 }
 
-static bool has_phis(Block block) {
-  return LLVMIsAPHINode(LLVMGetFirstInstruction(block)) != NULL;
-}
-
 // A phi lists a predecessor once in SPIR-V and once for each edge in LLVM, and runtimes that go
 // back to LLVM trip over the difference. A detour makes several edges of a switch into one.
 static void plan_detours(Emitter *emitter, Block block) {
@@ -20,7 +16,8 @@ static void plan_detours(Emitter *emitter, Block block) {
   for (unsigned i = 0, count = successor_count(block); i < count; i++) {
     Block target = successor(block, i);
     uint64_t edge = PAIR_KEY(label_of(emitter, block), label_of(emitter, target));
-    if (has_phis(target) && !map_add(emitter->ir->scratch, &seen, edge) &&
+    if (LLVMIsAPHINode(LLVMGetFirstInstruction(target)) &&
+        !map_add(emitter->ir->scratch, &seen, edge) &&
         !map_get(&emitter->body.detours, edge).number)
       map_put_number(emitter->ir->scratch, &emitter->body.detours, edge,
                      builder_new_id(&emitter->builder));
@@ -63,8 +60,7 @@ void plan_blocks(Emitter *emitter, Blocks blocks) {
     return;
   FOR_EACH (block, &blocks) {
     Value terminator = LLVMGetBasicBlockTerminator(*block);
-    Value hints =
-        LLVMHasMetadata(terminator) ? LLVMGetMetadata(terminator, emitter->loop_kind) : NULL;
+    Value hints = node_of_kind(terminator, emitter->loop_kind);
     if (hints)
       plan_loop(emitter, *block, hints);
     if (LLVMIsASwitchInst(terminator))
@@ -76,8 +72,10 @@ void plan_blocks(Emitter *emitter, Blocks blocks) {
   }
 }
 
-static Id detour_between(const Emitter *emitter, Id from, Id to) {
-  return (Id)map_get(&emitter->body.detours, PAIR_KEY(from, to)).number;
+// The label of the edge's detour, or else `otherwise`.
+static Id detour_or(const Emitter *emitter, Id from, Id to, Id otherwise) {
+  Id detour = (Id)map_get(&emitter->body.detours, PAIR_KEY(from, to)).number;
+  return detour ? detour : otherwise;
 }
 
 // The values are filled in by finish_blocks, when those on back edges exist too.
@@ -97,9 +95,8 @@ Operand emit_phi(Emitter *emitter, Value phi) {
     PUSH(emitter->ir->scratch, &body->patches,
          (PhiPatch){body->code->count + FIRST_OPERAND + operands->count,
                     LLVMGetIncomingValue(phi, i), pointers ? &pointers[i] : NULL});
-    Id detour = detour_between(emitter, from->label, body->label);
     add_word(operands, 0);
-    add_word(operands, detour ? detour : from->label);
+    add_word(operands, detour_or(emitter, from->label, body->label, from->label));
   }
   builder_write_result(&emitter->builder, body->code, SpvOpPhi, result.type, result.id,
                        operands->items, operands->count);
@@ -144,11 +141,6 @@ static void emit_construct(Emitter *emitter, const Construct *construct) {
   emit_effect(emitter, SpvOpSelectionMerge, WORDS(merge, (uint32_t)control & KNOWN_CONTROLS));
 }
 
-// Whether the loop has its condition at the top or at the bottom.
-static bool decides_exit(Block header, Block latch) {
-  return successor_count(header) > 1 || successor_count(latch) > 1;
-}
-
 static void emit_merge(Emitter *emitter, Block header) {
   const Construct *construct =
       map_get(&emitter->program->structure.constructs, KEY(header)).pointer;
@@ -158,8 +150,8 @@ static void emit_merge(Emitter *emitter, Block header) {
   if (!info->loop_hints)
     return;
   Words control = loop_control(emitter, info->loop_hints);
-  if (control.items[0] &&
-      (decides_exit(header, info->latch) || !emit_unstructured_loop_control(emitter, control)))
+  bool has_condition = successor_count(header) > 1 || successor_count(info->latch) > 1;
+  if (control.items[0] && (has_condition || !emit_unstructured_loop_control(emitter, control)))
     emit_loop_merge(emitter, merge_label(emitter, header, info->latch),
                     label_of(emitter, info->latch), control);
 }
@@ -177,8 +169,7 @@ static void emit_branch(Emitter *emitter, Value branch, Block block) {
 
 static Id switch_target(const Emitter *emitter, Value instruction, unsigned index) {
   Id to = label_of(emitter, LLVMGetSuccessor(instruction, index));
-  Id detour = detour_between(emitter, emitter->body.label, to);
-  return detour ? detour : to;
+  return detour_or(emitter, emitter->body.label, to, to);
 }
 
 // Only the structurizer can make one that is too long.
@@ -202,13 +193,11 @@ static void emit_cases(Emitter *emitter, Value instruction) {
 }
 
 static void emit_switch(Emitter *emitter, Value instruction) {
-  Id from = emitter->body.label;
-  unsigned count = LLVMGetNumSuccessors(instruction);
   emit_cases(emitter, instruction);
   Map written = {0};
-  for (unsigned i = 0; i < count; i++) {
+  for (unsigned i = 0, count = LLVMGetNumSuccessors(instruction); i < count; i++) {
     Id to = label_of(emitter, LLVMGetSuccessor(instruction, i));
-    Id detour = detour_between(emitter, from, to);
+    Id detour = detour_or(emitter, emitter->body.label, to, 0);
     if (detour && map_add(emitter->ir->scratch, &written, detour)) {
       emit_effect(emitter, SpvOpLabel, WORDS(detour));
       emit_effect(emitter, SpvOpBranch, WORDS(to));
@@ -216,32 +205,20 @@ static void emit_switch(Emitter *emitter, Value instruction) {
   }
 }
 
-static void emit_return(Emitter *emitter, Value instruction) {
-  if (!operand_count(instruction)) {
-    emit_effect(emitter, SpvOpReturn, NO_WORDS);
-    return;
-  }
-  Id result = id_as(emitter, operand(instruction, 0), emitter->body.symbol->self.type);
-  emit_effect(emitter, SpvOpReturnValue, WORDS(result));
-}
-
 Operand emit_terminator(Emitter *emitter, Value terminator) {
   Block block = LLVMGetInstructionParent(terminator);
   FOR_EACH (input, &block_info(emitter, block)->outgoing)
     (*input)->id = pointer_as(emitter, (*input)->value, (*input)->type).id;
-  switch (LLVMGetInstructionOpcode(terminator)) {
-  case LLVMBr:
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(terminator);
+  Id returned_type = emitter->body.symbol->self.type;
+  if (opcode == LLVMBr)
     emit_branch(emitter, terminator, block);
-    break;
-  case LLVMSwitch:
+  else if (opcode == LLVMSwitch)
     emit_switch(emitter, terminator);
-    break;
-  case LLVMRet:
-    emit_return(emitter, terminator);
-    break;
-  default:
-    emit_effect(emitter, SpvOpUnreachable, NO_WORDS);
-    break;
-  }
+  else if (operand_count(terminator))
+    emit_effect(emitter, SpvOpReturnValue,
+                WORDS(id_as(emitter, operand(terminator, 0), returned_type)));
+  else
+    emit_effect(emitter, opcode == LLVMRet ? SpvOpReturn : SpvOpUnreachable, NO_WORDS);
   return (Operand){0};
 }

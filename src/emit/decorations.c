@@ -1,8 +1,6 @@
 // Decorations that the module spells out as metadata. The grammar says what their operands are and
 // what they need; a hint that the target can't carry is dropped with a warning.
 #include "emit/decorations.h"
-#include "mapping/properties/table.h"
-
 #include "mapping/decorations/decorations.h"
 
 // What is decorated, as far as that decides which decorations may stand on it.
@@ -54,19 +52,11 @@ void start_decorating_function(Emitter *emitter) {
 
 // How many operands tell apart the decorations of this kind that one id may have.
 static size_t distinguishing_words(uint32_t decoration, size_t count) {
-  switch (decoration) {
-  case SpvDecorationUserSemantic:
-  case SpvDecorationFuncParamAttr:
+  if (decoration == SpvDecorationUserSemantic || decoration == SpvDecorationFuncParamAttr)
     return count;
-  case SpvDecorationCacheControlLoadINTEL:
-  case SpvDecorationCacheControlStoreINTEL:
-  case SpvDecorationFunctionRoundingModeINTEL:
-  case SpvDecorationFunctionDenormModeINTEL:
-  case SpvDecorationFunctionFloatingPointModeINTEL:
-    return FIRST_OPERAND + 1;
-  default:
-    return FIRST_OPERAND;
-  }
+  bool is_per_level = decoration == SpvDecorationCacheControlLoadINTEL ||
+                      decoration == SpvDecorationCacheControlStoreINTEL;
+  return FIRST_OPERAND + (is_per_level || is_float_control(decoration));
 }
 
 // The entry for the decoration that this one would repeat. Equal hashes take successive odd keys.
@@ -202,16 +192,14 @@ static uint32_t float_word(double value) {
 }
 
 static bool read_literal(SpirvKind kind, Value field, uint32_t *word) {
-  uint64_t number;
   if (field && kind == KIND_LiteralFloat && LLVMIsAConstantFP(field) &&
       is_float(LLVMTypeOf(field))) {
     *word = float_word(LLVMConstRealGetDouble(field, &(LLVMBool){0}));
     return true;
   }
-  if (!field || !constant_number(field, &number) || number > UINT32_MAX)
-    return false;
+  uint64_t number = constant_or(field, UINT64_MAX);
   *word = (uint32_t)number;
-  return true;
+  return number <= UINT32_MAX;
 }
 
 // Operands beyond those of the grammar are ignored, since front ends give flags a value.
@@ -264,16 +252,12 @@ static void write_list(Emitter *emitter, Id id, Subject subject, Value list) {
     write_decoration(emitter, id, subject, *node);
 }
 
-static Subject subject_of_global(Value global) {
-  return LLVMIsAFunction(global) ? SUBJECT_OTHER : SUBJECT_VARIABLE;
-}
-
 bool has_decorations(const Emitter *emitter, Value global) {
   return attached_node(emitter->ir, global, DECORATIONS_KEY) != NULL;
 }
 
 void decorate_global(Emitter *emitter, Value global, Id id) {
-  write_list(emitter, id, subject_of_global(global),
+  write_list(emitter, id, LLVMIsAFunction(global) ? SUBJECT_OTHER : SUBJECT_VARIABLE,
              attached_node(emitter->ir, global, DECORATIONS_KEY));
 }
 
@@ -313,8 +297,7 @@ static void decorate_max_error(Emitter *emitter, Value instruction, Id id) {
 
 // Core SPIR-V has the decoration for conversions alone.
 static void require_rounded_arithmetic(Emitter *emitter, Value instruction) {
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
-  Operation operation = function ? classify(emitter->callees, function)->operation : 0;
+  Operation operation = classify_call(emitter->callees, instruction)->operation;
   if (LLVMGetInstructionOpcode(instruction) == LLVMFDiv || operation == STD(Sqrt))
     require_capability(emitter->requirements, SpvCapabilityRoundedDivideSqrtINTEL);
   else if (!is_conversion(operation))
@@ -365,7 +348,8 @@ void emit_global_annotations(Emitter *emitter) {
     Values nodes = annotation_decorations(ir, annotation_text(operand(entry, TEXT)),
                                           LLVMGetAggregateElement(entry, ARGUMENTS));
     FOR_EACH (node, &nodes)
-      write_decoration(emitter, symbol->self.id, subject_of_global(global), *node);
+      write_decoration(emitter, symbol->self.id,
+                       symbol->is_variable ? SUBJECT_VARIABLE : SUBJECT_OTHER, *node);
     arena_reset(ir->scratch);
   }
 }

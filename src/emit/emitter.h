@@ -194,8 +194,10 @@ static inline Id id_of(Emitter *emitter, Value value) {
 Id id_as(Emitter *emitter, Value value, Id type);
 Id plain_id_of(Emitter *emitter, Value value);
 
-// The one way to get a pointer of another type. The first keeps the storage class.
+// The one way to get a pointer of another type: with another pointee, in the storage class of an
+// address space, or both.
 Operand pointer_to(Emitter *emitter, Value pointer, Id pointee);
+Operand pointer_in(Emitter *emitter, Value pointer, unsigned space);
 Operand pointer_as(Emitter *emitter, Value pointer, Id type);
 
 // Append to the current code, with and without a result.

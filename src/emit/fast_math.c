@@ -57,12 +57,9 @@ static bool computes_with_floats(Emitter *emitter, Value instruction) {
   case LLVMFCmp:
     return LLVMGetFCmpPredicate(instruction) != LLVMRealPredicateFalse &&
            LLVMGetFCmpPredicate(instruction) != LLVMRealPredicateTrue;
-  case LLVMCall: {
-    Value function = called_function(instruction);
-    const Callee *callee = function ? classify(emitter->callees, function) : NULL;
-    return callee && callee->kind == CALLEE_OPERATION &&
-           operation_set(callee->operation) == OPERATION_OPENCL;
-  }
+  case LLVMCall:
+    return operation_set(classify_call(emitter->callees, instruction)->operation) ==
+           OPERATION_OPENCL;
   default:
     return false;
   }

@@ -3,7 +3,7 @@
 #include "emit/control.h"
 #include "emit/pointees.h"
 #include "emit/properties.h"
-#include "llvm/build.h"
+#include "mapping/properties/attributes.h"
 
 typedef struct {
   Operand (*emit)(Emitter *, Value);
@@ -16,10 +16,6 @@ Id result_type_id(Emitter *emitter, Value value) {
   Type type = LLVMTypeOf(value);
   return is_pointer(type) ? inferred_type(emitter, value, LLVMGetPointerAddressSpace(type))
                           : value_type_id(emitter, type);
-}
-
-static bool is_boolean(const Emitter *emitter, Type type) {
-  return lane_type(type) == emitter->ir->i1;
 }
 
 // Intel's GPU compiler, at least in version 1.0.12504, aborts on OpLogicalEqual, OpLogicalNotEqual
@@ -45,7 +41,7 @@ static Operand emit_binary_as(Emitter *emitter, Value instruction, SpvOp opcode)
 
 static Operand emit_binary(Emitter *emitter, Value instruction) {
   const Selection *selection = selection_of(instruction);
-  bool is_logic = selection->for_booleans && is_boolean(emitter, LLVMTypeOf(instruction));
+  bool is_logic = selection->for_booleans && is_boolean(emitter->ir, LLVMTypeOf(instruction));
   return emit_binary_as(emitter, instruction,
                         is_logic ? selection->for_booleans : selection->opcode);
 }
@@ -96,22 +92,29 @@ static Operand emit_unary(Emitter *emitter, Value instruction) {
 }
 
 // SPIR-V's booleans are no numbers, so they are chosen between and compared with.
-static Operand emit_extension(Emitter *emitter, Value cast) {
-  if (!is_boolean(emitter, operand_type(cast, 0)))
-    return emit_unary(emitter, cast);
-  Type type = LLVMTypeOf(cast);
-  LLVMOpcode opcode = opcode_of(cast);
-  int64_t truth = opcode == LLVMSExt || opcode == LLVMSIToFP ? -1 : 1;
-  Id condition = id_of(emitter, operand(cast, 0));
-  Id if_true = id_of(emitter, is_float(lane_type(type)) ? constant_float(type, (double)truth)
-                                                        : constant_signed(type, truth));
-  Id if_false = id_of(emitter, LLVMConstNull(type));
+Operand emit_truth_as(Emitter *emitter, Id condition, Type type, int64_t if_true) {
+  Id one = id_of(emitter, is_float(lane_type(type)) ? constant_float(type, (double)if_true)
+                                                    : constant_signed(type, if_true));
+  Id zero = id_of(emitter, LLVMConstNull(type));
   return emit_value(emitter, SpvOpSelect, value_type_id(emitter, type),
-                    WORDS(condition, if_true, if_false));
+                    WORDS(condition, one, zero));
+}
+
+Operand emit_resized(Emitter *emitter, Operand number, Type type) {
+  Id wanted = type_id(emitter, type);
+  return number.type == wanted ? number
+                               : emit_value(emitter, SpvOpUConvert, wanted, WORDS(number.id));
+}
+
+static Operand emit_extension(Emitter *emitter, Value cast) {
+  if (!is_boolean(emitter->ir, operand_type(cast, 0)))
+    return emit_unary(emitter, cast);
+  int64_t truth = opcode_of(cast) == LLVMSExt || opcode_of(cast) == LLVMSIToFP ? -1 : 1;
+  return emit_truth_as(emitter, id_of(emitter, operand(cast, 0)), LLVMTypeOf(cast), truth);
 }
 
 static Operand emit_truncation(Emitter *emitter, Value cast) {
-  if (!is_boolean(emitter, LLVMTypeOf(cast)))
+  if (!is_boolean(emitter->ir, LLVMTypeOf(cast)))
     return emit_unary(emitter, cast);
   Operand source = operand_of(emitter, operand(cast, 0));
   Id one = id_of(emitter, constant_like(operand(cast, 0), 1));
@@ -120,16 +123,13 @@ static Operand emit_truncation(Emitter *emitter, Value cast) {
 }
 
 // The pointer goes as the storage class that its address space has, wherever it really points.
-static Id address_id(Emitter *emitter, Value pointer, Type integer) {
-  Id type = pointer_type_id(emitter, storage_of_space(emitter, address_space(pointer)),
-                            pointee_of(emitter, operand_of(emitter, pointer).type));
-  Id source = pointer_as(emitter, pointer, type).id;
-  return emit_value(emitter, SpvOpConvertPtrToU, type_id(emitter, integer), WORDS(source)).id;
+static Operand address_of(Emitter *emitter, Value pointer, Type integer) {
+  Id source = pointer_in(emitter, pointer, address_space(pointer)).id;
+  return emit_value(emitter, SpvOpConvertPtrToU, type_id(emitter, integer), WORDS(source));
 }
 
 static Operand emit_pointer_to_integer(Emitter *emitter, Value cast) {
-  Id id = address_id(emitter, operand(cast, 0), LLVMTypeOf(cast));
-  return (Operand){id, type_id(emitter, LLVMTypeOf(cast))};
+  return address_of(emitter, operand(cast, 0), LLVMTypeOf(cast));
 }
 
 static Operand emit_bitcast(Emitter *emitter, Value cast) {
@@ -139,46 +139,23 @@ static Operand emit_bitcast(Emitter *emitter, Value cast) {
 }
 
 static Operand emit_integer_comparison(Emitter *emitter, Value comparison) {
-  static const SpvOp opcodes[] = {
-      [LLVMIntEQ] = SpvOpIEqual,        [LLVMIntNE] = SpvOpINotEqual,
-      [LLVMIntUGT] = SpvOpUGreaterThan, [LLVMIntUGE] = SpvOpUGreaterThanEqual,
-      [LLVMIntULT] = SpvOpULessThan,    [LLVMIntULE] = SpvOpULessThanEqual,
-      [LLVMIntSGT] = SpvOpSGreaterThan, [LLVMIntSGE] = SpvOpSGreaterThanEqual,
-      [LLVMIntSLT] = SpvOpSLessThan,    [LLVMIntSLE] = SpvOpSLessThanEqual,
-  };
   const Ir *ir = emitter->ir;
-  SpvOp opcode = opcodes[LLVMGetICmpPredicate(comparison)];
+  SpvOp opcode = predicate_to_spirv(LLVMGetICmpPredicate(comparison));
   Type type = operand_type(comparison, 0);
-  if (is_boolean(emitter, type))
+  if (is_boolean(emitter->ir, type))
     opcode = opcode == SpvOpIEqual ? SpvOpLogicalEqual : SpvOpLogicalNotEqual;
   if (!is_pointer(type))
     return emit_binary_as(emitter, comparison, opcode);
-  Id left = address_id(emitter, operand(comparison, 0), ir->size_type);
-  Id right = address_id(emitter, operand(comparison, 1), ir->size_type);
+  Id left = address_of(emitter, operand(comparison, 0), ir->size_type).id;
+  Id right = address_of(emitter, operand(comparison, 1), ir->size_type).id;
   return emit_value(emitter, opcode, type_id(emitter, ir->i1), WORDS(left, right));
 }
 
 static Operand emit_float_comparison(Emitter *emitter, Value comparison) {
-  static const SpvOp opcodes[] = {
-      [LLVMRealOEQ] = SpvOpFOrdEqual,
-      [LLVMRealUEQ] = SpvOpFUnordEqual,
-      [LLVMRealONE] = SpvOpFOrdNotEqual,
-      [LLVMRealUNE] = SpvOpFUnordNotEqual,
-      [LLVMRealOGT] = SpvOpFOrdGreaterThan,
-      [LLVMRealUGT] = SpvOpFUnordGreaterThan,
-      [LLVMRealOGE] = SpvOpFOrdGreaterThanEqual,
-      [LLVMRealUGE] = SpvOpFUnordGreaterThanEqual,
-      [LLVMRealOLT] = SpvOpFOrdLessThan,
-      [LLVMRealULT] = SpvOpFUnordLessThan,
-      [LLVMRealOLE] = SpvOpFOrdLessThanEqual,
-      [LLVMRealULE] = SpvOpFUnordLessThanEqual,
-      [LLVMRealORD] = SpvOpOrdered,
-      [LLVMRealUNO] = SpvOpUnordered,
-  };
   LLVMRealPredicate predicate = LLVMGetFCmpPredicate(comparison);
   if (predicate == LLVMRealPredicateFalse || predicate == LLVMRealPredicateTrue)
     return operand_of(emitter, constant_like(comparison, predicate == LLVMRealPredicateTrue));
-  return emit_binary_as(emitter, comparison, opcodes[predicate]);
+  return emit_binary_as(emitter, comparison, predicate_to_spirv(predicate));
 }
 
 static Operand emit_select(Emitter *emitter, Value select) {

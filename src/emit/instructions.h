@@ -27,8 +27,8 @@ Id result_type_id(Emitter *emitter, Value value);
 
 Operand emit_function_address(Emitter *emitter, Value function);
 
-Operand emit_resized(Emitter *emitter, Operand number, Type type); // as unsigned
-bool is_size_operand(Operation operation, size_t index);
+Operand emit_resized(Emitter *emitter, Operand number, Type type);                 // as unsigned
+Operand emit_truth_as(Emitter *emitter, Id condition, Type type, int64_t if_true); // or else 0
 
 Id encoded_type_id(Emitter *emitter, const Encoding *encoding);
 Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding);

@@ -2,11 +2,7 @@
 #pragma once
 
 #include "emit/emitter.h"
-
-// One word of a pattern in signatures.c, which explains the letters.
-typedef struct {
-  char kind, detail, pointee;
-} OperandForm;
+#include "mapping/builtins/patterns.h"
 
 // What is known of the calls of one function at one type, which have passed the check.
 typedef struct {
@@ -16,8 +12,11 @@ typedef struct {
 } CheckedCall;
 
 typedef struct {
+  Emitter *emitter;
+  Ir *ir;
   Value call;
   const Callee *callee;
+  Operation operation;
   const SpirvEntry *entry;
   Values arguments;
   size_t first;       // the index in the call of the first of them
@@ -30,13 +29,23 @@ static inline Type argument_type(const Invocation *invocation, size_t index) {
   return LLVMTypeOf(invocation->arguments.items[index]);
 }
 
+// UINT64_MAX if the argument is missing, or is no constant.
+static inline uint64_t number_at(const Invocation *invocation, size_t index) {
+  Values arguments = invocation->arguments;
+  return index < arguments.count ? constant_or(arguments.items[index], UINT64_MAX) : UINT64_MAX;
+}
+
+static inline bool is_untyped_chain(Operation operation) {
+  return operation == OP(UntypedAccessChainKHR) || operation == OP(UntypedInBoundsAccessChainKHR);
+}
+
 // ---- signatures.c ------------------------------------------------------------------------------
 
 // Rejects a call whose types the instruction doesn't take. Each distinct call is examined once.
 const CheckedCall *check_types(Emitter *emitter, const Invocation *invocation);
 
-_Noreturn void reject_argument(Ir *ir, const Invocation *invocation, size_t index);
-_Noreturn void reject_result(Ir *ir, const Invocation *invocation);
+_Noreturn void reject_argument(const Invocation *invocation, size_t index);
+_Noreturn void reject_result(const Invocation *invocation);
 
 // ---- operands.c --------------------------------------------------------------------------------
 
@@ -45,14 +54,14 @@ Operand pointer_operand(Emitter *emitter, const Invocation *invocation, size_t i
 
 Id scope_operand(Emitter *emitter, const Invocation *invocation, size_t index);
 Id semantics_operand(Emitter *emitter, const Invocation *invocation, size_t index);
-void check_memory_operands(Ir *ir, const Invocation *invocation, size_t index, uint32_t mask);
+void check_memory_operands(const Invocation *invocation, size_t index, uint32_t mask);
 
 // The type of the instruction's result, which for a pointer or a sampled image isn't the call's.
 Id invocation_type_id(Emitter *emitter, const Invocation *invocation);
 
 // The rules that relate operands to one another or to their values. The count has been checked.
-void check_special_operands(Emitter *emitter, const Invocation *invocation);
+void check_special_operands(const Invocation *invocation);
 
 // ---- image_operands.c --------------------------------------------------------------------------
 
-void check_image_operands(Ir *ir, const Invocation *invocation);
+void check_image_operands(const Invocation *invocation);

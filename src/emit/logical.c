@@ -1,7 +1,6 @@
 // Logical memory: access chains, explicit layout, descriptors and images.
 #include "emit/logical.h"
 #include "emit/pointees.h"
-#include "emit/properties.h"
 #include "mapping/builtins/handles.h"
 #include "mapping/spaces.h"
 

@@ -68,12 +68,8 @@ Words loop_control(Emitter *emitter, Value hints) {
 }
 
 void emit_loop_merge(Emitter *emitter, Id merge, Id continue_target, Words control) {
-  Words *operands = scratch_words(emitter, 2 + control.count);
-  add_word(operands, merge);
-  add_word(operands, continue_target);
-  FOR_EACH (word, &control)
-    add_word(operands, *word);
-  emit_effect(emitter, SpvOpLoopMerge, operands->items, operands->count);
+  words_insert(emitter->ir->scratch, &control, 0, (Words){(Id[]){merge, continue_target}, 2});
+  emit_effect(emitter, SpvOpLoopMerge, control.items, control.count);
 }
 
 // The grammar has the operands as plain numbers, so what they need is noted as for OpLoopMerge.

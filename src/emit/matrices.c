@@ -18,12 +18,10 @@ static Type leading_matrix(Type type) {
   while (type && is_aggregate(type) && member_count(type))
     type = member_type(type, 0);
   bool is_matrix = type && handle_opcode(type) == SpvOpTypeCooperativeMatrixKHR;
-  return is_matrix && LLVMGetTargetExtTypeNumTypeParams(type) ? type : NULL;
+  return is_matrix && handle_component(type) ? type : NULL;
 }
 
 static Type addressed_type(Value pointer) {
-  while (opcode_of(pointer) == LLVMAddrSpaceCast)
-    pointer = operand(pointer, 0);
   if (opcode_of(pointer) == LLVMGetElementPtr)
     return indexed_type(pointer);
   return LLVMIsAAllocaInst(pointer) ? LLVMGetAllocatedType(pointer) : NULL;
@@ -36,7 +34,7 @@ Operand emit_matrix_element(Emitter *emitter, Value call, const Callee *callee) 
                   operand_type(call, 1) != emitter->ir->i1;
   Type matrix = has_form ? leading_matrix(callee_pointee(callee, 0)) : NULL;
   if (has_form && !matrix)
-    matrix = leading_matrix(addressed_type(operand(call, 0)));
+    matrix = leading_matrix(addressed_type(strip_pointer_casts(operand(call, 0))));
   if (!matrix)
     ir_refuse(emitter->ir, "the call needs an index, and a pointer that its name or its origin "
                            "shows to lead to a cooperative matrix");

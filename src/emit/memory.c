@@ -4,7 +4,6 @@
 #include "emit/logical.h"
 #include "emit/pointees.h"
 #include "mapping/builtins/memory_model.h"
-#include "llvm/build.h"
 
 static Operand emit_variable(Emitter *emitter, Id type, bool is_untyped) {
   check_limit(emitter, ++emitter->body.variable_count, SPIRV_MOST_LOCAL_VARIABLES,
@@ -90,9 +89,7 @@ Operand emit_space_cast(Emitter *emitter, Value cast) {
   // A built-in variable is an input, whichever address space a front end reads it through.
   if (storage_of(emitter, source.type) == SpvStorageClassInput)
     return source;
-  return pointer_as(emitter, operand(cast, 0),
-                    pointer_type_id(emitter, storage_of_space(emitter, address_space(cast)),
-                                    pointee_of(emitter, source.type)));
+  return pointer_in(emitter, operand(cast, 0), address_space(cast));
 }
 
 // Writing to constant memory is undefined, but code that is never run may do it, and SPIR-V allows
@@ -125,15 +122,18 @@ static bool is_logical_access(const Emitter *emitter, Value access) {
                     address_space(operand(access, LLVMIsAStoreInst(access) != NULL)));
 }
 
+static uint32_t physical_mask(Emitter *emitter, Value access) {
+  return SpvMemoryAccessAlignedMask | (LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0) |
+         (is_nontemporal(emitter, access) ? SpvMemoryAccessNontemporalMask : 0);
+}
+
 // Appends the memory operands, of which logical memory needs none unless the access is volatile.
 static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands, size_t count) {
-  uint32_t mask = LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0;
   if (is_logical_access(emitter, access)) {
-    operands[count] = mask;
-    return count + (mask != 0);
+    operands[count] = SpvMemoryAccessVolatileMask;
+    return count + (LLVMGetVolatile(access) != 0);
   }
-  operands[count] = mask | SpvMemoryAccessAlignedMask |
-                    (is_nontemporal(emitter, access) ? SpvMemoryAccessNontemporalMask : 0);
+  operands[count] = physical_mask(emitter, access);
   operands[count + 1] = LLVMGetAlignment(access);
   return count + 2 + add_alias_operands(emitter, access, &operands[count], &operands[count + 2]);
 }
@@ -154,9 +154,7 @@ static Id buffer_for(Emitter *emitter, Id type) {
 }
 
 static void copy_bytes(Emitter *emitter, Value access, Type type, Id target, Id source) {
-  uint32_t mask = SpvMemoryAccessAlignedMask |
-                  (LLVMGetVolatile(access) ? SpvMemoryAccessVolatileMask : 0) |
-                  (is_nontemporal(emitter, access) ? SpvMemoryAccessNontemporalMask : 0);
+  uint32_t mask = physical_mask(emitter, access);
   Id size = id_of(emitter,
                   constant(emitter->ir->size_type, LLVMStoreSizeOfType(emitter->ir->layout, type)));
   emit_effect(emitter, SpvOpCopyMemorySized,
@@ -211,8 +209,7 @@ void require_atomic_width(Emitter *emitter, SpvOp opcode, Type type) {
     require_capability(emitter->requirements, SpvCapabilityAtomicFloat16VectorNV);
   else if (is_kind(type, LLVMBFloatTypeKind)) // its arithmetic has become a loop
     require_capability(emitter->requirements, SpvCapabilityAtomicBFloat16LoadStoreINTEL);
-  else if (opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT ||
-           opcode == SpvOpAtomicFMaxEXT)
+  else if (is_float_atomic(opcode))
     require_capability(emitter->requirements,
                        (opcode == SpvOpAtomicFAddEXT ? additions : extremes)[MIN(bits / 32, 2U)]);
   else if (bits == 64)
@@ -254,23 +251,17 @@ static Id type_in_slot(Emitter *emitter, Value slot, Value pointer) {
              : 0;
 }
 
-static Operand emit_atomic_load(Emitter *emitter, Value load) {
-  Id type = result_type_id(emitter, load);
-  AtomicPlace place =
-      atomic_place(emitter, load, SpvOpAtomicLoad, operand(load, 0), LLVMTypeOf(load));
-  return emit_as_type(emitter,
-                      emit_value(emitter, SpvOpAtomicLoad, place.type,
-                                 WORDS(place.pointer, place.scope, place.semantics)),
-                      type);
-}
-
 Operand emit_load(Emitter *emitter, Value load) {
-  if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic)
-    return emit_atomic_load(emitter, load);
   Value source = operand(load, 0);
   Id type = is_pointer(LLVMTypeOf(load)) ? type_in_slot(emitter, source, load) : 0;
   if (!type)
     type = result_type_id(emitter, load);
+  if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic) {
+    AtomicPlace place = atomic_place(emitter, load, SpvOpAtomicLoad, source, LLVMTypeOf(load));
+    Operand cell = emit_value(emitter, SpvOpAtomicLoad, place.type,
+                              WORDS(place.pointer, place.scope, place.semantics));
+    return emit_as_type(emitter, cell, type);
+  }
   if (is_misaligned(emitter, load, LLVMTypeOf(load)) &&
       storage_of(emitter, operand_of(emitter, source).type) != SpvStorageClassInput)
     return emit_misaligned_load(emitter, load, type);
@@ -280,14 +271,6 @@ Operand emit_load(Emitter *emitter, Value load) {
   if (emitter->target->has_descriptors && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
     mark_if_non_uniform(emitter, source, result.id);
   return result;
-}
-
-static Operand stored_pointer(Emitter *emitter, Value slot, Value pointer) {
-  Id type = type_in_slot(emitter, slot, pointer);
-  if (!type)
-    type = pointer_type_id(emitter, storage_of_space(emitter, address_space(pointer)),
-                           pointee_of(emitter, operand_of(emitter, pointer).type));
-  return pointer_as(emitter, pointer, type);
 }
 
 Operand emit_store(Emitter *emitter, Value store) {
@@ -300,8 +283,11 @@ Operand emit_store(Emitter *emitter, Value store) {
                       emit_as_type(emitter, stored, place.type).id));
     return (Operand){0};
   }
-  if (is_pointer(LLVMTypeOf(value)))
-    stored = stored_pointer(emitter, target, value);
+  if (is_pointer(LLVMTypeOf(value))) {
+    Id held = type_in_slot(emitter, target, value);
+    stored =
+        held ? pointer_as(emitter, value, held) : pointer_in(emitter, value, address_space(value));
+  }
   if (is_misaligned(emitter, store, LLVMTypeOf(value))) {
     emit_misaligned_store(emitter, store, stored);
     return (Operand){0};

@@ -1,16 +1,21 @@
 // Which execution modes one entry point can have together, by SPIR-V's "Universal Validation
 // Rules".
 #include "emit/properties.h"
+#include "mapping/properties/attributes.h"
 
 enum { ENTRY_POINT, MODE, FIRST_OPERAND }; // the operands of OpExecutionMode
 
-// What a mode decides. It is named by one of the modes that decide it.
+// What a mode decides, named by one of the modes that decide it, or by a float control's
+// decoration.
 typedef struct {
   uint32_t subject;
   bool is_per_type; // the first operand is a width or a type
 } Decision;
 
 static Decision decision_of(uint32_t mode) {
+  const FloatControl *control = float_control_of_mode(mode);
+  if (control)
+    return (Decision){control->decoration, true};
   switch (mode) {
   case SpvExecutionModeLocalSizeId:
     return (Decision){SpvExecutionModeLocalSize};
@@ -21,22 +26,9 @@ static Decision decision_of(uint32_t mode) {
   case SpvExecutionModeMaximumRegistersIdINTEL:
   case SpvExecutionModeNamedMaximumRegistersINTEL:
     return (Decision){SpvExecutionModeMaximumRegistersINTEL};
-  case SpvExecutionModeDenormPreserve:
-  case SpvExecutionModeDenormFlushToZero:
-    return (Decision){SpvExecutionModeDenormPreserve, true};
-  case SpvExecutionModeRoundingModeRTE:
-  case SpvExecutionModeRoundingModeRTZ:
-  case SpvExecutionModeRoundingModeRTPINTEL:
-  case SpvExecutionModeRoundingModeRTNINTEL:
-    return (Decision){SpvExecutionModeRoundingModeRTE, true};
-  case SpvExecutionModeFloatingPointModeALTINTEL:
-  case SpvExecutionModeFloatingPointModeIEEEINTEL:
-    return (Decision){SpvExecutionModeFloatingPointModeIEEEINTEL, true};
-  case SpvExecutionModeSignedZeroInfNanPreserve:
-  case SpvExecutionModeFPFastMathDefault:
-    return (Decision){mode, true};
   default:
-    return (Decision){mode};
+    return (Decision){mode, mode == SpvExecutionModeSignedZeroInfNanPreserve ||
+                                mode == SpvExecutionModeFPFastMathDefault};
   }
 }
 
@@ -50,7 +42,8 @@ void add_execution_mode(Emitter *emitter, size_t start, SpvOp opcode, const uint
   Decision decision = decision_of(operands[MODE]);
   for (size_t at = start; at < words->count; at += words->items[at] >> SpvWordCountShift) {
     const uint32_t *earlier = words->items + at + 1;
-    if (decision_of(earlier[MODE]).subject != decision.subject ||
+    Decision other = decision_of(earlier[MODE]);
+    if (other.subject != decision.subject || other.is_per_type != decision.is_per_type ||
         (decision.is_per_type && earlier[FIRST_OPERAND] != operands[FIRST_OPERAND]))
       continue;
     if (earlier[MODE] == operands[MODE] && !memcmp(earlier, operands, count * sizeof *operands))
@@ -63,14 +56,10 @@ void add_execution_mode(Emitter *emitter, size_t start, SpvOp opcode, const uint
 
 // SPV_KHR_float_controls2 forbids Fast here, and wants what AllowTransform implies spelled out.
 uint32_t default_fast_math_flags(Ir *ir, uint64_t flags) {
-  const uint32_t transforms = SpvFPFastMathModeAllowTransformMask |
-                              SpvFPFastMathModeAllowContractMask |
-                              SpvFPFastMathModeAllowReassocMask;
-  const uint32_t all = transforms | SpvFPFastMathModeNotNaNMask | SpvFPFastMathModeNotInfMask |
-                       SpvFPFastMathModeNSZMask | SpvFPFastMathModeAllowRecipMask;
-  if (flags & ~(uint64_t)(all | SpvFPFastMathModeFastMask))
+  uint32_t all = fast_math_to_spirv(LLVMFastMathAll);
+  if (flags & ~(uint64_t)all)
     ir_reject(ir, "%llu is not a SPIR-V FPFastMathMode", (unsigned long long)flags);
-  return flags & SpvFPFastMathModeFastMask             ? all
-         : flags & SpvFPFastMathModeAllowTransformMask ? (uint32_t)flags | transforms
-                                                       : (uint32_t)flags;
+  if (flags & SpvFPFastMathModeAllowTransformMask)
+    flags |= SpvFPFastMathModeAllowContractMask | SpvFPFastMathModeAllowReassocMask;
+  return flags & SpvFPFastMathModeFastMask ? all & ~SpvFPFastMathModeFastMask : (uint32_t)flags;
 }

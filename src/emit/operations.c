@@ -4,19 +4,9 @@
 #include "emit/logical.h"
 #include "emit/properties.h"
 #include "mapping/builtins/handles.h"
-#include "llvm/build.h"
-
-static bool is_atomic(const Invocation *invocation) {
-  return operation_set(invocation->callee->operation) == OPERATION_CORE &&
-         strncmp(invocation->entry->name, "Atomic", strlen("Atomic")) == 0;
-}
-
-static bool is_untyped_chain(Operation operation) {
-  return operation == OP(UntypedAccessChainKHR) || operation == OP(UntypedInBoundsAccessChainKHR);
-}
 
 static bool gives_truth(Operation operation) {
-  static const Operation ranges[][2] = {
+  static const OperationRange ranges[] = {
       {OP(Any), OP(Unordered)},
       {OP(GroupAll), OP(GroupAny)},
       {OP(IsValidReserveId), OP(IsValidReserveId)},
@@ -25,40 +15,18 @@ static bool gives_truth(Operation operation) {
       {OP(GroupNonUniformElect), OP(GroupNonUniformAllEqual)},
       {OP(GroupNonUniformInverseBallot), OP(GroupNonUniformBallotBitExtract)},
   };
-  for (size_t i = 0; i < COUNT_OF(ranges); i++)
-    if (operation >= ranges[i][0] && operation <= ranges[i][1])
-      return true;
-  return false;
-}
-
-static Value argument_at(Ir *ir, const Invocation *invocation, size_t index) {
-  if (index >= invocation->arguments.count)
-    ir_reject(ir, "%s takes more than %zu arguments", invocation->entry->name,
-              invocation->arguments.count);
-  return invocation->arguments.items[index];
-}
-
-static Type accessed_type(Ir *ir, const Invocation *invocation) {
-  switch (invocation->callee->operation) {
-  case OP(AtomicFlagTestAndSet):
-  case OP(AtomicFlagClear):
-    return ir->i32;
-  case OP(AtomicStore):
-    return LLVMTypeOf(argument_at(ir, invocation, 3));
-  default:
-    return invocation->result;
-  }
+  return find_range(operation, ranges, COUNT_OF(ranges));
 }
 
 static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t index) {
   Value argument = invocation->arguments.items[index];
-  Operation operation = invocation->callee->operation;
+  Operation operation = invocation->operation;
   if (!index && (operation == OP(CooperativeMatrixLengthKHR) || is_untyped_chain(operation)))
     return type_id(emitter, LLVMTypeOf(argument));
   if (operation == OP(AbortKHR))
     return index ? plain_id_of(emitter, argument) : type_id(emitter, LLVMTypeOf(argument));
   if ((operation == OP(Any) || operation == OP(All)) &&
-      lane_type(LLVMTypeOf(argument)) != emitter->ir->i1) {
+      !is_boolean(emitter->ir, LLVMTypeOf(argument))) {
     Id lanes = id_of(emitter, argument), zero = id_of(emitter, LLVMConstNull(LLVMTypeOf(argument)));
     Id truths = type_id(emitter, shaped_like(LLVMTypeOf(argument), emitter->ir->i1));
     return emit_value(emitter, SpvOpINotEqual, truths, WORDS(lanes, zero)).id;
@@ -68,15 +36,15 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
     note_use(emitter, symbol);
     return symbol->self.id;
   }
-  if (is_size_operand(operation, index) && is_integer(LLVMTypeOf(argument)))
+  if (invocation->checked->forms[index].kind == 'z')
     return emit_resized(emitter, operand_of(emitter, argument), emitter->ir->size_type).id;
   return is_pointer(LLVMTypeOf(argument)) ? pointer_operand(emitter, invocation, index).id
                                           : id_of(emitter, argument);
 }
 
 static uint32_t literal_of(Emitter *emitter, const Invocation *invocation, size_t index) {
-  uint64_t value;
-  if (!constant_number(invocation->arguments.items[index], &value) || value > UINT32_MAX)
+  uint64_t value = number_at(invocation, index);
+  if (value > UINT32_MAX)
     ir_reject(emitter->ir, "argument %zu of %s must be a 32-bit constant", index + 1,
               invocation->entry->name);
   return (uint32_t)value;
@@ -98,7 +66,7 @@ static void add_arguments(Emitter *emitter, const Invocation *invocation, Words 
                        : is_id                          ? argument_id(emitter, invocation, i)
                                                         : literal_of(emitter, invocation, i));
     if (kind == KIND_MemoryAccess)
-      check_memory_operands(emitter->ir, invocation, i, LAST(operands));
+      check_memory_operands(invocation, i, LAST(operands));
     if (spirv_is_enumeration(kind) && !spirv_cursor_choose(&cursor, kind, LAST(operands)))
       ir_reject(emitter->ir, "%u is not a SPIR-V %s", LAST(operands), spirv_kinds[kind].name);
   }
@@ -108,45 +76,35 @@ static void add_arguments(Emitter *emitter, const Invocation *invocation, Words 
 }
 
 // Only a device that writes to mipmaps has the capability; cl_khr_mipmap_image alone doesn't.
-static void require_written_level(Emitter *emitter, Values arguments) {
+static bool writes_to_level(const Invocation *write) {
   enum { MASK = 3, LEVEL };
-  uint64_t mask = 0;
-  if (LEVEL < arguments.count && constant_number(arguments.items[MASK], &mask) &&
-      mask & SpvImageOperandsLodMask && !is_zero(arguments.items[LEVEL]))
-    require_capability(emitter->requirements, SpvCapabilityImageMipmap);
+  return LEVEL < write->arguments.count && number_at(write, MASK) & SpvImageOperandsLodMask &&
+         !is_zero(write->arguments.items[LEVEL]);
 }
 
-static void require_dot_product_input(Emitter *emitter, Type input) {
-  SpvCapability capability = SpvCapabilityDotProductInputAll;
-  if (!is_vector(input))
-    capability = SpvCapabilityDotProductInput4x8BitPacked;
-  else if (input == LLVMVectorType(emitter->ir->i8, 4))
-    capability = SpvCapabilityDotProductInput4x8Bit;
-  require_capability(emitter->requirements, capability);
-}
-
-static bool may_be_device_scope(Value scope) {
-  uint64_t known;
-  return !constant_number(scope, &known) || known == SpvScopeDevice;
+static SpvCapability dot_product_capability(const Ir *ir, Type input) {
+  return !is_vector(input)                    ? SpvCapabilityDotProductInput4x8BitPacked
+         : input == LLVMVectorType(ir->i8, 4) ? SpvCapabilityDotProductInput4x8Bit
+                                              : SpvCapabilityDotProductInputAll;
 }
 
 static bool involves_bfloat(const Invocation *invocation) {
   FOR_EACH (argument, &invocation->arguments)
-    if (is_kind(lane_type(LLVMTypeOf(*argument)), LLVMBFloatTypeKind))
+    if (is_bfloat(LLVMTypeOf(*argument)))
       return true;
-  return is_kind(lane_type(invocation->result), LLVMBFloatTypeKind);
+  return is_bfloat(invocation->result);
 }
 
 // Intel's extensions open some instructions to further operands. 0 if these aren't among them.
 static uint32_t intel_capability(const Emitter *emitter, const Invocation *invocation) {
-  Operation operation = invocation->callee->operation;
+  Operation operation = invocation->operation;
   const Target *target = emitter->target;
   switch (operation) {
   case OP(ControlBarrier):
   case OP(ControlBarrierArriveINTEL):
   case OP(ControlBarrierWaitINTEL):
     return target_prefers(target, EXTENSION_INTEL_device_barrier) &&
-                   may_be_device_scope(argument_at(emitter->ir, invocation, 0))
+                   constant_or(invocation->arguments.items[0], SpvScopeDevice) == SpvScopeDevice
                ? SpvCapabilityDeviceBarrierINTEL
                : 0;
   case OP(ConvertFToBF16INTEL):
@@ -168,25 +126,26 @@ static uint32_t intel_capability(const Emitter *emitter, const Invocation *invoc
 
 // What depends on the operands' types and values, of which the grammar knows nothing.
 static void require_for_operands(Emitter *emitter, const Invocation *invocation) {
-  Operation operation = invocation->callee->operation;
-  Values arguments = invocation->arguments;
+  Operation operation = invocation->operation;
+  const Value *arguments = invocation->arguments.items;
   Ir *ir = emitter->ir;
   uint32_t capability = intel_capability(emitter, invocation);
   if (capability)
     require_capability(emitter->requirements, capability);
-  if (is_atomic(invocation))
-    require_atomic_width(emitter, operation, accessed_type(ir, invocation));
+  if (is_atomic_operation(operation))
+    require_atomic_width(emitter, operation,
+                         implied_pointee(ir, invocation->checked->forms[0], invocation->result,
+                                         invocation->arguments));
   else if (operation >= OP(SDot) && operation <= OP(SUDotAccSat))
-    require_dot_product_input(emitter, LLVMTypeOf(argument_at(ir, invocation, 0)));
-  else if (operation == OP(ImageWrite))
-    require_written_level(emitter, arguments);
-  else if (operation == OP(Dot) && is_kind(invocation->result, LLVMBFloatTypeKind))
+    require_capability(emitter->requirements, dot_product_capability(ir, LLVMTypeOf(arguments[0])));
+  else if (operation == OP(ImageWrite) && writes_to_level(invocation))
+    require_capability(emitter->requirements, SpvCapabilityImageMipmap);
+  else if (operation == OP(Dot) && is_bfloat(invocation->result))
     require_capability(emitter->requirements, SpvCapabilityBFloat16DotProductKHR);
-  else if (operation == OP(GroupNonUniformBroadcast) &&
-           !LLVMIsConstant(argument_at(ir, invocation, 2)))
+  else if (operation == OP(GroupNonUniformBroadcast) && !LLVMIsConstant(arguments[2]))
     require_version(emitter->requirements, SPIRV_VERSION(1, 5), "a broadcast from a computed lane");
   else if (operation == STD(Printf) &&
-           storage_of(emitter, operand_of(emitter, argument_at(ir, invocation, 0)).type) !=
+           storage_of(emitter, operand_of(emitter, arguments[0]).type) !=
                SpvStorageClassUniformConstant)
     require_extension(emitter->requirements, EXTENSION_EXT_relaxed_printf_string_address_space,
                       "a printf format outside the constant address space");
@@ -257,17 +216,14 @@ Id instruction_set(Emitter *emitter, uint32_t operation_set) {
   const char *name = operation_set == OPERATION_GLSL ? "GLSL.std.450" : "OpenCL.std";
   if ((operation_set == OPERATION_GLSL) != (emitter->target->math == MATH_GLSL))
     ir_refuse(emitter->ir, "%s is not available to this kind of module", name);
-  if (!emitter->instruction_set) {
-    emitter->instruction_set = builder_new_id(&emitter->builder);
-    builder_add_with_string(&emitter->builder, SECTION_IMPORTS, SpvOpExtInstImport,
-                            WORDS(emitter->instruction_set), slice_of(name), NO_WORDS);
-  }
+  if (!emitter->instruction_set)
+    emitter->instruction_set = builder_import(&emitter->builder, name);
   return emitter->instruction_set;
 }
 
 // Front ends pass some arguments that the instruction lacks, and leave out a chain's base type.
 static void fit_arguments(const Ir *ir, Invocation *invocation) {
-  Operation operation = invocation->callee->operation;
+  Operation operation = invocation->operation;
   Values *arguments = &invocation->arguments;
   if (operation == OP(GenericCastToPtr) && arguments->count == 2)
     arguments->count = 1;
@@ -281,17 +237,13 @@ static void fit_arguments(const Ir *ir, Invocation *invocation) {
   }
 }
 
-// OpenCL C's truth is 1 in a scalar and -1 in a lane.
-static Operand emit_truth_as_number(Emitter *emitter, Operand truth, Type type) {
-  Id if_true = id_of(emitter, constant_signed(type, is_vector(type) ? -1 : 1));
-  Id if_false = id_of(emitter, LLVMConstNull(type));
-  return emit_value(emitter, SpvOpSelect, type_id(emitter, type),
-                    WORDS(truth.id, if_true, if_false));
-}
-
-static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee) {
-  Invocation invocation = {.call = call,
-                           .callee = callee,
+static Invocation read_invocation(Emitter *emitter, Value call, const Callee *callee) {
+  Ir *ir = emitter->ir;
+  Invocation invocation = {emitter,
+                           ir,
+                           call,
+                           callee,
+                           callee->operation,
                            .entry = operation_entry(callee->operation),
                            .result = LLVMTypeOf(call)};
   LLVMAttributeRef returned = invocation.result == ir->void_type
@@ -312,7 +264,7 @@ static Invocation read_invocation(const Ir *ir, Value call, const Callee *callee
 }
 
 static Operand write_operation(Emitter *emitter, const Invocation *invocation, const Words *words) {
-  Operation operation = invocation->callee->operation;
+  Operation operation = invocation->operation;
   bool is_extended = operation_set(operation) != OPERATION_CORE;
   if (!is_extended && !spirv_has_result_type(invocation->entry)) {
     if (spirv_has_result(invocation->entry) || invocation->result != emitter->ir->void_type)
@@ -335,7 +287,7 @@ static Operand write_operation(Emitter *emitter, const Invocation *invocation, c
 
 static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *callee) {
   Operation operation = callee->operation;
-  Invocation invocation = read_invocation(emitter->ir, call, callee);
+  Invocation invocation = read_invocation(emitter, call, callee);
   invocation.checked = check_types(emitter, &invocation);
   Words *words = scratch_words(emitter, invocation.arguments.count + 2);
   if (operation_set(operation) != OPERATION_CORE) {
@@ -344,7 +296,7 @@ static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *calle
   }
   add_arguments(emitter, &invocation, words);
   if (invocation.checked->is_special)
-    check_special_operands(emitter, &invocation);
+    check_special_operands(&invocation);
   require_for_operands(emitter, &invocation);
   Operand result = write_operation(emitter, &invocation, words);
 
@@ -358,8 +310,9 @@ static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *calle
   if (invocation.result_place)
     emit_effect(emitter, SpvOpStore,
                 WORDS(pointer_to(emitter, invocation.result_place, result.type).id, result.id));
-  else if (invocation.result != LLVMTypeOf(call))
-    return emit_truth_as_number(emitter, result, LLVMTypeOf(call));
+  else if (invocation.result != LLVMTypeOf(call)) // OpenCL C's truth is -1 in a lane
+    return emit_truth_as(emitter, result.id, LLVMTypeOf(call),
+                         is_vector(LLVMTypeOf(call)) ? -1 : 1);
   return result;
 }
 

@@ -1,9 +1,6 @@
 // Execution modes, and the decorations of properties/table.h. A hint that needs an extension that
 // the target doesn't allow is left out.
 #include "emit/properties.h"
-#include "mapping/properties/table.h"
-
-#include <stdlib.h>
 
 enum { FIRST_EXTENSION_VALUE = 4096 };
 
@@ -14,24 +11,21 @@ typedef struct {
   Value global;
   unsigned index; // of the attributes, as LLVM counts
   Id id;
+  SpirvKind kind;
+  const Words *section;
   size_t start; // of what has been written about it, in its section
 } Subject;
 
-static Section section_of(Holder holder) {
-  return holder == ON_KERNEL ? SECTION_EXECUTION_MODES : SECTION_DECORATIONS;
-}
-
-static SpirvKind kind_of(const Subject *subject) {
-  return subject->holder == ON_KERNEL ? KIND_ExecutionMode : KIND_Decoration;
-}
-
 static Subject subject_of(Emitter *emitter, Holder holder, Value global, unsigned index, Id id) {
-  return (Subject){emitter, holder, global,
-                   index,   id,     emitter->builder.sections[section_of(holder)].count};
+  SpirvKind kind = holder == ON_KERNEL ? KIND_ExecutionMode : KIND_Decoration;
+  const Words *section =
+      &emitter->builder
+           .sections[holder == ON_KERNEL ? SECTION_EXECUTION_MODES : SECTION_DECORATIONS];
+  return (Subject){emitter, holder, global, index, id, kind, section, section->count};
 }
 
 static bool is_written(const Subject *subject, uint32_t value) {
-  const Words *words = &subject->emitter->builder.sections[section_of(subject->holder)];
+  const Words *words = subject->section;
   for (size_t at = subject->start; at < words->count; at += words->items[at] >> SpvWordCountShift)
     if (words->items[at + 2] == value)
       return true;
@@ -41,7 +35,7 @@ static bool is_written(const Subject *subject, uint32_t value) {
 // What core SPIR-V has is never left out: too low a version is an error.
 static bool is_available(const Subject *subject, uint32_t value) {
   return value < FIRST_EXTENSION_VALUE ||
-         requirements_allow_enumerant(subject->emitter->requirements, kind_of(subject), value);
+         requirements_allow_enumerant(subject->emitter->requirements, subject->kind, value);
 }
 
 // A target that lacks the mode or decoration refuses it.
@@ -53,14 +47,6 @@ static void write_required(const Subject *subject, uint32_t value, const uint32_
     add_execution_mode(subject->emitter, subject->start, SpvOpExecutionMode, operands, count + 2);
   else
     builder_decorate(&subject->emitter->builder, subject->id, operands + 1, count + 1);
-}
-
-static void write_literals(const Subject *subject, uint32_t value, const uint32_t *literals,
-                           size_t count) {
-  if (is_available(subject, value))
-    write_required(subject, value, literals, count);
-  else
-    warn_of_dropped(subject->emitter, kind_of(subject), value);
 }
 
 static bool is_size_hint(uint32_t mode) {
@@ -86,9 +72,13 @@ static void write_property(const Subject *subject, const Property *row, const ui
   if (subject->holder == ON_KERNEL && is_size_hint(row->value) && has_required_size(subject))
     return;
   check_size(subject, row->value, operands, row->count);
-  if (!is_written(subject, row->value) &&
-      !(may_be_listed && lists_decoration(subject->emitter->ir, subject->global, row->value)))
-    write_literals(subject, row->value, operands, row->count);
+  if (is_written(subject, row->value) ||
+      (may_be_listed && lists_decoration(subject->emitter->ir, subject->global, row->value)))
+    return;
+  if (is_available(subject, row->value))
+    write_required(subject, row->value, operands, row->count);
+  else
+    warn_of_dropped(subject->emitter, subject->kind, row->value);
 }
 
 // ---- Metadata ----------------------------------------------------------------------------------
@@ -108,10 +98,6 @@ static void write_stated(const Subject *subject, const StatedProperty *stated) {
 
 // ---- Attributes --------------------------------------------------------------------------------
 
-static bool has_vector_compute(const Emitter *emitter) {
-  return target_allows(emitter->target, EXTENSION_INTEL_vector_compute);
-}
-
 // False if the subject lacks the attribute.
 static bool read_attribute(const Subject *subject, const char *name, uint32_t *number) {
   LLVMAttributeRef attribute = subject->holder == ON_VARIABLE
@@ -120,22 +106,16 @@ static bool read_attribute(const Subject *subject, const char *name, uint32_t *n
                                                                    name, (unsigned)strlen(name));
   if (!attribute)
     return false;
-  unsigned length;
-  const char *text = LLVMGetStringAttributeValue(attribute, &length);
-  text = arena_format(subject->emitter->ir->scratch, "%.*s", (int)length, length ? text : "");
-  *number = (uint32_t)strtoul(text, NULL, 0);
+  *number = attribute_number(attribute);
   return true;
-}
-
-static bool has_string_attributes(const Subject *subject) {
-  return subject->holder == ON_VARIABLE
-             ? accessor_attribute_at(subject->global, 0) != NULL
-             : accessor_has_string_attributes(subject->global, subject->index);
 }
 
 // A kernel can't do without the memory and the barriers that its modes ask for.
 static void write_attributes(const Subject *subject) {
-  if (!subject->emitter->target->takes_annotations || !has_string_attributes(subject))
+  bool has_any = subject->holder == ON_VARIABLE
+                     ? accessor_attribute_at(subject->global, 0) != NULL
+                     : accessor_has_string_attributes(subject->global, subject->index);
+  if (!subject->emitter->target->takes_annotations || !has_any)
     return;
   uint32_t operands[MOST_PROPERTY_OPERANDS] = {0};
   for (const Property *row = properties; row < properties + PROPERTY_COUNT; row++) {
@@ -157,26 +137,24 @@ static bool lists_float_controls(const Subject *subject) {
   return false;
 }
 
-static void write_float_control(const Subject *subject, const FloatControl *row, uint32_t width) {
-  bool is_mode = subject->holder == ON_KERNEL;
-  uint32_t value = is_mode ? (uint32_t)row->mode : (uint32_t)row->decoration;
-  if (changes_results(row->mode) || is_available(subject, value))
-    write_required(subject, value, (const uint32_t[]){width, row->operand}, is_mode ? 1 : 2);
-}
-
 // Listed modes and decorations are the more exact, since they may differ from width to width.
 static void write_float_controls(const Subject *subject) {
   uint32_t bits;
   if (!read_attribute(subject, FLOAT_CONTROL_ATTRIBUTE, &bits) || lists_float_controls(subject))
     return;
-  if (!has_vector_compute(subject->emitter))
+  if (!target_allows(subject->emitter->target, EXTENSION_INTEL_vector_compute))
     ir_refuse(subject->emitter->ir,
               FLOAT_CONTROL_ATTRIBUTE " needs --spirv-ext=+SPV_INTEL_vector_compute");
-  for (uint32_t width = 16; width <= 64; width *= 2)
+  bool is_mode = subject->holder == ON_KERNEL;
+  for (uint32_t width = 16; width <= 64; width *= 2) {
     for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT;
-         row++)
-      if ((bits & row->mask) == row->bits && (!row->width || row->width == width))
-        write_float_control(subject, row, width);
+         row++) {
+      uint32_t value = is_mode ? (uint32_t)row->mode : (uint32_t)row->decoration;
+      if ((bits & row->mask) == row->bits && (!row->width || row->width == width) &&
+          (changes_results(row->mode) || is_available(subject, value)))
+        write_required(subject, value, (const uint32_t[]){width, row->operand}, is_mode ? 1 : 2);
+    }
+  }
 }
 
 // ---- Execution modes that aren't rows ----------------------------------------------------------
@@ -273,7 +251,7 @@ static void write_listed_modes(const Subject *kernel) {
 }
 
 static unsigned preserved_widths(const Subject *kernel) {
-  const Words *words = &kernel->emitter->builder.sections[SECTION_EXECUTION_MODES];
+  const Words *words = kernel->section;
   unsigned widths = 0;
   for (size_t at = kernel->start; at < words->count; at += words->items[at] >> SpvWordCountShift)
     if (words->items[at + 2] == SpvExecutionModeSignedZeroInfNanPreserve)

@@ -90,7 +90,6 @@ static uint64_t sequence_type_entry(Emitter *emitter, Type type) {
 
 static uint64_t struct_type_entry(Emitter *emitter, Type type) {
   Builder *builder = &emitter->builder;
-  Id id;
   uint64_t flags = 0;
   const char *name = LLVMGetStructName(type);
   if (LLVMIsOpaqueStruct(type)) {
@@ -105,7 +104,7 @@ static uint64_t struct_type_entry(Emitter *emitter, Type type) {
     add_word(members, (Id)member);
     flags |= member & (LLVMIsPackedStruct(type) ? HOLDS_HALF : ~(uint64_t)UINT32_MAX);
   }
-  id = builder_define(builder, SpvOpTypeStruct, 0, members->items, members->count);
+  Id id = builder_define(builder, SpvOpTypeStruct, 0, members->items, members->count);
   if (name)
     builder_name(builder, id, slice_of(name));
   if (LLVMIsPackedStruct(type) && !emitter->target->logical_spaces)
@@ -114,8 +113,7 @@ static uint64_t struct_type_entry(Emitter *emitter, Type type) {
 }
 
 static void require_image(Emitter *emitter, Type image) {
-  Type sampled =
-      LLVMGetTargetExtTypeNumTypeParams(image) ? LLVMGetTargetExtTypeTypeParam(image, 0) : NULL;
+  Type sampled = handle_component(image);
   bool has_texels = sampled && (sampled == emitter->ir->void_type || is_float(sampled) ||
                                 (is_integer(sampled) && sampled != emitter->ir->i1));
   if (!has_texels || handle_number(image, IMAGE_DEPTH) > 2 ||
@@ -127,14 +125,20 @@ static void require_image(Emitter *emitter, Type image) {
     require_capability(emitter->requirements, SpvCapabilityImageReadWrite);
 }
 
+// NULL for the floats of IEEE 754, and for what no conversion takes.
+static const Encoding *encoding_of_type(Type type) {
+  if (is_integer(type))
+    return find_encoding(SpvOpTypeInt, LLVMGetIntTypeWidth(type), PLAIN_ENCODING);
+  return is_bfloat(type) ? find_encoding(SpvOpTypeFloat, 16, SpvFPEncodingBFloat16KHR) : NULL;
+}
+
 // The target type lists the operands: its types first, then its numbers.
 static Id handle_type_id(Emitter *emitter, Type type) {
   SpvOp opcode = handle_opcode(type);
   if (opcode == SpvOpNop)
     ir_refuse(emitter->ir, "SPIR-V has no type %s", ir_type_text(emitter->ir, type));
   if (opcode == SpvOpTypeSampledImage) {
-    Type image =
-        image_type_as(emitter->ir, type, SpvOpTypeImage, handle_number(type, IMAGE_ACCESS));
+    Type image = image_type_as(emitter->ir, type, SpvOpTypeImage);
     return builder_intern(&emitter->builder, opcode, 0, WORDS(type_id(emitter, image)));
   }
   if (opcode == SpvOpTypeImage && emitter->target->has_descriptors)
@@ -144,14 +148,8 @@ static Id handle_type_id(Emitter *emitter, Type type) {
   unsigned types = LLVMGetTargetExtTypeNumTypeParams(type);
   unsigned numbers = LLVMGetTargetExtTypeNumIntParams(type);
   if (opcode == SpvOpTypeCooperativeMatrixKHR && types) {
-    Type component = LLVMGetTargetExtTypeTypeParam(type, 0);
-    value_type_id(emitter, component);
-    require_matrix_of(
-        emitter, is_kind(component, LLVMBFloatTypeKind)
-                     ? find_encoding(SpvOpTypeFloat, 16, SpvFPEncodingBFloat16KHR)
-                 : is_integer(component)
-                     ? find_encoding(SpvOpTypeInt, LLVMGetIntTypeWidth(component), PLAIN_ENCODING)
-                     : NULL);
+    value_type_id(emitter, handle_component(type));
+    require_matrix_of(emitter, encoding_of_type(handle_component(type)));
   }
   Words *operands = scratch_words(emitter, (size_t)types + numbers);
   SpirvCursor cursor;
@@ -192,7 +190,7 @@ static uint64_t new_type_entry(Emitter *emitter, Type type) {
     return pointer_type_id(emitter, storage_of_space(emitter, LLVMGetPointerAddressSpace(type)),
                            any_pointee(emitter));
   case LLVMBFloatTypeKind:
-    return encoded_type_id(emitter, find_encoding(SpvOpTypeFloat, 16, SpvFPEncodingBFloat16KHR));
+    return encoded_type_id(emitter, encoding_of_type(type));
   case LLVMTargetExtTypeKind:
     return handle_type_id(emitter, type);
   default:

@@ -103,10 +103,6 @@ static bool is_placeless(Value pointer) {
   return LLVMIsAConstantPointerNull(pointer) || LLVMIsUndef(pointer);
 }
 
-static bool is_module_constant(const Emitter *emitter, Value constant) {
-  return map_get(&emitter->constants, KEY(constant)).number || is_placeless(constant);
-}
-
 // A constant's members are constants, which a variable isn't but any operation on one is.
 static Id member_id(Emitter *emitter, Value member) {
   Id id = plain_id_of(emitter, member);
@@ -122,7 +118,7 @@ static Operand composite_operand(Emitter *emitter, Value composite, Id type, boo
   for (unsigned i = 0; i < count; i++) {
     Value member = LLVMGetAggregateElement(composite, i);
     add_word(members, member_id(emitter, member));
-    *has_address |= !is_module_constant(emitter, member);
+    *has_address |= !map_get(&emitter->constants, KEY(member)).number && !is_placeless(member);
   }
   if (*has_address)
     return emit_value(emitter, SpvOpCompositeConstruct, type, members->items, count);
@@ -140,20 +136,17 @@ static bool lacks_null(Type type) {
 
 static Operand new_constant(Emitter *emitter, Value constant, bool *has_address) {
   LLVMValueKind kind = LLVMGetValueKind(constant);
+  *has_address = kind == LLVMGlobalVariableValueKind || kind == LLVMFunctionValueKind ||
+                 kind == LLVMConstantExprValueKind;
   if (kind == LLVMGlobalVariableValueKind) {
     Symbol *symbol = variable_symbol(emitter, constant);
     note_use(emitter, symbol);
-    *has_address = true;
     return symbol->self;
   }
-  if (kind == LLVMFunctionValueKind) {
-    *has_address = true;
+  if (kind == LLVMFunctionValueKind)
     return emit_function_address(emitter, constant);
-  }
-  if (kind == LLVMConstantExprValueKind) {
-    *has_address = true;
+  if (kind == LLVMConstantExprValueKind)
     return emit_instruction(emitter, constant, LLVMGetConstOpcode(constant));
-  }
   Type type = LLVMTypeOf(constant);
   Operand result = {.type = value_type_id(emitter, type)};
   if (LLVMIsUndef(constant) || lacks_null(type))
@@ -180,7 +173,7 @@ Operand constant_operand(Emitter *emitter, Value constant) {
   uint64_t known = map_get(&emitter->constants, KEY(constant)).number;
   if (known)
     return unpack_operand(known);
-  bool has_address = false;
+  bool has_address;
   Position position = enter_prologue(emitter);
   Operand result = new_constant(emitter, constant, &has_address);
   return_to(emitter, position);
@@ -194,6 +187,10 @@ Operand constant_operand(Emitter *emitter, Value constant) {
 
 // ---- Pointer conversions -----------------------------------------------------------------------
 
+static bool is_usm(SpvStorageClass storage) {
+  return storage == SpvStorageClassDeviceOnlyINTEL || storage == SpvStorageClassHostOnlyINTEL;
+}
+
 static Operand change_storage(Emitter *emitter, Operand pointer, SpvStorageClass to) {
   SpvStorageClass from = storage_of(emitter, pointer.type);
   if (from == to)
@@ -201,43 +198,28 @@ static Operand change_storage(Emitter *emitter, Operand pointer, SpvStorageClass
   if (from == SpvStorageClassInput || to == SpvStorageClassInput)
     ir_refuse(emitter->ir, "the address of a built-in variable can only be loaded from");
   Id type = pointer_type_id(emitter, to, pointee_of(emitter, pointer.type));
-  bool is_generic = from == SpvStorageClassGeneric || to == SpvStorageClassGeneric;
   // Constant memory lies outside the generic address space, but is global memory on a device.
-  if (from == SpvStorageClassUniformConstant || to == SpvStorageClassUniformConstant) {
-    if (from != SpvStorageClassCrossWorkgroup && to != SpvStorageClassCrossWorkgroup)
-      return change_storage(emitter,
-                            change_storage(emitter, pointer, SpvStorageClassCrossWorkgroup), to);
+  bool is_constant = from == SpvStorageClassUniformConstant || to == SpvStorageClassUniformConstant;
+  bool is_global = is_constant || is_usm(from) || is_usm(to);
+  bool is_code = !is_global &&
+                 (from == SpvStorageClassCodeSectionINTEL || to == SpvStorageClassCodeSectionINTEL);
+  SpvStorageClass via = is_global ? SpvStorageClassCrossWorkgroup : SpvStorageClassGeneric;
+  if (!is_code && from != via && to != via)
+    return change_storage(emitter, change_storage(emitter, pointer, via), to);
+  if (is_constant || is_code) {
     Operand address = emit_value(emitter, SpvOpConvertPtrToU,
                                  type_id(emitter, emitter->ir->size_type), WORDS(pointer.id));
     return emit_value(emitter, SpvOpConvertUToPtr, type, WORDS(address.id));
   }
-  bool from_usm = from == SpvStorageClassDeviceOnlyINTEL || from == SpvStorageClassHostOnlyINTEL;
-  bool to_usm = to == SpvStorageClassDeviceOnlyINTEL || to == SpvStorageClassHostOnlyINTEL;
-  if (from_usm || to_usm) {
-    if (from != SpvStorageClassCrossWorkgroup && to != SpvStorageClassCrossWorkgroup)
-      return change_storage(emitter,
-                            change_storage(emitter, pointer, SpvStorageClassCrossWorkgroup), to);
-    return emit_value(
-        emitter, from_usm ? SpvOpPtrCastToCrossWorkgroupINTEL : SpvOpCrossWorkgroupCastToPtrINTEL,
-        type, WORDS(pointer.id));
-  }
-  if (from == SpvStorageClassCodeSectionINTEL || to == SpvStorageClassCodeSectionINTEL) {
-    Operand address = emit_value(emitter, SpvOpConvertPtrToU,
-                                 type_id(emitter, emitter->ir->size_type), WORDS(pointer.id));
-    return emit_value(emitter, SpvOpConvertUToPtr, type, WORDS(address.id));
-  }
-  if (!is_generic)
-    return change_storage(emitter, change_storage(emitter, pointer, SpvStorageClassGeneric), to);
-  return emit_value(emitter,
-                    to == SpvStorageClassGeneric ? SpvOpPtrCastToGeneric : SpvOpGenericCastToPtr,
-                    type, WORDS(pointer.id));
+  SpvOp widening = is_global ? SpvOpPtrCastToCrossWorkgroupINTEL : SpvOpPtrCastToGeneric;
+  SpvOp narrowing = is_global ? SpvOpCrossWorkgroupCastToPtrINTEL : SpvOpGenericCastToPtr;
+  return emit_value(emitter, to == via ? widening : narrowing, type, WORDS(pointer.id));
 }
 
 static Operand convert_pointer(Emitter *emitter, Operand pointer, Id type) {
   Id repointed =
       pointer_type_id(emitter, storage_of(emitter, pointer.type), pointee_of(emitter, type));
-  if (repointed != pointer.type)
-    pointer = emit_value(emitter, SpvOpBitcast, repointed, WORDS(pointer.id));
+  pointer = emit_as_type(emitter, pointer, repointed);
   return change_storage(emitter, pointer, storage_of(emitter, type));
 }
 
@@ -271,6 +253,12 @@ Operand pointer_to(Emitter *emitter, Value pointer, Id pointee) {
     return actual;
   return pointer_as(emitter, pointer,
                     pointer_type_id(emitter, storage_of(emitter, actual.type), pointee));
+}
+
+Operand pointer_in(Emitter *emitter, Value pointer, unsigned space) {
+  Id pointee = pointee_of(emitter, operand_of(emitter, pointer).type);
+  return pointer_as(emitter, pointer,
+                    pointer_type_id(emitter, storage_of_space(emitter, space), pointee));
 }
 
 Id id_as(Emitter *emitter, Value value, Id type) {

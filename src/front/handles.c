@@ -63,7 +63,7 @@ static Type kernel_argument_handle(Ir *ir, Value kernel, unsigned index) {
     return handle_type(ir, SpvOpTypePipe, NULL, &access, 1);
   Type handle = handle_type_named(ir, argument_type_name(ir, kernel, index));
   return handle && handle_opcode(handle) == SpvOpTypeImage
-             ? image_type_as(ir, handle, SpvOpTypeImage, access)
+             ? image_with_access(ir, handle, SpvOpTypeImage, access)
              : handle;
 }
 
@@ -84,7 +84,7 @@ static Type parameter_handle(const Ir *ir, const Callee *callee, Value function,
     return NULL;
   if (callee->operation == OP(ImageWrite) &&
       handle_number(handle, IMAGE_ACCESS) == SpvAccessQualifierReadOnly)
-    return image_type_as(ir, handle, SpvOpTypeImage, SpvAccessQualifierWriteOnly);
+    return image_with_access(ir, handle, SpvOpTypeImage, SpvAccessQualifierWriteOnly);
   return handle;
 }
 
@@ -94,7 +94,7 @@ static Type result_handle(const Ir *ir, const Callee *callee, Value function) {
   Type image =
       callee->operation == OP(SampledImage) && callee->parameter_count ? callee->handles[0] : NULL;
   if (image && handle_opcode(image) == SpvOpTypeImage)
-    return image_type_as(ir, image, SpvOpTypeSampledImage, handle_number(image, IMAGE_ACCESS));
+    return image_type_as(ir, image, SpvOpTypeSampledImage);
   return !callee->row ? NULL : letter_handle_type(ir, read_signature(callee->row).result.letter);
 }
 
@@ -150,7 +150,7 @@ static void spread_to_user(Upgrade *upgrade, Value value, Value user, Type handl
     mark_holder(upgrade, function_around(user), handle);
   else if (!LLVMIsACallInst(user))
     ir_refuse(upgrade->ir, "a %s is used as a pointer or a number",
-              handle_source_name(upgrade->ir, handle));
+              handle_name(upgrade->ir, handle, AS_IN_SOURCE));
   for (unsigned i = 0; callee && i < MIN(LLVMCountParams(callee), LLVMGetNumArgOperands(user)); i++)
     if (operand(user, i) == value)
       mark(upgrade, LLVMGetParam(callee, i), handle);
@@ -200,7 +200,7 @@ static Value converted(Ir *ir, Value value, Type handle) {
     return build_external_call(ir, "__translate_sampler_initializer", handle, VALUES(value));
   }
   if (!is_zero(value) || handle_opcode(handle) == SpvOpTypeImage)
-    ir_refuse(ir, "a pointer or a number is used as a %s", handle_source_name(ir, handle));
+    ir_refuse(ir, "a pointer or a number is used as a %s", handle_name(ir, handle, AS_IN_SOURCE));
   return LLVMConstNull(handle);
 }
 

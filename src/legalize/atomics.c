@@ -18,11 +18,10 @@ typedef struct {
 } Place;
 
 static Atomic describe(Value instruction) {
-  bool is_exchange = LLVMIsAAtomicCmpXchgInst(instruction);
-  Atomic atomic = {.ordering = is_exchange ? LLVMGetCmpXchgSuccessOrdering(instruction)
-                                           : LLVMGetOrdering(instruction),
-                   .on_failure = is_exchange ? LLVMGetCmpXchgFailureOrdering(instruction)
-                                             : LLVMAtomicOrderingMonotonic};
+  Atomic atomic = LLVMIsAAtomicCmpXchgInst(instruction)
+                      ? (Atomic){0, LLVMGetCmpXchgSuccessOrdering(instruction),
+                                 LLVMGetCmpXchgFailureOrdering(instruction)}
+                      : (Atomic){0, LLVMGetOrdering(instruction), LLVMAtomicOrderingMonotonic};
   atomic.scope.start = accessor_sync_scope(instruction, &atomic.scope.length);
   return atomic;
 }
@@ -103,7 +102,7 @@ static Value build_update(Ir *ir, const Atomic *atomic, Value pointer, Value val
       atomic);
 }
 
-Value build_updated_value(Ir *ir, unsigned operation, Value old, Value value) {
+static Value build_updated_value(Ir *ir, unsigned operation, Value old, Value value) {
   static const struct {
     LLVMOpcode opcode;
     const char *intrinsic;
@@ -202,47 +201,38 @@ static Value call_loop(Legalizer *legalizer, const Atomic *atomic, HelperBody *b
 // and Vulkan forbids it. No other work-item can see such memory, so plain accesses mean the same.
 // Unreachable code may derive a pointer from itself.
 static bool is_on_stack(Value pointer) {
-  for (unsigned steps = 0; steps < DEEPEST_NESTING; steps++)
-    if (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer))
-      pointer = operand(pointer, 0);
-    else
-      break;
+  for (unsigned steps = 0; steps < DEEPEST_NESTING &&
+                           (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer));
+       steps++)
+    pointer = operand(pointer, 0);
   return LLVMIsAAllocaInst(pointer);
 }
 
-static void write_back(Ir *ir, Value atomic, Value value) {
-  LLVMSetVolatile(build_store(ir, value, operand(atomic, 0), LLVMGetAlignment(atomic)),
+Value build_stored_value(Ir *ir, Value atomic, Value old, Value *matches) {
+  Value given = operand(atomic, 1);
+  *matches = LLVMIsAAtomicCmpXchgInst(atomic) ? build_compare(ir, LLVMIntEQ, old, given) : NULL;
+  return *matches ? build_select(ir, *matches, operand(atomic, 2), old)
+                  : build_updated_value(ir, LLVMGetAtomicRMWBinOp(atomic), old, given);
+}
+
+static Value update_plainly(Ir *ir, Value atomic) {
+  build_before(ir, atomic);
+  Value old = build_partial_load(ir, atomic, operand_type(atomic, 1), 0), matches;
+  Value stored = build_stored_value(ir, atomic, old, &matches);
+  LLVMSetVolatile(build_store(ir, stored, operand(atomic, 0), LLVMGetAlignment(atomic)),
                   LLVMGetVolatile(atomic));
-}
-
-static Value access_plainly(Ir *ir, Value access) {
-  build_before(ir, access);
-  return LLVMIsALoadInst(access) ? build_partial_load(ir, access, LLVMTypeOf(access), 0)
-                                 : build_partial_store(ir, access, operand(access, 0), 0);
-}
-
-static Value update_plainly(Ir *ir, Value update) {
-  build_before(ir, update);
-  Value old = build_partial_load(ir, update, LLVMTypeOf(update), 0);
-  write_back(ir, update,
-             build_updated_value(ir, LLVMGetAtomicRMWBinOp(update), old, operand(update, 1)));
-  return old;
-}
-
-static Value exchange_plainly(Ir *ir, Value exchange) {
-  build_before(ir, exchange);
-  Value old = build_partial_load(ir, exchange, operand_type(exchange, 1), 0);
-  Value matches = build_compare(ir, LLVMIntEQ, old, operand(exchange, 1));
-  write_back(ir, exchange, build_select(ir, matches, operand(exchange, 2), old));
-  return build_pair(ir, old, matches);
+  return matches ? build_pair(ir, old, matches) : old;
 }
 
 Value lower_atomic_access(Legalizer *legalizer, Value access) {
   Ir *ir = legalizer->ir;
   bool is_load = LLVMIsALoadInst(access);
   Type type = is_load ? LLVMTypeOf(access) : operand_type(access, 0);
-  if (is_on_stack(operand(access, !is_load)))
-    return access_plainly(ir, access);
+  if (is_on_stack(operand(access, !is_load))) {
+    build_before(ir, access);
+    return is_load ? build_partial_load(ir, access, type, 0)
+                   : build_partial_store(ir, access, operand(access, 0), 0);
+  }
   check_width(ir, type);
   check_alignment(ir, access, type);
   if (is_native_integer(ir, type))
@@ -278,11 +268,6 @@ static bool has_float_atomic(const Legalizer *legalizer, SpvOp opcode, Type type
                                    : EXTENSION_EXT_shader_atomic_float16_add);
 }
 
-static bool is_float_atomic(SpvOp opcode) {
-  return opcode == SpvOpAtomicFAddEXT || opcode == SpvOpAtomicFMinEXT ||
-         opcode == SpvOpAtomicFMaxEXT;
-}
-
 Value lower_atomic_update(Legalizer *legalizer, Value update) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(update);
@@ -306,7 +291,7 @@ Value lower_compare_exchange(Legalizer *legalizer, Value exchange) {
   Ir *ir = legalizer->ir;
   Type type = operand_type(exchange, 1);
   if (is_on_stack(operand(exchange, 0)))
-    return exchange_plainly(ir, exchange);
+    return update_plainly(ir, exchange);
   check_alignment(ir, exchange, type);
   if (is_native_integer(ir, type))
     return NULL;
@@ -331,9 +316,8 @@ Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee 
       !is_pointer(operand_type(call, POINTER)) ||
       has_float_atomic(legalizer, opcode, LLVMTypeOf(call)))
     return NULL;
-  uint64_t scope = SpvScopeCrossDevice, semantics = SpvMemorySemanticsSequentiallyConsistentMask;
-  constant_number(operand(call, SCOPE), &scope);
-  constant_number(operand(call, SEMANTICS), &semantics);
+  uint64_t scope = constant_or(operand(call, SCOPE), SpvScopeCrossDevice);
+  uint64_t semantics = constant_or(operand(call, SEMANTICS), ORDER_BITS);
   Atomic atomic = {.operation = opcode == SpvOpAtomicFAddEXT   ? LLVMAtomicRMWBinOpFAdd
                                 : opcode == SpvOpAtomicFMinEXT ? LLVMAtomicRMWBinOpFMin
                                                                : LLVMAtomicRMWBinOpFMax,

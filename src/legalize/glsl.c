@@ -1,67 +1,54 @@
 // LLVM's arithmetic intrinsics in terms of GLSL.std.450, which lacks some, defines others for fewer
 // operands, and counts bits only in 32-bit words.
 #include "legalize/legalize.h"
+#include "legalize/soft_float.h"
 #include "mapping/builtins/operations.h"
 
 #include <math.h>
 
 typedef struct {
-  Program *program;
+  Callees *callees;
   Ir *ir;
   Type type;
   Value call;
-  Value x, y, z; // the arguments
-  Operation operation;
-  double factor;
+  Value x, y;          // the arguments
+  Operation operation; // from the intrinsic's row
 } Use;
 
 static Value glsl(const Use *use, Operation operation, Value value) {
-  return build_alike(use->program->callees, operation, VALUES(value));
+  return build_alike(use->callees, operation, VALUES(value));
 }
 
 static Value number(const Use *use, double value) {
   return constant_float(use->type, value);
 }
 
-static Value unary(const Use *use) {
-  return glsl(use, use->operation, use->x);
-}
-
-static Value binary(const Use *use) {
-  return build_alike(use->program->callees, use->operation, VALUES(use->x, use->y));
-}
-
 // ---- Floats ------------------------------------------------------------------------------------
 
 // Only the extension promises to round once.
 static Value fused(const Use *use) {
-  bool is_exact =
-      use->operation == OP(FmaKHR) && target_allows(use->program->target, EXTENSION_KHR_fma);
-  return copy_fast_math(build_alike(use->program->callees, is_exact ? OP(FmaKHR) : GLSL(Fma),
-                                    VALUES(use->x, use->y, use->z)),
-                        use->call);
-}
-
-static Value with_sign_of(const Use *use, Value magnitude, Value source) {
-  Ir *ir = use->ir;
-  uint64_t sign = float_format(ir, use->type).sign;
-  Value size = build_with(ir, LLVMAnd, build_bits(ir, magnitude), ~sign);
-  Value bits = build(ir, LLVMOr, size, build_with(ir, LLVMAnd, build_bits(ir, source), sign));
-  return build_bitcast(ir, bits, use->type);
+  bool is_exact = classify_call(use->callees, use->call)->operation == STD(Fma) &&
+                  target_allows(use->callees->target, EXTENSION_KHR_fma);
+  Value result = build_alike(use->callees, is_exact ? OP(FmaKHR) : use->operation,
+                             VALUES(use->x, use->y, operand(use->call, 2)));
+  return copy_fast_math(result, use->call);
 }
 
 static Value copy_sign(const Use *use) {
-  return with_sign_of(use, use->x, use->y);
+  return build_copy_sign(use->ir, use->x, use->y);
+}
+
+// The whole number below the argument's magnitude, or the next one, with the argument's sign.
+static Value rounded(const Use *use, Value whole, Value goes_up) {
+  Value next = build(use->ir, LLVMFAdd, whole, number(use, 1));
+  return build_copy_sign(use->ir, build_select(use->ir, goes_up, next, whole), use->x);
 }
 
 // GLSL's Round may take halves either way.
 static Value round_away(const Use *use) {
-  Ir *ir = use->ir;
   Value size = glsl(use, GLSL(FAbs), use->x), whole = glsl(use, GLSL(Floor), size);
-  Value goes_up =
-      build_compare_floats(ir, LLVMRealOGE, build(ir, LLVMFSub, size, whole), number(use, 0.5));
-  return with_sign_of(
-      use, build_select(ir, goes_up, build(ir, LLVMFAdd, whole, number(use, 1)), whole), use->x);
+  Value rest = build(use->ir, LLVMFSub, size, whole);
+  return rounded(use, whole, build_compare_floats(use->ir, LLVMRealOGE, rest, number(use, 0.5)));
 }
 
 static Value is_whole(const Use *use, Value value) {
@@ -77,25 +64,24 @@ static Value round_to_even(const Use *use) {
   Value rest = build(ir, LLVMFSub, size, whole), half = number(use, 0.5);
   Value is_even = is_whole(use, build(ir, LLVMFMul, whole, half));
   Value is_above = build_compare_floats(ir, LLVMRealOGT, rest, half);
-  Value goes_up =
-      build_select(ir, is_even, is_above, build_compare_floats(ir, LLVMRealOGE, rest, half));
-  return with_sign_of(
-      use, build_select(ir, goes_up, build(ir, LLVMFAdd, whole, number(use, 1)), whole), use->x);
+  Value is_half_or_more = build_compare_floats(ir, LLVMRealOGE, rest, half);
+  return rounded(use, whole, build_select(ir, is_even, is_above, is_half_or_more));
 }
 
 static Value power_of_ten(const Use *use) {
-  return build_alike(use->program->callees, GLSL(Pow), VALUES(number(use, 10), use->x));
+  return build_alike(use->callees, GLSL(Pow), VALUES(number(use, 10), use->x));
 }
 
-static Value scaled(const Use *use) {
-  return build(use->ir, LLVMFMul, unary(use), number(use, use->factor));
+static Value decimal_logarithm(const Use *use) {
+  return build(use->ir, LLVMFMul, glsl(use, GLSL(Log2), use->x),
+               number(use, 0.30102999566398119521));
 }
 
 // GLSL's Pow is undefined for a negative base, and for a base of 0 unless the exponent is positive.
 static Value signed_power(const Use *use, Value exponent, Value is_odd) {
   Ir *ir = use->ir;
   Value size = glsl(use, GLSL(FAbs), use->x), nothing = number(use, 0), one = number(use, 1);
-  Value result = build_alike(use->program->callees, GLSL(Pow), VALUES(size, exponent));
+  Value result = build_alike(use->callees, GLSL(Pow), VALUES(size, exponent));
   Value base_is_zero = build_compare_floats(ir, LLVMRealOEQ, size, nothing);
   Value is_pole =
       build(ir, LLVMAnd, base_is_zero, build_compare_floats(ir, LLVMRealOLT, exponent, nothing));
@@ -103,7 +89,7 @@ static Value signed_power(const Use *use, Value exponent, Value is_odd) {
   Value is_one =
       build(ir, LLVMOr, base_is_one, build_compare_floats(ir, LLVMRealOEQ, exponent, nothing));
   result = build_select(ir, is_one, one, build_select(ir, is_pole, number(use, INFINITY), result));
-  return build_select(ir, is_odd, with_sign_of(use, result, use->x), result);
+  return build_select(ir, is_odd, build_copy_sign(use->ir, result, use->x), result);
 }
 
 static Value power(const Use *use) {
@@ -132,15 +118,14 @@ static Value scale_by_steps(const Use *use) {
   int64_t most = (int64_t)float_format(ir, use->type).bias - 1;
   Value left = use->y, steps[STEPS], result = use->x;
   for (unsigned i = 0; i < STEPS; i++) {
-    steps[i] = build_alike(use->program->callees, GLSL(SClamp),
+    steps[i] = build_alike(use->callees, GLSL(SClamp),
                            VALUES(left, constant_signed(LLVMTypeOf(left), -most),
                                   constant_signed(LLVMTypeOf(left), most)));
     left = build(ir, LLVMSub, left, steps[i]);
   }
   for (unsigned i = STEPS; i--;)
-    result =
-        build(ir, LLVMFMul, result,
-              build_alike(use->program->callees, GLSL(Ldexp), VALUES(number(use, 1), steps[i])));
+    result = build(ir, LLVMFMul, result,
+                   build_alike(use->callees, GLSL(Ldexp), VALUES(number(use, 1), steps[i])));
   return result;
 }
 
@@ -182,84 +167,44 @@ static Value count_zeros(const Use *use) {
   Value index = glsl(use, use->operation, word(use, 0));
   if (bits_of(use) > 32) {
     Value high = build_with(ir, LLVMOr, glsl(use, use->operation, word(use, 1)), 32);
-    index = build_alike(use->program->callees, is_leading ? GLSL(SMax) : GLSL(UMin),
-                        VALUES(index, high));
+    index = build_alike(use->callees, is_leading ? GLSL(SMax) : GLSL(UMin), VALUES(index, high));
   }
   return resized(use, is_leading ? build(ir, LLVMSub, constant_like(index, bits_of(use) - 1), index)
-                                 : build_alike(use->program->callees, GLSL(UMin),
+                                 : build_alike(use->callees, GLSL(UMin),
                                                VALUES(index, constant_like(index, bits_of(use)))));
 }
 
 // ---- The table ---------------------------------------------------------------------------------
 
-typedef struct {
-  const char *name;
-  Value (*lower)(const Use *use);
+// Any other intrinsic is just the operation that its row names.
+static const struct {
   Operation operation;
-  bool lacks_doubles;
-  double factor;
-} Row;
-
-static const Row rows[] = {
-    {"abs", unary, GLSL(SAbs)},
-    {"smin", binary, GLSL(SMin)},
-    {"smax", binary, GLSL(SMax)},
-    {"umin", binary, GLSL(UMin)},
-    {"umax", binary, GLSL(UMax)},
-    {"ctpop", count_ones},
-    {"ctlz", count_zeros, GLSL(FindUMsb)},
-    {"cttz", count_zeros, GLSL(FindILsb)},
-    {"bitreverse", reverse_bits},
-    {"fabs", unary, GLSL(FAbs)},
-    {"sqrt", unary, GLSL(Sqrt)},
-    {"ceil", unary, GLSL(Ceil)},
-    {"floor", unary, GLSL(Floor)},
-    {"trunc", unary, GLSL(Trunc)},
-    {"rint", round_to_even},
-    {"nearbyint", round_to_even},
-    {"roundeven", round_to_even},
-    {"round", round_away},
-    {"minnum", binary, GLSL(NMin)},
-    {"maxnum", binary, GLSL(NMax)},
-    {"copysign", copy_sign},
-    {"ldexp", scale_by_steps},
-    {"fma", fused, OP(FmaKHR)},
-    {"fmuladd", fused},
-    {"sin", unary, GLSL(Sin), true},
-    {"cos", unary, GLSL(Cos), true},
-    {"tan", unary, GLSL(Tan), true},
-    {"asin", unary, GLSL(Asin), true},
-    {"acos", unary, GLSL(Acos), true},
-    {"atan", unary, GLSL(Atan), true},
-    {"atan2", binary, GLSL(Atan2), true},
-    {"sinh", unary, GLSL(Sinh), true},
-    {"cosh", unary, GLSL(Cosh), true},
-    {"tanh", unary, GLSL(Tanh), true},
-    {"exp", unary, GLSL(Exp), true},
-    {"exp2", unary, GLSL(Exp2), true},
-    {"exp10", power_of_ten, .lacks_doubles = true},
-    {"log", unary, GLSL(Log), true},
-    {"log2", unary, GLSL(Log2), true},
-    {"log10", scaled, GLSL(Log2), true, 0.30102999566398119521},
-    {"pow", power, .lacks_doubles = true},
-    {"powi", integer_power, .lacks_doubles = true},
+  Value (*expand)(const Use *use);
+} expansions[] = {
+    {OP(BitCount), count_ones}, {STD(Clz), count_zeros},
+    {STD(Ctz), count_zeros},    {OP(BitReverse), reverse_bits},
+    {STD(Rint), round_to_even}, {STD(Round), round_away},
+    {STD(Copysign), copy_sign}, {STD(Ldexp), scale_by_steps},
+    {STD(Fma), fused},          {STD(Mad), fused},
+    {STD(Exp10), power_of_ten}, {STD(Log10), decimal_logarithm},
+    {STD(Pow), power},          {STD(Pown), integer_power},
 };
 
 static Value lower_intrinsic(Program *program, Value call) {
   Ir *ir = program->ir;
-  Slice name = classify(program->callees, called_function(call))->intrinsic;
-  for (const Row *row = rows; name.length && row < rows + COUNT_OF(rows); row++) {
-    if (!slice_is(name, row->name))
-      continue;
-    if (row->lacks_doubles && lane_type(LLVMTypeOf(call)) == ir->f64)
-      ir_refuse(ir, "Vulkan has no %s for doubles", row->name);
-    unsigned last = LLVMGetNumArgOperands(call) - 1;
-    build_before(ir, call);
-    return row->lower(&(Use){program, ir, LLVMTypeOf(call), call, operand(call, 0),
-                             operand(call, MIN(last, 1U)), operand(call, last), row->operation,
-                             row->factor});
-  }
-  return NULL;
+  Slice name = classify_call(program->callees, call)->intrinsic;
+  const DirectIntrinsic *row = name.length ? find_direct_intrinsic(name) : NULL;
+  if (!row)
+    return NULL;
+  if (lacks_doubles(row->glsl) && lane_type(LLVMTypeOf(call)) == ir->f64)
+    ir_refuse(ir, "Vulkan has no %s for doubles", row->name);
+  build_before(ir, call);
+  Value arguments[] = {operand(call, 0), row->arguments > 1 ? operand(call, 1) : NULL};
+  Use use = {program->callees, ir, LLVMTypeOf(call), call, arguments[0], arguments[1], row->glsl};
+  for (size_t i = 0; i < COUNT_OF(expansions); i++)
+    if (expansions[i].operation == row->operation)
+      return expansions[i].expand(&use);
+  return row->glsl ? build_alike(use.callees, row->glsl, arguments, use.y ? 2 : 1) : NULL;
 }
 
 static Value lower_comparison(Program *program, Value comparison) {

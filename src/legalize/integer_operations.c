@@ -4,24 +4,11 @@
 // Above this many limbs a product is long enough to be worth writing only once.
 enum { LONGEST_INLINE_PRODUCT = 4, MOST_SELECTED_MEMBERS = 16 };
 
-static bool is_boolean(const Legalizer *legalizer, Type type) {
-  return lane_type(type) == legalizer->ir->i1;
-}
-
 // A divisor of 0 is undefined and a shift by 1 is poison, which leaves one case of each.
 static Value boolean_arithmetic(Ir *ir, LLVMOpcode opcode, Value left, Value right) {
-  switch (opcode) {
-  case LLVMAdd:
-  case LLVMSub:
-    return build(ir, LLVMXor, left, right);
-  case LLVMMul:
-    return build(ir, LLVMAnd, left, right);
-  case LLVMURem:
-  case LLVMSRem:
-    return constant_like(left, 0);
-  default:
-    return left;
-  }
+  if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul)
+    return build(ir, opcode == LLVMMul ? LLVMAnd : LLVMXor, left, right);
+  return opcode == LLVMURem || opcode == LLVMSRem ? constant_like(left, 0) : left;
 }
 
 static void define_product(Ir *ir, Value function, const void *data) {
@@ -95,11 +82,11 @@ Value lower_integer_arithmetic(Legalizer *legalizer, Value instruction) {
   bool divides = opcode >= LLVMUDiv && opcode <= LLVMSRem && is_wide(legalizer, type);
   bool is_long_product = opcode == LLVMMul && !is_in_helper(legalizer, instruction) &&
                          limb_count(legalizer, lane_bits(ir, type)) > LONGEST_INLINE_PRODUCT;
-  if (!is_boolean(legalizer, type) && !divides && !is_long_product)
+  if (!is_boolean(legalizer->ir, type) && !divides && !is_long_product)
     return NULL;
   build_before(ir, instruction);
   Value left = operand(instruction, 0), right = operand(instruction, 1);
-  if (is_boolean(legalizer, type))
+  if (is_boolean(legalizer->ir, type))
     return boolean_arithmetic(ir, opcode, left, right);
   if (is_vector(type))
     return scalarize(legalizer, instruction);
@@ -112,7 +99,7 @@ Value lower_integer_arithmetic(Legalizer *legalizer, Value instruction) {
 Value lower_integer_comparison(Legalizer *legalizer, Value comparison) {
   Ir *ir = legalizer->ir;
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
-  if (predicate <= LLVMIntNE || !is_boolean(legalizer, operand_type(comparison, 0)))
+  if (predicate <= LLVMIntNE || !is_boolean(legalizer->ir, operand_type(comparison, 0)))
     return NULL;
   build_before(ir, comparison);
   bool is_signed = predicate >= LLVMIntSGT;
@@ -189,7 +176,8 @@ Value lower_pointer_cast(Legalizer *legalizer, Value cast) {
 
 // Boolean vectors are legal but have no bits, so reshaping one is for split_vectors too.
 Value lower_bitcast(Legalizer *legalizer, Value cast) {
-  if (is_boolean(legalizer, LLVMTypeOf(cast)) || is_boolean(legalizer, operand_type(cast, 0)))
+  if (is_boolean(legalizer->ir, LLVMTypeOf(cast)) ||
+      is_boolean(legalizer->ir, operand_type(cast, 0)))
     legalizer->found |= ILLEGAL_VECTOR;
   return NULL;
 }

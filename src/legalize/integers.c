@@ -3,7 +3,6 @@
 // A bfloat, fp128 or x86_fp80 has only been moved and reinterpreted since the walk, so it counts
 // too.
 #include "legalize/split.h"
-#include "mapping/builtins/operations.h"
 
 // An integer of any width, legal ones included, as its limbs.
 typedef struct {

@@ -51,5 +51,6 @@ void legalize_function(Program *program);
 // Afterwards each intrinsic, comparison and remainder is one that Vulkan has.
 void lower_to_glsl(Program *program);
 
-// What an atomicrmw stores.
-Value build_updated_value(Ir *ir, unsigned operation, Value old, Value value);
+// What an atomicrmw or a cmpxchg stores if it finds `old`. Only for the second is there a
+// `matches`.
+Value build_stored_value(Ir *ir, Value atomic, Value old, Value *matches);

@@ -72,10 +72,6 @@ static inline bool is_wide(const Legalizer *legalizer, Type type) {
   return lane_bits(legalizer->ir, type) > legalizer->target->widest_integer;
 }
 
-static inline bool is_bfloat(Type type) {
-  return is_kind(lane_type(type), LLVMBFloatTypeKind);
-}
-
 // fp128 and x86_fp80, which are kept as integers too.
 static inline bool is_wide_float(Type type) {
   LLVMTypeKind kind = LLVMGetTypeKind(lane_type(type));

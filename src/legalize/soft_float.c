@@ -7,12 +7,19 @@ typedef struct {
   Value significand, exponent;
 } Number;
 
-static Value magnitude_of(Ir *ir, Value value) {
+Value build_magnitude(Ir *ir, Value value) {
   return build_with(ir, LLVMAnd, build_bits(ir, value), ~float_format(ir, LLVMTypeOf(value)).sign);
 }
 
+Value build_copy_sign(Ir *ir, Value magnitude, Value source) {
+  Value size = build_magnitude(ir, magnitude);
+  Value sign =
+      build_with(ir, LLVMAnd, build_bits(ir, source), float_format(ir, LLVMTypeOf(source)).sign);
+  return build_bitcast(ir, build(ir, LLVMOr, size, sign), LLVMTypeOf(source));
+}
+
 static Value is_finite(Ir *ir, Value value) {
-  return build_compare_with(ir, LLVMIntULT, magnitude_of(ir, value),
+  return build_compare_with(ir, LLVMIntULT, build_magnitude(ir, value),
                             float_format(ir, LLVMTypeOf(value)).infinity);
 }
 
@@ -23,7 +30,7 @@ static Type wide_type(const Ir *ir, Type type) {
 
 static Number unpack(Ir *ir, Value value, Type wide) {
   FloatFormat format = float_format(ir, LLVMTypeOf(value));
-  Value bits = magnitude_of(ir, value),
+  Value bits = build_magnitude(ir, value),
         field = build_with(ir, LLVMLShr, bits, format.fraction_bits);
   Value exponent = build_intrinsic(ir, "umax", VALUES(field, constant_like(field, 1)));
   Value hidden =
@@ -113,12 +120,10 @@ static Number normalize(Ir *ir, Number number) {
 
 // Beside an infinity only the sign counts, and a device might take a subnormal number for zero.
 static Value without_subnormals(Ir *ir, Value value) {
-  Value bits = build_bits(ir, value);
-  Value raised =
-      build_with(ir, LLVMOr, bits, float_format(ir, LLVMTypeOf(value)).fraction_mask + 1);
-  Value is_subnormal =
-      build_compare_with(ir, LLVMIntULT, build_with(ir, LLVMSub, magnitude_of(ir, value), 1),
-                         float_format(ir, LLVMTypeOf(value)).fraction_mask);
+  uint64_t fraction_mask = float_format(ir, LLVMTypeOf(value)).fraction_mask;
+  Value bits = build_bits(ir, value), raised = build_with(ir, LLVMOr, bits, fraction_mask + 1);
+  Value is_subnormal = build_compare_with(
+      ir, LLVMIntULT, build_with(ir, LLVMSub, build_magnitude(ir, value), 1), fraction_mask);
   return build_bitcast(ir, build_select(ir, is_subnormal, raised, bits), LLVMTypeOf(value));
 }
 
@@ -177,10 +182,10 @@ static void define_remainder(Ir *ir, Value function, const void *data) {
   LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntEQ, left, step), done, loop);
 
   build_at_end(ir, done);
-  Value size = magnitude_of(ir, y),
+  Value size = build_magnitude(ir, y),
         result =
             pack(ir, divisor, build_is_negative(ir, build_bits(ir, x)), type, ROUND_TO_NEAREST);
-  result = build_select(ir, build_compare(ir, LLVMIntULT, magnitude_of(ir, x), size), x, result);
+  result = build_select(ir, build_compare(ir, LLVMIntULT, build_magnitude(ir, x), size), x, result);
   Value is_defined =
       build_compare_with(ir, LLVMIntULT, build_with(ir, LLVMSub, size, 1), format.infinity);
   Value quiet_nan = build_bitcast(ir, constant(bits, format.infinity | format.infinity >> 1), type);
@@ -189,7 +194,7 @@ static void define_remainder(Ir *ir, Value function, const void *data) {
 }
 
 static Value is_ordinary(Ir *ir, Value value) {
-  return build_compare_with(ir, LLVMIntULT, build_with(ir, LLVMSub, magnitude_of(ir, value), 1),
+  return build_compare_with(ir, LLVMIntULT, build_with(ir, LLVMSub, build_magnitude(ir, value), 1),
                             float_format(ir, LLVMTypeOf(value)).infinity - 1);
 }
 

@@ -6,10 +6,8 @@
 static Value declared_node(Lifter *lifter, uint32_t id, SpvOp opcode) {
   const Ir *ir = lifter->ir;
   Definition *definition = definition_of(lifter, id);
-  expect(lifter,
-         definition->offset &&
-             (lifter->parser->words[definition->offset] & SpvOpCodeMask) == opcode,
-         "%%%u is not the result of Op%s", id, spirv_find(&spirv_instructions, opcode)->name);
+  expect(lifter, defining_opcode(lifter, id) == opcode, "%%%u is not the result of Op%s", id,
+         spirv_find(&spirv_instructions, opcode)->name);
   Instruction declaration = parser_decode(lifter->parser, definition->offset);
   if (opcode == SpvOpAliasScopeListDeclINTEL) // LLVM verifies a list at each use
     spend(lifter, declaration.count / 4);
@@ -25,21 +23,10 @@ static Value declared_node(Lifter *lifter, uint32_t id, SpvOp opcode) {
   for (uint32_t i = 0; i < declaration.count; i++)
     PUSH(ir->scratch, &scopes,
          declared_node(lifter, declaration.operands[i], SpvOpAliasScopeDeclINTEL));
-  return definition->value = make_node_list(ir, scopes);
+  return definition->value = make_node(ir, scopes.items, scopes.count);
 }
 
 void attach_scopes(Lifter *lifter, Value instruction, const char *key, uint32_t list) {
   attach_node(lifter->ir, instruction, key,
               declared_node(lifter, list, SpvOpAliasScopeListDeclINTEL));
-}
-
-void lift_alias_operands(Lifter *lifter, Value access, uint32_t index) {
-  uint32_t mask = index < lifter->at->count ? word_at(lifter, index++) : 0;
-  for (; mask; mask &= mask - 1) {
-    uint32_t bit = mask & -mask;
-    for (size_t i = 0; i < ALIAS_RELATION_COUNT; i++)
-      if (bit == alias_relations[i].mask)
-        attach_scopes(lifter, access, alias_relations[i].key, word_at(lifter, index));
-    index += (uint32_t)spirv_enumerant(KIND_MemoryAccess, bit)->operands.count;
-  }
 }

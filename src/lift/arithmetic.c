@@ -7,13 +7,6 @@ static Value same_as_first(Lifter *lifter, Value first) {
   return typed_at(lifter, 1, LLVMTypeOf(first));
 }
 
-static Value booleans_at(Lifter *lifter, uint32_t index) {
-  Value value = value_at(lifter, index);
-  expect(lifter, lane_type(LLVMTypeOf(value)) == lifter->ir->i1,
-         "%%%u is not a boolean or a vector of them", word_at(lifter, index));
-  return value;
-}
-
 // `value` must be new, and not an operand that the builder has handed back.
 static Value with_flags(Lifter *lifter, Value value) {
   const Annotation *annotation = decorations_of(lifter, lifter->at->result);
@@ -91,15 +84,12 @@ Value lift_logical(Lifter *lifter) {
 
 Value lift_negation(Lifter *lifter) {
   Ir *ir = lifter->ir;
-  switch (lifter->at->opcode) {
-  case SpvOpFNegate:
+  SpvOp opcode = lifter->at->opcode;
+  if (opcode == SpvOpFNegate)
     return with_flags(lifter, LLVMBuildFNeg(ir->builder, floats_at(lifter, 0), ""));
-  case SpvOpSNegate:
+  if (opcode == SpvOpSNegate)
     return with_flags(lifter, LLVMBuildNeg(ir->builder, integers_at(lifter, 0), ""));
-  default:
-    return build_not(ir, lifter->at->opcode == SpvOpNot ? integers_at(lifter, 0)
-                                                        : booleans_at(lifter, 0));
-  }
+  return build_not(ir, opcode == SpvOpNot ? integers_at(lifter, 0) : booleans_at(lifter, 0));
 }
 
 // The result has the divisor's sign, where LLVM's remainder has the dividend's.
@@ -121,28 +111,18 @@ Value lift_modulo(Lifter *lifter) {
 }
 
 Value lift_integer_comparison(Lifter *lifter) {
-  static const LLVMIntPredicate predicates[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntUGT, LLVMIntSGT,
-                                                LLVMIntUGE, LLVMIntSGE, LLVMIntULT, LLVMIntSLT,
-                                                LLVMIntULE, LLVMIntSLE};
   Value left = value_at(lifter, 0);
   // The translator also compares booleans and pointers this way.
   expect(lifter, is_integer(lane_type(LLVMTypeOf(left))) || is_pointer(LLVMTypeOf(left)),
          "%%%u is not an integer or a vector of them", word_at(lifter, 0));
-  return LLVMBuildICmp(lifter->ir->builder, predicates[lifter->at->opcode - SpvOpIEqual], left,
+  return LLVMBuildICmp(lifter->ir->builder, predicate_from_spirv(lifter->at->opcode), left,
                        same_as_first(lifter, left), "");
 }
 
 Value lift_float_comparison(Lifter *lifter) {
-  static const LLVMRealPredicate relations[] = {LLVMRealONE, LLVMRealORD, LLVMRealUNO};
-  static const LLVMRealPredicate predicates[] = {
-      LLVMRealOEQ, LLVMRealUEQ, LLVMRealONE, LLVMRealUNE, LLVMRealOLT, LLVMRealULT,
-      LLVMRealOGT, LLVMRealUGT, LLVMRealOLE, LLVMRealULE, LLVMRealOGE, LLVMRealUGE};
-  SpvOp opcode = lifter->at->opcode;
-  Value left = floats_at(lifter, 0);
-  LLVMRealPredicate predicate = opcode < SpvOpFOrdEqual ? relations[opcode - SpvOpLessOrGreater]
-                                                        : predicates[opcode - SpvOpFOrdEqual];
-  return with_flags(lifter,
-                    build_compare_floats(lifter->ir, predicate, left, same_as_first(lifter, left)));
+  Value left = floats_at(lifter, 0), right = same_as_first(lifter, left);
+  LLVMRealPredicate predicate = predicate_from_spirv(lifter->at->opcode);
+  return with_flags(lifter, build_compare_floats(lifter->ir, predicate, left, right));
 }
 
 // On the bits, which a device that flushes subnormals leaves alone.
@@ -254,7 +234,7 @@ Value lift_scaling(Lifter *lifter) {
 Value lift_dot(Lifter *lifter) {
   Value left = floats_at(lifter, 0), right = same_as_first(lifter, left);
   Type type = LLVMTypeOf(left);
-  if (is_vector(type) && lane_count(type) <= 4 && !is_kind(lane_type(type), LLVMBFloatTypeKind))
+  if (is_vector(type) && lane_count(type) <= 4 && !is_bfloat(type))
     return lift_operation(lifter);
   return fold_lanes(lifter, LLVMFAdd, build(lifter->ir, LLVMFMul, left, right));
 }

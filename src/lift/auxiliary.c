@@ -10,13 +10,12 @@ enum { SET, OPCODE, TARGET, NAME, OPERANDS };
 
 // The text of the instruction with this result, or NULL if that has another opcode.
 static const char *text_of(Lifter *lifter, uint32_t id, SpvOp opcode) {
-  enum { WORDS_PER_WORK = 8 };
-  uint32_t offset = definition_of(lifter, id)->offset;
-  const uint32_t *words = lifter->parser->words + offset;
-  if (!offset || (words[0] & SpvOpCodeMask) != opcode)
+  enum { CHARACTERS_PER_WORK = 32 };
+  if (defining_opcode(lifter, id) != opcode)
     return NULL;
-  spend(lifter, (words[0] >> SpvWordCountShift) / WORDS_PER_WORK);
-  return (const char *)(words + 2);
+  const char *text = defining_text(lifter, id);
+  spend(lifter, strlen(text) / CHARACTERS_PER_WORK);
+  return text;
 }
 
 static const char *string_at(Lifter *lifter, uint32_t index) {
@@ -65,34 +64,23 @@ static void restore(Lifter *lifter, Map *counts) {
        !LLVMIsAGlobalVariable(global)))
     return;
   uint64_t earlier = map_place(lifter->ir->arena, counts, KEY(global))->number++;
-  switch (word_at(lifter, OPCODE)) {
-  case AUXILIARY_FUNCTION_ATTRIBUTE:
-  case AUXILIARY_VARIABLE_ATTRIBUTE:
+  uint32_t opcode = word_at(lifter, OPCODE);
+  if (opcode == AUXILIARY_FUNCTION_ATTRIBUTE || opcode == AUXILIARY_VARIABLE_ATTRIBUTE)
     restore_attribute(lifter, global, earlier);
-    break;
-  case AUXILIARY_FUNCTION_METADATA:
-  case AUXILIARY_VARIABLE_METADATA:
+  if (opcode == AUXILIARY_FUNCTION_METADATA || opcode == AUXILIARY_VARIABLE_METADATA)
     restore_metadata(lifter, global, earlier);
-    break;
-  case AUXILIARY_FUNCTION_LINKAGE:
-  case AUXILIARY_VARIABLE_LINKAGE:
-    if (number_of(lifter, word_at(lifter, NAME)) == AUXILIARY_AVAILABLE_EXTERNALLY &&
-        !LLVMIsDeclaration(global))
-      LLVMSetLinkage(global, LLVMAvailableExternallyLinkage);
-    break;
-  default:
-    break;
-  }
+  if ((opcode == AUXILIARY_FUNCTION_LINKAGE || opcode == AUXILIARY_VARIABLE_LINKAGE) &&
+      number_of(lifter, word_at(lifter, NAME)) == AUXILIARY_AVAILABLE_EXTERNALLY &&
+      !LLVMIsDeclaration(global))
+    LLVMSetLinkage(global, LLVMAvailableExternallyLinkage);
 }
 
 // Producers put the records before the functions, between them or after them.
 void lift_auxiliary_data(Lifter *lifter) {
   Parser *parser = lifter->parser;
   Map counts = {0};
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
-    const Instruction *at = move_to(lifter, offset);
-    offset = instruction_end(parser, at);
-    if (at->opcode != SpvOpExtInst && at->opcode != SpvOpExtInstWithForwardRefsKHR)
+  for (parser->at = (Instruction){0}; parser_next(parser, &parser->at);) {
+    if (parser->at.opcode != SpvOpExtInst && parser->at.opcode != SpvOpExtInstWithForwardRefsKHR)
       continue;
     const char *set = text_of(lifter, word_at(lifter, SET), SpvOpExtInstImport);
     if (set && strcmp(set, AUXILIARY_SET) == 0)

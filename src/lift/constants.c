@@ -4,31 +4,28 @@
 #include "lift/functions.h"
 #include "lift/globals.h"
 #include "lift/handlers.h"
+#include "mapping/builtins/handles.h"
 
 // Kept beside the index of a specialization, once a constant has taken it.
 #define IS_USED (UINT64_C(1) << 32)
 
-static uint64_t specialization_key(uint32_t id) {
-  return (uint64_t)id + 1;
-}
-
 void index_specializations(Lifter *lifter) {
   for (size_t i = 0; i < lifter->options->specialization_count; i++)
     map_put_number(lifter->ir->arena, &lifter->specializations,
-                   specialization_key(lifter->options->specializations[i].id), i + 1);
+                   id_key(lifter->parser, lifter->options->specializations[i].id), i + 1);
 }
 
 void check_specializations(Lifter *lifter) {
   for (size_t i = 0; i < lifter->options->specialization_count; i++) {
     uint32_t id = lifter->options->specializations[i].id;
-    if (!(map_get(&lifter->specializations, specialization_key(id)).number & IS_USED))
+    if (!(map_get(&lifter->specializations, id_key(lifter->parser, id)).number & IS_USED))
       reject(lifter, "the module has no specialization constant with the id %u", id);
   }
 }
 
 static const Specialization *specialization_of(Lifter *lifter, Type type) {
   const Annotation *id = find_decoration(lifter, lifter->at->result, SpvDecorationSpecId);
-  uint64_t key = id ? specialization_key(id->words[1]) : 0;
+  uint64_t key = id ? id_key(lifter->parser, id->words[1]) : 0;
   uint64_t index = id ? map_get(&lifter->specializations, key).number & ~IS_USED : 0;
   if (!index)
     return NULL;
@@ -98,14 +95,9 @@ Value *members_at(Lifter *lifter, const TypeInfo *type, bool is_replicated) {
 
 // LLVM has no constant of a cooperative matrix but zero.
 static Value define_matrix(Lifter *lifter, const TypeInfo *type) {
-  expect(lifter, lifter->at->count == 1 && LLVMGetTargetExtTypeNumTypeParams(type->handle),
-         "a constant matrix has one value");
-  Value element = typed_at(lifter, 0, LLVMGetTargetExtTypeTypeParam(type->handle, 0));
-  Definition *definition = definition_of(lifter, lifter->at->result);
-  definition->value = element;
-  definition->type = type;
-  definition->kind = DEFINED_MATRIX;
-  return NULL;
+  Type component = handle_component(type->handle);
+  expect(lifter, lifter->at->count == 1 && component, "a constant matrix has one value");
+  return define_as(lifter, DEFINED_MATRIX, typed_at(lifter, 0, component), type);
 }
 
 Value build_filled_matrix(Lifter *lifter, Value element, Type type) {
@@ -153,16 +145,12 @@ Value lift_constant_operation(Lifter *lifter) {
 
 Value lift_constant_sampler(Lifter *lifter) {
   enum { ADDRESSING, IS_NORMALIZED, FILTER };
-  Definition *definition = definition_of(lifter, lifter->at->result);
-  definition->type = result_type(lifter);
-  expect(lifter, definition->type->opcode == SpvOpTypeSampler,
-         "the constant's type is not a sampler");
-  definition->value =
-      constant_i32(lifter->ir, word_at(lifter, ADDRESSING) << SAMPLER_ADDRESSING_SHIFT |
-                                   (word_at(lifter, IS_NORMALIZED) != 0) |
-                                   (word_at(lifter, FILTER) + 1) << SAMPLER_FILTER_SHIFT);
-  definition->kind = DEFINED_SAMPLER;
-  return NULL;
+  const TypeInfo *type = result_type(lifter);
+  expect(lifter, type->opcode == SpvOpTypeSampler, "the constant's type is not a sampler");
+  uint32_t bits = word_at(lifter, ADDRESSING) << SAMPLER_ADDRESSING_SHIFT |
+                  (word_at(lifter, IS_NORMALIZED) != 0) |
+                  (word_at(lifter, FILTER) + 1) << SAMPLER_FILTER_SHIFT;
+  return define_as(lifter, DEFINED_SAMPLER, constant_i32(lifter->ir, bits), type);
 }
 
 Value build_sampler(Lifter *lifter, Value bits, Type type) {

@@ -8,10 +8,7 @@
 static Block block_of(Lifter *lifter, uint32_t id) {
   Definition *definition = definition_of(lifter, id);
   if (!definition->kind) {
-    expect(lifter,
-           definition->offset &&
-               (lifter->parser->words[definition->offset] & SpvOpCodeMask) == SpvOpLabel,
-           "%%%u is not a label", id);
+    expect(lifter, defining_opcode(lifter, id) == SpvOpLabel, "%%%u is not a label", id);
     definition->block = add_block(lifter->ir, lifter->frame.function);
     definition->kind = DEFINED_BLOCK;
     lifter->frame.missing_blocks++;
@@ -97,10 +94,8 @@ static Value end_block(Lifter *lifter, Value terminator) {
   unsigned count = LLVMGetNumSuccessors(terminator);
   Map *edges = NULL;
   if (count > 2 ||
-      (count == 2 && LLVMGetSuccessor(terminator, 0) == LLVMGetSuccessor(terminator, 1))) {
-    edges = NEW(scratch, Map);
-    map_put(scratch, &frame->edges, KEY(frame->block), edges);
-  }
+      (count == 2 && LLVMGetSuccessor(terminator, 0) == LLVMGetSuccessor(terminator, 1)))
+    edges = map_record(scratch, &frame->edges, KEY(frame->block), sizeof(Map));
   for (unsigned i = 0; i < count && (edges || frame->loops.count); i++) {
     Block target = LLVMGetSuccessor(terminator, i);
     Value hints = map_get(&frame->loops, KEY(target)).pointer;

@@ -2,7 +2,6 @@
 #include "lift/decorations.h"
 #include "lift/budget.h"
 #include "lift/functions.h"
-
 #include "mapping/decorations/decorations.h"
 #include "mapping/properties/table.h"
 
@@ -58,12 +57,10 @@ static Value decoration_node(Lifter *lifter, const Annotation *decoration) {
     }
     if (spirv_is_enumeration(kind))
       spirv_cursor_choose(&cursor, kind, decoration->words[at]);
-    if (spirv_kinds[kind].category == SPIRV_ID) {
-      const Definition *named = definition_of(lifter, decoration->words[at]);
-      if (named->kind != DEFINED_VALUE || !constant_number(named->value, &number) ||
-          number > UINT32_MAX)
-        return NULL;
-    }
+    if (spirv_kinds[kind].category == SPIRV_ID)
+      number = constant_or(value_if(lifter, decoration->words[at], DEFINED_VALUE), UINT64_MAX);
+    if (number > UINT32_MAX)
+      return NULL;
     PUSH(ir->scratch, &fields, constant_i32(ir, number));
   }
   return make_node(ir, fields.items, fields.count);
@@ -110,11 +107,6 @@ static bool lift_natively(Lifter *lifter, Value holder, const Annotation *decora
          attach_max_error(lifter->ir, holder, decoration->words[1]);
 }
 
-static void warn_of_decoration(Lifter *lifter, const Annotation *decoration) {
-  ir_warn(lifter->ir, "the decoration %s is dropped, since an operand is no constant",
-          spirv_enumerant(KIND_Decoration, decoration->words[0])->name);
-}
-
 // The nodes for what is left, in the module's order. The holder may be NULL.
 static Values lift_list(Lifter *lifter, const Annotation *list, SpvOp opcode, Value holder) {
   Arena *scratch = lifter->ir->scratch;
@@ -131,7 +123,8 @@ static Values lift_list(Lifter *lifter, const Annotation *list, SpvOp opcode, Va
     if (node)
       PUSH(scratch, &nodes, node);
     else
-      warn_of_decoration(lifter, decoration);
+      ir_warn(lifter->ir, "the decoration %s is dropped, since an operand is no constant",
+              spirv_enumerant(KIND_Decoration, decoration->words[0])->name);
   }
   return nodes;
 }
@@ -141,7 +134,7 @@ static const Annotation *decorations_of_member(Lifter *lifter, Value address) {
   Type type = LLVMGetGEPSourceElementType(address);
   uint64_t index = 0;
   for (unsigned i = 2; i < last; i++)
-    type = member_type(type, constant_number(operand(address, i), &index) ? index : 0);
+    type = member_type(type, constant_or(operand(address, i), 0));
   const Map *members = map_get(&lifter->decorated_members, KEY(type)).pointer;
   return members && last >= 2 && constant_number(operand(address, last), &index)
              ? map_get(members, id_key(lifter->parser, (uint32_t)index)).pointer
@@ -187,7 +180,7 @@ Value lift_result_decorations(Lifter *lifter, Value result) {
     holder = result = build_pointer_copy(
         ir, result, type->element && type->element->is_sized ? type->element->llvm : ir->i8);
   if (holder)
-    attach_node(ir, holder, DECORATIONS_KEY, make_node_list(ir, nodes));
+    attach_node(ir, holder, DECORATIONS_KEY, make_node(ir, nodes.items, nodes.count));
   else
     ir_warn(ir, "the decorations of an instruction that LLVM folds away are dropped");
   return result;
@@ -209,17 +202,14 @@ void lift_function_decorations(Lifter *lifter, Value function, uint32_t id) {
   const Ir *ir = lifter->ir;
   decorate_global(lifter, function, id, SpvOpFunction);
   Words parameters = parameter_ids(lifter, id);
-  Values *lists = NEW_ARRAY(ir->scratch, Values, parameters.count);
-  bool has_any = false;
-  for (size_t i = 0; i < parameters.count; i++) {
-    lists[i] = lift_list(lifter, decorations_of(lifter, parameters.items[i]),
-                         SpvOpFunctionParameter, NULL);
-    has_any |= lists[i].count > 0;
-  }
-  if (!has_any)
-    return;
   Values nodes = {0};
-  for (size_t i = 0; i < parameters.count; i++)
-    PUSH(ir->scratch, &nodes, make_node_list(ir, lists[i]));
-  attach_node(ir, function, PARAMETER_DECORATIONS_KEY, make_node_list(ir, nodes));
+  bool has_any = false;
+  FOR_EACH (parameter, &parameters) {
+    Values list =
+        lift_list(lifter, decorations_of(lifter, *parameter), SpvOpFunctionParameter, NULL);
+    PUSH(ir->scratch, &nodes, make_node(ir, list.items, list.count));
+    has_any |= list.count > 0;
+  }
+  if (has_any)
+    attach_node(ir, function, PARAMETER_DECORATIONS_KEY, make_node(ir, nodes.items, nodes.count));
 }

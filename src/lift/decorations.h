@@ -23,9 +23,6 @@ Handler lift_register;
 
 void attach_scopes(Lifter *lifter, Value instruction, const char *key, uint32_t list);
 
-// `index` is that of the memory operands' mask.
-void lift_alias_operands(Lifter *lifter, Value access, uint32_t index);
-
 // ---- loop_hints.c ------------------------------------------------------------------------------
 
 Handler lift_loop_control;

@@ -3,10 +3,22 @@
 #include "lift/handlers.h"
 
 Definition *sparse_definition(Lifter *lifter, uint32_t id) {
-  MapValue *place = map_place(lifter->ir->arena, &lifter->sparse, id_key(lifter->parser, id));
-  if (!place->pointer)
-    place->pointer = NEW(lifter->ir->arena, Definition);
-  return place->pointer;
+  return map_record(lifter->ir->arena, &lifter->sparse, id_key(lifter->parser, id),
+                    sizeof(Definition));
+}
+
+SpvOp defining_opcode(Lifter *lifter, uint32_t id) {
+  uint32_t offset = definition_of(lifter, id)->offset;
+  return offset ? lifter->parser->words[offset] & SpvOpCodeMask : SpvOpNop;
+}
+
+const char *defining_text(Lifter *lifter, uint32_t id) {
+  return (const char *)parser_decode(lifter->parser, definition_of(lifter, id)->offset).operands;
+}
+
+Value value_if(Lifter *lifter, uint32_t id, DefinitionKind kind) {
+  const Definition *definition = definition_of(lifter, id);
+  return definition->kind == kind ? definition->value : NULL;
 }
 
 const Instruction *move_to(Lifter *lifter, uint32_t offset) {
@@ -52,9 +64,8 @@ const TypeInfo *type_of(Lifter *lifter, uint32_t id) {
 }
 
 uint64_t number_of(Lifter *lifter, uint32_t id) {
-  const Definition *definition = definition_of(lifter, id);
   uint64_t number = 0;
-  expect(lifter, definition->kind == DEFINED_VALUE && constant_number(definition->value, &number),
+  expect(lifter, constant_number(value_if(lifter, id, DEFINED_VALUE), &number),
          "%%%u is not an integer constant", id);
   return number;
 }
@@ -74,6 +85,10 @@ static Value lanes_at(Lifter *lifter, uint32_t index, SpvOp lane, const char *wh
 
 Value integers_at(Lifter *lifter, uint32_t index) {
   return lanes_at(lifter, index, SpvOpTypeInt, "an integer or a vector of them");
+}
+
+Value booleans_at(Lifter *lifter, uint32_t index) {
+  return lanes_at(lifter, index, SpvOpTypeBool, "a boolean or a vector of them");
 }
 
 Value floats_at(Lifter *lifter, uint32_t index) {
@@ -103,12 +118,18 @@ Type returned_type(Lifter *lifter) {
   return sized(lifter, result_type(lifter))->llvm;
 }
 
+Value define_as(Lifter *lifter, DefinitionKind kind, Value value, const TypeInfo *type) {
+  Definition *definition = definition_of(lifter, lifter->at->result);
+  definition->value = value;
+  definition->type = type;
+  definition->kind = kind;
+  return NULL;
+}
+
 void define_value(Lifter *lifter, Value value, const TypeInfo *type) {
   Definition *definition = definition_of(lifter, lifter->at->result);
-  definition->type = type;
   expect(lifter, LLVMTypeOf(value) == type->llvm, "the result's type doesn't suit the operands");
-  definition->value = value;
-  definition->kind = definition->type->opcode == SpvOpTypeVoid ? DEFINED_OTHER : DEFINED_VALUE;
+  define_as(lifter, type->opcode == SpvOpTypeVoid ? DEFINED_OTHER : DEFINED_VALUE, value, type);
   pay_for_value(lifter, definition);
   if (definition->name_offset && definition->kind == DEFINED_VALUE && !LLVMIsConstant(value) &&
       !name_of(value).length)
@@ -155,7 +176,10 @@ static void annotate(Lifter *lifter, uint32_t id, const uint32_t *words, uint32_
   target->is_volatile |= words[0] == SpvDecorationVolatile;
 }
 
+// A decoration of SPV_INTEL_function_variants says whether its target is in the module at all.
 Value lift_decoration(Lifter *lifter) {
+  if (word_at(lifter, 1) == SpvDecorationConditionalINTEL)
+    refuse(lifter, "the module has variants; choose one before reading it");
   annotate(lifter, word_at(lifter, 0), lifter->at->operands + 1, lifter->at->count - 1);
   return NULL;
 }

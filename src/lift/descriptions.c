@@ -5,8 +5,6 @@
 #include "mapping/builtins/handles.h"
 #include "llvm/metadata.h"
 
-#include <stdlib.h>
-
 enum { CHARACTERS_PER_WORK = 32 };
 
 static const char *source_name(Lifter *lifter, const TypeInfo *type, bool is_unsigned) {
@@ -14,7 +12,7 @@ static const char *source_name(Lifter *lifter, const TypeInfo *type, bool is_uns
   while (is_kind(type->llvm, LLVMArrayTypeKind))
     type = type->element;
   if (type->handle)
-    return type->opcode == SpvOpTypePipe ? "int" : handle_source_name(ir, type->handle);
+    return type->opcode == SpvOpTypePipe ? "int" : handle_name(ir, type->handle, AS_IN_SOURCE);
   if (!is_struct(type->llvm))
     return type_name(
         ir->scratch,
@@ -60,15 +58,6 @@ static Description describe_argument(Lifter *lifter, uint32_t id, const TypeInfo
     description.qualifiers = qualifiers_of(lifter, id, description.space);
   }
   return description;
-}
-
-static int compare_texts(const void *left, const void *right) {
-  return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-void sort_recorded_strings(Lifter *lifter) {
-  if (lifter->recorded.count)
-    qsort((void *)lifter->recorded.items, lifter->recorded.count, sizeof(char *), compare_texts);
 }
 
 // What follows the prefix in the first string that has it; empty if none does.
@@ -133,9 +122,12 @@ void describe_arguments(Lifter *lifter, Value kernel, uint32_t id) {
     attach_node(ir, kernel, keys[list], make_node(ir, lists[list].items, ids.count));
 }
 
+static void add_node(const Ir *ir, const char *name, const Value *operands, size_t count) {
+  LLVMAddNamedMetadataOperand(ir->module, name, make_node(ir, operands, count));
+}
+
 static void add_pair(const Ir *ir, const char *name, Type type, uint32_t first, uint32_t second) {
-  LLVMAddNamedMetadataOperand(ir->module, name,
-                              make_node(ir, VALUES(constant(type, first), constant(type, second))));
+  add_node(ir, name, VALUES(constant(type, first), constant(type, second)));
 }
 
 static void describe_features(Lifter *lifter) {
@@ -150,10 +142,8 @@ static void describe_features(Lifter *lifter) {
     PUSH(ir->scratch, &features, make_string(ir, slice_of("cl_doubles")));
   if (lifter->uses_images)
     PUSH(ir->scratch, &features, make_string(ir, slice_of("cl_images")));
-  LLVMAddNamedMetadataOperand(ir->module, "opencl.used.extensions",
-                              make_node(ir, extensions.items, extensions.count));
-  LLVMAddNamedMetadataOperand(ir->module, "opencl.used.optional.core.features",
-                              make_node(ir, features.items, features.count));
+  add_node(ir, "opencl.used.extensions", extensions.items, extensions.count);
+  add_node(ir, "opencl.used.optional.core.features", features.items, features.count);
 }
 
 // A language's version is 100000 * major + 1000 * minor. Without one, the dialect's stands.

@@ -120,27 +120,11 @@ Value lift_assembly(Lifter *lifter) {
          has_whole_codes(constraints) &&
              accessor_suits_assembly(type->llvm, constraints.start, constraints.length),
          "the constraints don't suit the assembly's type");
-  Definition *definition = definition_of(lifter, lifter->at->result);
-  definition->value = LLVMGetInlineAsm(
-      type->llvm, text.start, text.length, constraints.start, constraints.length,
-      find_decoration(lifter, lifter->at->result, SpvDecorationSideEffectsINTEL) != NULL, false,
-      LLVMInlineAsmDialectATT, false);
-  definition->type = type;
-  definition->kind = DEFINED_ASSEMBLY;
-  return NULL;
-}
-
-Value lift_assembly_call(Lifter *lifter) {
-  const Definition *assembly = definition_of(lifter, word_at(lifter, 0));
-  expect(lifter,
-         assembly->kind == DEFINED_ASSEMBLY && lifter->at->count - 1 == assembly->type->count,
-         "the call needs assembly and its arguments");
-  const TypeInfo *type = assembly->type;
-  Value *arguments = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
-  for (uint32_t i = 0; i < type->count; i++)
-    arguments[i] = typed_at(lifter, i + 1, type->members[i]->llvm);
-  return build_opaque_call(lifter->ir, type->llvm, assembly->value, arguments,
-                           (unsigned)type->count);
+  bool has_effects = find_decoration(lifter, lifter->at->result, SpvDecorationSideEffectsINTEL);
+  Value assembly =
+      LLVMGetInlineAsm(type->llvm, text.start, text.length, constraints.start, constraints.length,
+                       has_effects, false, LLVMInlineAsmDialectATT, false);
+  return define_as(lifter, DEFINED_ASSEMBLY, assembly, type);
 }
 
 Value lift_masked_access(Lifter *lifter) {
@@ -161,9 +145,8 @@ Value lift_masked_access(Lifter *lifter) {
     PUSH(ir->scratch, &arguments, constant_i32(ir, alignment));
   PUSH(ir->scratch, &arguments, typed_at(lifter, first + 2, shaped_like(type, ir->i1)));
   if (!first) {
-    expect(lifter,
-           lane_type(type) == LLVMTypeOf(value_at(lifter, 3)) ||
-               type == LLVMTypeOf(value_at(lifter, 3)),
+    Type filling = LLVMTypeOf(value_at(lifter, 3));
+    expect(lifter, filling == type || filling == lane_type(type),
            "the filling is of the wrong type");
     PUSH(ir->scratch, &arguments, build_splat(ir, value_at(lifter, 3), type));
   }
@@ -187,11 +170,9 @@ uint32_t join_continuations(Lifter *lifter, uint32_t next) {
     if (!all.count)
       words_append(lifter->ir->scratch, &all, parser->at.operands, parser->at.count);
     words_append(lifter->ir->scratch, &all, more.operands, more.count);
-    next = instruction_end(parser, &more);
-  }
-  if (all.count) {
     parser->at.operands = all.items;
     parser->at.count = (uint32_t)all.count;
+    next = instruction_end(parser, &more);
   }
   return next;
 }

@@ -17,8 +17,7 @@ Words parameter_ids(Lifter *lifter, uint32_t function) {
   Parser *parser = lifter->parser;
   Words ids = {0};
   Instruction at = parser_decode(parser, definition_of(lifter, function)->offset);
-  for (uint32_t offset; (offset = instruction_end(parser, &at)) < parser->count;) {
-    at = parser_decode(parser, offset);
+  while (parser_next(parser, &at)) {
     spend(lifter, 1);
     if (at.opcode == SpvOpFunctionParameter)
       PUSH(lifter->ir->scratch, &ids, at.result);
@@ -89,9 +88,9 @@ static void add_function_attributes(const Ir *ir, Value function, uint32_t contr
     add_attribute(ir, function, index, ATTRIBUTE_ALWAYS_INLINE, 0);
 }
 
-static void declare_function(Lifter *lifter, uint32_t id, Definition *definition) {
+static void declare_function(Lifter *lifter, uint32_t id) {
   enum { CONTROL, TYPE };
-  const Instruction *at = move_to(lifter, definition->offset);
+  const Instruction *at = move_to(lifter, definition_of(lifter, id)->offset);
   const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));
   expect(lifter,
          type->opcode == SpvOpTypeFunction && type->element->llvm == result_type(lifter)->llvm,
@@ -101,28 +100,23 @@ static void declare_function(Lifter *lifter, uint32_t id, Definition *definition
          "the function has the wrong number of parameters");
   Value function = LLVMAddFunction(lifter->ir->module, "", type->llvm);
   LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
-  definition->value = function;
-  definition->type = type;
-  definition->kind = DEFINED_FUNCTION;
+  define_as(lifter, DEFINED_FUNCTION, function, type);
   add_function_attributes(lifter->ir, function, at->operands[CONTROL]);
   add_attributes(lifter, function, LLVMAttributeReturnIndex, id, type->element);
   lift_function_properties(lifter, function, id);
   for (unsigned i = 0; i < parameters.count; i++) {
     add_attributes(lifter, function, i + 1, parameters.items[i], type->members[i]);
-    lift_parameter_properties(lifter, function, i, parameters.items[i]);
+    lift_properties(lifter, ON_PARAMETER, function, i + 1, parameters.items[i]);
   }
 }
 
 Value function_of(Lifter *lifter, uint32_t id) {
   Definition *definition = definition_of(lifter, id);
   if (definition->kind != DEFINED_FUNCTION) {
-    expect(lifter,
-           definition->offset &&
-               parser_decode(lifter->parser, definition->offset).opcode == SpvOpFunction,
-           "%%%u is not a function", id);
+    expect(lifter, defining_opcode(lifter, id) == SpvOpFunction, "%%%u is not a function", id);
     Instruction outer = lifter->parser->at;
     const Instruction *current = lifter->at;
-    declare_function(lifter, id, definition);
+    declare_function(lifter, id);
     lifter->parser->at = outer;
     lifter->at = current;
   }
@@ -143,13 +137,9 @@ void lift_function(Lifter *lifter, uint32_t offset) {
   Value function = function_of(lifter, id);
   Frame *frame = &lifter->frame;
   *frame = (Frame){function, definition_of(lifter, id)->type, .start = offset};
-  for (;;) {
-    uint32_t next = instruction_end(lifter->parser, at);
-    expect(lifter, next < lifter->parser->count, "the module ends within a function");
-    if (move_to(lifter, next)->opcode == SpvOpFunctionEnd)
-      break;
+  while (parser_next(lifter->parser, &lifter->parser->at) && at->opcode != SpvOpFunctionEnd)
     lift_instruction(lifter);
-  }
+  expect(lifter, at->opcode == SpvOpFunctionEnd, "the module ends within a function");
   expect(lifter, !frame->block, "the last block has no terminator");
   frame->end = at->offset;
   finish_phis(lifter);
@@ -186,15 +176,20 @@ Value build_lifted_call(Lifter *lifter, Value function, const Value *arguments, 
   return call;
 }
 
+// The operands after the first, for a function of this type.
+static Value *arguments_for(Lifter *lifter, const TypeInfo *type) {
+  Value *arguments = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
+  for (uint32_t i = 0; i < type->count; i++)
+    arguments[i] = typed_at(lifter, i + 1, type->members[i]->llvm);
+  return arguments;
+}
+
 Value lift_call(Lifter *lifter) {
   Value function = function_of(lifter, word_at(lifter, 0));
   const TypeInfo *type = definition_of(lifter, word_at(lifter, 0))->type;
   expect(lifter, lifter->at->count - 1 == type->count,
          "the call has the wrong number of arguments");
-  Value *arguments = NEW_ARRAY(lifter->ir->scratch, Value, type->count);
-  for (uint32_t i = 0; i < type->count; i++)
-    arguments[i] = typed_at(lifter, i + 1, type->members[i]->llvm);
-  return build_lifted_call(lifter, function, arguments, type->count);
+  return build_lifted_call(lifter, function, arguments_for(lifter, type), type->count);
 }
 
 // LLVM's verifier judges whether the attribute suits the argument.
@@ -215,7 +210,8 @@ static void apply_passing(Lifter *lifter, Value call, uint32_t index, uint32_t m
   }
 }
 
-Value build_opaque_call(Ir *ir, Type type, Value callee, Value *arguments, unsigned count) {
+// Of a pointer or of assembly, either of which may hold a barrier.
+static Value build_opaque_call(Ir *ir, Type type, Value callee, Value *arguments, unsigned count) {
   Value call = LLVMBuildCall2(ir->builder, type, callee, arguments, count, "");
   LLVMAddCallSiteAttribute(
       call, LLVMAttributeFunctionIndex,
@@ -223,18 +219,24 @@ Value build_opaque_call(Ir *ir, Type type, Value callee, Value *arguments, unsig
   return call;
 }
 
+Value lift_assembly_call(Lifter *lifter) {
+  const Definition *assembly = definition_of(lifter, word_at(lifter, 0));
+  const TypeInfo *type = assembly->type;
+  expect(lifter, assembly->kind == DEFINED_ASSEMBLY && lifter->at->count - 1 == type->count,
+         "the call needs assembly and its arguments");
+  return build_opaque_call(lifter->ir, type->llvm, assembly->value, arguments_for(lifter, type),
+                           (unsigned)type->count);
+}
+
 Value lift_indirect_call(Lifter *lifter) {
   Ir *ir = lifter->ir;
   Value pointer = pointer_at(lifter, 0);
   uint32_t count = lifter->at->count - 1;
   Value *arguments = NEW_ARRAY(ir->scratch, Value, count);
-  Type *types = NEW_ARRAY(ir->scratch, Type, count);
-  for (uint32_t i = 0; i < count; i++) {
+  for (uint32_t i = 0; i < count; i++)
     arguments[i] = value_at(lifter, i + 1);
-    types[i] = LLVMTypeOf(arguments[i]);
-  }
-  Value call = build_opaque_call(ir, LLVMFunctionType(returned_type(lifter), types, count, false),
-                                 pointer, arguments, count);
+  Type type = type_of_call(ir, returned_type(lifter), arguments, count);
+  Value call = build_opaque_call(ir, type, pointer, arguments, count);
   LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
   for (const Annotation *at = decorations_of(lifter, lifter->at->result); at; at = at->next)
     if (at->words[0] == SpvDecorationArgumentAttributeINTEL)

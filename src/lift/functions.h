@@ -12,6 +12,3 @@ void finish_phis(Lifter *lifter);
 void finish_lifetimes(Lifter *lifter);
 Value build_lifted_call(Lifter *lifter, Value function, const Value *arguments, size_t count);
 Value call_operation(Lifter *lifter, const Invoked *invoked);
-
-// Of a pointer or of assembly, either of which may hold a barrier.
-Value build_opaque_call(Ir *ir, Type type, Value callee, Value *arguments, unsigned count);

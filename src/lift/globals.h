@@ -10,7 +10,6 @@ void align_variables(Lifter *lifter);     // once every constant is defined
 void keep_host_variables(Lifter *lifter); // once every global has its name
 void lift_entry_points(Lifter *lifter);
 void merge_into_kernel(Value function);
-void sort_recorded_strings(Lifter *lifter);
 void describe_arguments(Lifter *lifter, Value kernel, uint32_t id);
 void describe_module(Lifter *lifter);
 

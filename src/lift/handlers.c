@@ -8,9 +8,7 @@
 enum { IN_MODULE = 1, BETWEEN_BLOCKS = 2, IN_BLOCK = 4, ANYWHERE = 7, PURE = 8 | IN_BLOCK };
 
 static Value ignore(Lifter *lifter) {
-  if (lifter->at->result)
-    definition_of(lifter, lifter->at->result)->kind = DEFINED_OTHER;
-  return NULL;
+  return lifter->at->result ? define_as(lifter, DEFINED_OTHER, NULL, NULL) : NULL;
 }
 
 // These are looked at once the functions are declared.
@@ -36,13 +34,6 @@ static Value lift_selection_control(Lifter *lifter) {
   return NULL;
 }
 
-// A decoration of SPV_INTEL_function_variants says whether its target is in the module at all.
-static Value lift_checked_decoration(Lifter *lifter) {
-  if (word_at(lifter, 1) == SpvDecorationConditionalINTEL)
-    refuse(lifter, "the module has variants; choose one before reading it");
-  return lift_decoration(lifter);
-}
-
 static Value lift_source(Lifter *lifter) {
   lifter->source_offset = lifter->at->offset;
   return NULL;
@@ -54,14 +45,12 @@ static Value lift_import(Lifter *lifter) {
                         slice_index_in(name, "OpenCL.DebugInfo.100 SPIRV.debug DebugInfo") >= 0;
   if (!has_no_meaning && !slice_is(name, "OpenCL.std"))
     refuse(lifter, "the instruction set '%.*s' is not one that kernels use", SLICE_FORMAT(name));
+  DebugSet set = definition_of(lifter, lifter->at->result)->debug_set = debug_set_named(name);
   if (slice_is(name, AUXILIARY_SET) && !lifter->options->keeps_auxiliary_data)
     ir_warn(lifter->ir, "the auxiliary data is dropped without --spirv-preserve-auxdata");
-  else if (has_no_meaning && !slice_is(name, AUXILIARY_SET) &&
-           debug_set_named(name) == DEBUG_SET_NONE)
+  else if (has_no_meaning && !slice_is(name, AUXILIARY_SET) && set == DEBUG_SET_NONE)
     ir_warn(lifter->ir, "the instructions of the set '%.*s' are dropped", SLICE_FORMAT(name));
-  definition_of(lifter, lifter->at->result)->kind =
-      has_no_meaning ? DEFINED_IGNORED_SET : DEFINED_OPENCL_SET;
-  return NULL;
+  return define_as(lifter, has_no_meaning ? DEFINED_IGNORED_SET : DEFINED_OPENCL_SET, NULL, NULL);
 }
 
 typedef struct {
@@ -100,9 +89,9 @@ static const Row rows[] = {
     {ONE(ExtInst), lift_extended_instruction, ANYWHERE},
     {ONE(ExtInstWithForwardRefsKHR), lift_extended_instruction, ANYWHERE},
     {ONE(Name), lift_name, IN_MODULE},
-    {ONE(Decorate), lift_checked_decoration, IN_MODULE},
-    {ONE(DecorateId), lift_checked_decoration, IN_MODULE},
-    {ONE(DecorateString), lift_checked_decoration, IN_MODULE},
+    {ONE(Decorate), lift_decoration, IN_MODULE},
+    {ONE(DecorateId), lift_decoration, IN_MODULE},
+    {ONE(DecorateString), lift_decoration, IN_MODULE},
     {ONE(GroupDecorate), lift_group_decoration, IN_MODULE},
     {ONE(TypeForwardPointer), lift_forward_pointer, IN_MODULE},
 
@@ -231,9 +220,9 @@ void lift_instruction(Lifter *lifter) {
          "the instruction is out of place, or is not one that kernels use");
   Handler *special = lifter->uses_matrices ? matrix_handler(lifter) : NULL;
   Value result = (special ? special : row->handler)(lifter);
-  if (result && at->type &&
-      (definition_of(lifter, at->result)->annotations || lifter->decorated_members.count))
+  if (!result || !at->type)
+    return;
+  if (definition_of(lifter, at->result)->annotations || lifter->decorated_members.count)
     result = lift_result_decorations(lifter, result);
-  if (result && at->type)
-    define_value(lifter, result, result_type(lifter));
+  define_value(lifter, result, result_type(lifter));
 }

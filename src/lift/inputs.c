@@ -9,8 +9,7 @@ static const TypeInfo *stand_in_for(Lifter *lifter, const TypeInfo *pointer) {
   Type private_pointer = pointer_type(lifter->ir, SPACE_PRIVATE);
   if (pointer->llvm == private_pointer)
     return pointer;
-  TypeInfo *stand_in = NEW(lifter->ir->arena, TypeInfo);
-  *stand_in = *pointer;
+  TypeInfo *stand_in = arena_copy(lifter->ir->arena, pointer, sizeof *pointer);
   stand_in->llvm = private_pointer;
   stand_in->is_stand_in = true;
   return stand_in;
@@ -37,16 +36,12 @@ bool define_input(Lifter *lifter, const TypeInfo *pointer, uint32_t initializer)
          holds_sampler ? pointer->element->opcode == SpvOpTypeSampler
                        : is_integer(lane_type(pointer->element->llvm)),
          "the variable's type doesn't suit what it holds");
-  Definition *definition = definition_of(lifter, lifter->at->result);
-  definition->type = stand_in_for(lifter, pointer);
-  definition->value = number;
-  definition->kind = DEFINED_INPUT;
+  define_as(lifter, DEFINED_INPUT, number, stand_in_for(lifter, pointer));
   return true;
 }
 
 static Value load_builtin(Ir *ir, Operation operation, Type type) {
-  const char *name =
-      arena_format(ir->scratch, "__spirv_BuiltIn%s", operation_entry(operation)->name);
+  const char *name = JOIN(ir->scratch, "__spirv_BuiltIn", operation_entry(operation)->name);
   Value global = LLVMGetNamedGlobal(ir->module, name);
   if (!global) {
     global = LLVMAddGlobalInAddressSpace(ir->module, type, name, SPACE_INPUT);

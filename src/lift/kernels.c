@@ -46,15 +46,12 @@ static void lift_entry_point(Lifter *lifter, Map *kernels) {
   describe_arguments(lifter, kernel, id);
   if (kernel != function_of(lifter, id))
     lift_function_decorations(lifter, kernel, id);
-  MapValue *same = map_place(ir->arena, kernels, id_key(lifter->parser, id));
-  if (!same->pointer)
-    same->pointer = NEW(ir->arena, Values);
-  PUSH(ir->arena, (Values *)same->pointer, kernel);
+  Values *same = map_record(ir->arena, kernels, id_key(lifter->parser, id), sizeof(Values));
+  PUSH(ir->arena, same, kernel);
 }
 
 // The kernels that run as a program is loaded, or as it is unloaded.
 typedef struct {
-  const char *name;
   Values entries;
   Map listed;
 } Structors;
@@ -72,7 +69,7 @@ static void add_structor(Lifter *lifter, Structors *list, Value kernel) {
 }
 
 static void lift_execution_modes(Lifter *lifter, const Map *kernels) {
-  Structors constructors = {"llvm.global_ctors"}, destructors = {"llvm.global_dtors"};
+  Structors constructors = {0}, destructors = {0};
   bool allows_contraction = true;
   FOR_EACH (offset, &lifter->execution_modes) {
     move_to(lifter, *offset);
@@ -90,8 +87,8 @@ static void lift_execution_modes(Lifter *lifter, const Map *kernels) {
     allows_contraction &=
         mode != SpvExecutionModeContractionOff && mode != SpvExecutionModeFPFastMathDefault;
   }
-  add_appending_array(lifter->ir, constructors.name, constructors.entries);
-  add_appending_array(lifter->ir, destructors.name, destructors.entries);
+  add_appending_array(lifter->ir, "llvm.global_ctors", constructors.entries);
+  add_appending_array(lifter->ir, "llvm.global_dtors", destructors.entries);
   const char *const contraction = "opencl.enable.FP_CONTRACT";
   if (allows_contraction && lifter->entry_points.count)
     LLVMGetOrInsertNamedMetadata(lifter->ir->module, contraction, strlen(contraction));
@@ -99,7 +96,7 @@ static void lift_execution_modes(Lifter *lifter, const Map *kernels) {
 
 void lift_entry_points(Lifter *lifter) {
   Map kernels = {0};
-  sort_recorded_strings(lifter);
+  sort_texts(lifter->recorded.items, lifter->recorded.count);
   FOR_EACH (offset, &lifter->entry_points) {
     move_to(lifter, *offset);
     lift_entry_point(lifter, &kernels);

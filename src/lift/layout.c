@@ -3,25 +3,23 @@
 #include "lift/globals.h"
 #include "lift/handlers.h"
 
-typedef struct MemberDecoration {
-  const struct MemberDecoration *next;
+typedef struct {
   uint32_t member;
-  const uint32_t *words; // the decoration and its operands
-  uint32_t count;
+  Annotation annotation;
 } MemberDecoration;
 
-static void remember(Lifter *lifter, uint32_t type, MemberDecoration decoration) {
+typedef VECTOR(MemberDecoration) MemberDecorations;
+
+// The operands at `index` are a struct and one of its members.
+static void remember(Lifter *lifter, uint32_t index, Annotation annotation) {
   Arena *arena = lifter->ir->arena;
-  MapValue *list = map_place(arena, &lifter->member_decorations, id_key(lifter->parser, type));
-  decoration.next = list->pointer;
-  list->pointer = arena_copy(arena, &decoration, sizeof decoration);
+  uint64_t key = id_key(lifter->parser, word_at(lifter, index));
+  MemberDecorations *list = map_record(arena, &lifter->member_decorations, key, sizeof *list);
+  PUSH(arena, list, (MemberDecoration){word_at(lifter, index + 1), annotation});
 }
 
 Value lift_member_decoration(Lifter *lifter) {
-  enum { STRUCT, MEMBER, DECORATION };
-  remember(lifter, word_at(lifter, STRUCT),
-           (MemberDecoration){NULL, word_at(lifter, MEMBER), lifter->at->operands + DECORATION,
-                              lifter->at->count - DECORATION});
+  remember(lifter, 0, (Annotation){NULL, lifter->at->operands + 2, lifter->at->count - 2});
   return NULL;
 }
 
@@ -30,8 +28,7 @@ Value lift_group_member_decoration(Lifter *lifter) {
   for (uint32_t i = 1; i < lifter->at->count; i += 2) {
     for (const Annotation *shared = group; shared; shared = shared->next) {
       spend(lifter, 1);
-      remember(lifter, word_at(lifter, i),
-               (MemberDecoration){NULL, word_at(lifter, i + 1), shared->words, shared->count});
+      remember(lifter, i, *shared);
     }
   }
   return NULL;
@@ -54,18 +51,16 @@ static const TypeInfo *column_of(const TypeInfo *type) {
 }
 
 // What has no meaning in LLVM IR goes with the member's addresses.
-static void index_by_member(Lifter *lifter, Type type, const MemberDecoration *decoration) {
+static void index_by_member(Lifter *lifter, Type type, MemberDecoration decoration) {
   Arena *arena = lifter->ir->arena;
-  MapValue *members = map_place(arena, &lifter->decorated_members, KEY(type));
-  if (!members->pointer)
-    members->pointer = NEW(arena, Map);
-  MapValue *list = map_place(arena, members->pointer, id_key(lifter->parser, decoration->member));
-  Annotation annotation = {list->pointer, decoration->words, decoration->count};
-  list->pointer = arena_copy(arena, &annotation, sizeof annotation);
+  Map *members = map_record(arena, &lifter->decorated_members, KEY(type), sizeof(Map));
+  MapValue *list = map_place(arena, members, id_key(lifter->parser, decoration.member));
+  decoration.annotation.next = list->pointer;
+  list->pointer = arena_copy(arena, &decoration.annotation, sizeof(Annotation));
 }
 
 static void decorate_member(Lifter *lifter, TypeInfo *type, const MemberDecoration *decoration) {
-  const uint32_t *words = decoration->words;
+  const uint32_t *words = decoration->annotation.words;
   uint32_t member = decoration->member;
   expect(lifter, type->opcode == SpvOpTypeStruct && member < type->count,
          "the type has no member %u to decorate", member);
@@ -89,7 +84,7 @@ static void decorate_member(Lifter *lifter, TypeInfo *type, const MemberDecorati
   case SpvDecorationColMajor:
     break;
   default:
-    index_by_member(lifter, type->llvm, decoration);
+    index_by_member(lifter, type->llvm, *decoration);
   }
 }
 
@@ -100,12 +95,8 @@ void lift_type_decorations(Lifter *lifter, TypeInfo *type) {
                  SpvDecorationArrayStride);
   require_layout(lifter, !find_decoration(lifter, id, SpvDecorationArrayStrideIdEXT),
                  SpvDecorationArrayStrideIdEXT);
-  const MemberDecoration *decoration =
+  const MemberDecorations *list =
       map_get(&lifter->member_decorations, id_key(lifter->parser, id)).pointer;
-  // The list is in reverse, and each member's is to be so too.
-  VECTOR(const MemberDecoration *) pending = {0};
-  for (; decoration; decoration = decoration->next)
-    PUSH(lifter->ir->scratch, &pending, decoration);
-  while (pending.count)
-    decorate_member(lifter, type, POP(&pending));
+  for (size_t i = 0; list && i < list->count; i++)
+    decorate_member(lifter, type, &list->items[i]);
 }

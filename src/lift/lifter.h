@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lift/lift.h"
-#include "mapping/builtins/encodings.h"
 
 // A SPIR-V type, which knows more than its LLVM type does.
 typedef struct TypeInfo {
@@ -55,8 +54,9 @@ typedef struct {
   uint32_t offset;      // of the instruction that defines it; 0 if none does
   uint32_t name_offset; // of its OpName
   union {
-    uint32_t parts;    // of a constant: how many constants it is, written out
-    uint32_t last_phi; // of a label: the last phi that has a value for it
+    uint32_t parts;     // of a constant: how many constants it is, written out
+    uint32_t last_phi;  // of a label: the last phi that has a value for it
+    uint32_t debug_set; // of an ignored instruction set
   };
   uint8_t kind;     // DefinitionKind
   bool is_volatile; // of a pointer
@@ -104,7 +104,7 @@ typedef struct {
   bool uses_matrices, uses_images, uses_doubles, uses_halves;
   struct DebugReader *debug; // NULL until there is debug information
   Words decorated_variables;
-  Map member_decorations; // for each struct's id, its MemberDecoration list
+  Map member_decorations; // for each struct's id, its MemberDecorations
   Map decorated_members;  // for each struct, a map from a member to its Annotation list
   Map annotation_texts;
   Values global_annotations;
@@ -133,6 +133,12 @@ static inline uint32_t word_at(Lifter *lifter, uint32_t index) {
   return lifter->at->operands[index];
 }
 
+// Of the instruction that defines an id: its opcode or SpvOpNop, and the text of one that is known
+// to be an OpString or an OpExtInstImport.
+SpvOp defining_opcode(Lifter *lifter, uint32_t id);
+const char *defining_text(Lifter *lifter, uint32_t id);
+
+Value value_if(Lifter *lifter, uint32_t id, DefinitionKind kind); // NULL if it is of another
 Value value_of(Lifter *lifter, uint32_t id);
 const TypeInfo *type_of(Lifter *lifter, uint32_t id); // the type that the id is
 uint64_t number_of(Lifter *lifter, uint32_t id);      // of an integer constant
@@ -155,10 +161,13 @@ Type returned_type(Lifter *lifter);
 Value typed_at(Lifter *lifter, uint32_t index, Type type);
 Value integers_at(Lifter *lifter, uint32_t index);
 Value integer_at(Lifter *lifter, uint32_t index);
+Value booleans_at(Lifter *lifter, uint32_t index);
 Value floats_at(Lifter *lifter, uint32_t index);
 Value pointer_at(Lifter *lifter, uint32_t index);
 const TypeInfo *sized(Lifter *lifter, const TypeInfo *type);
 
+// Of the current instruction's result. The first returns NULL, for its handler to return.
+Value define_as(Lifter *lifter, DefinitionKind kind, Value value, const TypeInfo *type);
 void define_value(Lifter *lifter, Value value, const TypeInfo *type);
 
 const Annotation *decorations_of(Lifter *lifter, uint32_t id);

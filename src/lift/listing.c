@@ -35,11 +35,9 @@ static void list_constant(Listing *listing, const Instruction *at) {
 
 SpecConstants list_spec_constants(Parser *parser) {
   Listing listing = {parser};
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
-    Instruction at = parser_decode(parser, offset);
-    offset = instruction_end(parser, &at);
+  for (Instruction at = {0}; parser_next(parser, &at);) {
     if (at.opcode == SpvOpDecorate && at.operands[1] == SpvDecorationSpecId)
-      note(&listing, &listing.ids, at.operands[0], offset - 1);
+      note(&listing, &listing.ids, at.operands[0], instruction_end(parser, &at) - 1);
     for (uint32_t i = 1; at.opcode == SpvOpGroupDecorate && i < at.count; i++)
       note(&listing, &listing.ids, at.operands[i], noted(&listing, &listing.ids, at.operands[0]));
     if (at.opcode == SpvOpTypeInt || at.opcode == SpvOpTypeFloat)

@@ -2,15 +2,16 @@
 #include "lift/decorations.h"
 #include "lift/functions.h"
 #include "lift/handlers.h"
-#include "llvm/metadata.h"
+#include "mapping/decorations/decorations.h"
 
 typedef struct {
   uint32_t mask;
   unsigned alignment; // 0 if not given
 } MemoryOperands;
 
-// Reads one set of memory operands, if there is one, and moves the index past it.
-static MemoryOperands memory_operands(Lifter *lifter, uint32_t *index) {
+// Reads one set of memory operands, if there is one, and moves the index past it. `access`, unless
+// it is NULL, gets the alias scopes.
+static MemoryOperands memory_operands(Lifter *lifter, uint32_t *index, Value access) {
   MemoryOperands operands = {0};
   if (*index >= lifter->at->count)
     return operands;
@@ -20,8 +21,12 @@ static MemoryOperands memory_operands(Lifter *lifter, uint32_t *index) {
     refuse(lifter, "availability and visibility are of Vulkan's memory model, not of a kernel's");
   if (operands.mask & SpvMemoryAccessAlignedMask)
     operands.alignment = checked_alignment(lifter, word_at(lifter, *index));
-  for (uint32_t bits = operands.mask; bits; bits &= bits - 1)
+  for (uint32_t bits = operands.mask; bits; bits &= bits - 1) {
+    for (size_t i = 0; access && i < ALIAS_RELATION_COUNT; i++)
+      if ((bits & -bits) == alias_relations[i].mask)
+        attach_scopes(lifter, access, alias_relations[i].key, word_at(lifter, *index));
     *index += (uint32_t)spirv_enumerant(KIND_MemoryAccess, bits & -bits)->operands.count;
+  }
   return operands;
 }
 
@@ -31,11 +36,8 @@ static bool is_packed(Type type) {
 
 static bool enters_packed_struct(Value address) {
   Type type = LLVMGetGEPSourceElementType(address);
-  for (unsigned i = 2; i < operand_count(address) && !is_packed(type); i++) {
-    uint64_t member = 0;
-    constant_number(operand(address, i), &member);
-    type = member_type(type, member);
-  }
+  for (unsigned i = 2; i < operand_count(address) && !is_packed(type); i++)
+    type = member_type(type, constant_or(operand(address, i), 0));
   return is_packed(type);
 }
 
@@ -69,8 +71,7 @@ static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) 
     LLVMSetAlignment(access, checked_alignment(lifter, word_at(lifter, index + 1)));
     return access;
   }
-  lift_alias_operands(lifter, access, index);
-  MemoryOperands operands = memory_operands(lifter, &index);
+  MemoryOperands operands = memory_operands(lifter, &index, access);
   bool is_store = LLVMIsAStoreInst(access);
   if (!operands.alignment)
     operands.alignment = implied_alignment(lifter->ir, operand(access, is_store),
@@ -113,8 +114,8 @@ Value lift_memory_copy(Lifter *lifter) {
     type = sized(lifter, pointee ? pointee : type_at(lifter, SOURCE)->element)->llvm;
     size = constant(ir->size_type, LLVMStoreSizeOfType(ir->layout, type));
   }
-  MemoryOperands to = memory_operands(lifter, &index);
-  MemoryOperands from = index < lifter->at->count ? memory_operands(lifter, &index) : to;
+  MemoryOperands to = memory_operands(lifter, &index, NULL);
+  MemoryOperands from = index < lifter->at->count ? memory_operands(lifter, &index, NULL) : to;
   Value copy = LLVMBuildMemCpy(
       ir->builder, target, to.alignment ? to.alignment : implied_alignment(ir, target, type),
       source, from.alignment ? from.alignment : implied_alignment(ir, source, type), size);
@@ -129,10 +130,8 @@ Value lift_memory_copy(Lifter *lifter) {
 static const TypeInfo *step_into(Lifter *lifter, const TypeInfo *type, Value *index) {
   if (is_kind(type->llvm, LLVMArrayTypeKind) || is_vector(type->llvm))
     return type->element;
-  uint64_t member = 0;
-  expect(lifter,
-         type->opcode == SpvOpTypeStruct && constant_number(*index, &member) &&
-             member < type->count,
+  uint64_t member = constant_or(*index, UINT64_MAX);
+  expect(lifter, type->opcode == SpvOpTypeStruct && member < type->count,
          "an index doesn't name a member");
   *index = constant_i32(lifter->ir, member);
   return type->members[member];

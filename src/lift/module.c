@@ -27,8 +27,8 @@ static uint32_t survey(Lifter *lifter) {
   bool is_in_function = false;
   Map entered = {0};
   lifter->globals_end = parser->count;
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
-    const Instruction *at = move_to(lifter, offset);
+  for (Instruction *at = &parser->at; parser_next(parser, at);) {
+    uint32_t offset = at->offset;
     if (at->result) {
       Definition *definition = definition_of(lifter, at->result);
       expect(lifter, !definition->offset, "%%%u is defined twice", at->result);
@@ -48,7 +48,6 @@ static uint32_t survey(Lifter *lifter) {
            "the instruction is between functions");
     is_in_function =
         at->opcode == SpvOpFunction || (is_in_function && at->opcode != SpvOpFunctionEnd);
-    offset = instruction_end(parser, at);
   }
   expect(lifter, memory_model, "the module has no OpMemoryModel");
   return memory_model;
@@ -63,11 +62,11 @@ static void set_target(Lifter *lifter) {
   ir_set_layout(lifter->ir, standard_layout(is_64 ? 64 : 32));
 }
 
-static bool has_body(Lifter *lifter, uint32_t offset) {
-  Instruction at = parser_decode(lifter->parser, offset);
+static bool has_body(Lifter *lifter) {
+  Instruction at = *lifter->at;
   while (at.opcode != SpvOpLabel && at.opcode != SpvOpFunctionEnd &&
-         instruction_end(lifter->parser, &at) < lifter->parser->count)
-    at = parser_decode(lifter->parser, instruction_end(lifter->parser, &at));
+         parser_next(lifter->parser, &at))
+    continue;
   return at.opcode == SpvOpLabel;
 }
 
@@ -78,7 +77,7 @@ static void link_function(Lifter *lifter, uint32_t offset) {
   const Annotation *linkage = find_decoration(lifter, id, SpvDecorationLinkageAttributes);
   Value namesake =
       linkage ? LLVMGetNamedFunction(lifter->ir->module, linkage_name(linkage).start) : NULL;
-  bool is_defined = has_body(lifter, offset);
+  bool is_defined = has_body(lifter);
   expect(lifter, is_defined || (linkage && !is_kernel(function)),
          "the function has no body, and isn't imported");
   lift_function_decorations(lifter, function, id);
@@ -93,33 +92,21 @@ static void link_function(Lifter *lifter, uint32_t offset) {
   arena_reset(lifter->ir->scratch);
 }
 
-// The verifier reports every fault, and goes through all globals for each that it prints.
-static bool can_afford_report(const Lifter *lifter, uint32_t words) {
-  return (uint64_t)words * lifter->dense_count < UINT64_C(1) << 30;
-}
-
-static _Noreturn void reject_malformed(Lifter *lifter, const char *what, char *report) {
-  reject(lifter, "the %s is malformed: %s", what,
+// `function` is NULL for the whole module. The verifier reports every error, and goes through all
+// globals for each that it prints.
+static _Noreturn void reject_malformed(Lifter *lifter, Value function, uint32_t words) {
+  char *report = NULL;
+  if ((uint64_t)words * lifter->dense_count < UINT64_C(1) << 30)
+    report = function ? accessor_verify_function(function)
+                      : accessor_verify_module(lifter->ir->module, NULL);
+  reject(lifter, "the %s is malformed: %s", function ? "function" : "module",
          report ? verifier_summary(lifter->ir->job, report) : "LLVM's verifier rejects it");
-}
-
-// At this point the module has its variables, and no bodies yet.
-static void verify_globals(Lifter *lifter) {
-  LLVMModuleRef module = lifter->ir->module;
-  if (LLVMVerifyModule(module, LLVMReturnStatusAction, NULL))
-    reject_malformed(lifter, "module",
-                     can_afford_report(lifter, lifter->globals_end)
-                         ? accessor_verify_module(module, NULL)
-                         : NULL);
 }
 
 void verify_function(Lifter *lifter) {
   const Frame *frame = &lifter->frame;
   if (LLVMVerifyFunction(frame->function, LLVMReturnStatusAction))
-    reject_malformed(lifter, "function",
-                     can_afford_report(lifter, frame->end - frame->start)
-                         ? accessor_verify_function(frame->function)
-                         : NULL);
+    reject_malformed(lifter, frame->function, frame->end - frame->start);
 }
 
 void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
@@ -146,7 +133,8 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   align_variables(lifter);
   parser->at = (Instruction){0};
   check_specializations(lifter);
-  verify_globals(lifter);
+  if (LLVMVerifyModule(ir->module, LLVMReturnStatusAction, NULL)) // which has no bodies yet
+    reject_malformed(lifter, NULL, lifter->globals_end);
 
   FOR_EACH (offset, &lifter->function_offsets) {
     function_of(lifter, move_to(lifter, *offset)->result);

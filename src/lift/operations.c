@@ -2,7 +2,7 @@
 #include "lift/debug/debug.h"
 #include "lift/functions.h"
 #include "lift/handlers.h"
-#include "mapping/builtins/handles.h"
+#include "mapping/builtins/patterns.h"
 
 Value call_operation(Lifter *lifter, const Invoked *invoked) {
   Value call = build_opencl_call(&lifter->namer, invoked);
@@ -21,26 +21,6 @@ static Type named_pointee(const TypeInfo *pointer) {
   return pointee->handle ? pointee->handle : pointee->llvm;
 }
 
-// What an untyped pointer points to, where the operation tells; otherwise NULL.
-static Type implied_pointee(const Ir *ir, const Invoked *invoked) {
-  Operation operation = invoked->operation;
-  if (operation == STD(Vloadn) || operation == STD(Vstoren))
-    return lane_type(operation == STD(Vloadn) ? invoked->result
-                                              : LLVMTypeOf(invoked->operands[0].value));
-  if (operation >= STD(Vload_half) && operation <= STD(Vstorea_halfn_r))
-    return LLVMHalfTypeInContext(ir->context);
-  if (operation == STD(Frexp) || operation == STD(Lgamma_r) || operation == STD(Remquo))
-    return shaped_like(invoked->result, ir->i32);
-  if (operation == OP(AtomicFlagTestAndSet) || operation == OP(AtomicFlagClear))
-    return ir->i32;
-  if (operation == OP(AtomicStore))
-    return LLVMTypeOf(invoked->operands[invoked->count - 1].value);
-  bool points_to_result = operation == STD(Fract) || operation == STD(Modf) ||
-                          operation == STD(Sincos) ||
-                          slice_starts_with(slice_of(operation_entry(operation)->name), "Atomic");
-  return points_to_result ? invoked->result : NULL;
-}
-
 // A type stands as some value of it.
 static Argument argument_of(Lifter *lifter, uint32_t id) {
   const Definition *definition = definition_of(lifter, id);
@@ -51,6 +31,17 @@ static Argument argument_of(Lifter *lifter, uint32_t id) {
                     : value_of(lifter, id);
   return (Argument){value, definition->type->handle, named_pointee(definition->type),
                     map_get(&lifter->frame.samplers, id_key(lifter->parser, id)).pointer};
+}
+
+// What an untyped pointer points to may follow from the operation.
+static void imply_pointee(const Ir *ir, Invoked *invoked, size_t index) {
+  Argument *argument = &invoked->operands[index];
+  if (argument->pointee || argument->handle || !is_pointer(LLVMTypeOf(argument->value)))
+    return;
+  const char *pattern = pattern_of(invoked->operation);
+  OperandForm form = form_of(operand_word(pattern ? pattern : "", index));
+  if (form.kind == '*')
+    argument->pointee = implied_pointee(ir, form, invoked->result, values_of(ir, invoked));
 }
 
 // The operands from `first` on, as the grammar lists them; literals become 32-bit constants.
@@ -75,11 +66,8 @@ static Value call_with_operands(Lifter *lifter, Operation operation, SpirvOperan
                               : (Argument){constant_i32(lifter->ir, word)};
   }
   expect(lifter, spirv_cursor_may_end(&cursor), "the instruction lacks an operand");
-  for (uint32_t i = 0; i < invoked.count; i++) {
-    Argument *argument = &invoked.operands[i];
-    if (!argument->pointee && !argument->handle && is_pointer(LLVMTypeOf(argument->value)))
-      argument->pointee = implied_pointee(lifter->ir, &invoked);
-  }
+  for (uint32_t i = 0; i < invoked.count; i++)
+    imply_pointee(lifter->ir, &invoked, i);
   return call_operation(lifter, &invoked);
 }
 
@@ -97,7 +85,7 @@ Value lift_extended_instruction(Lifter *lifter) {
   enum { SET, NUMBER, OPERANDS };
   DefinitionKind set = definition_of(lifter, word_at(lifter, SET))->kind;
   if (set == DEFINED_IGNORED_SET) {
-    definition_of(lifter, lifter->at->result)->kind = DEFINED_OTHER;
+    define_as(lifter, DEFINED_OTHER, NULL, NULL);
     return lift_debug_instruction(lifter);
   }
   expect(lifter, set == DEFINED_OPENCL_SET, "%%%u is not an instruction set", word_at(lifter, SET));

@@ -1,10 +1,7 @@
 // Execution modes, and the decorations of properties/table.h.
 #include "lift/properties.h"
 #include "lift/budget.h"
-#include "mapping/properties/table.h"
 #include "llvm/metadata.h"
-
-#include <stdlib.h>
 
 // `index` is LLVM's, and means nothing for a variable.
 static void add_string_attribute(Lifter *lifter, Value global, unsigned index, const char *name,
@@ -42,22 +39,20 @@ static void attach_metadata(const Ir *ir, Value function, const Property *row,
 static void apply(Lifter *lifter, Value global, unsigned index, const Property *row,
                   const uint32_t *given, size_t count) {
   uint32_t operands[MOST_PROPERTY_OPERANDS] = {0};
+  const char *word = row->word ? row->word : "";
   memcpy(operands, given, MIN(count, row->count) * sizeof *given);
   if (row->form < FORM_ATTRIBUTE)
     attach_metadata(lifter->ir, global, row, operands);
-  else if (row->count)
-    add_string_attribute(lifter, global, index, row->name,
-                         arena_format(lifter->ir->scratch, "%u", operands[0]));
   else
-    add_string_attribute(lifter, global, index, row->name, row->word ? row->word : "");
+    add_string_attribute(lifter, global, index, row->name,
+                         row->count ? number_text(lifter->ir->scratch, operands[0]) : word);
 }
 
 static void add_float_control(Lifter *lifter, Value function, const FloatControl *row) {
   LLVMAttributeRef known = accessor_string_attribute(function, FLOAT_CONTROL_ATTRIBUTE);
-  unsigned long bits =
-      known ? strtoul(LLVMGetStringAttributeValue(known, &(unsigned){0}), NULL, 0) : 0;
+  uint32_t bits = (known ? attribute_number(known) & ~row->mask : 0) | row->bits;
   add_string_attribute(lifter, function, LLVMAttributeFunctionIndex, FLOAT_CONTROL_ATTRIBUTE,
-                       arena_format(lifter->ir->scratch, "%lu", (bits & ~row->mask) | row->bits));
+                       number_text(lifter->ir->scratch, bits));
 }
 
 static void lift_float_control(Lifter *lifter, Value function, const uint32_t *words) {
@@ -68,8 +63,7 @@ static void lift_float_control(Lifter *lifter, Value function, const uint32_t *w
       add_float_control(lifter, function, row);
 }
 
-static void lift_decorations(Lifter *lifter, Holder holder, Value global, unsigned index,
-                             uint32_t id) {
+void lift_properties(Lifter *lifter, Holder holder, Value global, unsigned index, uint32_t id) {
   for (const Annotation *at = decorations_of(lifter, id); at; at = at->next) {
     const Property *row = find_property(holder, at->words[0]);
     if (row && (row->form != FORM_QUALIFIER ||
@@ -81,16 +75,8 @@ static void lift_decorations(Lifter *lifter, Holder holder, Value global, unsign
 }
 
 void lift_function_properties(Lifter *lifter, Value function, uint32_t id) {
-  lift_decorations(lifter, ON_FUNCTION, function, LLVMAttributeFunctionIndex, id);
-  lift_decorations(lifter, ON_RESULT, function, LLVMAttributeReturnIndex, id);
-}
-
-void lift_parameter_properties(Lifter *lifter, Value function, unsigned index, uint32_t id) {
-  lift_decorations(lifter, ON_PARAMETER, function, index + 1, id);
-}
-
-void lift_variable_properties(Lifter *lifter, Value variable, uint32_t id) {
-  lift_decorations(lifter, ON_VARIABLE, variable, 0, id);
+  lift_properties(lifter, ON_FUNCTION, function, LLVMAttributeFunctionIndex, id);
+  lift_properties(lifter, ON_RESULT, function, LLVMAttributeReturnIndex, id);
 }
 
 // ---- Execution modes ---------------------------------------------------------------------------
@@ -114,33 +100,28 @@ static uint32_t mode_number(Lifter *lifter, uint32_t index) {
 }
 
 // The two forms of SPV_INTEL_maximum_registers are the translator's.
-static LLVMMetadataRef listed_operand(Lifter *lifter, uint32_t index) {
+static Value listed_operand(Lifter *lifter, uint32_t index) {
   const Ir *ir = lifter->ir;
   uint32_t mode = word_at(lifter, MODE), word = word_at(lifter, index);
   if (lifter->at->opcode == SpvOpExecutionModeId &&
       definition_of(lifter, word)->kind == DEFINED_TYPE)
-    return LLVMValueAsMetadata(LLVMGetPoison(sized(lifter, type_of(lifter, word))->llvm));
-  if (mode == SpvExecutionModeNamedMaximumRegistersINTEL) {
-    const char *name = spirv_enumerant(KIND_NamedMaximumNumberOfRegisters, word)->name;
-    return LLVMMDStringInContext2(ir->context, name, strlen(name));
-  }
-  LLVMMetadataRef number = LLVMValueAsMetadata(constant_i32(ir, mode_number(lifter, index)));
-  return mode == SpvExecutionModeMaximumRegistersIdINTEL
-             ? LLVMMDNodeInContext2(ir->context, &number, 1)
-             : number;
+    return LLVMGetPoison(sized(lifter, type_of(lifter, word))->llvm);
+  if (mode == SpvExecutionModeNamedMaximumRegistersINTEL)
+    return make_string(ir,
+                       slice_of(spirv_enumerant(KIND_NamedMaximumNumberOfRegisters, word)->name));
+  Value number = constant_i32(ir, mode_number(lifter, index));
+  return mode == SpvExecutionModeMaximumRegistersIdINTEL ? make_node(ir, &number, 1) : number;
 }
 
 static void list_mode(Lifter *lifter, Value kernel) {
   const Ir *ir = lifter->ir;
   uint32_t count = lifter->at->count;
-  LLVMMetadataRef *operands = NEW_ARRAY(ir->scratch, LLVMMetadataRef, count);
-  operands[FUNCTION] = LLVMValueAsMetadata(kernel);
-  operands[MODE] = LLVMValueAsMetadata(constant_i32(ir, word_at(lifter, MODE)));
+  Value *operands = NEW_ARRAY(ir->scratch, Value, count);
+  operands[FUNCTION] = kernel;
+  operands[MODE] = constant_i32(ir, word_at(lifter, MODE));
   for (uint32_t i = OPERANDS; i < count; i++)
     operands[i] = listed_operand(lifter, i);
-  LLVMAddNamedMetadataOperand(
-      ir->module, "spirv.ExecutionMode",
-      LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, operands, count)));
+  LLVMAddNamedMetadataOperand(ir->module, "spirv.ExecutionMode", make_node(ir, operands, count));
 }
 
 // A vector-compute kernel has its float controls both ways, since the attribute is less exact.

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "lift/lifter.h"
+#include "mapping/properties/table.h"
 
 // ---- properties.c ------------------------------------------------------------------------------
 
-void lift_function_properties(Lifter *lifter, Value function, uint32_t id);
-void lift_parameter_properties(Lifter *lifter, Value function, unsigned index, uint32_t id);
-void lift_variable_properties(Lifter *lifter, Value variable, uint32_t id);
+// Those that the id's decorations give this kind of holder. `index` is that of LLVM's attributes.
+void lift_properties(Lifter *lifter, Holder holder, Value global, unsigned index, uint32_t id);
+void lift_function_properties(Lifter *lifter, Value function, uint32_t id); // and its result's
 
 // The current instruction is an execution mode of the kernel.
 void lift_execution_mode(Lifter *lifter, Value kernel);

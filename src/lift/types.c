@@ -3,7 +3,7 @@
 #include "mapping/builtins/handles.h"
 #include "mapping/spaces.h"
 
-// No device has more memory, and LLVM's sizes in bits can't overflow below this.
+// In bytes: far more than any device's memory, and few enough for LLVM to count their bits.
 #define HEAVIEST_TYPE (UINT64_C(1) << 48)
 enum { WIDEST_LIFTED_INTEGER = 4096, LONGEST_LIFTED_VECTOR = 1024, BULKY_ARRAY = 64 };
 enum { MOST_HANDLE_PARAMETERS = 16 };
@@ -215,13 +215,11 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
   case SpvOpTypeFunction:
     read_function_type(lifter, type);
     break;
-  case SpvOpTypeSampledImage: {
-    const TypeInfo *image = type->element = type_of(lifter, word_at(lifter, 0));
-    expect(lifter, image->opcode == SpvOpTypeImage, "only an image can be sampled");
-    type->handle =
-        image_type_as(ir, image->handle, type->opcode, handle_number(image->handle, IMAGE_ACCESS));
+  case SpvOpTypeSampledImage:
+    type->element = type_of(lifter, word_at(lifter, 0));
+    expect(lifter, type->element->opcode == SpvOpTypeImage, "only an image can be sampled");
+    type->handle = image_type_as(ir, type->element->handle, type->opcode);
     break;
-  }
   default:
     type->handle = read_handle(lifter);
     lifter->uses_matrices |=
@@ -250,8 +248,7 @@ static TypeInfo *define_pointer(Lifter *lifter, uint32_t id, uint32_t storage) {
 }
 
 Value lift_forward_pointer(Lifter *lifter) {
-  uint32_t offset = definition_of(lifter, word_at(lifter, 0))->offset;
-  expect(lifter, offset && parser_decode(lifter->parser, offset).opcode == SpvOpTypePointer,
+  expect(lifter, defining_opcode(lifter, word_at(lifter, 0)) == SpvOpTypePointer,
          "%%%u is never defined as a pointer type", word_at(lifter, 0));
   define_pointer(lifter, word_at(lifter, 0), word_at(lifter, 1));
   return NULL;
@@ -277,8 +274,5 @@ Value lift_type(Lifter *lifter) {
   if (type->is_sized && !type->depth)
     type->weight = allocated_size(lifter->ir, type->llvm);
   lift_type_decorations(lifter, type);
-  Definition *definition = definition_of(lifter, at->result);
-  definition->type = type;
-  definition->kind = DEFINED_TYPE;
-  return NULL;
+  return define_as(lifter, DEFINED_TYPE, NULL, type);
 }

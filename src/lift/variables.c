@@ -5,15 +5,13 @@
 #include "lift/properties.h"
 #include "mapping/decorations/decorations.h"
 
-static const Annotation *linkage_of(Lifter *lifter, uint32_t id, SpvLinkageType *type) {
-  const Annotation *linkage = find_decoration(lifter, id, SpvDecorationLinkageAttributes);
-  *type = linkage ? linkage->words[linkage->count - 1] : SpvLinkageTypeMax;
-  return linkage;
+static SpvLinkageType linkage_type(const Annotation *linkage) {
+  return linkage ? linkage->words[linkage->count - 1] : SpvLinkageTypeMax;
 }
 
 void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined) {
-  SpvLinkageType type;
-  const Annotation *linkage = linkage_of(lifter, id, &type);
+  const Annotation *linkage = find_decoration(lifter, id, SpvDecorationLinkageAttributes);
+  SpvLinkageType type = linkage_type(linkage);
   if (!linkage) {
     LLVMSetLinkage(global, LLVMInternalLinkage);
     PUSH(lifter->ir->arena, &lifter->local_names, id);
@@ -83,8 +81,8 @@ static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initial
                              unsigned space) {
   Type type = held->llvm;
   uint32_t id = lifter->at->result;
-  SpvLinkageType linkage;
-  linkage_of(lifter, id, &linkage);
+  SpvLinkageType linkage =
+      linkage_type(find_decoration(lifter, id, SpvDecorationLinkageAttributes));
   if (!initializer && linkage != SpvLinkageTypeImport)
     initializer =
         space == SPACE_LOCAL || held->holds_image ? LLVMGetUndef(type) : LLVMConstNull(type);
@@ -92,7 +90,7 @@ static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initial
   LLVMSetInitializer(global, initializer);
   set_mutability(lifter, global, id);
   apply_linkage(lifter, global, id, initializer != NULL);
-  lift_variable_properties(lifter, global, id);
+  lift_properties(lifter, ON_VARIABLE, global, 0, id);
   if (definition_of(lifter, id)->annotations)
     PUSH(lifter->ir->arena, &lifter->decorated_variables, id);
   return global;
@@ -135,8 +133,7 @@ Value lift_variable(Lifter *lifter) {
          pointer->opcode == SpvOpTypePointer && pointer->llvm == pointer_type(lifter->ir, space),
          "a variable's type must be a pointer to its storage class");
   if (initializer_at == 2) {
-    TypeInfo *typed = NEW(lifter->ir->arena, TypeInfo);
-    *typed = *pointer;
+    TypeInfo *typed = arena_copy(lifter->ir->arena, pointer, sizeof *pointer);
     typed->element = type_of(lifter, word_at(lifter, 1));
     pointer = typed;
   }

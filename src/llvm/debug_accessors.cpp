@@ -21,12 +21,10 @@ static uint64_t flag(bool is_set, uint64_t bit) {
 }
 
 static void read_type(Metadata *metadata, DebugNode &fields) {
-  if (auto *node = match<DIBasicType>(metadata, fields, NODE_BASIC_TYPE)) {
+  if (auto *node = match<DIBasicType>(metadata, fields, NODE_BASIC_TYPE))
     fields.numbers[DI_ENCODING] = node->getEncoding();
-  }
-  if (auto *node = match<DISubroutineType>(metadata, fields, NODE_SIGNATURE)) {
+  if (auto *node = match<DISubroutineType>(metadata, fields, NODE_SIGNATURE))
     fields.links[DI_ELEMENTS] = wrap(node->getRawTypeArray());
-  }
   if (auto *node = match<DIStringType>(metadata, fields, NODE_STRING_TYPE)) {
     fields.links[DI_COUNT] = wrap(node->getRawStringLength());
     fields.links[DI_LOCATION] = wrap(node->getRawStringLocationExp());
@@ -69,14 +67,11 @@ static void read_scope(Metadata *metadata, DebugNode &fields) {
     fields.links[DI_NAME] = wrap(node->getRawName());
     fields.links[DI_SCOPE] = wrap(node->getRawScope());
   }
-  if (auto *node = match<DILexicalBlockFile>(metadata, fields, NODE_BLOCK_FILE)) {
+  if (auto *node = match<DICommonBlock>(metadata, fields, NODE_BLOCK_FILE))
     fields.links[DI_SCOPE] = wrap(node->getRawScope());
-  }
-  if (auto *node = match<DICommonBlock>(metadata, fields, NODE_BLOCK_FILE)) {
+  if (auto *node = match<DILexicalBlockBase>(metadata, fields, NODE_BLOCK_FILE))
     fields.links[DI_SCOPE] = wrap(node->getRawScope());
-  }
   if (auto *node = match<DILexicalBlock>(metadata, fields, NODE_BLOCK)) {
-    fields.links[DI_SCOPE] = wrap(node->getRawScope());
     fields.numbers[DI_LINE] = node->getLine();
     fields.numbers[DI_COLUMN] = node->getColumn();
   }
@@ -159,7 +154,9 @@ DebugNode accessor_read_debug_node(DebugRef reference) {
     fields.links[DI_INLINED_AT] = wrap(node->getRawInlinedAt());
     fields.numbers[DI_LINE] = node->getLine();
     fields.numbers[DI_COLUMN] = node->getColumn();
-    fields.links[DI_FILE] = wrap(node->getFile());
+    // The verifier lets the scope and its file be any metadata, which getFile takes on trust.
+    if (auto *scope = dyn_cast_or_null<DIScope>(node->getRawScope()))
+      fields.links[DI_FILE] = wrap(dyn_cast_or_null<DIFile>(scope->getRawFile()));
     return fields;
   }
   if (auto *node = dyn_cast_or_null<DINode>(metadata))
@@ -168,15 +165,12 @@ DebugNode accessor_read_debug_node(DebugRef reference) {
   read_scope(metadata, fields);
   read_variable(metadata, fields);
   match<DIExpression>(metadata, fields, NODE_EXPRESSION);
-  if (auto *node = match<DITemplateTypeParameter>(metadata, fields, NODE_TYPE_PARAMETER)) {
+  if (auto *node = match<DITemplateParameter>(metadata, fields, NODE_TYPE_PARAMETER)) {
     fields.links[DI_NAME] = wrap(node->getRawName());
     fields.links[DI_TYPE] = wrap(node->getRawType());
   }
-  if (auto *node = match<DITemplateValueParameter>(metadata, fields, NODE_VALUE_PARAMETER)) {
-    fields.links[DI_NAME] = wrap(node->getRawName());
-    fields.links[DI_TYPE] = wrap(node->getRawType());
+  if (auto *node = match<DITemplateValueParameter>(metadata, fields, NODE_VALUE_PARAMETER))
     fields.links[DI_VALUE] = wrap(node->getValue());
-  }
   if (auto *node = match<DISubrange>(metadata, fields, NODE_SUBRANGE)) {
     fields.links[DI_COUNT] = wrap(node->getRawCountNode());
     fields.links[DI_STRIDE] = wrap(node->getRawStride());

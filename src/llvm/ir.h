@@ -150,6 +150,14 @@ static inline unsigned lane_count(Type type) {
   return is_vector(type) ? LLVMGetVectorSize(type) : 1;
 }
 
+static inline bool is_boolean(const Ir *ir, Type type) {
+  return lane_type(type) == ir->i1;
+}
+
+static inline bool is_bfloat(Type type) {
+  return is_kind(lane_type(type), LLVMBFloatTypeKind);
+}
+
 // `lane` with as many lanes as `shape` has.
 static inline Type shaped_like(Type shape, Type lane) {
   return is_vector(shape) ? LLVMVectorType(lane, LLVMGetVectorSize(shape)) : lane;
@@ -235,6 +243,22 @@ LLVMOpcode opcode_of(Value value);
 
 // Whether the value is an integer constant that fits 64 bits unsigned, and if so which.
 bool constant_number(Value value, uint64_t *number);
+
+static inline uint64_t constant_or(Value value, uint64_t otherwise) {
+  constant_number(value, &otherwise);
+  return otherwise;
+}
+
+// The value if it is an integer constant of at most 64 bits, and otherwise NULL.
+static inline Value short_integer(Value value) {
+  bool is_number = LLVMIsAConstantInt(value) && is_integer(LLVMTypeOf(value));
+  return is_number && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64 ? value : NULL;
+}
+
+static inline uint64_t extended_number(Value integer, bool is_signed) {
+  return is_signed ? (uint64_t)LLVMConstIntGetSExtValue(integer)
+                   : LLVMConstIntGetZExtValue(integer);
+}
 
 // The function that a call names directly, or NULL.
 Value called_function(Value call);

@@ -57,16 +57,17 @@ Attachments attachments_of(const Ir *ir, Value global) {
   return all;
 }
 
+// As a value, a node of one constant has turned into that constant.
+static LLVMMetadataRef as_metadata(const Ir *ir, Value value) {
+  LLVMMetadataRef metadata = LLVMValueAsMetadata(value);
+  return LLVMIsAValueAsMetadata(value) ? LLVMMDNodeInContext2(ir->context, &metadata, 1) : metadata;
+}
+
 void attach_node(const Ir *ir, Value holder, const char *name, Value node) {
-  if (LLVMIsAInstruction(holder)) {
+  if (LLVMIsAInstruction(holder))
     LLVMSetMetadata(holder, make_kind(ir, name), node);
-    return;
-  }
-  // As a value, a node of one constant has turned into that constant.
-  LLVMMetadataRef metadata = LLVMValueAsMetadata(node);
-  if (LLVMIsAValueAsMetadata(node))
-    metadata = LLVMMDNodeInContext2(ir->context, &metadata, 1);
-  LLVMGlobalSetMetadata(holder, make_kind(ir, name), metadata);
+  else
+    LLVMGlobalSetMetadata(holder, make_kind(ir, name), as_metadata(ir, node));
 }
 
 Values node_operands(Arena *arena, Value node) {
@@ -94,15 +95,13 @@ Slice node_string(Values operands, size_t index) {
 }
 
 uint64_t node_number(Values operands, size_t index, uint64_t otherwise) {
-  uint64_t number;
-  return index < operands.count && constant_number(operands.items[index], &number) ? number
-                                                                                   : otherwise;
+  return index < operands.count ? constant_or(operands.items[index], otherwise) : otherwise;
 }
 
 Value make_node(const Ir *ir, const Value *operands, size_t count) {
   LLVMMetadataRef *metadata = NEW_ARRAY(ir->scratch, LLVMMetadataRef, count);
   for (size_t i = 0; i < count; i++)
-    metadata[i] = operands[i] ? LLVMValueAsMetadata(operands[i]) : NULL;
+    metadata[i] = operands[i] ? as_metadata(ir, operands[i]) : NULL;
   return LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, metadata, count));
 }
 

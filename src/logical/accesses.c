@@ -264,14 +264,9 @@ static bool find_cell(const Visit *visit, const Piece *piece, Path *path) {
 
 static Value update_privately(const Visit *visit, const Piece *piece) {
   Ir *ir = visit->program->ir;
-  Value atomic = visit->instruction, old = move_value(visit, piece), matches = NULL;
+  Value old = move_value(visit, piece), matches;
   Piece updated = *piece;
-  if (LLVMIsAAtomicRMWInst(atomic)) {
-    updated.value = build_updated_value(ir, LLVMGetAtomicRMWBinOp(atomic), old, operand(atomic, 1));
-  } else {
-    matches = build_compare(ir, LLVMIntEQ, old, operand(atomic, 1));
-    updated.value = build_select(ir, matches, operand(atomic, 2), old);
-  }
+  updated.value = build_stored_value(ir, visit->instruction, old, &matches);
   move_value(visit, &updated);
   return matches ? build_pair(ir, old, matches) : old;
 }

@@ -3,7 +3,6 @@
 #include "logical/resources.h"
 #include "mapping/builtins/handles.h"
 #include "mapping/builtins/operations.h"
-#include "program/program.h"
 
 enum { TEXEL_LANES = 4 };
 
@@ -16,9 +15,15 @@ typedef struct {
   Value index;
 } Texel;
 
-static Value load_image(const Visit *visit) {
+// An operation on the image, with `count` more operands.
+static Value on_image(const Visit *visit, Operation operation, Type result, const Value *more,
+                      size_t count) {
   Ir *ir = visit->program->ir;
-  return build_load(ir, visit->root->storage->image, build_chain(visit, (Values){0}), 1);
+  Value operands[3] = {
+      build_load(ir, visit->root->storage->image, build_chain(visit, (Values){0}), 1)};
+  for (size_t i = 0; i < count; i++)
+    operands[1 + i] = more[i];
+  return build_operation(visit->program->callees, operation, result, operands, 1 + count);
 }
 
 // Between a declared texel and SPIR-V's, either way. Lanes that are added repeat the last.
@@ -36,15 +41,12 @@ static Value convert(const Texel *texel, Value value, Type type) {
 
 static Value read_texel(const Texel *texel, Type type) {
   Operation operation = texel->storage->is_read_only ? OP(ImageFetch) : OP(ImageRead);
-  Value value = build_operation(texel->visit->program->callees, operation, texel->texel,
-                                VALUES(load_image(texel->visit), texel->index));
-  return convert(texel, value, type);
+  return convert(texel, on_image(texel->visit, operation, texel->texel, &texel->index, 1), type);
 }
 
 static void write_texel(const Texel *texel, Value value) {
   value = convert(texel, value, texel->texel);
-  build_operation(texel->visit->program->callees, OP(ImageWrite), texel->ir->void_type,
-                  VALUES(load_image(texel->visit), texel->index, value));
+  on_image(texel->visit, OP(ImageWrite), texel->ir->void_type, VALUES(texel->index, value));
 }
 
 // Some of a texel's lanes, from `first` on. Writing them writes the others back as they were.
@@ -99,19 +101,16 @@ Value build_image_access(const Visit *visit) {
   const Storage *storage = visit->root->storage;
   if (LLVMIsACallInst(instruction))
     return storage->is_read_only && handle_number(storage->handle, IMAGE_DIM) != SpvDimBuffer
-               ? build_operation(visit->program->callees, OP(ImageQuerySizeLod), ir->i32,
-                                 VALUES(load_image(visit), constant_i32(ir, 0)))
-               : build_operation(visit->program->callees, OP(ImageQuerySize), ir->i32,
-                                 VALUES(load_image(visit)));
+               ? on_image(visit, OP(ImageQuerySizeLod), ir->i32, VALUES(constant_i32(ir, 0)))
+               : on_image(visit, OP(ImageQuerySize), ir->i32, NULL, 0);
   Type type = accessed_type(instruction), content = content_type(storage);
   const Shape *shape = shape_of(ir, LLVMArrayType2(content, 0), false);
   Path path = {shape, visit->place->offset};
   if (!shape || is_aggregate(type) || shape->element->kind > SHAPE_VECTOR ||
       !descend(ir, &path, content))
     ir_refuse(ir, "an image is accessed in whole components of one texel");
-  Type sampled = LLVMGetTargetExtTypeTypeParam(storage->image, 0);
-  Texel texel = {
-      visit, ir, storage, content, LLVMVectorType(sampled, TEXEL_LANES), path.indexes.items[0]};
+  Type sampled = LLVMVectorType(handle_component(storage->image), TEXEL_LANES);
+  Texel texel = {visit, ir, storage, content, sampled, path.indexes.items[0]};
   if (is_atomic_access(instruction))
     return build_texel_atomic(&texel, type);
   Value stored = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;

@@ -1,6 +1,6 @@
 #include "logical/layout.h"
 
-#include "spirv/grammar.h"
+#include "mapping/builtins/handles.h"
 
 enum { UNIFORM_ALIGNMENT = 16, LONGEST_SHADER_VECTOR = 4 };
 
@@ -10,24 +10,17 @@ typedef struct {
   Map known;
 } Shaper;
 
-static bool is_named(Type type, const char *name) {
-  return is_kind(type, LLVMTargetExtTypeKind) && strcmp(LLVMGetTargetExtTypeName(type), name) == 0;
-}
-
 static bool is_padding(Type type) {
-  return is_named(type, "spirv.Padding");
+  return is_handle_named(type, "spirv.Padding");
 }
 
 static Shape *new_shape(Ir *ir, Shape shape) {
-  Shape *copy = NEW(ir->arena, Shape);
-  *copy = shape;
-  return copy;
+  return arena_copy(ir->arena, &shape, sizeof shape);
 }
 
 static const Shape *number_shape(Ir *ir, Type type) {
   unsigned bits = lane_bits(ir, type);
-  if (is_pointer(type) || bits < 8 || bits > 64 || bits & (bits - 1) ||
-      is_kind(type, LLVMBFloatTypeKind))
+  if (is_pointer(type) || bits < 8 || bits > 64 || bits & (bits - 1) || is_bfloat(type))
     return NULL;
   return new_shape(ir, (Shape){SHAPE_NUMBER, type, bits / 8, .room = bits / 8,
                                .widths = is_integer(type) ? bits : 0});
@@ -173,10 +166,10 @@ static const Shape *array_shape(Shaper *shaper, Type type, unsigned depth) {
 
 static const Shape *new_shape_of(Shaper *shaper, Type type, unsigned depth) {
   Ir *ir = shaper->ir;
-  if (is_named(type, "spirv.Layout") && LLVMGetTargetExtTypeNumTypeParams(type)) {
-    Type content = LLVMGetTargetExtTypeTypeParam(type, 0);
-    return is_struct(content) ? members_shape(shaper, content, type, depth) : NULL;
-  }
+  if (is_handle_named(type, "spirv.Layout") && handle_component(type))
+    return is_struct(handle_component(type))
+               ? members_shape(shaper, handle_component(type), type, depth)
+               : NULL;
   if (is_vector(type)) {
     unsigned lanes = lane_count(type);
     return repeated(ir, lanes > 1 && lanes <= LONGEST_SHADER_VECTOR ? SHAPE_VECTOR : SHAPE_ARRAY,
@@ -262,7 +255,7 @@ static uint64_t valid_alignment(const Shape *shape, bool is_uniform) {
       return 0;
     free_from = offset + member->size;
     if (member->kind >= SHAPE_ARRAY)
-      free_from = (free_from + alignment - 1) / alignment * alignment;
+      free_from = round_up(free_from, alignment);
   }
   return most;
 }
@@ -316,7 +309,7 @@ static Value constant_at(Ir *ir, Value whole, const Shape *shape, uint64_t offse
 Value reshape_constant(Ir *ir, Value constant, const Shape *shape) {
   if (LLVMIsUndef(constant))
     return LLVMGetUndef(shape->type);
-  if (is_zero(constant) || LLVMTypeOf(constant) == shape->type)
-    return is_zero(constant) ? LLVMConstNull(shape->type) : constant;
-  return constant_at(ir, constant, shape, 0);
+  if (is_zero(constant))
+    return LLVMConstNull(shape->type);
+  return LLVMTypeOf(constant) == shape->type ? constant : constant_at(ir, constant, shape, 0);
 }

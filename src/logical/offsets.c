@@ -40,8 +40,7 @@ static void add_index(Ir *ir, Offset *offset, Value index, int64_t scale, bool i
   LLVMOpcode opcode = depth < DEEPEST_INDEX ? LLVMGetInstructionOpcode(index) : 0;
   bool scales = (opcode == LLVMMul || opcode == LLVMShl) && LLVMIsAConstantInt(operand(index, 1));
   if (LLVMIsAConstantInt(index)) {
-    int64_t value =
-        is_signed ? LLVMConstIntGetSExtValue(index) : (int64_t)LLVMConstIntGetZExtValue(index);
+    int64_t value = (int64_t)extended_number(index, is_signed);
     offset->constant = times(offset->constant + times(value, scale), 1);
   } else if ((opcode == LLVMZExt || opcode == LLVMSExt) && lane_bits(ir, LLVMTypeOf(index)) >= 32) {
     add_index(ir, offset, operand(index, 0), scale, opcode == LLVMSExt, depth + 1);

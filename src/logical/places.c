@@ -39,9 +39,7 @@ static Place nowhere(Ir *ir) {
 }
 
 static Place *kept_place(Ir *ir, Place place) {
-  Place *copy = NEW(ir->arena, Place);
-  *copy = place;
-  return copy;
+  return arena_copy(ir->arena, &place, sizeof place);
 }
 
 static Place root_place(Tracer *tracer, const void *key, Root root) {
@@ -49,12 +47,10 @@ static Place root_place(Tracer *tracer, const void *key, Root root) {
   MapValue *known = map_place(ir->arena, &tracer->roots, KEY(key));
   if (!known->pointer) {
     Place *place = known->pointer = kept_place(ir, nowhere(ir));
-    Root *copy = NEW(ir->arena, Root);
-    *copy = root;
     PUSH(ir->arena, &tracer->sources, place->origin);
-    copy->number = (unsigned)tracer->sources.count;
-    place->root = constant_i32(ir, copy->number);
-    place->origin->some_root = copy;
+    root.number = (unsigned)tracer->sources.count;
+    place->root = constant_i32(ir, root.number);
+    place->origin->some_root = arena_copy(ir->arena, &root, sizeof root);
   }
   return *(Place *)known->pointer;
 }
@@ -94,20 +90,18 @@ static Place address_place(Tracer *tracer, Value address) {
 static Place element_place(Tracer *tracer, Value call) {
   Ir *ir = tracer->program->ir;
   Place place = *place_of(tracer, operand(call, 0));
-  Type handle = operand_type(call, 0);
-  if (!is_handle(handle) || !LLVMGetTargetExtTypeNumTypeParams(handle))
+  Type handle = operand_type(call, 0), content = handle_component(handle);
+  if (!content)
     ir_reject(ir, "only buffers and images have elements");
-  Type content = LLVMGetTargetExtTypeTypeParam(handle, 0);
   bool is_image = handle_opcode(handle) == SpvOpTypeImage;
-  uint64_t member;
   if (is_image || is_kind(content, LLVMArrayTypeKind)) {
     add_scaled(ir, &place.offset, operand(call, 1),
                (int64_t)(is_image ? allocated_size(ir, content)
                                   : element_stride(ir, member_type(content, 0))));
   } else if (!is_zero(operand(call, 1))) {
     const Shape *shape = shape_of(ir, content, handle_number(handle, 0) == SpvStorageClassUniform);
-    if (!shape || !shape->offsets || !constant_number(operand(call, 1), &member) ||
-        member >= shape->count)
+    uint64_t member = constant_or(operand(call, 1), UINT64_MAX);
+    if (!shape || !shape->offsets || member >= shape->count)
       ir_reject(ir, "the index names no member of the buffer");
     place.offset.constant += (int64_t)shape->offsets[member];
   }
@@ -131,7 +125,7 @@ static Place handle_place(Tracer *tracer, Value call, bool is_counter) {
 }
 
 static Slice resource_operation(Tracer *tracer, Value call) {
-  Slice name = classify(tracer->program->callees, called_function(call))->intrinsic;
+  Slice name = classify_call(tracer->program->callees, call)->intrinsic;
   return slice_take(&name, "spv.resource.") ? name : (Slice){"", 0};
 }
 
@@ -252,10 +246,8 @@ static void finish_phi(Tracer *tracer, const Merge *merge) {
 
 static Origin *memory_origin(Tracer *tracer, Type type) {
   Ir *ir = tracer->program->ir;
-  MapValue *known = map_place(ir->arena, &tracer->stored, KEY(is_pointer(type) ? ir->i64 : type));
-  if (!known->pointer)
-    known->pointer = NEW(ir->arena, Origin);
-  return known->pointer;
+  return map_record(ir->arena, &tracer->stored, KEY(is_pointer(type) ? ir->i64 : type),
+                    sizeof(Origin));
 }
 
 static Value build_words(Tracer *tracer, const Place *place) {
@@ -328,7 +320,7 @@ static Place new_place(Tracer *tracer, Value value) {
   if (LLVMIsAGlobalVariable(value) || LLVMIsAAllocaInst(value))
     return root_place(tracer, value, (Root){new_variable_storage(program, value)});
   LLVMOpcode opcode = opcode_of(value);
-  Slice operation = opcode == LLVMCall ? resource_operation(tracer, value) : (Slice){"", 0};
+  Slice operation = resource_operation(tracer, value);
   if (slice_is(operation, "getpointer"))
     return element_place(tracer, value);
   if (slice_contains(operation, "handlefrom"))
@@ -381,7 +373,7 @@ static void trace_user(Tracer *tracer, Value user, LLVMOpcode opcode) {
   if (opcode == LLVMStore)
     trace_store(tracer, user);
   else if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
-           (opcode == LLVMCall && slice_is(resource_operation(tracer, user), "getdimensions.x")))
+           slice_is(resource_operation(tracer, user), "getdimensions.x"))
     add_access(tracer, user, operand(user, 0));
   else if (opcode == LLVMICmp)
     LLVMReplaceAllUsesWith(user, compare_places(tracer, user));

@@ -6,10 +6,9 @@
 static bool has_effect(Program *program, Value instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
   case LLVMLoad:
-    return LLVMGetVolatile(instruction) ||
-           LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
+    return LLVMGetVolatile(instruction) || is_atomic_access(instruction);
   case LLVMCall: {
-    const Callee *callee = classify(program->callees, called_function(instruction));
+    const Callee *callee = classify_call(program->callees, instruction);
     if (callee->intrinsic.length)
       return is_convergence_mark(callee->intrinsic) ||
              LLVMTypeOf(instruction) == program->ir->void_type;
@@ -63,13 +62,12 @@ typedef VECTOR(Visit) Visits;
 static Visits visits_of(Program *program, const Access *access) {
   Ir *ir = program->ir;
   Visits visits = {0};
-  uint64_t known = 0;
-  bool is_known = constant_number(access->place->root, &known);
   bool writes = !LLVMIsALoadInst(access->instruction) && !LLVMIsACallInst(access->instruction);
   ir->function = function_around(access->instruction);
   build_before(ir, ir->at = access->instruction);
   FOR_EACH (root, &access->place->origin->roots)
-    if ((!is_known || (*root)->number == known) && !(writes && (*root)->storage->is_read_only))
+    if (constant_or(access->place->root, (*root)->number) == (*root)->number &&
+        !(writes && (*root)->storage->is_read_only))
       PUSH(ir->scratch, &visits, (Visit){program, access->instruction, *root, access->place});
   return visits;
 }

@@ -6,11 +6,12 @@
 
 enum { WORD_BYTES = 4 };
 
+static Type held_type(Value variable) {
+  return (LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType : LLVMGlobalGetValueType)(variable);
+}
+
 Type content_type(const Storage *storage) {
-  if (storage->handle)
-    return LLVMGetTargetExtTypeTypeParam(storage->handle, 0);
-  return LLVMIsAAllocaInst(storage->original) ? LLVMGetAllocatedType(storage->original)
-                                              : LLVMGlobalGetValueType(storage->original);
+  return storage->handle ? handle_component(storage->handle) : held_type(storage->original);
 }
 
 static bool has_values(const Storage *variable) {
@@ -89,10 +90,8 @@ static void describe_resource(Program *program, Storage *resource) {
   Ir *ir = program->ir;
   enum { STORAGE_CLASS, IS_WRITABLE, READ_AND_WRITTEN = 2 };
   Type handle = resource->handle;
-  bool is_buffer =
-      is_handle(handle) && strcmp(LLVMGetTargetExtTypeName(handle), "spirv.VulkanBuffer") == 0;
-  if ((!is_buffer && handle_opcode(handle) != SpvOpTypeImage) ||
-      !LLVMGetTargetExtTypeNumTypeParams(handle))
+  bool is_buffer = is_handle_named(handle, "spirv.VulkanBuffer");
+  if ((!is_buffer && handle_opcode(handle) != SpvOpTypeImage) || !handle_component(handle))
     ir_refuse(ir, "a compute shader's resources are buffers and images, not %s",
               ir_type_text(ir, handle));
   if (!is_buffer) {
@@ -198,8 +197,7 @@ Storage *view_of(Ir *ir, Storage *buffer, Type number) {
     if (view->shape->members[0]->type == words)
       return view;
   buffer->is_aliased = true;
-  Storage *view = NEW(ir->arena, Storage);
-  *view = *buffer;
+  Storage *view = arena_copy(ir->arena, buffer, sizeof *buffer);
   view->shape = block_shape(ir, buffer_shape(ir, words));
   view->is_flat = false;
   view->variable = NULL;
@@ -255,8 +253,7 @@ Value build_access_chain(Ir *ir, Value variable, Values indexes) {
   PUSH(ir->scratch, &all, constant_i32(ir, 0));
   FOR_EACH (index, &indexes)
     PUSH(ir->scratch, &all, *index);
-  Type type = LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType(variable)
-                                          : LLVMGlobalGetValueType(variable);
+  Type type = held_type(variable);
   Value disguise = LLVMBuildFreeze(ir->builder, variable, "");
   Value chain = LLVMBuildGEP2(ir->builder, type, disguise, all.items, (unsigned)all.count, "");
   replace_instruction(ir, disguise, variable);

@@ -27,8 +27,7 @@ static bool is_loop_variable(const Loops *loops, Value phi) {
 }
 
 static bool is_uniform_call(Program *program, Value call) {
-  const Callee *callee = classify(program->callees, called_function(call));
-  Operation operation = callee->operation;
+  Operation operation = classify_call(program->callees, call)->operation;
   return operation_set(operation) == OPERATION_GLSL || operation == VARIABLE(WorkgroupId) ||
          operation == VARIABLE(NumWorkgroups) || operation == OP(SpecConstant) ||
          operation == OP(ArrayLength) || operation == OP(UMulExtended);
@@ -52,17 +51,20 @@ static bool varies_by_itself(const Uniformity *analysis, Value instruction) {
   }
 }
 
+// Whether the value is a parameter, or is used outside the loop that computes it.
+static bool arrives_varying(const Uniformity *analysis, Value value, Value user) {
+  Block header = LLVMIsAInstruction(value)
+                     ? accessor_loop_header(analysis->loops, LLVMGetInstructionParent(value))
+                     : NULL;
+  return LLVMIsAArgument(value) ||
+         (header &&
+          !accessor_loop_contains(analysis->loops, header, LLVMGetInstructionParent(user)));
+}
+
 static bool takes_varying_input(const Uniformity *analysis, Value instruction) {
-  for (unsigned i = 0; i < operand_count(instruction); i++) {
-    Value input = operand(instruction, i);
-    Block header = LLVMIsAInstruction(input)
-                       ? accessor_loop_header(analysis->loops, LLVMGetInstructionParent(input))
-                       : NULL;
-    if (LLVMIsAArgument(input) ||
-        (header &&
-         !accessor_loop_contains(analysis->loops, header, LLVMGetInstructionParent(instruction))))
+  for (unsigned i = 0; i < operand_count(instruction); i++)
+    if (arrives_varying(analysis, operand(instruction, i), instruction))
       return true;
-  }
   return false;
 }
 
@@ -81,16 +83,6 @@ static void find_varying(Uniformity *analysis, Value function) {
   while (analysis->pending.count)
     FOR_EACH_USE (use, POP(&analysis->pending))
       mark_varying(analysis, LLVMGetUser(use));
-}
-
-static bool index_varies(const Uniformity *analysis, Value chain, unsigned index) {
-  Value value = operand(chain, index);
-  Block header = LLVMIsAInstruction(value)
-                     ? accessor_loop_header(analysis->loops, LLVMGetInstructionParent(value))
-                     : NULL;
-  return LLVMIsAArgument(value) || map_get(&analysis->varying, KEY(value)).number ||
-         (header &&
-          !accessor_loop_contains(analysis->loops, header, LLVMGetInstructionParent(chain)));
 }
 
 // The shape's nesting has been bounded, and its size by the caller.
@@ -146,8 +138,10 @@ static void handle_function(Program *program, Value function) {
   FOR_EACH (chain, &chains) {
     Storage *storage = storage_behind(program, ir->at = *chain);
     if (storage->is_indexed) {
-      storage->is_indexed_non_uniformly |=
-          program->has_non_uniform_index || index_varies(&analysis, *chain, DESCRIPTOR);
+      Value index = operand(*chain, DESCRIPTOR);
+      storage->is_indexed_non_uniformly |= program->has_non_uniform_index ||
+                                           map_get(&analysis.varying, KEY(index)).number ||
+                                           arrives_varying(&analysis, index, *chain);
     } else if (map_get(&analysis.varying, KEY(*chain)).number) {
       copy = copy ? copy : copy_push_constants(program, storage, function);
       LLVMSetOperand(*chain, 0, copy);

@@ -2,7 +2,7 @@
 // pass has to know how a producer spells these things.
 #pragma once
 
-#include "mapping/properties/stated.h"
+#include "mapping/properties/table.h"
 #include "program/storage.h"
 
 // What the source says about a kernel's argument. The slices may be empty.

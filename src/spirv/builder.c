@@ -114,6 +114,16 @@ Id builder_intern(Builder *builder, SpvOp opcode, Id type, const uint32_t *opera
   }
 }
 
+Id builder_import(Builder *builder, const char *name) {
+  Id id = builder_new_id(builder);
+  builder_add_with_string(builder, SECTION_IMPORTS, SpvOpExtInstImport, WORDS(id), slice_of(name),
+                          NO_WORDS);
+  uint32_t *needed_before = builder->requirements.extension_needed_before;
+  if (slice_starts_with(slice_of(name), "NonSemantic."))
+    needed_before[EXTENSION_KHR_non_semantic_info] = SPIRV_VERSION(1, 6);
+  return id;
+}
+
 void builder_name(Builder *builder, Id target, Slice name) {
   if (name.length && name.length / 4 + 2 <= SPIRV_MOST_OPERAND_WORDS)
     builder_add_with_string(builder, SECTION_NAMES, SpvOpName, WORDS(target), name, NO_WORDS);

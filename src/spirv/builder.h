@@ -2,7 +2,6 @@
 #pragma once
 
 #include "spirv/requirements.h"
-#include "support/map.h"
 
 typedef uint32_t Id; // 0 is no id
 
@@ -60,6 +59,9 @@ Id builder_intern(Builder *builder, SpvOp opcode, Id type, const uint32_t *opera
 
 // Defines a type, constant or variable that is distinct from any other.
 Id builder_define(Builder *builder, SpvOp opcode, Id type, const uint32_t *operands, size_t count);
+
+// To import a non-semantic instruction set is to allow its extension.
+Id builder_import(Builder *builder, const char *name);
 
 void builder_name(Builder *builder, Id target, Slice name);
 

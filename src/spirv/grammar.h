@@ -49,9 +49,8 @@ typedef struct {
 typedef struct {
   const char *name;
   uint32_t value;
-  uint32_t version;      // the first that has it without an extension, or SPIRV_NO_VERSION
-  uint32_t last_version; // or SPIRV_NO_VERSION
-  uint32_t leading_ids;  // how many of the first operands are ids that must be there
+  uint32_t version;     // the first that has it without an extension, or SPIRV_NO_VERSION
+  uint32_t leading_ids; // how many of the first operands are ids that must be there
   SpirvOperands operands;
   SpirvNumbers capabilities; // any one enables it; for a capability, those that it implies
   SpirvNumbers extensions;   // any one provides it before `version`

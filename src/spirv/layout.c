@@ -1,4 +1,4 @@
-#include "spirv/layout.h"
+#include "spirv/text.h"
 
 #include "spirv/builder.h"
 
@@ -133,18 +133,16 @@ static void add_item(Layout *layout, const uint32_t *words, Part part, Id result
 static void collect_items(Layout *layout) {
   Parser *parser = layout->parser;
   bool is_global = true;
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
-    Instruction instruction = parser_decode(parser, offset);
+  for (Instruction instruction = {0}; parser_next(parser, &instruction);) {
     SpvOp opcode = instruction.opcode;
     is_global &= opcode != SpvOpFunction;
+    Instruction next = instruction;
     bool is_next_to_function = // a line that is meant for the first function
-        opcode == SpvOpLine && instruction_end(parser, &instruction) < parser->count &&
-        (parser->words[instruction_end(parser, &instruction)] & SpvOpCodeMask) == SpvOpFunction;
+        opcode == SpvOpLine && parser_next(parser, &next) && next.opcode == SpvOpFunction;
     Part part = (is_global && !is_next_to_function) || opcode == SpvOpUndef
                     ? global_part(layout, &instruction)
                     : PART_FUNCTIONS;
-    add_item(layout, parser->words + offset, part, instruction.result);
-    offset = instruction_end(parser, &instruction);
+    add_item(layout, parser->words + instruction.offset, part, instruction.result);
   }
 }
 

@@ -34,15 +34,11 @@ Instruction parser_decode(Parser *parser, uint32_t offset) {
   return instruction;
 }
 
-static bool ends_string(uint32_t word) {
-  return !(word & 0xFF) || !(word & 0xFF00) || !(word & 0xFF0000) || !(word >> 24);
-}
-
 static uint32_t string_words(Parser *parser, const uint32_t *words, const uint32_t *end) {
-  for (const uint32_t *word = words; word < end; word++)
-    if (ends_string(*word))
-      return (uint32_t)(word - words) + 1;
-  parser_reject(parser, "a string has no end");
+  size_t room = (size_t)(end - words) * sizeof *words, length = strnlen((const char *)words, room);
+  if (length == room)
+    parser_reject(parser, "a string has no end");
+  return (uint32_t)(length / sizeof *words) + 1;
 }
 
 Slice instruction_string(Parser *parser, const Instruction *instruction, uint32_t *index) {

@@ -38,6 +38,14 @@ static inline uint32_t instruction_end(const Parser *parser, const Instruction *
   return instruction->offset + (parser->words[instruction->offset] >> SpvWordCountShift);
 }
 
+// Moves on to the next instruction, or from zeros to the first. False at the end of the module.
+static inline bool parser_next(Parser *parser, Instruction *at) {
+  uint32_t offset = at->offset ? instruction_end(parser, at) : SPIRV_HEADER_WORDS;
+  if (offset < parser->count)
+    *at = parser_decode(parser, offset);
+  return offset < parser->count;
+}
+
 // The key for an id in a map. It depends on an address, so that no input can choose ids that
 // collide.
 static inline uint64_t id_key(const Parser *parser, uint32_t id) {

@@ -1,22 +1,11 @@
-#include "spirv/report.h"
+#include "spirv/text.h"
 
 #include "spirv/spt_names.h"
-
-#include <stdlib.h>
 
 typedef VECTOR(const char *) Names;
 
 static const char *name_of(SpirvKind kind, uint32_t value) {
   return spt_spelling(&spirv_kinds[kind].enumerants, value);
-}
-
-static int by_name(const void *left, const void *right) {
-  return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
-static void sort_names(Names names) {
-  if (names.count)
-    qsort((void *)names.items, names.count, sizeof *names.items, by_name);
 }
 
 static void write_list(Arena *arena, Text *text, const char *plural, const char *label,
@@ -30,8 +19,7 @@ Slice spirv_report(Parser *parser) {
   Arena *arena = &parser->job->arena;
   Names capabilities = {0}, extensions = {0}, sets = {0};
   const uint32_t *models = NULL;
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count && !models;) {
-    Instruction instruction = parser_decode(parser, offset);
+  for (Instruction instruction = {0}; !models && parser_next(parser, &instruction);) {
     if (instruction.opcode == SpvOpCapability)
       PUSH(arena, &capabilities, name_of(KIND_Capability, instruction.operands[0]));
     else if (instruction.opcode == SpvOpExtension)
@@ -40,12 +28,11 @@ Slice spirv_report(Parser *parser) {
       PUSH(arena, &sets, (const char *)instruction.operands);
     else if (instruction.opcode == SpvOpMemoryModel)
       models = instruction.operands;
-    offset = instruction_end(parser, &instruction);
   }
   if (!models)
     parser_reject(parser, "the module has no OpMemoryModel");
-  sort_names(extensions);
-  sort_names(sets);
+  sort_texts(extensions.items, extensions.count);
+  sort_texts(sets.items, sets.count);
 
   Text text = {0};
   text_format(arena, &text,

@@ -150,12 +150,11 @@ static void require_enumerant(Requirements *requirements, SpirvKind kind, uint32
 }
 
 static void require_operand(Requirements *requirements, SpirvKind kind, uint32_t value) {
-  if (spirv_kinds[kind].category == SPIRV_CHOICE) {
+  if (spirv_kinds[kind].category == SPIRV_CHOICE)
     require_enumerant(requirements, kind, value);
-    return;
-  }
-  for (uint32_t bits = value; bits; bits &= bits - 1)
-    require_enumerant(requirements, kind, bits & -bits);
+  else
+    for (uint32_t bits = value; bits; bits &= bits - 1)
+      require_enumerant(requirements, kind, bits & -bits);
 }
 
 // Tells how many of the operands are enumerants.

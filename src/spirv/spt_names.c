@@ -60,23 +60,23 @@ uint32_t spt_draft_of(uint32_t decoration) {
   return decoration;
 }
 
-void spt_note_import(Arena *arena, SptImports *imports, const uint32_t *words, size_t count) {
+void spt_note_import(Arena *arena, Map *imports, const uint32_t *words, size_t count) {
   enum { RESULT = 1, NAME };
   if (count <= NAME || !words[RESULT])
     return;
   Slice name = {(const char *)(words + NAME), (count - NAME) * sizeof *words};
   for (size_t i = 0; i < COUNT_OF(instruction_sets); i++)
     if (slice_starts_with(name, instruction_sets[i].prefix))
-      map_put(arena, &imports->tables, words[RESULT], (void *)instruction_sets[i].names);
+      map_put(arena, imports, words[RESULT], (void *)instruction_sets[i].names);
 }
 
-const SpirvTable *spt_names(const SptImports *imports, const uint32_t *words, size_t index,
+const SpirvTable *spt_names(const Map *imports, const uint32_t *words, size_t index,
                             SpirvKind kind) {
   enum { ARCHITECTURE_COMPARISON = 5 };
   if (spirv_is_enumeration(kind))
     return &spirv_kinds[kind].enumerants;
   if (kind == KIND_LiteralExtInstInteger)
-    return words[index - 1] ? map_get(&imports->tables, words[index - 1]).pointer : NULL;
+    return words[index - 1] ? map_get(imports, words[index - 1]).pointer : NULL;
   bool is_comparison = (words[0] & SpvOpCodeMask) == SpvOpSpecConstantArchitectureINTEL &&
                        index == ARCHITECTURE_COMPARISON;
   return is_comparison || kind == KIND_LiteralSpecConstantOpInteger ? &spirv_instructions : NULL;
@@ -99,15 +99,10 @@ bool spt_writes_name(SpvOp opcode, SpirvKind kind) {
   }
 }
 
-static bool ends_with(const char *name, const char *suffix) {
-  Slice slice = slice_of(name);
-  return slice_take_suffix(&slice, suffix);
-}
-
 // The translator keeps the names that Intel's extensions and the dot products first had.
-static bool is_translators_alias(const char *name) {
-  return ends_with(name, "INTEL") ||
-         (ends_with(name, "KHR") && slice_contains(slice_of(name), "Dot"));
+static bool is_translators_alias(Slice name) {
+  return slice_take_suffix(&name, "INTEL") ||
+         (slice_take_suffix(&name, "KHR") && slice_contains(name, "Dot"));
 }
 
 const char *spt_spelling(const SpirvTable *table, uint32_t value) {
@@ -119,7 +114,7 @@ const char *spt_spelling(const SpirvTable *table, uint32_t value) {
     return table == &spirv_debug_names ? spt_spelling(&later_debug_names, value) : NULL;
   const char *name = entry->name;
   for (entry++; entry < table->items + table->count && entry->value == value; entry++)
-    if (is_translators_alias(entry->name))
+    if (is_translators_alias(slice_of(entry->name)))
       name = entry->name;
   for (size_t i = 0; i < COUNT_OF(respellings); i++)
     if (strcmp(name, respellings[i].grammar) == 0)

@@ -4,17 +4,12 @@
 #include "spirv/grammar.h"
 #include "support/map.h"
 
-// The extended instruction sets that a module has imported so far. Zeroed, it has none.
-typedef struct {
-  Map tables; // by id
-} SptImports;
-
-// Takes the words of a whole OpExtInstImport.
-void spt_note_import(Arena *arena, SptImports *imports, const uint32_t *words, size_t count);
+// Takes the words of a whole OpExtInstImport. `imports` gets the set's names, by its id.
+void spt_note_import(Arena *arena, Map *imports, const uint32_t *words, size_t count);
 
 // The names for the operand of some kind at `words[index]`, given the instruction's words before
 // it. NULL if it has none.
-const SpirvTable *spt_names(const SptImports *imports, const uint32_t *words, size_t index,
+const SpirvTable *spt_names(const Map *imports, const uint32_t *words, size_t index,
                             SpirvKind kind);
 
 // Whether the translator expects such an operand as a name. Ferry reads names for the others too.

@@ -1,6 +1,6 @@
 #include "spirv/builder.h"
-#include "spirv/spt.h"
 #include "spirv/spt_names.h"
+#include "spirv/text.h"
 
 enum { BOUND = 3, LONGEST_QUOTED_TOKEN = 60 };
 
@@ -16,7 +16,7 @@ typedef struct {
   const char *next, *end;
   uint32_t line;
   Words words;
-  SptImports imports;
+  Map imports;
   bool has_draft_decorations;
   Text string;
   KnownName known[1024]; // a cache, since the grammar's tables are sorted by value

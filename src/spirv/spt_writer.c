@@ -1,5 +1,5 @@
-#include "spirv/spt.h"
 #include "spirv/spt_names.h"
+#include "spirv/text.h"
 
 enum { LONGEST_NUMBER = sizeof "4294967295" }; // with its space
 
@@ -7,7 +7,7 @@ typedef struct {
   Arena *arena;
   Parser *parser;
   Text text;
-  SptImports imports;
+  Map imports;
   Map spellings; // by entry
 } Writer;
 
@@ -99,10 +99,7 @@ Slice spt_write(Parser *parser) {
   Writer writer = {&parser->job->arena, parser};
   write_numbers(&writer, parser->words, SPIRV_HEADER_WORDS);
   PUSH(writer.arena, &writer.text, '\n');
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
-    Instruction instruction = parser_decode(parser, offset);
+  for (Instruction instruction = {0}; parser_next(parser, &instruction);)
     write_instruction(&writer, &instruction);
-    offset = instruction_end(parser, &instruction);
-  }
   return (Slice){writer.text.items, writer.text.count};
 }

@@ -1,4 +1,4 @@
-// SPIR-V input in any of its three forms, told apart by content.
+// SPIR-V as text: telling its three forms apart by content, and converting between them.
 #pragma once
 
 #include "spirv/parser.h"
@@ -30,3 +30,24 @@ void text_input_locate(TextInput *input, uint32_t offset);
 static inline bool is_text_space(char character) {
   return character == ' ' || (character >= '\t' && character <= '\r');
 }
+
+// The translator's text format, .spt: the header's five words, then an instruction to a line as its
+// word count, its name and its operands. Those are numbers, quoted strings, and for a few kinds
+// names.
+// Reading checks the text's syntax; whether the words fit the grammar is for the parser to say.
+Words spt_read(TextInput *input);
+Slice spt_write(Parser *parser);
+
+// The translator doesn't convert .spt word for word: it lays the module out afresh, and files that
+// people wrote for it rely on that. This gives the same layout, and never changes the meaning.
+Words lay_out_as_translator(Parser *parser);
+
+// What a module asks of its consumer, in the lines that llvm-spirv prints for it.
+Slice spirv_report(Parser *parser);
+
+// Assembly and validation, through SPIRV-Tools. Its library is loaded only when one of these is
+// called, so that it costs nothing otherwise.
+// `library` is the path of SPIRV-Tools' shared library, or empty for the usual places.
+Words spirv_tools_assemble(const char *library, TextInput *input);
+Slice spirv_tools_disassemble(const char *library, Parser *parser);
+void spirv_tools_validate(const char *library, Parser *parser);

@@ -1,4 +1,4 @@
-#include "spirv/tools.h"
+#include "spirv/text.h"
 
 #include "tools_places.h"
 
@@ -141,12 +141,9 @@ Slice spirv_tools_disassemble(const char *library, Parser *parser) {
 
 // A library of shader functions has no entry point, and is not for Vulkan until it is linked.
 static bool is_for_vulkan(Parser *parser) {
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < parser->count;) {
-    Instruction instruction = parser_decode(parser, offset);
+  for (Instruction instruction = {0}; parser_next(parser, &instruction);)
     if (instruction.opcode == SpvOpEntryPoint)
       return instruction.operands[0] != SpvExecutionModelKernel;
-    offset = instruction_end(parser, &instruction);
-  }
   return false;
 }
 

@@ -1,8 +1,6 @@
 // Writes a structured graph back to LLVM: its phis, selectors and branches.
 #include "structure/graph.h"
 
-#include "llvm/build.h"
-
 typedef struct {
   Value phi;
   const Node *node;
@@ -33,13 +31,6 @@ static void add_entries(Value phi, Value value, const Edge *edge) {
 }
 
 // ---- Phis --------------------------------------------------------------------------------------
-
-static bool has_original_edges(const Node *node) {
-  FOR_EACH (edge, &node->in)
-    if ((*edge)->origin != (*edge)->from->block)
-      return false;
-  return true;
-}
 
 // Whether some edge to the node shares part of its way with edges to others.
 static bool is_selected(Writer *writer, Node *node) {
@@ -88,9 +79,12 @@ static void rebuild_phi(Writer *writer, const Node *node, Value old) {
 
 static bool fits_edges(const Node *node, Value phi) {
   size_t count = 0;
-  FOR_EACH (edge, &node->in)
+  FOR_EACH (edge, &node->in) {
+    if ((*edge)->origin != (*edge)->from->block)
+      return false;
     count += MAX((*edge)->cases.count, 1);
-  return count == LLVMCountIncoming(phi) && has_original_edges(node);
+  }
+  return count == LLVMCountIncoming(phi);
 }
 
 // Carrying phis through shared blocks would take a phi in each, and so quadratic space.

@@ -4,28 +4,20 @@
 #include "structure/graph.h"
 #include "structure/structure.h"
 
-#include "llvm/build.h"
-
 static bool is_token(Value value) {
   return is_kind(LLVMTypeOf(value), LLVMTokenTypeKind);
-}
-
-static bool is_convergent_operation(const Ir *ir, Value instruction) {
-  if (!LLVMIsACallInst(instruction) || is_token(instruction))
-    return false;
-  Value callee = called_function(instruction);
-  return call_attribute(ir, instruction, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT) ||
-         (callee &&
-          function_attribute(ir, callee, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT));
 }
 
 // Puts a node in the region, and adds those that use its tokens to `reached`.
 static void claim(Graph *graph, Region *region, Node *node, Nodes *reached) {
   node->region = region;
   FOR_EACH_INSTRUCTION (instruction, node->block) {
-    node->is_convergent |= is_convergent_operation(graph->ir, instruction);
-    if (!is_token(instruction))
+    if (!is_token(instruction)) {
+      node->is_convergent |=
+          LLVMIsACallInst(instruction) &&
+          call_attribute(graph->ir, instruction, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT);
       continue;
+    }
     PUSH(graph->ir->scratch, &graph->tokens, instruction);
     if (node == region->header && !region->token)
       region->token = instruction;

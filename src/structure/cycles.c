@@ -3,8 +3,6 @@
 // Steensgaard, "Sequentializing Program Dependence Graphs for Irreducible Programs" (1993).
 #include "structure/graph.h"
 
-#include "llvm/build.h"
-
 typedef struct {
   Nodes nodes;
   unsigned depth;

@@ -2,7 +2,6 @@
 #include "structure/graph.h"
 
 #include "program/program.h"
-#include "llvm/build.h"
 #include "llvm/metadata.h"
 
 static Node *node_for(Graph *graph, Block block) {

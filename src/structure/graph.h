@@ -2,6 +2,7 @@
 // structurize it. LLVM's branches stay as they were until write_graph. All is in scratch memory.
 #pragma once
 
+#include "llvm/build.h"
 #include "llvm/flow.h"
 
 // SPIR-V 2.17, "Universal Limits".

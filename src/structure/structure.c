@@ -2,8 +2,6 @@
 #include "structure/structure.h"
 
 #include "structure/graph.h"
-#include "llvm/build.h"
-#include "llvm/flow.h"
 
 // A block that only ends the function.
 static bool is_bare_exit(Block block) {
@@ -35,21 +33,17 @@ static void unshare_exits(Ir *ir, Value function) {
 }
 
 static Construct *construct_of(Ir *ir, const Node *header) {
-  Construct *construct = NEW(ir->scratch, Construct);
-  if (header->continue_target)
-    *construct =
-        (Construct){header->merge->block, header->continue_target->block, header->region->hints};
-  else
-    *construct = (Construct){header->merge->block, NULL, header->branch.hints};
-  return construct;
+  const Node *latch = header->continue_target;
+  Construct construct = {header->merge->block, latch ? latch->block : NULL,
+                         latch ? header->region->hints : header->branch.hints};
+  return arena_copy(ir->scratch, &construct, sizeof construct);
 }
 
 static void remove_convergence_marks(Program *program, Value function) {
   FOR_EACH_BLOCK (block, function) {
     for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
       next = LLVMGetNextInstruction(at);
-      if (LLVMIsACallInst(at) &&
-          is_convergence_mark(classify(program->callees, called_function(at))->intrinsic))
+      if (is_convergence_mark(classify_call(program->callees, at)->intrinsic))
         LLVMInstructionEraseFromParent(at);
     }
   }

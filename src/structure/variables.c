@@ -2,8 +2,6 @@
 // constant space for each use, however many blocks lie between, and drivers promote them anyway.
 #include "structure/graph.h"
 
-#include "llvm/build.h"
-
 typedef struct {
   Graph *graph;
   Ir *ir;
@@ -34,22 +32,18 @@ static Value reload(Repair *repair, Value value, Value position) {
   return LLVMBuildLoad2(repair->ir->builder, LLVMTypeOf(value), variable, "");
 }
 
-// A copy of a variable would be another variable.
-static Value move_to_entry(Repair *repair, Value variable) {
-  LLVMInstructionRemoveFromParent(variable);
-  build_before(repair->ir, LLVMGetFirstInstruction(repair->graph->entry->block));
-  LLVMInsertIntoBuilder(repair->ir->builder, variable);
-  return variable;
-}
-
+// A copy of a variable would be another variable, so that is moved to the entry instead.
 static Value recompute(Repair *repair, Value value, Value position) {
-  if (LLVMIsAAllocaInst(value))
-    return move_to_entry(repair, value);
-  Value copy = LLVMInstructionClone(value);
+  if (LLVMIsAAllocaInst(value)) {
+    LLVMInstructionRemoveFromParent(value);
+    position = LLVMGetFirstInstruction(repair->graph->entry->block);
+  } else {
+    value = LLVMInstructionClone(value);
+    PUSH(repair->ir->scratch, &repair->copies, value);
+  }
   build_before(repair->ir, position);
-  LLVMInsertIntoBuilder(repair->ir->builder, copy);
-  PUSH(repair->ir->scratch, &repair->copies, copy);
-  return copy;
+  LLVMInsertIntoBuilder(repair->ir->builder, value);
+  return value;
 }
 
 // A phi may list a predecessor several times, and must then have the same value for each.

@@ -59,6 +59,12 @@ static inline void map_put_number(Arena *arena, Map *map, uint64_t key, uint64_t
   map_place(arena, map, key)->number = number;
 }
 
+// The key's record of `size` bytes, which starts as zeros.
+static inline void *map_record(Arena *arena, Map *map, uint64_t key, size_t size) {
+  MapValue *place = map_place(arena, map, key);
+  return place->pointer ? place->pointer : (place->pointer = arena_allocate(arena, 1, size));
+}
+
 // For a map that is used as a set: tells whether the key is new.
 static inline bool map_add(Arena *arena, Map *map, uint64_t key) {
   return !map_place(arena, map, key)->number++;

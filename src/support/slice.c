@@ -1,5 +1,7 @@
 #include "support/slice.h"
 
+#include <stdlib.h>
+
 bool slice_take_suffix(Slice *slice, const char *suffix) {
   size_t length = strlen(suffix);
   if (slice->length < length || !slice_is(slice_from(*slice, slice->length - length), suffix))
@@ -64,4 +66,13 @@ double slice_decimal(Slice text) {
     }
   }
   return has_digits && (!text.length || slice_is(text, "f")) ? digits / scale : -1;
+}
+
+static int compare_texts(const void *left, const void *right) {
+  return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void sort_texts(const char **texts, size_t count) {
+  if (count)
+    qsort((void *)texts, count, sizeof *texts, compare_texts);
 }

@@ -62,3 +62,5 @@ Slice slice_take_until(Slice *slice, char separator);
 int slice_index_in(Slice word, const char *list);
 
 bool slice_contains(Slice slice, const char *text);
+
+void sort_texts(const char **texts, size_t count); // as strcmp orders them

@@ -1,5 +1,6 @@
 // Within functions: lines, scopes, and where variables are.
 #include "emit/debug/writer.h"
+#include "mapping/builtins/handles.h"
 
 static void add_to_code(DebugWriter *writer, unsigned opcode, const uint32_t *operands,
                         size_t count) {
@@ -14,7 +15,7 @@ static bool has_set(DebugWriter *writer) {
   return writer->set != DEBUG_SET_NONE && has_ids;
 }
 
-static bool is_shader_set(const DebugWriter *writer) {
+static bool is_non_semantic(const DebugWriter *writer) {
   return writer->set == DEBUG_SET_SHADER_100 || writer->set == DEBUG_SET_SHADER_200;
 }
 
@@ -27,7 +28,7 @@ void debug_function(DebugWriter *writer, Value function) {
   writer->unit = accessor_read_debug_node(subprogram).links[DI_UNIT];
   DebugEntry *entry = request_node(writer, subprogram);
   entry->symbol = writer->emitter->body.symbol->self.id;
-  if (!is_shader_set(writer))
+  if (!is_non_semantic(writer))
     return;
   add_to_code(writer, DEBUG(FunctionDefinition), WORDS(entry->id, entry->symbol));
   if (is_kernel(function))
@@ -47,9 +48,9 @@ static void set_scope(DebugWriter *writer, const DebugNode *location) {
 
 static void write_line(DebugWriter *writer, const DebugPosition *at) {
   Emitter *emitter = writer->emitter;
-  if (!is_shader_set(writer) && at->line) {
+  if (!is_non_semantic(writer) && at->line) {
     emit_effect(emitter, SpvOpLine, WORDS(debug_path(writer, at->file), at->line, at->column));
-  } else if (!is_shader_set(writer)) {
+  } else if (!is_non_semantic(writer)) {
     emit_effect(emitter, SpvOpNoLine, NO_WORDS);
   } else if (at->line) {
     Id line = debug_number(writer, at->line), column = debug_number(writer, at->column);
@@ -62,7 +63,7 @@ static void write_line(DebugWriter *writer, const DebugPosition *at) {
 
 static void set_location(DebugWriter *writer, DebugRef location) {
   DebugPosition *at = &writer->position;
-  if (location == at->location || (is_shader_set(writer) && !has_set(writer)))
+  if (location == at->location || (is_non_semantic(writer) && !has_set(writer)))
     return;
   at->location = location;
   DebugNode fields = accessor_read_debug_node(location);
@@ -151,15 +152,10 @@ static bool is_available(DebugWriter *writer, Value instruction) {
   return block_dominates(&writer->dominators, home, here);
 }
 
-// Only image instructions may take a sampled image.
-static bool is_sampled_image(Type type) {
-  return is_kind(type, LLVMTargetExtTypeKind) &&
-         strcmp(LLVMGetTargetExtTypeName(type), "spirv.SampledImage") == 0;
-}
-
-// 0 unless the code has the value anyway, or it is a plain constant.
+// 0 unless the code has the value anyway, or it is a plain constant. Only image instructions may
+// take a sampled image.
 static Id value_id(DebugWriter *writer, Value value) {
-  if (!value || is_sampled_image(LLVMTypeOf(value)))
+  if (!value || is_handle_named(LLVMTypeOf(value), "spirv.SampledImage"))
     return 0;
   if (is_plain_constant(value))
     return late_constant(writer, value);

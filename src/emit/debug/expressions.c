@@ -21,8 +21,8 @@ static Id operation_id(DebugWriter *writer, DebugOperation operation, const uint
 static bool add_operations(DebugWriter *writer, Words *ids, const uint64_t *words, size_t count) {
   for (size_t at = 0; at < count;) {
     DebugOperation operation;
-    if (!debug_operation_to_spirv(words[at], &operation) || !has_operation(writer, operation) ||
-        count - at <= operation.operand_count)
+    if (!find_debug_operation(words[at], BY_DWARF, &operation) ||
+        !has_operation(writer, operation) || count - at <= operation.operand_count)
       return false;
     PUSH(writer->ir->scratch, ids, operation_id(writer, operation, words + at + 1));
     if (!LAST(ids))

@@ -7,11 +7,10 @@ bool is_member(const DebugEntry *entry) {
 }
 
 static bool signed_constant(DebugRef link, int64_t *number) {
-  Value constant = accessor_debug_constant(link);
-  if (!LLVMIsAConstantInt(constant) || LLVMGetIntTypeWidth(LLVMTypeOf(constant)) > 64)
-    return false;
-  *number = LLVMConstIntGetSExtValue(constant);
-  return true;
+  Value constant = short_integer(accessor_debug_constant(link));
+  if (constant)
+    *number = LLVMConstIntGetSExtValue(constant);
+  return constant;
 }
 
 uint64_t constant_count(DebugRef subrange) {
@@ -68,15 +67,11 @@ static void add_written(DebugWriter *writer, DebugRef list, Words *operands) {
 static void add_enumerators(DebugWriter *writer, DebugRef list, Words *operands) {
   for (unsigned i = 0; i < accessor_link_count(list); i++) {
     DebugNode enumerator = read_node(accessor_link(list, i));
-    DebugRef link = enumerator.links[DI_VALUE];
-    bool is_signed = !(enumerator.numbers[DI_FLAGS] & DI_IS_UNSIGNED);
-    int64_t value;
-    if (enumerator.kind != NODE_ENUMERATOR || !signed_constant(link, &value))
+    Value value = short_integer(accessor_debug_constant(enumerator.links[DI_VALUE]));
+    if (enumerator.kind != NODE_ENUMERATOR || !value)
       continue;
-    Id id = debug_integer(writer,
-                          is_signed ? (uint64_t)value
-                                    : LLVMConstIntGetZExtValue(accessor_debug_constant(link)),
-                          is_signed);
+    bool is_signed = !(enumerator.numbers[DI_FLAGS] & DI_IS_UNSIGNED);
+    Id id = debug_integer(writer, extended_number(value, is_signed), is_signed);
     if (id)
       words_append(writer->ir->scratch, operands,
                    WORDS(id, debug_string(writer, enumerator.links[DI_NAME])));

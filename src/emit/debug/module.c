@@ -2,8 +2,6 @@
 #include "emit/debug/writer.h"
 #include "llvm/metadata.h"
 
-#include <inttypes.h>
-
 // A shader's consumer knows only the set that it is free to ignore.
 static DebugSet choose_set(const Emitter *emitter) {
   if (requirements_declare(emitter->requirements, SpvCapabilityKernel))
@@ -12,19 +10,6 @@ static DebugSet choose_set(const Emitter *emitter) {
                  emitter->requirements->version >= SPIRV_VERSION(1, 6)
              ? DEBUG_SET_SHADER_100
              : DEBUG_SET_NONE;
-}
-
-// To ask for a non-semantic set is to allow its extension.
-static void import_set(DebugWriter *writer) {
-  Builder *builder = &writer->emitter->builder;
-  writer->set_id = builder_new_id(builder);
-  writer->void_id = type_id(writer->emitter, writer->ir->void_type);
-  builder_add_with_string(builder, SECTION_IMPORTS, SpvOpExtInstImport, WORDS(writer->set_id),
-                          slice_of(debug_set_name(writer->set)), NO_WORDS);
-  uint32_t *needed_before =
-      &builder->requirements.extension_needed_before[EXTENSION_KHR_non_semantic_info];
-  if (writer->set != DEBUG_SET_OPENCL)
-    *needed_before = MAX(*needed_before, SPIRV_VERSION(1, 6));
 }
 
 DebugWriter *debug_start(Emitter *emitter) {
@@ -39,7 +24,8 @@ DebugWriter *debug_start(Emitter *emitter) {
     return writer;
   }
   accessor_use_debug_records(ir->module);
-  import_set(writer);
+  writer->set_id = builder_import(&emitter->builder, debug_set_names[writer->set]);
+  writer->void_id = type_id(emitter, ir->void_type);
   // Units come first, since any other node may need one as its scope.
   FOR_EACH (unit, &units) {
     writer->unit = LLVMValueAsMetadata(*unit);
@@ -49,7 +35,7 @@ DebugWriter *debug_start(Emitter *emitter) {
   return writer;
 }
 
-static void request_all(DebugWriter *writer, DebugRef list) {
+void request_all(DebugWriter *writer, DebugRef list) {
   for (unsigned i = 0; i < accessor_link_count(list); i++)
     request_node(writer, accessor_link(list, i));
 }
@@ -59,16 +45,13 @@ static void locate_globals(DebugWriter *writer) {
   const Ir *ir = writer->ir;
   unsigned kind = metadata_kind(ir, "dbg");
   FOR_EACH_GLOBAL (global, ir->module) {
-    DebugRef described[8];
-    size_t count, found = 0;
-    LLVMValueMetadataEntry *attached = LLVMGlobalCopyAllMetadata(global, &count);
-    for (unsigned i = 0; i < count && found < COUNT_OF(described); i++)
-      if (LLVMValueMetadataEntriesGetKind(attached, i) == kind)
-        described[found++] = LLVMValueMetadataEntriesGetMetadata(attached, i);
-    LLVMDisposeValueMetadataEntries(attached);
-    for (size_t i = 0; i < found; i++)
-      if (debug_expression(writer, read_node(described[i]).links[DI_LOCATION], false))
-        request_node(writer, described[i])->symbol = symbol_of(writer->emitter, global)->self.id;
+    Attachments attachments = attachments_of(ir, global);
+    FOR_EACH (attachment, &attachments) {
+      DebugRef node = LLVMValueAsMetadata(attachment->node);
+      if (attachment->kind == kind &&
+          debug_expression(writer, read_node(node).links[DI_LOCATION], false))
+        request_node(writer, node)->symbol = symbol_of(writer->emitter, global)->self.id;
+    }
   }
 }
 
@@ -118,12 +101,12 @@ static void write_producer(DebugWriter *writer, Slice producer) {
     builder_add_with_string(builder, SECTION_NAMES, SpvOpModuleProcessed, NO_WORDS, slice_of(text),
                             NO_WORDS);
   else
-    debug_c_string(writer, text);
+    debug_text_id(writer, slice_of(text));
 }
 
 static void write_build(DebugWriter *writer, const DebugNode *unit) {
-  const char *name = arena_format(writer->ir->scratch, "%" PRIu64, unit->numbers[DI_SPLIT_ID]);
-  Id identifier = debug_c_string(writer, name);
+  const char *name = number_text(writer->ir->scratch, unit->numbers[DI_SPLIT_ID]);
+  Id identifier = debug_text_id(writer, slice_of(name));
   Id flags = debug_number(writer, DEBUG_ENUMERANT(IdentifierPossibleDuplicates));
   define_debug(writer, 0, DEBUG(BuildIdentifier), WORDS(identifier, flags));
   define_debug(writer, 0, DEBUG(StoragePath),

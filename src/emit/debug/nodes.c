@@ -18,15 +18,12 @@ Id exact_id(DebugWriter *writer, DebugRef node) {
   return id ? id : debug_none(writer);
 }
 
-static Id unit_id(DebugWriter *writer) {
-  return request_node(writer, writer->unit)->id;
-}
-
 static Id declaration_of(DebugWriter *writer, const DebugNode *type, unsigned variant) {
   Id name = debug_string(writer, type->links[DI_NAME]), tag = debug_number(writer, variant);
   Id source = debug_source(writer, type->links[DI_FILE]);
   Id line = debug_number(writer, type->numbers[DI_LINE]), column = debug_number(writer, 0);
-  Id parent = unit_id(writer), linkage_name = debug_string(writer, type->links[DI_LINKAGE_NAME]);
+  Id parent = request_node(writer, writer->unit)->id,
+     linkage_name = debug_string(writer, type->links[DI_LINKAGE_NAME]);
   Id size = debug_integer(writer, 0, false);
   Id flags = debug_number(writer, DEBUG_ENUMERANT(FlagFwdDecl));
   const uint32_t operands[] = {name, tag, source, line, column, parent, linkage_name, size, flags};
@@ -93,18 +90,14 @@ static Id scope_operand(const Draft *draft) {
   }
   bool is_scope = opcode == DEBUG(CompilationUnit) || opcode == DEBUG(Function) ||
                   opcode == DEBUG(LexicalBlock) || opcode == DEBUG(TypeComposite);
-  return is_scope ? scope->id : unit_id(writer);
+  return is_scope ? scope->id : request_node(writer, writer->unit)->id;
 }
 
 // An unsigned constant of less than 64 bits keeps its bits either way.
 static Id constant_id(DebugWriter *writer, DebugRef link) {
-  Value constant = accessor_debug_constant(link);
-  if (!LLVMIsAConstantInt(constant) || !is_integer(LLVMTypeOf(constant)) ||
-      LLVMGetIntTypeWidth(LLVMTypeOf(constant)) > 64)
-    return 0;
-  if (LLVMGetIntTypeWidth(LLVMTypeOf(constant)) == 1)
-    return debug_integer(writer, LLVMConstIntGetZExtValue(constant), false);
-  return debug_integer(writer, (uint64_t)LLVMConstIntGetSExtValue(constant), true);
+  Value constant = short_integer(accessor_debug_constant(link));
+  bool is_signed = constant && LLVMTypeOf(constant) != writer->ir->i1;
+  return constant ? debug_integer(writer, extended_number(constant, is_signed), is_signed) : 0;
 }
 
 // A constant, an expression or a node that is written by now; 0 for anything else.
@@ -189,7 +182,7 @@ static uint32_t number_operand(const Draft *draft, DebugField field) {
   if (field == DI_SPACE && number == SpvStorageClassGeneric && writer->set == DEBUG_SET_OPENCL &&
       !requirements_declare(writer->emitter->requirements, SpvCapabilityGenericPointer))
     number = SpvStorageClassFunction;
-  if (field != DI_FLAGS && debug_note_name(field) &&
+  if (field != DI_FLAGS && debug_note_names[field] &&
       debug_number_from_spirv(field, number) != value)
     note_number(writer, draft->entry->id, field, value);
   return debug_number(writer, number);
@@ -220,10 +213,8 @@ static void add_operands(const Draft *draft, Words *operands) {
 
 static uint64_t dwarf_version(const Ir *ir) {
   enum { DEFAULT_VERSION = 4 };
-  Value flag = accessor_debug_constant(
-      LLVMGetModuleFlag(ir->module, "Dwarf Version", strlen("Dwarf Version")));
-  uint64_t version;
-  return flag && constant_number(flag, &version) ? version : DEFAULT_VERSION;
+  DebugRef flag = LLVMGetModuleFlag(ir->module, "Dwarf Version", strlen("Dwarf Version"));
+  return constant_or(accessor_debug_constant(flag), DEFAULT_VERSION);
 }
 
 // Fills in the numbers that only SPIR-V has.
@@ -281,12 +272,10 @@ static bool is_type(DebugKind kind) {
 
 // What nothing else may lead to: variables that were optimized out, and template parameters.
 static void request_dependents(DebugWriter *writer, DebugEntry *entry, const DebugNode *node) {
-  for (unsigned i = 0; i < accessor_link_count(node->links[DI_RETAINED]); i++)
-    request_node(writer, accessor_link(node->links[DI_RETAINED], i));
+  request_all(writer, node->links[DI_RETAINED]);
   if (node->kind == NODE_VALUE_PARAMETER || !accessor_link_count(node->links[DI_PARAMETERS]))
     return;
-  for (unsigned i = 0; i < accessor_link_count(node->links[DI_PARAMETERS]); i++)
-    request_node(writer, accessor_link(node->links[DI_PARAMETERS], i));
+  request_all(writer, node->links[DI_PARAMETERS]);
   PUSH(writer->ir->arena, &writer->templates, entry);
 }
 

@@ -1,5 +1,6 @@
 // Debug instructions as words, and their simple operands.
 #include "emit/debug/writer.h"
+#include "emit/properties.h"
 
 enum { MOST_OPERANDS = SPIRV_MOST_OPERAND_WORDS - 4 };
 
@@ -45,29 +46,17 @@ Id debug_none(DebugWriter *writer) {
   return intern_debug(writer, DEBUG(InfoNone), NO_WORDS);
 }
 
-static Id string_id(DebugWriter *writer, Slice text) {
-  Builder *builder = &writer->emitter->builder;
+Id debug_text_id(DebugWriter *writer, Slice text) {
   if (text.length > (size_t)4 * MOST_OPERANDS) {
     warn_of_debug_loss(writer, "the end of a string that is too long for an instruction");
     text.length = (size_t)4 * MOST_OPERANDS;
   }
-  DebugRef unique = LLVMMDStringInContext2(writer->ir->context, text.start, text.length);
-  MapValue *known = map_place(writer->ir->arena, &writer->strings, KEY(unique));
-  if (!known->number) {
-    known->number = builder_new_id(builder);
-    builder_add_with_string(builder, SECTION_SOURCE, SpvOpString, WORDS((Id)known->number), text,
-                            NO_WORDS);
-  }
-  return (Id)known->number;
+  return emit_string(writer->emitter, &writer->strings, text);
 }
 
 Id debug_string(DebugWriter *writer, DebugRef string) {
   Id known = string ? (Id)map_get(&writer->strings, KEY(string)).number : 0;
-  return known ? known : string_id(writer, debug_text(string));
-}
-
-Id debug_c_string(DebugWriter *writer, const char *text) {
-  return string_id(writer, slice_of(text));
+  return known ? known : debug_text_id(writer, debug_text(string));
 }
 
 static bool is_absolute(Slice path) {
@@ -88,7 +77,7 @@ Id debug_path(DebugWriter *writer, DebugRef file) {
     name = slice_of(
         arena_format(writer->ir->scratch, "%.*s/%.*s", SLICE_FORMAT(folder), SLICE_FORMAT(name)));
   }
-  id = string_id(writer, name);
+  id = debug_text_id(writer, name);
   map_put_number(writer->ir->arena, &writer->strings, KEY(file), id);
   return id;
 }
@@ -118,7 +107,7 @@ Id debug_integer(DebugWriter *writer, uint64_t value, bool is_signed) {
 static void add_note(DebugWriter *writer, Id subject, DebugField field, uint64_t number,
                      const Id *links, size_t count) {
   uint32_t front[NOTE_LINKS] = {[NOTE_SUBJECT] = subject};
-  front[NOTE_NAME] = debug_c_string(writer, debug_note_name(field));
+  front[NOTE_NAME] = debug_text_id(writer, slice_of(debug_note_names[field]));
   front[NOTE_SOURCE] = debug_source(writer, NULL);
   front[NOTE_NUMBER] = debug_number(writer, number);
   front[NOTE_UNUSED] = debug_number(writer, 0);

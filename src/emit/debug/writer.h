@@ -3,7 +3,6 @@
 #pragma once
 
 #include "emit/debug/debug.h"
-#include "emit/emitter.h"
 #include "mapping/debug/tables.h"
 #include "llvm/flow.h"
 
@@ -66,7 +65,7 @@ void define_debug(DebugWriter *writer, Id id, unsigned opcode, const uint32_t *o
 Id intern_debug(DebugWriter *writer, unsigned opcode, const uint32_t *operands, size_t count);
 Id debug_none(DebugWriter *writer);
 Id debug_string(DebugWriter *writer, DebugRef string);
-Id debug_c_string(DebugWriter *writer, const char *text);
+Id debug_text_id(DebugWriter *writer, Slice text);
 Id debug_path(DebugWriter *writer, DebugRef file);
 Id debug_source(DebugWriter *writer, DebugRef file);
 
@@ -92,6 +91,7 @@ Id debug_fragment(DebugWriter *writer, DebugRef expression);
 
 // Has the node written sooner or later. Its id is 0 if it won't be.
 DebugEntry *request_node(DebugWriter *writer, DebugRef node);
+void request_all(DebugWriter *writer, DebugRef list);
 void write_requested(DebugWriter *writer);
 
 DebugNode read_node(DebugRef node);

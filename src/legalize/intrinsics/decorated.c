@@ -3,7 +3,7 @@
 #include "legalize/intrinsics/expansion.h"
 #include "llvm/metadata.h"
 
-static LLVMOpcode opcode_named(Slice name) {
+LLVMOpcode opcode_named(Slice name) {
   static const char *const names[] = {
       [LLVMAdd] = "add",       [LLVMSub] = "sub",           [LLVMMul] = "mul",
       [LLVMUDiv] = "udiv",     [LLVMSDiv] = "sdiv",         [LLVMURem] = "urem",
@@ -70,24 +70,16 @@ static bool is_one_of(Slice name, const char *list) {
   return slice_index_in(name, list) >= 0;
 }
 
-static Value build_rounded_integer(const Use *use, Rounding rounding) {
-  static const char *const names[] = {[ROUND_TOWARD_ZERO] = "trunc",
-                                      [ROUND_UPWARD] = "ceil",
-                                      [ROUND_DOWNWARD] = "floor",
-                                      [ROUND_TIES_AWAY] = "round"};
-  Value whole = build_intrinsic(use->ir, names[rounding], use->arguments, 1);
-  return LLVMTypeOf(whole) == use->type
-             ? whole
-             : build_overloaded(use->ir, "fptosi.sat", TYPES(use->type, LLVMTypeOf(whole)),
-                                VALUES(whole));
-}
-
 // NULL for an operation that is exact, or that promises no rounding.
 static Value build_rounded_arithmetic(const Use *use, Rounding rounding) {
   Ir *ir = use->ir;
+  static const char *const roundings[] = {[ROUND_TOWARD_ZERO] = "trunc",
+                                          [ROUND_UPWARD] = "ceil",
+                                          [ROUND_DOWNWARD] = "floor",
+                                          [ROUND_TIES_AWAY] = "round"};
   Helpers *helpers = &use->legalizer->helpers;
   if (is_one_of(use->name, "rint nearbyint lrint llrint"))
-    return build_rounded_integer(use, rounding);
+    return build_rounded_integer(use, roundings[rounding]);
   Value x = use->arguments[0], y = use->arguments[1];
   if (slice_is(use->name, "fsub"))
     y = LLVMBuildFNeg(ir->builder, y, "");

@@ -53,6 +53,7 @@ Expansion expand_frexp, expand_integer_exponent, expand_modf, expand_sine_and_co
 Expansion expand_rounding_to_integer, expand_saturating_conversion, expand_half_conversion;
 Expansion expand_rounded_truncation, expand_fused, expand_multiply_add;
 Rounding rounding_named(Value metadata);
+Value build_rounded_integer(const Use *use, const char *rounding); // by the intrinsic of that name
 Value build_rounded_conversion(Ir *ir, LLVMOpcode opcode, Value value, Type type, Value mode);
 
 // vectors.c
@@ -73,6 +74,7 @@ enum { CONSECUTIVE, SCATTERED, PACKED }; // where the lanes of a masked access a
 
 // decorated.c
 Expansion expand_constrained, expand_predicated;
+LLVMOpcode opcode_named(Slice name); // as textual IR has it, or 0
 Value build_masked_load(const Use *use, unsigned layout, Value place, unsigned alignment,
                         Value mask, Value otherwise);
 Value build_masked_store(const Use *use, unsigned layout, Value value, Value place,

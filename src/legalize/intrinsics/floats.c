@@ -5,11 +5,6 @@ static Value build_is_nan(Ir *ir, Value value) {
   return build_compare_floats(ir, LLVMRealUNO, value, value);
 }
 
-static Value build_magnitude_bits(Ir *ir, Value value) {
-  return build_with(ir, LLVMAnd, build_bits(ir, value),
-                    float_format(ir, LLVMTypeOf(value)).sign - 1);
-}
-
 // OpenCL's fmin and fmax may give either zero, where LLVM has -0 below +0 unless told not to care.
 Value expand_float_extreme(const Use *use) {
   Ir *ir = use->ir;
@@ -33,12 +28,8 @@ Value expand_sign_operation(const Use *use) {
   Ir *ir = use->ir;
   if (!is_bfloat(use->type))
     return NULL;
-  Value bits = build_magnitude_bits(ir, use->arguments[0]);
-  if (use->count > 1)
-    bits = build(ir, LLVMOr, bits,
-                 build_with(ir, LLVMAnd, build_bits(ir, use->arguments[1]),
-                            float_format(ir, use->type).sign));
-  return build_bitcast(ir, bits, use->type);
+  return use->count > 1 ? build_copy_sign(ir, use->arguments[0], use->arguments[1])
+                        : build_bitcast(ir, build_magnitude(ir, use->arguments[0]), use->type);
 }
 
 // In float the product of two bfloats is exact, and Knuth's two-sum gives the error of the sum.
@@ -103,7 +94,7 @@ Value expand_class_test(const Use *use) {
          positive = mask >> classes[i].positive_bit & 1;
     if (!negative && !positive)
       continue;
-    Value bits = negative && positive ? build_magnitude_bits(ir, use->arguments[0])
+    Value bits = negative && positive ? build_magnitude(ir, use->arguments[0])
                                       : build_bits(ir, use->arguments[0]);
     Value offset = build_with(ir, LLVMSub, bits, classes[i].from + (positive ? 0 : format.sign));
     result = build(ir, LLVMOr, result,
@@ -127,7 +118,7 @@ Value expand_canonicalize(const Use *use) {
 // On the bits, so that subnormals come out right on a device that flushes them.
 Value expand_frexp(const Use *use) {
   Ir *ir = use->ir;
-  Value value = use->arguments[0], magnitude = build_magnitude_bits(ir, value);
+  Value value = use->arguments[0], magnitude = build_magnitude(ir, value);
   FloatFormat format = float_format(ir, LLVMTypeOf(value));
   Value zeros = build_intrinsic(ir, "ctlz", VALUES(magnitude, LLVMConstNull(ir->i1)));
   Value shift =
@@ -207,11 +198,15 @@ Value expand_sine_and_cosine(const Use *use) {
   return build_aggregate(ir, use->type, VALUES(sine, cosine));
 }
 
+Value build_rounded_integer(const Use *use, const char *rounding) {
+  Value whole = build_intrinsic(use->ir, rounding, use->arguments, 1);
+  if (LLVMTypeOf(whole) == use->type)
+    return whole;
+  return build_overloaded(use->ir, "fptosi.sat", TYPES(use->type, LLVMTypeOf(whole)), &whole, 1);
+}
+
 Value expand_rounding_to_integer(const Use *use) {
-  const char *rounding = slice_contains(use->name, "rint") ? "rint" : "round";
-  Value rounded = build_intrinsic(use->ir, rounding, use->arguments, 1);
-  return build_overloaded(use->ir, "fptosi.sat", TYPES(use->type, LLVMTypeOf(rounded)),
-                          VALUES(rounded));
+  return build_rounded_integer(use, slice_contains(use->name, "rint") ? "rint" : "round");
 }
 
 // Converting what doesn't fit is undefined in SPIR-V, so such a value never reaches the conversion.

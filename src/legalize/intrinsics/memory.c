@@ -22,9 +22,7 @@ static Value mark_access(Value access, const Transfer *transfer) {
 
 static Value read_unit(Ir *ir, const Transfer *transfer, Value source, Value offset) {
   if (transfer->is_fill)
-    return is_vector(transfer->unit) && !is_vector(LLVMTypeOf(source))
-               ? build_splat(ir, source, transfer->unit)
-               : source;
+    return build_splat(ir, source, transfer->unit);
   return mark_access(
       build_load(ir, transfer->unit, build_offset(ir, source, offset), transfer->alignment),
       transfer);

@@ -21,24 +21,17 @@ static Value build_strided(Ir *ir, Value left, Value right, int first, int step,
 }
 
 Value build_reduction_step(Ir *ir, Slice name, Value left, Value right) {
-  static const struct {
-    const char *name;
-    LLVMOpcode opcode;
-    const char *intrinsic;
-  } steps[] = {
-      {"add", LLVMAdd},           {"mul", LLVMMul},
-      {"and", LLVMAnd},           {"or", LLVMOr},
-      {"xor", LLVMXor},           {"fadd", LLVMFAdd},
-      {"fmul", LLVMFMul},         {"smax", 0, "smax"},
-      {"smin", 0, "smin"},        {"umax", 0, "umax"},
-      {"umin", 0, "umin"},        {"fmax", 0, "maxnum"},
-      {"fmin", 0, "minnum"},      {"fmaximum", 0, "maximum"},
-      {"fminimum", 0, "minimum"}, {"uadd.sat", 0, "uadd.sat"},
+  static const char *const intrinsics[][2] = {
+      {"smax", "smax"},        {"smin", "smin"},        {"umax", "umax"},
+      {"umin", "umin"},        {"fmax", "maxnum"},      {"fmin", "minnum"},
+      {"fmaximum", "maximum"}, {"fminimum", "minimum"}, {"uadd.sat", "uadd.sat"},
   };
-  for (size_t i = 0; i < COUNT_OF(steps); i++)
-    if (slice_is(name, steps[i].name))
-      return steps[i].opcode ? build(ir, steps[i].opcode, left, right)
-                             : build_intrinsic(ir, steps[i].intrinsic, VALUES(left, right));
+  LLVMOpcode opcode = opcode_named(name);
+  if (opcode)
+    return build(ir, opcode, left, right);
+  for (size_t i = 0; i < COUNT_OF(intrinsics); i++)
+    if (slice_is(name, intrinsics[i][0]))
+      return build_intrinsic(ir, intrinsics[i][1], VALUES(left, right));
   ir_refuse(ir, "Ferry doesn't know the reduction '%.*s'", SLICE_FORMAT(name));
 }
 

@@ -42,8 +42,7 @@ static DebugRef location_at(const Walk *walk, const Event *event) {
 
 // NULL unless the function can name the value.
 static Value value_in(const Walk *walk, uint32_t id) {
-  const Definition *definition = id ? definition_of(walk->reader->lifter, id) : NULL;
-  Value value = definition && definition->kind == DEFINED_VALUE ? definition->value : NULL;
+  Value value = value_if(walk->reader->lifter, id, DEFINED_VALUE);
   if (!value || LLVMIsConstant(value))
     return value;
   Value owner = LLVMIsAArgument(value) ? LLVMGetParamParent(value) : function_around(value);
@@ -149,8 +148,7 @@ static Description *invent_subprogram(Walk *walk) {
   node.kind = NODE_SUBPROGRAM;
   node.numbers[DI_FLAGS] = DI_IS_DEFINITION;
   node.numbers[DI_SCOPE_LINE] = first->line;
-  node.links[DI_NAME] =
-      name.length ? LLVMMDStringInContext2(context, name.start, name.length) : NULL;
+  node.links[DI_NAME] = make_text(reader, name);
   node.links[DI_TYPE] = built_signature(reader, (Ids){0});
   node.links[DI_UNIT] = reader->units.items[0];
   Description *subprogram = NEW(reader->ir->scratch, Description);
@@ -159,20 +157,14 @@ static Description *invent_subprogram(Walk *walk) {
   return subprogram;
 }
 
-static bool has_lines(const Walk *walk) {
-  for (const Event *event = walk->next; event < walk->end; event++)
-    if (event->line)
-      return true;
-  return false;
-}
-
 static void walk_function(Walk *walk) {
   walk->subprogram = map_get(&walk->reader->subprograms, KEY(walk->function)).pointer;
   if (!walk->subprogram)
     walk->subprogram = invent_subprogram(walk);
   if (!walk->subprogram) {
-    if (has_lines(walk))
-      warn_of_dropped(walk->reader, "the lines of functions that it doesn't describe");
+    for (const Event *event = walk->next; event < walk->end; event++)
+      if (event->line)
+        warn_of_dropped(walk->reader, "the lines of functions that it doesn't describe");
     return;
   }
   LLVMSetSubprogram(walk->function, walk->subprogram->node);

@@ -6,38 +6,19 @@ Description *description_of(const DebugReader *reader, uint32_t id) {
 }
 
 Value integer_constant(DebugReader *reader, uint32_t id) {
-  const Definition *definition = id ? definition_of(reader->lifter, id) : NULL;
-  Value value = definition && definition->kind == DEFINED_VALUE ? definition->value : NULL;
-  return LLVMIsAConstantInt(value) && is_integer(LLVMTypeOf(value)) &&
-                 LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64
-             ? value
-             : NULL;
+  return short_integer(value_if(reader->lifter, id, DEFINED_VALUE));
 }
 
 static uint64_t constant_value(DebugReader *reader, uint32_t id) {
-  Value constant = integer_constant(reader, id);
-  return constant ? LLVMConstIntGetZExtValue(constant) : 0;
+  return constant_or(integer_constant(reader, id), 0);
 }
 
 uint64_t decode_number(DebugReader *reader, DebugSet set, uint32_t word) {
   return set == DEBUG_SET_OPENCL ? word : constant_value(reader, word);
 }
 
-bool is_string(DebugReader *reader, uint32_t id) {
-  uint32_t offset = id ? definition_of(reader->lifter, id)->offset : 0;
-  return offset && (reader->lifter->parser->words[offset] & SpvOpCodeMask) == SpvOpString;
-}
-
-static Slice string_text(DebugReader *reader, uint32_t id) {
-  enum { TEXT_OFFSET = 2 };
-  if (!is_string(reader, id))
-    return slice_of("");
-  uint32_t offset = definition_of(reader->lifter, id)->offset;
-  return slice_of((const char *)(reader->lifter->parser->words + offset + TEXT_OFFSET));
-}
-
 // LLVM goes through a name for each node that has it, so its length is limited.
-static DebugRef make_text(const DebugReader *reader, Slice text) {
+DebugRef make_text(const DebugReader *reader, Slice text) {
   enum { LONGEST = 1 << 15 };
   if (text.length > LONGEST)
     warn_of_dropped(reader, "the end of a very long string");
@@ -47,8 +28,8 @@ static DebugRef make_text(const DebugReader *reader, Slice text) {
 
 DebugRef string_node(DebugReader *reader, uint32_t id) {
   MapValue *known = map_place(reader->ir->arena, &reader->strings, PAIR_KEY(1, id));
-  if (!known->pointer)
-    known->pointer = make_text(reader, string_text(reader, id));
+  if (!known->pointer && defining_opcode(reader->lifter, id) == SpvOpString)
+    known->pointer = make_text(reader, slice_of(defining_text(reader->lifter, id)));
   return known->pointer;
 }
 

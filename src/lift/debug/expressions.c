@@ -12,8 +12,8 @@ DebugRef build_expression(DebugReader *reader, const Description *expression) {
     const Description *part = description_of(reader, expression->operands.items[i]);
     DebugOperation operation;
     if (!part || part->opcode != DEBUG(Operation) || !part->operands.count ||
-        !debug_operation_from_spirv(decode_number(reader, part->set, part->operands.items[0]),
-                                    &operation) ||
+        !find_debug_operation(decode_number(reader, part->set, part->operands.items[0]), BY_SPIRV,
+                              &operation) ||
         part->operands.count != 1 + operation.operand_count)
       return NULL;
     PUSH(scratch, &words, operation.dwarf);

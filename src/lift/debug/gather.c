@@ -9,16 +9,6 @@ static DebugReader *reader_of(Lifter *lifter) {
   return lifter->debug;
 }
 
-static DebugSet set_of(DebugReader *reader, uint32_t import) {
-  Lifter *lifter = reader->lifter;
-  MapValue *known = map_place(reader->ir->arena, &reader->sets, import);
-  if (!known->number) {
-    Instruction at = parser_decode(lifter->parser, definition_of(lifter, import)->offset);
-    known->number = 1 + debug_set_named(slice_of((const char *)at.operands));
-  }
-  return (DebugSet)(known->number - 1);
-}
-
 // Lines and scopes end with their block.
 static Event *position_of(DebugReader *reader) {
   Block block = reader->lifter->frame.block;
@@ -80,13 +70,14 @@ static unsigned meant_opcode(DebugReader *reader, const Description *at) {
        at->opcode != DEBUG(TypeTemplateParameterPack)) ||
       at->operands.count < 2)
     return at->opcode;
-  return is_string(reader, at->operands.items[1]) ? DEBUG(TypeTemplateTemplateParameter)
-                                                  : DEBUG(TypeTemplateParameterPack);
+  bool names_template = defining_opcode(reader->lifter, at->operands.items[1]) == SpvOpString;
+  return names_template ? DEBUG(TypeTemplateTemplateParameter) : DEBUG(TypeTemplateParameterPack);
 }
 
 static void gather(DebugReader *reader, const Instruction *at) {
   enum { SET, NUMBER, OPERANDS };
-  Description read = {at->result, at->operands[NUMBER], set_of(reader, at->operands[SET]),
+  DebugSet set = definition_of(reader->lifter, at->operands[SET])->debug_set;
+  Description read = {at->result, at->operands[NUMBER], set,
                       (Ids){at->operands + OPERANDS, at->count - OPERANDS}};
   if (read.set == DEBUG_SET_NONE || move_position(reader, &read))
     return;

@@ -2,10 +2,8 @@
 #include "lift/debug/reader.h"
 
 static void find_producer(DebugReader *reader) {
-  Parser *parser = reader->lifter->parser;
-  for (uint32_t offset = SPIRV_HEADER_WORDS; offset < reader->lifter->globals_end;) {
-    Instruction at = parser_decode(parser, offset);
-    offset = instruction_end(parser, &at);
+  Lifter *lifter = reader->lifter;
+  for (Instruction at = {0}; parser_next(lifter->parser, &at) && at.offset < lifter->globals_end;) {
     if (at.opcode != SpvOpModuleProcessed && at.opcode != SpvOpString)
       continue;
     Slice text = slice_of((const char *)at.operands);
@@ -51,19 +49,15 @@ static bool is_shallow(DebugReader *reader, DebugRef root, Map *heights) {
       if (done.height >= GREATEST_HEIGHT)
         return false;
       map_put_number(scratch, heights, KEY(done.node), done.height + 1);
-      if (path.count)
-        LAST(&path).height = MAX(LAST(&path).height, done.height + 1);
       continue;
     }
-    DebugRef link = accessor_link(top->node, top->next_link++);
-    if (!accessor_link_count(link))
-      continue;
-    uint64_t known = map_get(heights, KEY(link)).number;
+    DebugRef link = accessor_link(top->node, top->next_link);
+    uint64_t known = accessor_link_count(link) ? map_get(heights, KEY(link)).number : 0;
     top->height = MAX(top->height, known);
-    if (!known) {
-      map_put_number(scratch, heights, KEY(link), 1);
-      PUSH(scratch, &path, (Climb){link});
-    }
+    if (!known && accessor_link_count(link) && map_add(scratch, heights, KEY(link)))
+      PUSH(scratch, &path, (Climb){link}); // the link is looked at again afterwards
+    else
+      top->next_link++;
   }
   return true;
 }
@@ -79,14 +73,9 @@ static bool are_all_shallow(DebugReader *reader) {
   return true;
 }
 
-static Value symbol_of_kind(DebugReader *reader, uint64_t id, DefinitionKind kind) {
-  const Definition *definition = id ? definition_of(reader->lifter, (uint32_t)id) : NULL;
-  return definition && definition->kind == kind ? definition->value : NULL;
-}
-
 static void pair_function(DebugReader *reader, uint32_t described, uint64_t defined) {
   Description *subprogram = built(reader, described, KINDS(SUBPROGRAM));
-  Value function = symbol_of_kind(reader, defined, DEFINED_FUNCTION);
+  Value function = value_if(reader->lifter, (uint32_t)defined, DEFINED_FUNCTION);
   if (!subprogram || !subprogram->is_definition || subprogram->is_attached || !function)
     return;
   subprogram->is_attached = true;
@@ -102,7 +91,7 @@ static void pair_symbols(DebugReader *reader) {
     if (kind != NODE_SUBPROGRAM && kind != NODE_GLOBAL)
       continue;
     uint64_t id = decode(reader, *each).numbers[DI_SYMBOL];
-    Value variable = symbol_of_kind(reader, id, DEFINED_VALUE);
+    Value variable = value_if(reader->lifter, (uint32_t)id, DEFINED_VALUE);
     if (kind == NODE_SUBPROGRAM)
       pair_function(reader, (*each)->id, id);
     else if (LLVMIsAGlobalVariable(variable))

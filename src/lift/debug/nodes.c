@@ -26,7 +26,7 @@ DebugRef bound_node(DebugReader *reader, Ids link) {
   Value constant = integer_constant(reader, first_id(link));
   if (constant)
     return LLVMValueAsMetadata(
-        LLVMConstInt(reader->ir->i64, (uint64_t)LLVMConstIntGetSExtValue(constant), false));
+        LLVMConstInt(reader->ir->i64, extended_number(constant, true), false));
   const Description *global = built(reader, first_id(link), KINDS(GLOBAL));
   return global ? LLVMDIGlobalVariableExpressionGetVariable(global->node)
                 : built_node(reader, first_id(link), KINDS(LOCAL) | KINDS(EXPRESSION));
@@ -142,8 +142,7 @@ static bool sketch_global(Sketch *sketch) {
   const Description *member = linked(sketch, DI_DECLARATION, KINDS(DERIVED_TYPE));
   const Description *expression = linked(sketch, DI_LOCATION, KINDS(EXPRESSION));
   Value constant = integer_constant(reader, (uint32_t)sketch->node.numbers[DI_SYMBOL]);
-  const uint64_t words[] = {DWARF_CONSTU, constant ? LLVMConstIntGetZExtValue(constant) : 0,
-                            DWARF_STACK_VALUE};
+  const uint64_t words[] = {DWARF_CONSTU, constant_or(constant, 0), DWARF_STACK_VALUE};
   links[DI_DECLARATION] = member && member->opcode == DEBUG(TypeMember) ? member->node : NULL;
   links[DI_LOCATION] =
       expression && fits_variable(expression->node, sketch->self->size)

@@ -54,7 +54,6 @@ typedef struct {
 typedef struct DebugReader {
   Lifter *lifter;
   Ir *ir;
-  Map sets;           // one more than the DebugSet of each import
   Map descriptions;   // by id
   Map strings, files; // the nodes for each OpString
   Map subprograms;    // the Description of each function
@@ -80,12 +79,11 @@ Description *description_of(const DebugReader *reader, uint32_t id);
 Decoded decode(DebugReader *reader, const Description *description);
 uint64_t decode_number(DebugReader *reader, DebugSet set, uint32_t word);
 
-bool is_string(DebugReader *reader, uint32_t id);
-
 // Each returns NULL if the id is no such thing.
 Value integer_constant(DebugReader *reader, uint32_t id);
 DebugRef string_node(DebugReader *reader, uint32_t id);
-DebugRef file_node(DebugReader *reader, uint32_t id); // of an OpString or a DebugSource
+DebugRef file_node(DebugReader *reader, uint32_t id);      // of an OpString or a DebugSource
+DebugRef make_text(const DebugReader *reader, Slice text); // NULL if it is empty
 DebugRef unknown_file(const DebugReader *reader);
 
 static inline uint32_t first_id(Ids ids) {

@@ -3,7 +3,7 @@
 
 DebugRef unknown_type(const DebugReader *reader) {
   DebugNode node = {NODE_BASIC_TYPE, {[DI_TAG] = TAG_UNSPECIFIED}};
-  node.links[DI_NAME] = LLVMMDStringInContext2(reader->ir->context, "unknown", strlen("unknown"));
+  node.links[DI_NAME] = make_text(reader, slice_of("unknown"));
   return accessor_make_debug_node(reader->ir->context, &node);
 }
 
@@ -65,8 +65,7 @@ static void sketch_enumerators(Sketch *sketch) {
     node.links[DI_NAME] = string_node(reader, pairs.items[i + 1]);
     if (!value || !node.links[DI_NAME])
       continue;
-    uint64_t number =
-        is_unsigned ? LLVMConstIntGetZExtValue(value) : (uint64_t)LLVMConstIntGetSExtValue(value);
+    uint64_t number = extended_number(value, !is_unsigned);
     node.links[DI_VALUE] = LLVMValueAsMetadata(LLVMConstInt(reader->ir->i64, number, false));
     PUSH(reader->ir->scratch, &enumerators, accessor_make_debug_node(reader->ir->context, &node));
   }
@@ -99,7 +98,7 @@ static DebugRef sketch_dimension(Sketch *sketch, size_t index) {
   const Description *subrange = built(reader, id, KINDS(SUBRANGE));
   bool is_unbounded = index < 32 && sketch->node.numbers[DI_UNBOUNDED] >> index & 1;
   Value constant = is_unbounded ? NULL : integer_constant(reader, id);
-  uint64_t count = subrange ? subrange->size : constant ? LLVMConstIntGetZExtValue(constant) : 0;
+  uint64_t count = subrange ? subrange->size : constant_or(constant, 0);
   sketch->self->size *= count == 3 && sketch->node.numbers[DI_FLAGS] & LLVMDIFlagVector ? 4 : count;
   return subrange ? subrange->node : counted_subrange(reader, count);
 }

@@ -8,81 +8,44 @@ const SpirvEntry *builtin_variable_named(Slice name) {
   return spirv_find_name(&spirv_kinds[KIND_BuiltIn].enumerants, slice_take_until(&name, '.'));
 }
 
-// By "Built-in Variables" of OpenCL's and Vulkan's specifications. A shader's size_t has 32 bits.
+// It is what OpenCL C's function gives, for each of three dimensions if that takes one. Vulkan's
+// specification agrees, since a shader's size_t has 32 bits.
 Type builtin_variable_type(const Ir *ir, SpvBuiltIn builtin) {
-  switch (builtin) {
-  case SpvBuiltInNumWorkgroups:
-  case SpvBuiltInWorkgroupSize:
-  case SpvBuiltInWorkgroupId:
-  case SpvBuiltInLocalInvocationId:
-  case SpvBuiltInGlobalInvocationId:
-  case SpvBuiltInGlobalSize:
-  case SpvBuiltInEnqueuedWorkgroupSize:
-  case SpvBuiltInGlobalOffset:
-    return LLVMVectorType(ir->size_type, 3);
-  case SpvBuiltInLocalInvocationIndex:
-  case SpvBuiltInGlobalLinearId:
-    return ir->size_type;
-  case SpvBuiltInWorkDim:
-  case SpvBuiltInSubgroupSize:
-  case SpvBuiltInSubgroupMaxSize:
-  case SpvBuiltInNumSubgroups:
-  case SpvBuiltInNumEnqueuedSubgroups:
-  case SpvBuiltInSubgroupId:
-  case SpvBuiltInSubgroupLocalInvocationId:
-    return ir->i32;
-  case SpvBuiltInSubgroupEqMask:
-  case SpvBuiltInSubgroupGeMask:
-  case SpvBuiltInSubgroupGtMask:
-  case SpvBuiltInSubgroupLeMask:
-  case SpvBuiltInSubgroupLtMask:
-    return LLVMVectorType(ir->i32, 4);
-  default:
-    return NULL;
+  for (const Builtin *row = builtins; operation_set(row->operation) == OPERATION_VARIABLE; row++) {
+    if (operation_number(row->operation) != builtin)
+      continue;
+    Type lane = row->signature[0] == 'z' ? ir->size_type : ir->i32;
+    return vector_or_scalar(lane, row->signature[0] == 'U'      ? 4
+                                  : strchr(row->signature, ' ') ? 3
+                                                                : 1);
   }
-}
-
-bool is_conversion(Operation operation) {
-  return (operation >= OP(ConvertFToU) && operation <= OP(FConvert)) ||
-         operation == OP(SatConvertSToU) || operation == OP(SatConvertUToS);
-}
-
-static bool is_saturating_conversion(Operation operation) {
-  return operation == OP(SatConvertSToU) || operation == OP(SatConvertUToS);
+  return NULL;
 }
 
 static bool names_its_result(Operation operation) {
-  static const Operation operations[] = {OP(ImageSampleExplicitLod),
-                                         OP(ImageRead),
-                                         OP(ImageQuerySize),
-                                         OP(ImageQuerySizeLod),
-                                         OP(SubgroupBlockReadINTEL),
-                                         OP(SDot),
-                                         OP(UDot),
-                                         OP(SUDot),
-                                         OP(SubgroupImageBlockReadINTEL),
-                                         OP(SDotAccSat),
-                                         OP(UDotAccSat),
-                                         OP(SUDotAccSat),
-                                         OP(SubgroupImageMediaBlockReadINTEL),
-                                         OP(ReadClockKHR),
-                                         STD(Vloadn),
-                                         STD(Vload_half),
-                                         STD(Vload_halfn),
-                                         STD(Vloada_halfn)};
-  for (size_t i = 0; i < COUNT_OF(operations); i++)
-    if (operations[i] == operation)
-      return true;
-  return is_conversion(operation) || operation == OP(ClampConvertFToSINTEL) ||
-         (operation >= OP(ClampConvertFToFINTEL) && operation <= OP(ClampStochasticRoundFToSINTEL));
+  static const OperationRange ranges[] = {
+      {OP(ImageSampleExplicitLod), OP(ImageSampleExplicitLod)},
+      {OP(ImageRead), OP(ImageRead)},
+      {OP(ImageQuerySizeLod), OP(ImageQuerySize)},
+      {OP(SDot), OP(SUDotAccSat)},
+      {OP(ReadClockKHR), OP(ReadClockKHR)},
+      {OP(SubgroupBlockReadINTEL), OP(SubgroupBlockReadINTEL)},
+      {OP(SubgroupImageBlockReadINTEL), OP(SubgroupImageBlockReadINTEL)},
+      {OP(SubgroupImageMediaBlockReadINTEL), OP(SubgroupImageMediaBlockReadINTEL)},
+      {OP(ClampConvertFToFINTEL), OP(ClampStochasticRoundFToSINTEL)},
+      {OP(ClampConvertFToSINTEL), OP(ClampConvertFToSINTEL)},
+      {STD(Vloadn), STD(Vloadn)},
+      {STD(Vload_half), STD(Vload_halfn)},
+      {STD(Vloada_halfn), STD(Vloada_halfn)},
+  };
+  return is_conversion(operation) || find_range(operation, ranges, COUNT_OF(ranges));
 }
 
 const char *operation_name(const Ir *ir, Operation operation, Type result, const NameParts *parts) {
-  static const char *const prefixes[] = {"", "ocl_", "BuiltIn", "glsl_"};
   static const char *const spaces[] = {
       [SPACE_PRIVATE] = "Private", [SPACE_GLOBAL] = "Global", [SPACE_LOCAL] = "Local"};
   Text name = {0};
-  TEXT_ADD(ir->scratch, &name, "__spirv_", prefixes[operation_set(operation) >> 16],
+  TEXT_ADD(ir->scratch, &name, "__spirv_", operation_sets[operation >> 16].prefix,
            operation_entry(operation)->name);
   if (result && names_its_result(operation)) {
     bool is_unsigned = operation == OP(ConvertFToU) || operation == OP(UConvert) ||
@@ -97,7 +60,7 @@ const char *operation_name(const Ir *ir, Operation operation, Type result, const
   }
   if (is_conversion(operation))
     TEXT_ADD(ir->scratch, &name, parts->saturates ? "_sat" : "",
-             parts->is_rounded ? rounding_suffix(parts->rounding) : "");
+             parts->is_rounded ? rounding_suffixes[parts->rounding] : "");
   return name.items;
 }
 
@@ -131,10 +94,7 @@ static void classify_spirv_name(Callee *callee, Slice name) {
     set = slice_take(&name, "ocl_")    ? OPERATION_OPENCL
           : slice_take(&name, "glsl_") ? OPERATION_GLSL
                                        : OPERATION_CORE;
-    entry = take_instruction_name(set == OPERATION_OPENCL ? &spirv_opencl_instructions
-                                  : set == OPERATION_GLSL ? &spirv_glsl_instructions
-                                                          : &spirv_instructions,
-                                  &name);
+    entry = take_instruction_name(operation_sets[set >> 16].entries, &name);
   }
   if (!entry)
     return;
@@ -173,7 +133,7 @@ static bool row_allows(const Ir *ir, const Builtin *row, const NameParts *parts,
   if (!is_conversion(row->operation))
     return true;
   return letter_allows(signature.result.letter, parts->type) &&
-         (parts->saturates || !is_saturating_conversion(row->operation));
+         (parts->saturates || row->operation <= OP(FConvert));
 }
 
 static bool needs_steps(const Builtin *row, Type function_type, Types types) {
@@ -295,6 +255,12 @@ const Callee *classify(Callees *callees, Value function) {
     map_put(callees->ir->arena, &callees->known, KEY(function), callee);
   }
   return callee;
+}
+
+const Callee *classify_call(Callees *callees, Value instruction) {
+  static const Callee none;
+  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  return function ? classify(callees, function) : &none;
 }
 
 void delete_function(Callees *callees, Value function) {

@@ -36,6 +36,9 @@ typedef struct {
 // A function that the module defines is never a builtin, so classify it before dropping its body.
 const Callee *classify(Callees *callees, Value function);
 
+// What an instruction calls directly. Anything else gets a CALLEE_FUNCTION without an operation.
+const Callee *classify_call(Callees *callees, Value instruction);
+
 // LLVM may give its address to another function, which must not inherit what is known of it.
 void delete_function(Callees *callees, Value function);
 
@@ -52,8 +55,6 @@ Type builtin_variable_type(const Ir *ir, SpvBuiltIn builtin);
 // The unmangled name of the function that stands for an operation, such as
 // "__spirv_ConvertFToU_Ruint2_sat". `result` is mentioned where the operands don't determine it.
 const char *operation_name(const Ir *ir, Operation operation, Type result, const NameParts *parts);
-
-bool is_conversion(Operation operation);
 
 // Whether an intrinsic is one of those that tell a shader's structurizer which invocations
 // converge.

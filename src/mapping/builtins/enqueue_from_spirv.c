@@ -2,12 +2,10 @@
 // them, or behind pointers, as translators write them.
 #include "mapping/builtins/from_spirv.h"
 
+enum { BLOCK_OPERANDS = 4 }; // the block, its literal, and the literal's size and alignment
+
 static Value in_memory(Ir *ir, Value value) {
-  if (is_pointer(LLVMTypeOf(value)))
-    return value;
-  Value slot = build_entry_alloca(ir, LLVMTypeOf(value));
-  build_store(ir, value, slot, LLVMGetAlignment(slot));
-  return slot;
+  return is_pointer(LLVMTypeOf(value)) ? value : build_spill(ir, value);
 }
 
 static void add_plain(Ir *ir, CallArguments *arguments, Value value) {
@@ -76,16 +74,7 @@ static Value local_sizes(Ir *ir, const Argument *sizes, size_t count) {
 }
 
 static Value call_enqueue(Namer *namer, const Invoked *invoked) {
-  enum {
-    QUEUE,
-    FLAGS,
-    RANGE,
-    EVENT_COUNT,
-    WAIT_LIST,
-    RETURNED_EVENT,
-    INVOKE,
-    LOCAL_SIZES = INVOKE + 4
-  };
+  enum { QUEUE, FLAGS, RANGE, EVENT_COUNT, WAIT_LIST, RETURNED_EVENT, INVOKE };
   static const char *const names[2][2] = {
       {"__enqueue_kernel_basic", "__enqueue_kernel_varargs"},
       {"__enqueue_kernel_basic_events", "__enqueue_kernel_events_varargs"}};
@@ -93,7 +82,7 @@ static Value call_enqueue(Namer *namer, const Invoked *invoked) {
   const Argument *operands = invoked->operands;
   bool has_events =
       !is_zero(operands[EVENT_COUNT].value) || !is_zero(operands[RETURNED_EVENT].value);
-  size_t size_count = invoked->count - LOCAL_SIZES;
+  size_t size_count = invoked->count - INVOKE - BLOCK_OPERANDS;
   CallArguments arguments = {.count = 0};
   add_plain(ir, &arguments, operands[QUEUE].value);
   add_plain(ir, &arguments, operands[FLAGS].value);
@@ -104,7 +93,7 @@ static Value call_enqueue(Namer *namer, const Invoked *invoked) {
                    has_events ? 4 : 2))
     return NULL;
   if (size_count) {
-    Value sizes = local_sizes(ir, operands + LOCAL_SIZES, size_count);
+    Value sizes = local_sizes(ir, operands + INVOKE + BLOCK_OPERANDS, size_count);
     if (!sizes)
       return NULL;
     add_plain(ir, &arguments, constant_i32(ir, size_count));
@@ -114,10 +103,9 @@ static Value call_enqueue(Namer *namer, const Invoked *invoked) {
                           EFFECTS_ANY);
 }
 
-// The last four operands are the block, its literal, and the literal's size and alignment.
 static Value call_block_query(Namer *namer, const Invoked *invoked, const Builtin *row) {
   Ir *ir = namer->ir;
-  size_t block = invoked->count - 4;
+  size_t block = invoked->count - BLOCK_OPERANDS;
   CallArguments arguments = {.count = 0};
   if (block)
     add_plain(ir, &arguments, in_memory(ir, invoked->operands[0].value));
@@ -129,14 +117,11 @@ static Value call_block_query(Namer *namer, const Invoked *invoked, const Builti
 // The grammar has vouched for the number of operands.
 Value call_enqueue_builtin(Namer *namer, const Invoked *invoked) {
   size_t first = map_get(&namer->first_rows, invoked->operation).number;
-  switch (first ? builtins[first - 1].family : FAMILY_REGULAR) {
-  case FAMILY_NDRANGE:
+  Family family = first ? builtins[first - 1].family : FAMILY_REGULAR;
+  if (family == FAMILY_NDRANGE)
     return call_ndrange(namer, invoked);
-  case FAMILY_ENQUEUE:
+  if (family == FAMILY_ENQUEUE)
     return call_enqueue(namer, invoked);
-  case FAMILY_BLOCK_QUERY:
-    return call_block_query(namer, invoked, &builtins[first - 1]);
-  default:
-    return NULL;
-  }
+  return family == FAMILY_BLOCK_QUERY ? call_block_query(namer, invoked, &builtins[first - 1])
+                                      : NULL;
 }

@@ -5,10 +5,8 @@
 
 // SPIR-V's integers have no sign, so an operand is mangled as signed unless it is listed here.
 static bool is_unsigned_operand(Operation operation, size_t index) {
-  static const struct {
-    Operation first, last;
-    uint8_t operands; // a bit for each
-  } ranges[] = {
+  static const OperationRange ranges[] = {
+      // with a bit for each operand
       {OP(ConvertUToF), OP(UConvert), 0x1},
       {OP(SatConvertUToS), OP(SatConvertUToS), 0x1},
       {OP(AtomicUMin), OP(AtomicUMin), 0x9},
@@ -20,8 +18,8 @@ static bool is_unsigned_operand(Operation operation, size_t index) {
       {OP(GroupNonUniformBallotBitCount), OP(GroupNonUniformBallotBitCount), 0x4},
       {OP(GroupNonUniformBallotFindLSB), OP(GroupNonUniformBallotFindMSB), 0x2},
       {OP(GroupNonUniformShuffle), OP(GroupNonUniformShuffleDown), 0x4},
-      {OP(GroupNonUniformUMin), OP(GroupNonUniformUMin), 0x4},
-      {OP(GroupNonUniformUMax), OP(GroupNonUniformUMax), 0x4},
+      {OP(GroupNonUniformUMin), OP(GroupNonUniformUMin), 0xC},
+      {OP(GroupNonUniformUMax), OP(GroupNonUniformUMax), 0xC},
       {OP(GroupNonUniformIAdd), OP(GroupNonUniformLogicalXor), 0x8},
       {OP(GroupNonUniformRotateKHR), OP(GroupNonUniformRotateKHR), 0x8},
       {OP(SubgroupShuffleINTEL), OP(SubgroupShuffleINTEL), 0x2},
@@ -32,26 +30,22 @@ static bool is_unsigned_operand(Operation operation, size_t index) {
       {OP(ConvertHandleToImageINTEL), OP(ConvertHandleToSampledImageINTEL), 0x1},
       {STD(S_Upsample), STD(S_Upsample), 0x2},
   };
-  for (size_t i = 0; i < COUNT_OF(ranges) && index < 8; i++)
-    if (operation >= ranges[i].first && operation <= ranges[i].last &&
-        ranges[i].operands >> index & 1)
-      return true;
+  const OperationRange *range = find_range(operation, ranges, COUNT_OF(ranges));
+  if (range)
+    return index < 8 && range->value >> index & 1;
   return strncmp(operation_entry(operation)->name, "u_", strlen("u_")) == 0;
 }
 
 // A pointer to a struct that is named for all of the handle's parameters.
 static SourceType spelled_handle(const Ir *ir, Type handle) {
   Text name = {0};
-  text_format(ir->scratch, &name, "__spirv_%s",
-              LLVMGetTargetExtTypeName(handle) + strlen("spirv."));
   unsigned types = LLVMGetTargetExtTypeNumTypeParams(handle);
   unsigned numbers = LLVMGetTargetExtTypeNumIntParams(handle);
-  text_format(ir->scratch, &name, "%s", types + numbers ? "_" : "");
+  TEXT_ADD(ir->scratch, &name, "__spirv_", LLVMGetTargetExtTypeName(handle) + strlen("spirv."),
+           types + numbers ? "_" : "");
   for (unsigned i = 0; i < types; i++) {
-    Type type = LLVMGetTargetExtTypeTypeParam(handle, i);
-    text_format(ir->scratch, &name, "_%s",
-                type == ir->void_type ? "void"
-                                      : type_name(ir->scratch, source_type_of(ir, type, true)));
+    SourceType type = source_type_of(ir, LLVMGetTargetExtTypeTypeParam(handle, i), true);
+    TEXT_ADD(ir->scratch, &name, "_", type_name(ir->scratch, type));
   }
   for (unsigned i = 0; i < numbers; i++)
     text_format(ir->scratch, &name, "_%u", handle_number(handle, i));
@@ -82,11 +76,10 @@ static SourceType spelled_operand(const Ir *ir, const Invoked *invoked, size_t i
 
 static bool reads_unsigned_texels(const Invoked *invoked) {
   enum { MASK = 2 };
-  uint64_t mask;
   return (invoked->operation == OP(ImageRead) ||
           invoked->operation == OP(ImageSampleExplicitLod)) &&
-         invoked->count > MASK && constant_number(invoked->operands[MASK].value, &mask) &&
-         mask & SpvImageOperandsZeroExtendMask;
+         invoked->count > MASK &&
+         constant_or(invoked->operands[MASK].value, 0) & SpvImageOperandsZeroExtendMask;
 }
 
 // Where the operands don't tell which kind of handle is made, the name has to.
@@ -109,12 +102,10 @@ static const char *spelled_name(const Ir *ir, const Invoked *invoked) {
 Value build_spirv_call(Namer *namer, const Invoked *invoked) {
   Ir *ir = namer->ir;
   SourceType *types = NEW_ARRAY(ir->scratch, SourceType, invoked->count);
-  Value *values = NEW_ARRAY(ir->scratch, Value, invoked->count);
-  for (size_t i = 0; i < invoked->count; i++) {
+  for (size_t i = 0; i < invoked->count; i++)
     types[i] = spelled_operand(ir, invoked, i);
-    values[i] = invoked->operands[i].value;
-  }
   const char *symbol =
       mangle(ir->scratch, spelled_name(ir, invoked), types, invoked->count, INNER_POINTER);
-  return call_symbol(ir, symbol, invoked->result, values, invoked->count, effects_of(invoked));
+  return call_symbol(ir, symbol, invoked->result, values_of(ir, invoked).items, invoked->count,
+                     effects_of(invoked));
 }

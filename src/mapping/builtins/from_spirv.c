@@ -27,6 +27,19 @@ SourceType source_type_of_argument(const Ir *ir, Argument argument, bool is_sign
   return source;
 }
 
+Values values_of(const Ir *ir, const Invoked *invoked) {
+  Values values = {NEW_ARRAY(ir->scratch, Value, invoked->count), 0, invoked->count};
+  for (; values.count < invoked->count; values.count++)
+    values.items[values.count] = invoked->operands[values.count].value;
+  return values;
+}
+
+Value build_spill(Ir *ir, Value value) {
+  Value slot = build_entry_alloca(ir, LLVMTypeOf(value));
+  build_store(ir, value, slot, LLVMGetAlignment(slot));
+  return slot;
+}
+
 void add_argument(Ir *ir, CallArguments *arguments, Argument argument, bool is_signed) {
   arguments->types[arguments->count] = source_type_of_argument(ir, argument, is_signed);
   arguments->values[arguments->count++] = argument.value;
@@ -120,9 +133,8 @@ static bool is_signed_letter(char letter) {
 
 static bool is_opencl_number(const Ir *ir, char letter, Type type) {
   unsigned lanes = lane_count(type);
-  return is_number(type) && !is_kind(lane_type(type), LLVMBFloatTypeKind) &&
-         (lanes <= 4 || lanes == 8 || lanes == 16) && (lanes > 1 || !is_vector(type)) &&
-         source_type_of(ir, type, true).base > BASE_BOOL &&
+  return is_number(type) && !is_bfloat(type) && (lanes <= 4 || lanes == 8 || lanes == 16) &&
+         (lanes > 1 || !is_vector(type)) && source_type_of(ir, type, true).base > BASE_BOOL &&
          letter_allows(letter, source_type_of(ir, type, is_signed_letter(letter)));
 }
 
@@ -158,8 +170,7 @@ static bool fits_block(Attempt *attempt, uint64_t bytes) {
 
 static bool fits_step(Attempt *attempt, Step step, Argument argument) {
   Type type = LLVMTypeOf(argument.value);
-  uint64_t number = UINT64_MAX;
-  constant_number(argument.value, &number);
+  uint64_t number = constant_or(argument.value, UINT64_MAX);
   switch ((StepKind)step.kind) {
   case STEP_ARGUMENT:
   case STEP_SPLAT:
@@ -266,13 +277,13 @@ static void undo_step(const Attempt *attempt, Step step, Argument operand, Argum
       argument[i].value = build_lane(ir, value, i);
     break;
   case STEP_SCOPE:
-    argument->value = build_opencl_scope(ir, value);
+    argument->value = build_scope(ir, TO_OPENCL, value);
     break;
   case STEP_ORDER:
     argument->value = build_opencl_order(ir, value);
     break;
   case STEP_FENCE:
-    argument->value = build_fence_flags(ir, value);
+    argument->value = build_fence_bits(ir, TO_OPENCL, value);
     if (attempt->signature.parameters[step.argument + 1].letter == 'o')
       argument[1].value = build_opencl_order(ir, value);
     break;
@@ -319,20 +330,18 @@ static Value convert_result(const Attempt *attempt, Value value) {
   if (result == ir->i1 && LLVMTypeOf(value) != ir->i1)
     return build_compare_with(ir, LLVMIntNE, value, 0);
   if (step == RESULT_FENCE_FLAGS)
-    value = build_fence_semantics(ir, value);
+    value = build_fence_bits(ir, TO_SPIRV, value);
   else if (step == RESULT_CHANNEL_ORDER || step == RESULT_CHANNEL_TYPE)
-    value = build_with(ir, LLVMSub, value,
-                       step == RESULT_CHANNEL_ORDER ? FIRST_CHANNEL_ORDER : FIRST_CHANNEL_TYPE);
+    value = build_with(ir, LLVMSub, value, first_channel(step));
   return is_integer(result) ? build_resize(ir, value, result, false) : value;
 }
 
-static Value call_row(const Attempt *attempt, const Argument *arguments) {
+static Value call_row(const Attempt *attempt, const Argument *arguments, Type result) {
   Ir *ir = attempt->namer->ir;
   CallArguments call = {.count = 0};
   for (size_t i = 0; i < attempt->signature.count && arguments[i].value; i++)
     pass_in_slot(attempt, attempt->signature.parameters[i], arguments[i], &call);
   char letter = attempt->signature.result.letter;
-  Type result = attempt->invoked->result;
   if (strchr("dwz", letter) || (result == ir->i1 && letter != 'b'))
     result = letter == 'z' ? ir->size_type : ir->i32;
   return build_named_call(attempt->namer,
@@ -345,14 +354,9 @@ static Value call_compare_exchange(const Attempt *attempt, Argument *arguments) 
   enum { EXPECTED = 1 };
   Ir *ir = attempt->namer->ir;
   Type type = LLVMTypeOf(arguments[EXPECTED].value);
-  Value slot = build_entry_alloca(ir, type);
-  build_store(ir, arguments[EXPECTED].value, slot, LLVMGetAlignment(slot));
+  Value slot = build_spill(ir, arguments[EXPECTED].value);
   arguments[EXPECTED] = (Argument){.value = slot, .pointee = type};
-  Invoked as_boolean = *attempt->invoked;
-  as_boolean.result = ir->i1;
-  Attempt boolean_attempt = *attempt;
-  boolean_attempt.invoked = &as_boolean;
-  call_row(&boolean_attempt, arguments);
+  call_row(attempt, arguments, ir->i1);
   return build_load(ir, type, slot, LLVMGetAlignment(slot));
 }
 
@@ -369,7 +373,7 @@ static Value try_row(Namer *namer, const Invoked *invoked, const Builtin *row) {
   for (size_t i = 0; i < attempt.step_count; i++)
     undo_step(&attempt, attempt.steps[i], invoked->operands[i], arguments);
   return is_exchange ? call_compare_exchange(&attempt, arguments)
-                     : convert_result(&attempt, call_row(&attempt, arguments));
+                     : convert_result(&attempt, call_row(&attempt, arguments, invoked->result));
 }
 
 // `only` limits the rows to those that are read backwards in that way.
@@ -401,20 +405,12 @@ static bool suits_old_atomic(const Invoked *invoked) {
   const Argument *operands = invoked->operands;
   Value pointer = operands[ATOMIC_POINTER].value;
   bool is_local = is_pointer(LLVMTypeOf(pointer)) && address_space(pointer) == SPACE_LOCAL;
-  return is_relaxed(operands[ATOMIC_SEMANTICS].value) &&
-         (invoked->operation != OP(AtomicCompareExchange) ||
-          is_relaxed(operands[ATOMIC_SEMANTICS + 1].value)) &&
-         (is_local || is_within_device(operands[ATOMIC_SCOPE].value));
-}
-
-// OpenCL 1.2 stores by exchanging. It has no load: adding zero would write to read-only memory.
-static Value call_old_atomic(Namer *namer, const Invoked *invoked) {
-  Invoked old = *invoked;
-  if (old.operation == OP(AtomicStore)) {
-    old.operation = OP(AtomicExchange);
-    old.result = LLVMTypeOf(old.operands[ATOMIC_VALUE].value);
-  }
-  return try_rows(namer, &old, BACK_FOR_CL12);
+  uint64_t scope = constant_or(operands[ATOMIC_SCOPE].value, SpvScopeCrossDevice);
+  uint64_t semantics = constant_or(operands[ATOMIC_SEMANTICS].value, ORDER_BITS);
+  if (invoked->operation == OP(AtomicCompareExchange))
+    semantics |= constant_or(operands[ATOMIC_SEMANTICS + 1].value, ORDER_BITS);
+  return !(semantics & ORDER_BITS) &&
+         (is_local || (scope >= SpvScopeDevice && scope <= SpvScopeInvocation));
 }
 
 // An atomic builtin orders only the memory that its pointer may reach, so any other that the
@@ -444,8 +440,14 @@ static Value call_atomic(Namer *namer, const Invoked *invoked) {
   Invoked plain = *invoked;
   if (plain.operation == OP(AtomicCompareExchangeWeak))
     plain.operation = OP(AtomicCompareExchange);
+  // OpenCL 1.2 stores by exchanging. It has no load: adding zero would write to read-only memory.
+  Invoked old = plain;
+  if (old.operation == OP(AtomicStore)) {
+    old.operation = OP(AtomicExchange);
+    old.result = LLVMTypeOf(old.operands[ATOMIC_VALUE].value);
+  }
   bool is_old = namer->dialect == DIALECT_CL12 && suits_old_atomic(&plain);
-  Value result = is_old ? call_old_atomic(namer, &plain) : NULL;
+  Value result = is_old ? try_rows(namer, &old, BACK_FOR_CL12) : NULL;
   if (result)
     return result;
   bool counts_up = plain.operation == OP(AtomicIIncrement);
@@ -459,22 +461,14 @@ static Value call_atomic(Namer *namer, const Invoked *invoked) {
   return result;
 }
 
-static bool is_atomic(Operation operation) {
-  return (operation >= OP(AtomicLoad) && operation <= OP(AtomicXor)) ||
-         operation == OP(AtomicFlagTestAndSet) || operation == OP(AtomicFlagClear) ||
-         operation == OP(AtomicFAddEXT) || operation == OP(AtomicFMinEXT) ||
-         operation == OP(AtomicFMaxEXT);
-}
-
 // OpenCL 1.2's fences have the work-group's scope, and no flag for images. Both instructions end
 // in a scope and semantics.
 static bool suits_old_fence(const Invoked *invoked) {
   if (invoked->operation != OP(MemoryBarrier) && invoked->operation != OP(ControlBarrier))
     return false;
-  uint64_t scope, semantics = 0;
-  constant_number(invoked->operands[invoked->count - 1].value, &semantics);
-  return constant_number(invoked->operands[invoked->count - 2].value, &scope) &&
-         scope == SpvScopeWorkgroup && !(semantics & SpvMemorySemanticsImageMemoryMask);
+  const Argument *last = &invoked->operands[invoked->count - 1];
+  return constant_or(last[-1].value, SpvScopeMax) == SpvScopeWorkgroup &&
+         !(constant_or(last->value, 0) & SpvMemorySemanticsImageMemoryMask);
 }
 
 static Value call_printf(Namer *namer, const Invoked *invoked) {
@@ -488,12 +482,8 @@ static Value call_printf(Namer *namer, const Invoked *invoked) {
     function = LLVMAddFunction(ir->module, "printf", type);
     LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
   }
-  Value *values = NEW_ARRAY(ir->scratch, Value, invoked->count);
-  for (size_t i = 0; i < invoked->count; i++)
-    values[i] = invoked->operands[i].value;
-  Value call = LLVMBuildCall2(ir->builder, type, function, values, (unsigned)invoked->count, "");
-  LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
-  return call;
+  Values values = values_of(ir, invoked);
+  return build_call_as(ir, type, function, values.items, values.count);
 }
 
 Value build_opencl_call(Namer *namer, const Invoked *invoked) {
@@ -504,7 +494,7 @@ Value build_opencl_call(Namer *namer, const Invoked *invoked) {
     return call_printf(namer, invoked);
   if (lacks_group_overload(namer->ir, invoked))
     return call_group_in_pieces(namer, invoked);
-  if (is_atomic(operation))
+  if (is_atomic_operation(operation))
     return call_atomic(namer, invoked);
   Value result = suits_old_fence(invoked) ? try_rows(namer, invoked, BACK_FOR_CL12) : NULL;
   result = result ? result : try_rows(namer, invoked, BACK_ALWAYS);

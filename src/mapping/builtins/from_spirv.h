@@ -43,18 +43,20 @@ Value build_opencl_call(Namer *namer, const Invoked *invoked);
 // The call of the "__spirv_" function, which any operation has.
 Value build_spirv_call(Namer *namer, const Invoked *invoked);
 
+Values values_of(const Ir *ir, const Invoked *invoked); // its operands'
+
 // ---- For the irregular families ----------------------------------------------------------------
 
-enum { MOST_ARGUMENTS = MOST_SLOTS };
-
 typedef struct {
-  Value values[MOST_ARGUMENTS];
-  SourceType types[MOST_ARGUMENTS];
+  Value values[MOST_SLOTS];
+  SourceType types[MOST_SLOTS];
   size_t count;
 } CallArguments;
 
 SourceType source_type_of_argument(const Ir *ir, Argument argument, bool is_signed);
 void add_argument(Ir *ir, CallArguments *arguments, Argument argument, bool is_signed);
+
+Value build_spill(Ir *ir, Value value); // a new stack slot that holds the value
 
 typedef enum { EFFECTS_ANY, EFFECTS_NONE } Effects;
 

@@ -6,10 +6,7 @@ enum { SCOPE, MOST_LANES = 16 };
 
 // Which operand is the data; 0 for any other operation.
 static size_t data_index(Operation operation) {
-  static const struct {
-    Operation first, last;
-    size_t index;
-  } ranges[] = {
+  static const OperationRange ranges[] = {
       {OP(GroupBroadcast), OP(GroupBroadcast), 1},
       {OP(GroupIAdd), OP(GroupSMax), 2},
       {OP(GroupNonUniformAllEqual), OP(GroupNonUniformBroadcastFirst), 1},
@@ -18,15 +15,8 @@ static size_t data_index(Operation operation) {
       {OP(GroupNonUniformRotateKHR), OP(GroupNonUniformRotateKHR), 1},
       {OP(GroupIMulKHR), OP(GroupLogicalXorKHR), 2},
   };
-  for (size_t i = 0; i < COUNT_OF(ranges); i++)
-    if (operation >= ranges[i].first && operation <= ranges[i].last)
-      return ranges[i].index;
-  return 0;
-}
-
-static bool has_scope(const Invoked *invoked, SpvScope scope) {
-  uint64_t number;
-  return constant_number(invoked->operands[SCOPE].value, &number) && number == scope;
+  const OperationRange *range = find_range(operation, ranges, COUNT_OF(ranges));
+  return range ? range->value : 0;
 }
 
 static Value data_of(const Invoked *invoked) {
@@ -37,11 +27,12 @@ bool lacks_group_overload(const Ir *ir, const Invoked *invoked) {
   if (!data_index(invoked->operation))
     return false;
   Type type = LLVMTypeOf(data_of(invoked));
+  uint64_t scope = constant_or(invoked->operands[SCOPE].value, SpvScopeMax);
   if (!is_vector(type))
-    return (type == ir->i8 || type == ir->i16) && has_scope(invoked, SpvScopeWorkgroup);
+    return (type == ir->i8 || type == ir->i16) && scope == SpvScopeWorkgroup;
   bool broadcasts = invoked->operation == OP(GroupBroadcast) ||
                     invoked->operation == OP(GroupNonUniformBroadcast);
-  return !broadcasts || !has_scope(invoked, SpvScopeSubgroup) || lane_type(type) == ir->i1;
+  return !broadcasts || scope != SpvScopeSubgroup || is_boolean(ir, type);
 }
 
 static Value call_with_data(Namer *namer, const Invoked *invoked, Value data, Type result) {

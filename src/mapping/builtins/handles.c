@@ -61,21 +61,25 @@ Type plain_handle_type(const Ir *ir, SpvOp opcode) {
   return handle_type(ir, opcode, NULL, &access, opcode == SpvOpTypePipe);
 }
 
-static Type sampled_type_of(const Ir *ir, Type image) {
-  return LLVMGetTargetExtTypeNumTypeParams(image) ? LLVMGetTargetExtTypeTypeParam(image, 0)
-                                                  : ir->void_type;
-}
-
-Type image_type_as(const Ir *ir, Type image, SpvOp opcode, SpvAccessQualifier access) {
+Type image_with_access(const Ir *ir, Type image, SpvOp opcode, SpvAccessQualifier access) {
   unsigned fields[IMAGE_FIELDS];
   for (unsigned i = 0; i < IMAGE_FIELDS; i++)
     fields[i] = i == IMAGE_ACCESS ? access : handle_number(image, i);
-  return handle_type(ir, opcode, sampled_type_of(ir, image), fields, IMAGE_FIELDS);
+  Type sampled = handle_component(image);
+  return handle_type(ir, opcode, sampled ? sampled : ir->void_type, fields, IMAGE_FIELDS);
+}
+
+Type image_type_as(const Ir *ir, Type image, SpvOp opcode) {
+  return image_with_access(ir, image, opcode, handle_number(image, IMAGE_ACCESS));
 }
 
 unsigned image_dimensions(Type image) {
   SpvDim dim = handle_number(image, IMAGE_DIM);
   return dim == SpvDim3D ? 3 : dim == SpvDim1D || dim == SpvDimBuffer ? 1 : 2;
+}
+
+unsigned image_coordinates(Type image) {
+  return image_dimensions(image) + (handle_number(image, IMAGE_ARRAYED) != 0);
 }
 
 // SPIR 1.2 runs the words together: "image2darray".
@@ -138,23 +142,16 @@ static const char *image_name(const Ir *ir, Type image, bool with_access) {
   return name.items;
 }
 
-const char *handle_name(const Ir *ir, Type type) {
+const char *handle_name(const Ir *ir, Type type, Spelling spelling) {
   SpvOp opcode = handle_opcode(type);
   for (size_t i = 0; i < COUNT_OF(plain_handles); i++)
     if (plain_handles[i].opcode == opcode)
-      return plain_handles[i].mangled;
+      return spelling == AS_MANGLED ? plain_handles[i].mangled : plain_handles[i].source;
+  if (opcode == SpvOpTypeImage && spelling == AS_IN_SOURCE)
+    return JOIN(ir->scratch, image_name(ir, type, false), "_t");
   if (opcode == SpvOpTypeImage || opcode == SpvOpTypeSampledImage)
     return JOIN(ir->scratch, opcode == SpvOpTypeImage ? "ocl_" : "__spirv_SampledImage__",
                 image_name(ir, type, true));
   return opcode == SpvOpNop ? LLVMGetTargetExtTypeName(type)
                             : JOIN(ir->scratch, "__spirv_", kind_name(opcode));
-}
-
-const char *handle_source_name(const Ir *ir, Type type) {
-  SpvOp opcode = handle_opcode(type);
-  for (size_t i = 0; i < COUNT_OF(plain_handles); i++)
-    if (plain_handles[i].opcode == opcode)
-      return plain_handles[i].source;
-  return opcode == SpvOpTypeImage ? JOIN(ir->scratch, image_name(ir, type, false), "_t")
-                                  : handle_name(ir, type);
 }

@@ -41,17 +41,14 @@ static bool start_access(Access *access, const Invoked *invoked, size_t mask_at,
     access->mask &= ~(uint64_t)SpvImageOperandsLodMask;
     access->extras++;
   }
-  add_argument(ir, &access->arguments, (Argument){operands[IMAGE].value, access->image}, true);
   if (operands[IMAGE].sampler)
     add_argument(ir, &access->arguments,
                  (Argument){operands[IMAGE].sampler, plain_handle_type(ir, SpvOpTypeSampler)},
                  true);
   Value coordinate = operands[COORDINATE].value;
-  unsigned lanes =
-      image_dimensions(access->image) + (handle_number(access->image, IMAGE_ARRAYED) != 0);
+  Type lane = is_float(lane_type(LLVMTypeOf(coordinate))) ? ir->f32 : ir->i32;
   return !(access->mask & ~allowed) &&
-         add_number(access, coordinate,
-                    is_float(lane_type(LLVMTypeOf(coordinate))) ? ir->f32 : ir->i32, lanes, true);
+         add_number(access, coordinate, lane, image_coordinates(access->image), true);
 }
 
 static bool is_signed_texel(const Access *access) {
@@ -137,8 +134,6 @@ static Value call_size(Access *access, const Invoked *invoked) {
   Value level = invoked->count > 1 ? invoked->operands[1].value : constant_i32(ir, 0);
   if (!is_integer(lane_type(invoked->result)) || !is_integer(LLVMTypeOf(level)))
     return NULL;
-  add_argument(ir, &access->arguments, (Argument){invoked->operands[IMAGE].value, access->image},
-               true);
   Value size = build_named_call(namer, dimensions == 1 ? "get_image_width" : "get_image_dim",
                                 vector_or_scalar(ir->i32, padded(dimensions)), &access->arguments,
                                 EFFECTS_NONE);
@@ -163,8 +158,9 @@ Value call_image_builtin(Namer *namer, const Invoked *invoked) {
   if (!handle || handle_opcode(handle) != (is_sampled ? SpvOpTypeSampledImage : SpvOpTypeImage) ||
       (is_sampled && !invoked->operands[IMAGE].sampler))
     return NULL;
-  Access access = {
-      namer, image_type_as(namer->ir, handle, SpvOpTypeImage, handle_number(handle, IMAGE_ACCESS))};
+  Access access = {namer, image_type_as(namer->ir, handle, SpvOpTypeImage)};
+  Argument image = {invoked->operands[IMAGE].value, access.image};
+  add_argument(namer->ir, &access.arguments, image, true);
   switch (invoked->operation) {
   case OP(ImageSampleExplicitLod):
     return call_read(&access, invoked, SpvImageOperandsLodMask | SpvImageOperandsGradMask);

@@ -36,7 +36,7 @@ static Value rewrite_sampled_read(Rewrite *rewrite, Type image) {
   Value *arguments = rewrite->arguments.items, level_zero = constant_float(ir->f32, 0);
   add_operand(rewrite, arguments[IMAGE]);
   add_operand(rewrite, arguments[SAMPLER]);
-  Type pair = image_type_as(ir, image, SpvOpTypeSampledImage, handle_number(image, IMAGE_ACCESS));
+  Type pair = image_type_as(ir, image, SpvOpTypeSampledImage);
   add_operand(rewrite, finish_operation(rewrite, OP(SampledImage), pair));
   add_operand(rewrite, arguments[COORDINATE]);
 
@@ -92,7 +92,7 @@ Value rewrite_image_size(Rewrite *rewrite) {
   Ir *ir = rewrite->ir;
   Type image = image_argument_type(rewrite), lane = lane_type(rewrite->result);
   unsigned dimensions = image_dimensions(image);
-  unsigned count = dimensions + (handle_number(image, IMAGE_ARRAYED) != 0);
+  unsigned count = image_coordinates(image);
   bool has_levels =
       handle_number(image, IMAGE_DIM) != SpvDimBuffer && !handle_number(image, IMAGE_MULTISAMPLED);
   add_operand(rewrite, rewrite->arguments.items[0]);

@@ -58,18 +58,11 @@ const char *type_name(Arena *arena, SourceType type) {
 }
 
 static Type scalar_type_of(const Ir *ir, Base base) {
-  switch (base) {
-  case BASE_HALF:
-    return LLVMHalfTypeInContext(ir->context);
-  case BASE_FLOAT:
-    return ir->f32;
-  case BASE_DOUBLE:
-    return ir->f64;
-  case BASE_BFLOAT:
-    return LLVMBFloatTypeInContext(ir->context);
-  default:
-    return bases[base].bits ? integer_type(ir, bases[base].bits) : NULL;
-  }
+  if (base == BASE_HALF || base == BASE_BFLOAT)
+    return (base == BASE_HALF ? LLVMHalfTypeInContext : LLVMBFloatTypeInContext)(ir->context);
+  if (is_float_base(base))
+    return base == BASE_FLOAT ? ir->f32 : ir->f64;
+  return bases[base].bits ? integer_type(ir, bases[base].bits) : NULL;
 }
 
 Type llvm_type_of(const Ir *ir, SourceType type) {
@@ -81,7 +74,7 @@ Type llvm_type_of(const Ir *ir, SourceType type) {
 
 SourceType source_type_of(const Ir *ir, Type type, bool is_signed) {
   if (is_handle(type))
-    return (SourceType){.base = BASE_NAMED, .name = slice_of(handle_name(ir, type))};
+    return (SourceType){.base = BASE_NAMED, .name = slice_of(handle_name(ir, type, AS_MANGLED))};
   SourceType source = {.lanes = is_vector(type) ? lane_count(type) : 0};
   unsigned bits = lane_bits(ir, type);
   for (Base base = BASE_BOOL; base < BASE_NAMED; base++)
@@ -117,7 +110,7 @@ static bool remember(Demangler *demangler, const SourceType *type) {
 }
 
 // "_" is the first of a list, "0_" the second, and so on in base 36. Old producers count
-// differently, so a reference past the end is an unknown type rather than a fault.
+// differently, so a reference past the end is an unknown type rather than an error.
 static bool take_reference(Slice *rest, const SourceTypes *list, SourceType *type) {
   Slice digits = slice_take_until(rest, '_');
   size_t index = 0;

@@ -44,75 +44,46 @@ static const struct {
     {"agent", SpvScopeDevice},
 };
 
-enum {
-  ORDER_BITS = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask |
-               SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask,
-};
+static uint32_t source_of(Pair pair, Direction direction) {
+  return direction == TO_SPIRV ? pair.opencl : pair.spirv;
+}
 
-static Value build_lookup(Ir *ir, Value key, const Pair *pairs, size_t count, bool to_spirv) {
+static Value build_lookup(Ir *ir, Direction direction, Value key, const Pair *pairs, size_t count) {
   key = build_resize(ir, key, ir->i32, false);
-  Value result = NULL;
-  while (count--) {
-    Pair pair = pairs[count];
-    Value value = constant_i32(ir, to_spirv ? pair.spirv : pair.opencl);
-    if (result) {
-      Value matches = build_compare_with(ir, LLVMIntEQ, key, to_spirv ? pair.opencl : pair.spirv);
-      value = build_select(ir, matches, value, result);
-    }
-    result = value;
+  Value result = constant_i32(ir, source_of(pairs[count - 1], !direction));
+  for (size_t i = count - 1; i--;) {
+    Value matches = build_compare_with(ir, LLVMIntEQ, key, source_of(pairs[i], direction));
+    result = build_select(ir, matches, constant_i32(ir, source_of(pairs[i], !direction)), result);
   }
   return result;
 }
 
-Value build_spirv_scope(Ir *ir, Value opencl_scope) {
-  return build_lookup(ir, opencl_scope, scopes, COUNT_OF(scopes), true);
-}
-
-Value build_opencl_scope(Ir *ir, Value spirv_scope) {
-  return build_lookup(ir, spirv_scope, scopes, COUNT_OF(scopes), false);
+Value build_scope(Ir *ir, Direction direction, Value scope) {
+  return build_lookup(ir, direction, scope, scopes, COUNT_OF(scopes));
 }
 
 Value build_order_semantics(Ir *ir, Value opencl_order, uint32_t memory) {
   Pair pairs[COUNT_OF(orders)];
   for (size_t i = 0; i < COUNT_OF(orders); i++)
     pairs[i] = (Pair){orders[i].opencl, orders[i].spirv ? orders[i].spirv | memory : 0};
-  return build_lookup(ir, opencl_order, pairs, COUNT_OF(pairs), true);
+  return build_lookup(ir, TO_SPIRV, opencl_order, pairs, COUNT_OF(pairs));
 }
 
 Value build_opencl_order(Ir *ir, Value semantics) {
-  return build_lookup(ir, build_with(ir, LLVMAnd, semantics, ORDER_BITS), orders, COUNT_OF(orders),
-                      false);
+  Value order = build_with(ir, LLVMAnd, semantics, ORDER_BITS);
+  return build_lookup(ir, TO_OPENCL, order, orders, COUNT_OF(orders));
 }
 
-static Value build_moved_bits(Ir *ir, Value bits, bool to_spirv) {
+Value build_fence_bits(Ir *ir, Direction direction, Value bits) {
+  LLVMOpcode shift = direction == TO_SPIRV ? LLVMShl : LLVMLShr;
   bits = build_resize(ir, bits, ir->i32, false);
   Value result = constant_i32(ir, 0);
   for (size_t i = 0; i < COUNT_OF(fences); i++) {
-    Value bit = build_with(ir, LLVMAnd, bits, to_spirv ? fences[i].opencl : fences[i].spirv);
+    Value bit = build_with(ir, LLVMAnd, bits, source_of(fences[i], direction));
     unsigned distance = (unsigned)__builtin_ctz(fences[i].spirv / fences[i].opencl);
-    result =
-        build(ir, LLVMOr, result, build_with(ir, to_spirv ? LLVMShl : LLVMLShr, bit, distance));
+    result = build(ir, LLVMOr, result, build_with(ir, shift, bit, distance));
   }
   return result;
-}
-
-Value build_fence_semantics(Ir *ir, Value fence_flags) {
-  return build_moved_bits(ir, fence_flags, true);
-}
-
-Value build_fence_flags(Ir *ir, Value semantics) {
-  return build_moved_bits(ir, semantics, false);
-}
-
-bool is_relaxed(Value semantics) {
-  uint64_t bits;
-  return constant_number(semantics, &bits) && !(bits & ORDER_BITS);
-}
-
-bool is_within_device(Value scope) {
-  uint64_t number;
-  return constant_number(scope, &number) && number >= SpvScopeDevice &&
-         number <= SpvScopeInvocation;
 }
 
 uint32_t memory_of_space(unsigned space) {
@@ -152,9 +123,7 @@ uint32_t glsl_semantics(SpvOp opcode, LLVMAtomicOrdering ordering) {
                : opcode == SpvOpAtomicStore ? LLVMAtomicOrderingRelease
                                             : LLVMAtomicOrderingAcquireRelease;
   uint32_t order = semantics_of_ordering(ordering) & ORDER_BITS;
-  return order ? order | SpvMemorySemanticsUniformMemoryMask |
-                     SpvMemorySemanticsWorkgroupMemoryMask | SpvMemorySemanticsImageMemoryMask
-               : 0;
+  return order ? order | VULKAN_MEMORIES : 0;
 }
 
 LLVMAtomicOrdering ordering_of_semantics(uint32_t semantics) {

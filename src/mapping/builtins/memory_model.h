@@ -5,19 +5,21 @@
 #include "spirv/grammar.h"
 #include "llvm/build.h"
 
-Value build_spirv_scope(Ir *ir, Value opencl_scope);
-Value build_opencl_scope(Ir *ir, Value spirv_scope);
+enum {
+  ORDER_BITS = SpvMemorySemanticsAcquireMask | SpvMemorySemanticsReleaseMask |
+               SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask,
+  VULKAN_MEMORIES = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsWorkgroupMemoryMask |
+                    SpvMemorySemanticsImageMemoryMask,
+};
+
+typedef enum { TO_SPIRV, TO_OPENCL } Direction;
+
+Value build_scope(Ir *ir, Direction direction, Value scope);
+Value build_fence_bits(Ir *ir, Direction direction, Value bits); // flags, or semantics' memories
 
 // `memory` says which storage classes are ordered, unless the order is relaxed.
 Value build_order_semantics(Ir *ir, Value opencl_order, uint32_t memory);
 Value build_opencl_order(Ir *ir, Value semantics);
-
-Value build_fence_semantics(Ir *ir, Value fence_flags);
-Value build_fence_flags(Ir *ir, Value semantics);
-
-// Of SPIR-V's operands. Each is false for a value that isn't constant.
-bool is_relaxed(Value semantics);
-bool is_within_device(Value scope);
 
 // The storage bits of the memory that a pointer into this address space may reach.
 uint32_t memory_of_space(unsigned space);

@@ -2,7 +2,7 @@
 
 #include "mapping/builtins/handles.h"
 
-static const char *const rounding_suffixes[] = {
+const char *const rounding_suffixes[] = {
     [SpvFPRoundingModeRTE] = "_rte",
     [SpvFPRoundingModeRTZ] = "_rtz",
     [SpvFPRoundingModeRTP] = "_rtp",
@@ -26,10 +26,6 @@ static bool take_one_of(Slice *text, const char *const *words, size_t count, uns
     }
   }
   return false;
-}
-
-const char *rounding_suffix(SpvFPRoundingMode rounding) {
-  return rounding_suffixes[rounding];
 }
 
 bool take_rounding_suffix(Slice *text, NameParts *parts) {
@@ -81,7 +77,7 @@ bool name_matches(const char *pattern, Slice name, NameParts *parts) {
 }
 
 static const char *mark_text(Arena *arena, char mark, const NameParts *parts) {
-  const char *rounding = parts->is_rounded ? rounding_suffix(parts->rounding) : "";
+  const char *rounding = parts->is_rounded ? rounding_suffixes[parts->rounding] : "";
   switch (mark) {
   case '#':
   case '?':

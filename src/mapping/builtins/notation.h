@@ -16,8 +16,8 @@ bool name_matches(const char *pattern, Slice name, NameParts *parts);
 const char *name_from_parts(Arena *arena, const char *pattern, const NameParts *parts);
 bool row_is_mangled(const Builtin *row);
 
-// "_rte" and the like; the others take it if the text starts with one.
-const char *rounding_suffix(SpvFPRoundingMode rounding);
+// "_rte" and the like, by mode. The function takes one if the text starts with it.
+extern const char *const rounding_suffixes[SpvFPRoundingModeRTN + 1];
 bool take_rounding_suffix(Slice *text, NameParts *parts);
 
 typedef struct {

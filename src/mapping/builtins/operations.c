@@ -77,16 +77,10 @@ Value build_local_barrier(Callees *callees) {
 }
 
 bool is_work_group_call(Callees *callees, Value instruction) {
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
-  const Callee *callee = function ? classify(callees, function) : NULL;
-  if (!callee || callee->kind == CALLEE_FUNCTION)
-    return false;
+  const Callee *callee = classify_call(callees, instruction);
   if (callee->intrinsic.length || !has_execution_scope(callee->operation))
     return false;
-  uint64_t scope = SpvScopeSubgroup;
   if (callee->kind == CALLEE_OPENCL)
-    scope = callee->row->steps[0].value;
-  else if (LLVMGetNumArgOperands(instruction))
-    constant_number(operand(instruction, 0), &scope);
-  return scope == SpvScopeWorkgroup;
+    return callee->row->steps[0].value == SpvScopeWorkgroup;
+  return constant_or(operand(instruction, 0), SpvScopeSubgroup) == SpvScopeWorkgroup;
 }

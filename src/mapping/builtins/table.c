@@ -120,7 +120,7 @@
 
 // Where several rows fit, in either direction, the first applies.
 const Builtin builtins[] = {
-  // Work-items
+  // Work-items. builtin_variable_type expects these first.
   {"get_work_dim", "w:", VARIABLE(WorkDim)},
   {"get_global_size", "z: w", VARIABLE(GlobalSize)},
   {"get_global_id", "z: w", VARIABLE(GlobalInvocationId)},
@@ -453,31 +453,32 @@ const Builtin builtins[] = {
 const size_t builtin_count = COUNT_OF(builtins);
 
 #define CORE EXTENSION_COUNT
-#define UNARY(name, operation) {name, operation, 1, CORE}
-#define BINARY(name, operation) {name, operation, 3, CORE}
+#define UNARY(name, std, glsl) {name, STD(std), 1, CORE, GLSL(glsl)}
+#define BINARY(name, std, glsl) {name, STD(std), 3, CORE, GLSL(glsl)}
 
 static const DirectIntrinsic direct_intrinsics[] = {
-  UNARY("abs", STD(SAbs)), UNARY("ctlz", STD(Clz)), UNARY("cttz", STD(Ctz)),
-  UNARY("ctpop", OP(BitCount)),
-  BINARY("smin", STD(SMin)), BINARY("smax", STD(SMax)),
-  BINARY("umin", STD(UMin)), BINARY("umax", STD(UMax)),
-  BINARY("sadd.sat", STD(SAdd_sat)), BINARY("uadd.sat", STD(UAdd_sat)),
-  BINARY("ssub.sat", STD(SSub_sat)), BINARY("usub.sat", STD(USub_sat)),
+  UNARY("abs", SAbs, SAbs), UNARY("ctlz", Clz, FindUMsb), UNARY("cttz", Ctz, FindILsb),
+  {"ctpop", OP(BitCount), 1, CORE},
+  BINARY("smin", SMin, SMin), BINARY("smax", SMax, SMax),
+  BINARY("umin", UMin, UMin), BINARY("umax", UMax, UMax),
+  {"sadd.sat", STD(SAdd_sat), 3, CORE}, {"uadd.sat", STD(UAdd_sat), 3, CORE},
+  {"ssub.sat", STD(SSub_sat), 3, CORE}, {"usub.sat", STD(USub_sat), 3, CORE},
   {"fshl", STD(Rotate), 5, CORE},
   {"bitreverse", OP(BitReverse), 1, EXTENSION_KHR_bit_instructions},
-  UNARY("acos", STD(Acos)), UNARY("asin", STD(Asin)), UNARY("atan", STD(Atan)),
-  UNARY("cos", STD(Cos)), UNARY("sin", STD(Sin)), UNARY("tan", STD(Tan)),
-  UNARY("cosh", STD(Cosh)), UNARY("sinh", STD(Sinh)), UNARY("tanh", STD(Tanh)),
-  UNARY("exp", STD(Exp)), UNARY("exp2", STD(Exp2)), UNARY("exp10", STD(Exp10)),
-  UNARY("log", STD(Log)), UNARY("log2", STD(Log2)), UNARY("log10", STD(Log10)),
-  UNARY("sqrt", STD(Sqrt)), UNARY("fabs", STD(Fabs)), UNARY("ceil", STD(Ceil)),
-  UNARY("floor", STD(Floor)), UNARY("trunc", STD(Trunc)), UNARY("round", STD(Round)),
-  UNARY("rint", STD(Rint)), UNARY("nearbyint", STD(Rint)), UNARY("roundeven", STD(Rint)),
-  BINARY("atan2", STD(Atan2)), BINARY("copysign", STD(Copysign)), BINARY("pow", STD(Pow)),
-  BINARY("powi", STD(Pown)), BINARY("ldexp", STD(Ldexp)),
-  BINARY("minnum", STD(Fmin)), BINARY("maxnum", STD(Fmax)),
-  {"fma", STD(Fma), 7, CORE},
-  {"fmuladd", STD(Mad), 7, CORE},
+  UNARY("acos", Acos, Acos), UNARY("asin", Asin, Asin), UNARY("atan", Atan, Atan),
+  UNARY("cos", Cos, Cos), UNARY("sin", Sin, Sin), UNARY("tan", Tan, Tan),
+  UNARY("cosh", Cosh, Cosh), UNARY("sinh", Sinh, Sinh), UNARY("tanh", Tanh, Tanh),
+  UNARY("exp", Exp, Exp), UNARY("exp2", Exp2, Exp2), UNARY("exp10", Exp10, Pow),
+  UNARY("log", Log, Log), UNARY("log2", Log2, Log2), UNARY("log10", Log10, Log2),
+  UNARY("sqrt", Sqrt, Sqrt), UNARY("fabs", Fabs, FAbs), UNARY("ceil", Ceil, Ceil),
+  UNARY("floor", Floor, Floor), UNARY("trunc", Trunc, Trunc), UNARY("round", Round, Floor),
+  UNARY("rint", Rint, RoundEven), UNARY("nearbyint", Rint, RoundEven),
+  UNARY("roundeven", Rint, RoundEven), {"copysign", STD(Copysign), 3, CORE},
+  BINARY("atan2", Atan2, Atan2), BINARY("pow", Pow, Pow),
+  BINARY("powi", Pown, Pow), BINARY("ldexp", Ldexp, Ldexp),
+  BINARY("minnum", Fmin, NMin), BINARY("maxnum", Fmax, NMax),
+  {"fma", STD(Fma), 7, CORE, GLSL(Fma)},
+  {"fmuladd", STD(Mad), 7, CORE, GLSL(Fma)},
   {"memcpy", OP(CopyMemorySized), 7, CORE},
   {"lifetime.start", OP(LifetimeStart), 0, CORE},
   {"lifetime.end", OP(LifetimeStop), 0, CORE},
@@ -496,13 +497,16 @@ const DirectIntrinsic *find_direct_intrinsic(Slice name) {
   return NULL;
 }
 
-const SpirvEntry *operation_entry(Operation operation) {
-  uint32_t number = operation_number(operation);
-  if (operation_set(operation) == OPERATION_VARIABLE)
-    return spirv_enumerant(KIND_BuiltIn, number);
-  if (operation_set(operation) == OPERATION_GLSL)
-    return spirv_find(&spirv_glsl_instructions, number);
-  return spirv_find(operation_set(operation) == OPERATION_OPENCL ? &spirv_opencl_instructions
-                                                                 : &spirv_instructions,
-                    number);
+const OperationSet operation_sets[] = {
+    {"", &spirv_instructions},
+    {"ocl_", &spirv_opencl_instructions},
+    {"BuiltIn", &spirv_kinds[KIND_BuiltIn].enumerants},
+    {"glsl_", &spirv_glsl_instructions},
+};
+
+const OperationRange *find_range(Operation operation, const OperationRange *ranges, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    if (operation >= ranges[i].first && operation <= ranges[i].last)
+      return &ranges[i];
+  return NULL;
 }

@@ -25,7 +25,46 @@ static inline uint32_t operation_number(Operation operation) {
   return operation & 0xFFFFU;
 }
 
-const SpirvEntry *operation_entry(Operation operation);
+// The entries of a set, and what follows "__spirv_" in their functions' names.
+typedef struct {
+  const char *prefix;
+  const SpirvTable *entries;
+} OperationSet;
+
+extern const OperationSet operation_sets[4]; // by the upper half of an operation
+
+static inline const SpirvEntry *operation_entry(Operation operation) {
+  return spirv_find(operation_sets[operation >> 16].entries, operation_number(operation));
+}
+
+// A row of a table of consecutive operations.
+typedef struct {
+  Operation first, last;
+  unsigned value;
+} OperationRange;
+
+// The first that covers the operation, or NULL.
+const OperationRange *find_range(Operation operation, const OperationRange *ranges, size_t count);
+
+static inline bool is_conversion(Operation operation) {
+  return (operation >= OP(ConvertFToU) && operation <= OP(FConvert)) ||
+         operation == OP(SatConvertSToU) || operation == OP(SatConvertUToS);
+}
+
+static inline bool is_float_atomic(Operation operation) {
+  return operation == OP(AtomicFAddEXT) || operation == OP(AtomicFMinEXT) ||
+         operation == OP(AtomicFMaxEXT);
+}
+
+static inline bool is_atomic_operation(Operation operation) {
+  return (operation >= OP(AtomicLoad) && operation <= OP(AtomicXor)) ||
+         is_float_atomic(operation) || operation == OP(AtomicFlagTestAndSet) ||
+         operation == OP(AtomicFlagClear);
+}
+
+static inline bool lacks_doubles(Operation operation) {
+  return operation >= GLSL(Radians) && operation <= GLSL(Log2);
+}
 
 // How one SPIR-V operand comes from the call.
 typedef enum {
@@ -62,8 +101,10 @@ typedef enum {
   RESULT_CHANNEL_TYPE,
 } ResultStep;
 
-// OpenCL's channel orders and types are SPIR-V's, counted from these.
-enum { FIRST_CHANNEL_ORDER = 0x10B0, FIRST_CHANNEL_TYPE = 0x10D0 };
+// OpenCL's channel orders and types are SPIR-V's, counted from here.
+static inline unsigned first_channel(ResultStep step) {
+  return step == RESULT_CHANNEL_ORDER ? 0x10B0 : 0x10D0;
+}
 
 // clang's sampler bits: normalized coordinates, then the addressing mode, then the filter plus 1.
 enum { SAMPLER_ADDRESSING_SHIFT = 1, SAMPLER_FILTER_SHIFT = 4 };
@@ -125,6 +166,7 @@ typedef struct {
   Operation operation;
   uint8_t arguments;        // a bit for each that the operation takes
   SpirvExtension extension; // that it needs, or EXTENSION_COUNT
+  Operation glsl; // the one that does the same in a shader, or else stands in its expansion
 } DirectIntrinsic;
 
 const DirectIntrinsic *find_direct_intrinsic(Slice name);

@@ -42,7 +42,7 @@ static Value fence_operand(const Rewrite *rewrite, Step step) {
       constant_i32(ir, step.value ? step.value : SpvMemorySemanticsSequentiallyConsistentMask);
   if (read_signature(rewrite->callee->row).parameters[step.argument + 1].letter == 'o')
     order = build_order_semantics(ir, rewrite->arguments.items[step.argument + 1], 0);
-  return build(ir, LLVMOr, build_fence_semantics(ir, rewrite->arguments.items[step.argument]),
+  return build(ir, LLVMOr, build_fence_bits(ir, TO_SPIRV, rewrite->arguments.items[step.argument]),
                order);
 }
 
@@ -67,7 +67,7 @@ static Value step_operand(const Rewrite *rewrite, Step step) {
     return build_vector(ir, vector_or_scalar(LLVMTypeOf(argument), remaining),
                         rewrite->arguments.items + step.argument);
   case STEP_SCOPE:
-    return argument ? build_spirv_scope(ir, argument) : constant_i32(ir, step.value);
+    return argument ? build_scope(ir, TO_SPIRV, argument) : constant_i32(ir, step.value);
   case STEP_ORDER:
     return order_operand(rewrite, argument);
   case STEP_FENCE:
@@ -111,19 +111,11 @@ static Value rewrite_regular(Rewrite *rewrite) {
                           row->operation <= OP(FConvert));
   Value value = changes_nothing ? rewrite->operands.items[0]
                                 : finish_operation(rewrite, row->operation, type);
-  switch ((ResultStep)row->result) {
-  case RESULT_TRUTH:
+  if (row->result == RESULT_TRUTH)
     return build_resize(ir, value, rewrite->result, is_vector(type));
-  case RESULT_FENCE_FLAGS:
-    return build_fence_flags(ir, value);
-  case RESULT_CHANNEL_ORDER:
-    return build_with(ir, LLVMAdd, value, FIRST_CHANNEL_ORDER);
-  case RESULT_CHANNEL_TYPE:
-    return build_with(ir, LLVMAdd, value, FIRST_CHANNEL_TYPE);
-  case RESULT_SAME:
-    break;
-  }
-  return value;
+  if (row->result == RESULT_FENCE_FLAGS)
+    return build_fence_bits(ir, TO_OPENCL, value);
+  return row->result ? build_with(ir, LLVMAdd, value, first_channel(row->result)) : value;
 }
 
 // The instruction takes integers only. `expected` is written only on failure, because after a

@@ -1,19 +1,15 @@
 // Which instruction stands for each node, and which operand for each field.
 #include "mapping/debug/tables.h"
 
-static const char *const set_names[] = {
+const char *const debug_set_names[] = {
     [DEBUG_SET_OPENCL] = "OpenCL.DebugInfo.100",
     [DEBUG_SET_SHADER_100] = "NonSemantic.Shader.DebugInfo.100",
     [DEBUG_SET_SHADER_200] = "NonSemantic.Shader.DebugInfo.200",
 };
 
-const char *debug_set_name(DebugSet set) {
-  return set_names[set];
-}
-
 DebugSet debug_set_named(Slice name) {
   for (DebugSet set = 0; set < DEBUG_SET_NONE; set++)
-    if (slice_is(name, set_names[set]))
+    if (slice_is(name, debug_set_names[set]))
       return set;
   return slice_is(name, "SPIRV.debug") ? DEBUG_SET_OPENCL : DEBUG_SET_NONE;
 }
@@ -158,7 +154,7 @@ DebugLayout debug_layout(DebugSet set, unsigned opcode) {
   return layout;
 }
 
-static const char *const note_names[DI_FIELD_COUNT] = {
+const char *const debug_note_names[DI_FIELD_COUNT] = {
     [DI_TAG] = "ferry.tag",
     [DI_ALIGNMENT] = "ferry.alignment",
     [DI_FLAGS] = "ferry.flags",
@@ -179,13 +175,9 @@ static const char *const note_names[DI_FIELD_COUNT] = {
     [DI_ENUMS] = "ferry.enums",
 };
 
-const char *debug_note_name(DebugField field) {
-  return note_names[field];
-}
-
 DebugField debug_noted_field(Slice name) {
   for (DebugField field = 0; field < DI_FIELD_COUNT; field++)
-    if (note_names[field] && slice_is(name, note_names[field]))
+    if (debug_note_names[field] && slice_is(name, debug_note_names[field]))
       return field;
   return DI_END;
 }

@@ -27,7 +27,7 @@ static const Pair flags[] = {
     {DI_IS_OPTIMIZED, DEBUG_ENUMERANT(FlagIsOptimized)},
 };
 
-// In these three the first row that fits is taken, and the very first if none does.
+// In these two the first row that fits is taken, and the very first if none does.
 // DWARF 5, 7.8.
 static const Pair encodings[] = {
     {0x00, DEBUG_ENUMERANT(Unspecified)}, {0x01, DEBUG_ENUMERANT(Address)},
@@ -53,27 +53,26 @@ static const Pair languages[] = {
     {0x21, 217},                             // as llvm-spirv numbers C++14 in the 200 set
 };
 
-static const struct {
-  const Pair *pairs;
-  size_t count;
-} choices[DI_FIRST_STRING] = {
-    [DI_ENCODING] = {encodings, COUNT_OF(encodings)},
-    [DI_LANGUAGE] = {languages, COUNT_OF(languages)},
-};
-
 static uint64_t side_of(Pair pair, bool is_llvm) {
   return is_llvm ? pair.llvm : pair.spirv;
 }
 
+static uint64_t first_match(const Pair *pairs, size_t count, uint64_t value, bool is_llvm) {
+  for (size_t i = 0; i < count; i++)
+    if (side_of(pairs[i], is_llvm) == value)
+      return side_of(pairs[i], !is_llvm);
+  return side_of(pairs[0], !is_llvm);
+}
+
 static uint64_t convert_number(DebugField field, uint64_t value, bool is_llvm) {
+  if (field == DI_ENCODING)
+    return first_match(encodings, COUNT_OF(encodings), value, is_llvm);
+  if (field == DI_LANGUAGE)
+    return first_match(languages, COUNT_OF(languages), value, is_llvm);
   uint64_t bits = 0;
   for (size_t i = 0; field == DI_FLAGS && i < COUNT_OF(flags); i++)
     bits |= value & side_of(flags[i], is_llvm) ? side_of(flags[i], !is_llvm) : 0;
-  const Pair *pairs = choices[field].pairs;
-  for (size_t i = 0; i < choices[field].count; i++)
-    if (side_of(pairs[i], is_llvm) == value)
-      return side_of(pairs[i], !is_llvm);
-  return field == DI_FLAGS ? bits : pairs ? side_of(pairs[0], !is_llvm) : value;
+  return field == DI_FLAGS ? bits : value;
 }
 
 // A node has one more than a pointer's address space, or 0 if it names none.
@@ -117,22 +116,14 @@ static const struct {
     {{149, 0x97}, 1},           // push_object_address
 };
 
-static bool find_operation(uint64_t code, bool is_dwarf, DebugOperation *operation) {
+bool find_debug_operation(uint64_t code, Numbering numbering, DebugOperation *operation) {
   for (size_t i = 0; i < COUNT_OF(operations); i++) {
     DebugOperation first = operations[i].first;
-    uint64_t step = code - (is_dwarf ? first.dwarf : first.spirv);
+    uint64_t step = code - (numbering == BY_DWARF ? first.dwarf : first.spirv);
     if (step < operations[i].length) {
       *operation = (DebugOperation){first.spirv + step, first.dwarf + step, first.operand_count};
       return true;
     }
   }
   return false;
-}
-
-bool debug_operation_to_spirv(uint64_t dwarf, DebugOperation *operation) {
-  return find_operation(dwarf, true, operation);
-}
-
-bool debug_operation_from_spirv(uint64_t spirv, DebugOperation *operation) {
-  return find_operation(spirv, false, operation);
 }

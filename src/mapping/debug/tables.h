@@ -76,7 +76,7 @@ enum {
   DWARF_ARGUMENT = 0x1005,
 };
 
-const char *debug_set_name(DebugSet set);
+extern const char *const debug_set_names[DEBUG_SET_NONE];
 DebugSet debug_set_named(Slice name); // DEBUG_SET_NONE for any other
 
 // ---- Instructions ------------------------------------------------------------------------------
@@ -112,8 +112,8 @@ static inline bool is_always_constant(DebugField field) {
 // operand. It is a DebugTypeTemplateParameterPack that nothing refers to: the name is the field's,
 // the line is a number's value, and the parameters are the instruction and then a link's targets.
 enum { NOTE_NAME, NOTE_SOURCE, NOTE_NUMBER, NOTE_UNUSED, NOTE_SUBJECT, NOTE_LINKS };
-const char *debug_note_name(DebugField field);
-DebugField debug_noted_field(Slice name); // DI_END if the name is no note's
+extern const char *const debug_note_names[DI_FIELD_COUNT]; // NULL for a field that has no note
+DebugField debug_noted_field(Slice name);                  // DI_END if the name is no note's
 
 // The flags that change a type's meaning and that SPIR-V lacks.
 enum { NOTED_FLAGS = LLVMDIFlagVector | LLVMDIFlagBitField };
@@ -132,9 +132,10 @@ typedef struct {
   unsigned operand_count;
 } DebugOperation;
 
-// Each tells whether there is such an operation. Those after Fragment are the "extra" ones.
-bool debug_operation_to_spirv(uint64_t dwarf, DebugOperation *operation);
-bool debug_operation_from_spirv(uint64_t spirv, DebugOperation *operation);
+typedef enum { BY_SPIRV, BY_DWARF } Numbering;
+
+// Tells whether there is such an operation. Those after Fragment are the "extra" ones.
+bool find_debug_operation(uint64_t code, Numbering numbering, DebugOperation *operation);
 
 static inline Slice debug_text(DebugRef string) {
   Slice text;

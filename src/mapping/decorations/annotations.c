@@ -119,11 +119,10 @@ static bool add_named(Reading *reading, Slice name, Slice operands) {
   for (size_t i = 0; i < COUNT_OF(names); i++)
     if (slice_is(name, names[i].name))
       return add_decoration(reading, names[i].decoration, operands, ",:");
-  if (slice_is(name, "pump") && (slice_is(operands, "1") || slice_is(operands, "2")))
-    return add_decoration(reading,
-                          slice_is(operands, "1") ? SpvDecorationSinglepumpALTERA
-                                                  : SpvDecorationDoublepumpALTERA,
-                          operands, ",");
+  bool is_single = slice_is(operands, "1");
+  SpvDecoration pump = is_single ? SpvDecorationSinglepumpALTERA : SpvDecorationDoublepumpALTERA;
+  if (slice_is(name, "pump") && (is_single || slice_is(operands, "2")))
+    return add_decoration(reading, pump, operands, ",");
   if (slice_is(name, "params"))
     return read_number(operands, &reading->access_flags);
   if (slice_is(name, "cache-size"))
@@ -159,13 +158,10 @@ static Slice with_arguments(const Ir *ir, Slice text, Value arguments) {
   uint64_t count =
       arguments && is_struct(LLVMTypeOf(arguments)) ? member_count(LLVMTypeOf(arguments)) : 0;
   for (unsigned i = 0; i < count; i++) {
-    Value argument = LLVMGetAggregateElement(arguments, i);
-    if (!argument || !LLVMIsAConstantInt(argument) || !is_integer(LLVMTypeOf(argument)) ||
-        LLVMGetIntTypeWidth(LLVMTypeOf(argument)) > 64)
-      continue;
-    text_format(ir->scratch, &whole, "%s %lld", whole.count == text.length ? ":" : ",",
-                LLVMTypeOf(argument) == ir->i1 ? !is_zero(argument)
-                                               : LLVMConstIntGetSExtValue(argument));
+    Value argument = short_integer(LLVMGetAggregateElement(arguments, i));
+    if (argument)
+      text_format(ir->scratch, &whole, "%s %lld", whole.count == text.length ? ":" : ",",
+                  (long long)extended_number(argument, LLVMTypeOf(argument) != ir->i1));
   }
   return (Slice){whole.items, whole.count};
 }

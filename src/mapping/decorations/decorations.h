@@ -17,9 +17,6 @@
 
 // ---- nodes.c -----------------------------------------------------------------------------------
 
-// Unlike make_node, this keeps a member that holds a single constant a node.
-Value make_node_list(const Ir *ir, Values nodes);
-
 // A node that starts with itself, which keeps it apart from all others.
 Value make_distinct_node(const Ir *ir, const Value *operands, size_t count);
 

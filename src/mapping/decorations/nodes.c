@@ -28,19 +28,6 @@ const LoopHint loop_hints[] = {
 
 const size_t loop_hint_count = COUNT_OF(loop_hints);
 
-static LLVMMetadataRef as_node(const Ir *ir, Value node) {
-  LLVMMetadataRef metadata = node ? LLVMValueAsMetadata(node) : NULL;
-  return node && LLVMIsAValueAsMetadata(node) ? LLVMMDNodeInContext2(ir->context, &metadata, 1)
-                                              : metadata;
-}
-
-Value make_node_list(const Ir *ir, Values nodes) {
-  LLVMMetadataRef *members = NEW_ARRAY(ir->scratch, LLVMMetadataRef, nodes.count);
-  for (size_t i = 0; i < nodes.count; i++)
-    members[i] = as_node(ir, nodes.items[i]);
-  return LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, members, nodes.count));
-}
-
 Value make_distinct_node(const Ir *ir, const Value *operands, size_t count) {
   LLVMMetadataRef *members = NEW_ARRAY(ir->scratch, LLVMMetadataRef, count + 1);
   members[0] = LLVMTemporaryMDNode(ir->context, NULL, 0);
@@ -65,7 +52,7 @@ void append_decorations(const Ir *ir, Value holder, Values decorations) {
   Values all = node_operands(ir->scratch, attached_node(ir, holder, DECORATIONS_KEY));
   FOR_EACH (decoration, &decorations)
     PUSH(ir->scratch, &all, *decoration);
-  attach_node(ir, holder, DECORATIONS_KEY, make_node_list(ir, all));
+  attach_node(ir, holder, DECORATIONS_KEY, make_node(ir, all.items, all.count));
 }
 
 // The builder would fold the address of a global, so it is shown an index that isn't constant.

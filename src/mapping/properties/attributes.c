@@ -40,3 +40,25 @@ LLVMFastMathFlags fast_math_from_spirv(uint32_t mode) {
     flags |= mode & fast_math[i].mode ? fast_math[i].flags : 0;
   return flags == LLVMFastMathAll ? flags : flags & ~(unsigned)LLVMFastMathApproxFunc;
 }
+
+// From OpIEqual on.
+static const uint8_t predicates[] = {
+    LLVMIntEQ,   LLVMIntNE,   LLVMIntUGT,  LLVMIntSGT,  LLVMIntUGE,  LLVMIntSGE,
+    LLVMIntULT,  LLVMIntSLT,  LLVMIntULE,  LLVMIntSLE,  LLVMRealOEQ, LLVMRealUEQ,
+    LLVMRealONE, LLVMRealUNE, LLVMRealOLT, LLVMRealULT, LLVMRealOGT, LLVMRealUGT,
+    LLVMRealOLE, LLVMRealULE, LLVMRealOGE, LLVMRealUGE};
+
+SpvOp predicate_to_spirv(unsigned predicate) {
+  for (unsigned i = 0; i < COUNT_OF(predicates); i++)
+    if (predicates[i] == predicate)
+      return SpvOpIEqual + i;
+  return predicate == LLVMRealORD ? SpvOpOrdered : SpvOpUnordered;
+}
+
+unsigned predicate_from_spirv(SpvOp opcode) {
+  if (opcode >= SpvOpIEqual)
+    return predicates[opcode - SpvOpIEqual];
+  return opcode == SpvOpOrdered     ? LLVMRealORD
+         : opcode == SpvOpUnordered ? LLVMRealUNO
+                                    : LLVMRealONE;
+}

@@ -1,4 +1,4 @@
-// The attributes of parameters and the flags of float operations, as LLVM and SPIR-V name them.
+// Parameters' attributes, fast-math flags and comparisons, as LLVM and SPIR-V name them.
 #pragma once
 
 #include "spirv/grammar.h"
@@ -20,3 +20,7 @@ extern const ParameterAttribute parameter_attributes[PARAMETER_ATTRIBUTE_COUNT];
 
 uint32_t fast_math_to_spirv(LLVMFastMathFlags flags);
 LLVMFastMathFlags fast_math_from_spirv(uint32_t mode);
+
+// The predicate is of integers or of floats, and isn't always true or always false.
+SpvOp predicate_to_spirv(unsigned predicate);
+unsigned predicate_from_spirv(SpvOp opcode);

@@ -1,5 +1,5 @@
-#include "mapping/properties/stated.h"
-
+// The rows of the table that a function's metadata states.
+#include "mapping/properties/table.h"
 #include "llvm/metadata.h"
 
 static bool has_word(Values values, const char *word) {

@@ -1,5 +1,7 @@
 #include "mapping/properties/table.h"
 
+#include <stdlib.h>
+
 #define MODE(name) ON_KERNEL, SpvExecutionMode##name
 #define DECORATION(holders, name) holders, SpvDecoration##name
 
@@ -60,50 +62,40 @@ const Property *find_property(unsigned holders, uint32_t value) {
   return NULL;
 }
 
-#define ROUNDING(bits, mode, operand)                                                              \
-  {0x30,                                                                                           \
-   bits,                                                                                           \
-   0,                                                                                              \
-   SpvExecutionModeRoundingMode##mode,                                                             \
-   SpvDecorationFunctionRoundingModeINTEL,                                                         \
-   SpvFPRoundingMode##operand}
-#define OPERATION(bits, name)                                                                      \
-  {0x1,                                                                                            \
-   bits,                                                                                           \
-   0,                                                                                              \
-   SpvExecutionModeFloatingPointMode##name##INTEL,                                                 \
-   SpvDecorationFunctionFloatingPointModeINTEL,                                                    \
-   SpvFPOperationMode##name}
-#define DENORMALS(mask, bits, width, name)                                                         \
-  {mask,                                                                                           \
-   bits,                                                                                           \
-   width,                                                                                          \
-   SpvExecutionModeDenorm##name,                                                                   \
-   SpvDecorationFunctionDenormModeINTEL,                                                           \
-   SpvFPDenormMode##name}
+uint32_t attribute_number(LLVMAttributeRef attribute) {
+  return (uint32_t)strtoul(LLVMGetStringAttributeValue(attribute, &(unsigned){0}), NULL, 0);
+}
+
+#define ROUNDING(name) SpvDecorationFunctionRoundingModeINTEL, SpvFPRoundingMode##name
+#define OPERATION(name) SpvDecorationFunctionFloatingPointModeINTEL, SpvFPOperationMode##name
+#define DENORMALS(name) SpvDecorationFunctionDenormModeINTEL, SpvFPDenormMode##name
 
 const FloatControl float_controls[] = {
-    ROUNDING(0x00, RTE, RTE),
-    ROUNDING(0x10, RTPINTEL, RTP),
-    ROUNDING(0x20, RTNINTEL, RTN),
-    ROUNDING(0x30, RTZ, RTZ),
-    OPERATION(0x0, IEEE),
-    OPERATION(0x1, ALT),
-    DENORMALS(0x40, 0, 64, FlushToZero),
-    DENORMALS(0x40, 0x40, 64, Preserve),
-    DENORMALS(0x80, 0, 32, FlushToZero),
-    DENORMALS(0x80, 0x80, 32, Preserve),
-    DENORMALS(0x400, 0, 16, FlushToZero),
-    DENORMALS(0x400, 0x400, 16, Preserve),
+    {0x30, 0x00, 0, SpvExecutionModeRoundingModeRTE, ROUNDING(RTE)},
+    {0x30, 0x10, 0, SpvExecutionModeRoundingModeRTPINTEL, ROUNDING(RTP)},
+    {0x30, 0x20, 0, SpvExecutionModeRoundingModeRTNINTEL, ROUNDING(RTN)},
+    {0x30, 0x30, 0, SpvExecutionModeRoundingModeRTZ, ROUNDING(RTZ)},
+    {0x1, 0x0, 0, SpvExecutionModeFloatingPointModeIEEEINTEL, OPERATION(IEEE)},
+    {0x1, 0x1, 0, SpvExecutionModeFloatingPointModeALTINTEL, OPERATION(ALT)},
+    {0x40, 0x00, 64, SpvExecutionModeDenormFlushToZero, DENORMALS(FlushToZero)},
+    {0x40, 0x40, 64, SpvExecutionModeDenormPreserve, DENORMALS(Preserve)},
+    {0x80, 0x00, 32, SpvExecutionModeDenormFlushToZero, DENORMALS(FlushToZero)},
+    {0x80, 0x80, 32, SpvExecutionModeDenormPreserve, DENORMALS(Preserve)},
+    {0x400, 0x000, 16, SpvExecutionModeDenormFlushToZero, DENORMALS(FlushToZero)},
+    {0x400, 0x400, 16, SpvExecutionModeDenormPreserve, DENORMALS(Preserve)},
 };
+
+const FloatControl *float_control_of_mode(uint32_t mode) {
+  for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT; row++)
+    if (row->mode == mode)
+      return row;
+  return NULL;
+}
 
 // OpenCL rounds to nearest and follows IEEE 754 unless told otherwise.
 bool changes_results(uint32_t mode) {
-  for (const FloatControl *row = float_controls; row < float_controls + FLOAT_CONTROL_COUNT; row++)
-    if (row->mode == mode)
-      return mode != SpvExecutionModeRoundingModeRTE &&
-             mode != SpvExecutionModeFloatingPointModeIEEEINTEL;
-  return false;
+  return float_control_of_mode(mode) && mode != SpvExecutionModeRoundingModeRTE &&
+         mode != SpvExecutionModeFloatingPointModeIEEEINTEL;
 }
 
 bool is_float_control(uint32_t decoration) {

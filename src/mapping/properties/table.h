@@ -3,6 +3,7 @@
 #pragma once
 
 #include "spirv/grammar.h"
+#include "llvm/ir.h"
 
 typedef enum {
   ON_KERNEL = 1, // an execution mode; the others are decorations
@@ -57,6 +58,20 @@ enum { FLOAT_CONTROL_COUNT = 12 };
 
 extern const FloatControl float_controls[FLOAT_CONTROL_COUNT];
 
+uint32_t attribute_number(LLVMAttributeRef attribute); // the value of a string attribute
+
+const FloatControl *float_control_of_mode(uint32_t mode); // the first, or NULL
+
 // Whether leaving the execution mode out could give other numbers.
 bool changes_results(uint32_t mode);
 bool is_float_control(uint32_t decoration);
+
+// A row that a function's metadata states.
+typedef struct {
+  const Property *row;
+  uint32_t operands[MOST_PROPERTY_OPERANDS];
+} StatedProperty;
+
+typedef VECTOR(StatedProperty) StatedProperties;
+
+StatedProperties stated_properties(const Ir *ir, Arena *arena, Value function, Holder holder);
