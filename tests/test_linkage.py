@@ -185,7 +185,8 @@ class TranslatedApart(KernelTest):
                  "zeroinitializer, i32 9}", 164),
                 (f"[2 x {{{GLOBAL}, i96}}]", f"[{{{GLOBAL}, i96}} {{{GLOBAL} null, i96 1}}, "
                  f"{{{GLOBAL}, i96}} {{{GLOBAL} null, i96 9}}]", 32),
-                ("{ptr, i32}", "{ptr @task, i32 9}", 8), ("{i8, fp128}", "{i8 9, fp128 poison}", 0)):
+                ("{ptr, i32}", "{ptr @task, i32 9}", 8),
+                ("{i8, fp128}", "{i8 9, fp128 poison}", 0)):
             self.join(kernel(f"""%p = getelementptr i8, {GLOBAL} @v, i32 {offset}
                           %result = load i32, {GLOBAL} %p{STORE}""",
                              f"@v = external addrspace(1) global {type}"),

@@ -1,4 +1,4 @@
-"""What programs for a CPU contain: empty assembly, wide floats, C's printf and others' intrinsics."""
+"""What other targets' programs contain: empty assembly, wide floats, C's printf, intrinsics."""
 
 import math
 import re
@@ -19,11 +19,11 @@ def stores(*values, step=4):
 
 class EmptyAssembly(KernelTest):
     def check(self, body, *numbers):
-        self.expect(translate(kernel(LOAD + body)), words(numbers), input=words([41, 42]))
+        self.expect(translate(kernel(LOAD + body)), words(numbers), input=words([41, 42] * 4))
 
     def test_outputs_are_their_tied_inputs(self):
-        self.check(r"""%all = call {i32, i32, i64, float} asm " \0A\09", "=r,=&r,=r,=r,3,r,2,0,1,~{cc}"(
-                           float 2.0, i32 9, i32 -1, i32 %x, i32 7)
+        self.check(r"""%all = call {i32, i32, i64, float} asm " \0A\09",
+                "=r,=&r,=r,=r,3,r,2,0,1,~{cc}"(float 2.0, i32 9, i32 -1, i32 %x, i32 7)
             %a = extractvalue {i32, i32, i64, float} %all, 0
             %b = extractvalue {i32, i32, i64, float} %all, 1
             %c = extractvalue {i32, i32, i64, float} %all, 2
@@ -40,11 +40,17 @@ class EmptyAssembly(KernelTest):
             %bytes = load <5 x i8>, {GLOBAL} %p, align 4
             %odd = call i40 asm "", "=r,0"(<5 x i8> %bytes)""" + stores("i40 %odd"), 41, 42)
 
+    def test_floats_of_lowered_types(self):
+        for type, expected in (("<5 x float>", [41, 42, 41, 42, 41]), ("<3 x bfloat>", [41, 42]),
+                               ("x86_fp80", [41, 42, 41])):
+            self.check(f"""%a = load {type}, {GLOBAL} %in
+                %b = call {type} asm "", "=r,0"({type} %a)""" + stores(f"{type} %b"), *expected)
+
     def test_memory_operands_as_rust_and_google_benchmark_write_them(self):
         self.check("""%box = alloca i32\n%other = alloca i32\n%copy = alloca i32
             store i32 %x, ptr %box
             call void asm sideeffect "", "r,~{memory}"(ptr %box)
-            call void asm sideeffect "", "=*m,*m"(ptr elementtype(i32) %box, ptr elementtype(i32) %box)
+            call void asm "", "=*m,*m"(ptr elementtype(i32) %box, ptr elementtype(i32) %box)
             call void asm "", "=*r|m,*0"(ptr elementtype(i32) %box, ptr elementtype(i32) %box)
             %y = call i32 asm "", "=*m|r,=r,0,1"(ptr elementtype(i32) %other, i32 5, i32 6)
             call void asm "", "=*r,*0"(ptr elementtype(i32) %copy, ptr elementtype(i32) %box)
@@ -112,7 +118,8 @@ class WideFloats(KernelTest):
         %back = bitcast S %shorts to T
         %entry.at = getelementptr {i8, [2 x T]}, P @table, i32 0, i32 1, i32 1
         %listed = load T, P %entry.at"""
-    DECLARATIONS = """@table = addrspace(1) constant {i8, [2 x T]} {i8 1, [2 x T] [T zeroinitializer, T C]}
+    DECLARATIONS = """@table = addrspace(1) constant {i8, [2 x T]}
+            {i8 1, [2 x T] [T zeroinitializer, T C]}
         define internal spir_func T @negate({i8, T} %pair) noinline {
           %x = extractvalue {i8, T} %pair, 1\n%y = fneg T %x\nret T %y }"""
 
@@ -177,7 +184,8 @@ class Printing(unittest.TestCase):
     @staticmethod
     def simple(name="printf", space=1):
         def generic(symbol):
-            return f"ptr addrspace(4) addrspacecast (ptr addrspace({space}) {symbol} to ptr addrspace(4))"
+            return (f"ptr addrspace(4) addrspacecast (ptr addrspace({space}) {symbol} "
+                    "to ptr addrspace(4))")
         return kernel(LOAD + f"""call spir_func i32 (ptr addrspace(4), ...) @{name}(
                           {generic("@format")}, i32 %x, {generic("@word")})""",
                       literal("format", "%d%% %.3s\n", space) + literal("word", "apple", space)
@@ -237,7 +245,8 @@ class Printing(unittest.TestCase):
 
     def test_length_modifiers(self):
         source = kernel("""call spir_func i32 (ptr addrspace(2), ...) @printf(
-            ptr addrspace(2) @format, i64 -5000000000, i64 u0x123456789, i32 7, i64 -1, i64 -2, i32 3)""",
+            ptr addrspace(2) @format,
+            i64 -5000000000, i64 u0x123456789, i32 7, i64 -1, i64 -2, i32 3)""",
                         literal("format", "%lld %012zx %zu %ju %td %hd %%lld\n", 2)
                         + "declare spir_func i32 @printf(ptr addrspace(2), ...)")
         self.assert_printed((source, f"-5000000000 000123456789 7 {2**64 - 1} -2 3 %lld\n"))
@@ -249,7 +258,8 @@ class Printing(unittest.TestCase):
         declared = literal("text", "100%d") + f"declare spir_func i32 @puts({GLOBAL})\n"
         self.assert_printed(
             (kernel(body, declared + "declare spir_func i32 @putchar(i32)"), "100%d\nAA"),
-            (kernel(body, declared + "define spir_func i32 @putchar(i32) { ret i32 0 }"), "100%d\n"))
+            (kernel(body, declared + "define spir_func i32 @putchar(i32) { ret i32 0 }"),
+             "100%d\n"))
 
     def test_a_format_that_may_change_needs_the_extension(self):
         for source in (self.simple().replace("constant [", "global ["),

@@ -35,6 +35,8 @@ static bool reshape_members(Reshaper *reshaper, Value constant, Values *members)
 }
 
 static Value array_of(Values elements) {
+  if (!elements.count)
+    return NULL;
   FOR_EACH (element, &elements)
     if (LLVMTypeOf(*element) != LLVMTypeOf(elements.items[0]))
       return NULL;
@@ -78,7 +80,7 @@ static Value rejoined_array(Ir *ir, Type type, Values members) {
     for (unsigned i = 0; i < member_count(LLVMTypeOf(*member)); i++)
       PUSH(ir->scratch, &elements, LLVMGetAggregateElement(*member, i));
   }
-  return elements.count ? array_of(elements) : NULL;
+  return array_of(elements);
 }
 
 // An array is aligned more strictly than a packed struct, which may move it.

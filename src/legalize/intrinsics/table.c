@@ -25,7 +25,10 @@ static Value unknown_size(const Use *use) {
 static Value fence_arithmetic(const Use *use) {
   if (use->is_direct && !illegalities_of(use->legalizer, use->type))
     return NULL;
-  return build_volatile_copy(use->ir, use->arguments[0]);
+  // The variable goes to the function's start, which the walk has passed.
+  Value copy = build_volatile_copy(use->ir, use->arguments[0]);
+  accessor_set_allocated_type(operand(copy, 0), storage_type(use->legalizer, use->type));
+  return copy;
 }
 
 static Value trap(const Use *use) {
