@@ -247,5 +247,244 @@ class Instructions(unittest.TestCase):
                 self.assertRegex(done.stderr, expected)
 
 
+def words(data, count):
+    return list(struct.unpack_from(f"{count}I", data))
+
+
+def stores(*names):
+    return "".join(f"\n%out{k} = OpPtrAccessChain %global_uint %out %uint_{k}"
+                   f"\nOpStore %out{k} %{name}" for k, name in enumerate(names))
+
+
+class ComputedConstants(unittest.TestCase):
+    """LLVM can't tell that %yes is true, so it folds nothing that is made from it."""
+
+    COMMON = """
+        %row = OpTypeArray %uint %uint_4
+        %row_pointer = OpTypePointer CrossWorkgroup %row
+        %numbers = OpConstantComposite %row %uint_10 %uint_11 %uint_12 %uint_13
+        %pool = OpVariable %row_pointer CrossWorkgroup %numbers
+        %address = OpSpecConstantOp %ulong ConvertPtrToU %pool
+        %square = OpSpecConstantOp %ulong IMul %address %address
+        %yes = OpSpecConstantOp %bool IEqual %square %square
+        %two = OpSpecConstantOp %uint Select %yes %uint_2 %uint_0
+        """
+
+    def check(self, body, declarations, expected, **rest):
+        module = assemble(kernel(body, self.COMMON + declarations, **rest))
+        for output in (harness.run_on_host(lift(module, "SPV-IR")),
+                       harness.run_kernel(assembly.round_trip(module))):
+            self.assertEqual(words(output, len(expected)), expected)
+
+    def test_each_opcode_folded_and_computed(self):
+        operands = {"i": "uint 4294967289", "j": "uint 3", "s": "ushort 65529", "x": "float -7.5",
+                    "y": "float 2.5", "z": "float 2"}
+        integers = {"SConvert %s": -7, "UConvert %s": 65529, "ConvertFToS %x": -7,
+                    "ConvertFToU %y": 2, "Bitcast %z": 0x40000000, "SNegate %i": 7, "Not %i": 6,
+                    "IAdd": -4, "ISub": -10, "IMul": -21, "UDiv": 1431655763, "SDiv": -2, "UMod": 0,
+                    "SRem": -1, "SMod": 2, "ShiftRightLogical": 0x1FFFFFFF,
+                    "ShiftRightArithmetic": -1, "ShiftLeftLogical": -56, "BitwiseOr": -5,
+                    "BitwiseXor": -6, "BitwiseAnd": 1, "Select %f %i %j": 3}
+        floats = {"ConvertSToF %i": -7, "ConvertUToF %i": 2**32, "FConvert %wide": -7.5,
+                  "FNegate %x": 7.5, "FAdd %x %y": -5, "FSub %x %y": -10, "FMul %x %y": -18.75,
+                  "FDiv %x %z": -3.75, "FRem %x %z": -1.5, "FMod %x %z": 0.5, "FMod %x %y": 0.0}
+        booleans = {"LogicalOr %t %f": 1, "LogicalAnd %t %f": 0, "LogicalNot %f": 1,
+                    "LogicalEqual %t %f": 0, "LogicalNotEqual %t %f": 1, "IEqual": 0,
+                    "INotEqual": 1, "ULessThan": 0, "SLessThan": 1, "UGreaterThan": 1,
+                    "SGreaterThan": 0, "ULessThanEqual": 0, "SLessThanEqual": 1,
+                    "UGreaterThanEqual": 1, "SGreaterThanEqual": 0}
+        results = []
+        for type, table, to_word in (("uint", integers, "IAdd {} %uint_0"),
+                                     ("float", floats, "Bitcast {}"),
+                                     ("bool", booleans, "Select {} %uint_1 %uint_0")):
+            for operation in table:
+                k = len(results)
+                results.append(f"%r{k} = OpSpecConstantOp %{type} {operation}"
+                               f"{'' if ' ' in operation else ' %i %j'}\n"
+                               f"%w{k} = OpSpecConstantOp %uint {to_word.format(f'%r{k}')}")
+        expected = [*(number % 2**32 for number in integers.values()),
+                    *words(struct.pack(f"{len(floats)}f", *floats.values()), len(floats)),
+                    *booleans.values()]
+        for condition in "%true", "%yes":
+            with self.subTest(condition):
+                lines = [f"%{name}0 = OpConstant %{value}\n%{name} = OpSpecConstantOp "
+                         f"%{value.split()[0]} Select {condition} %{name}0 %{name}0"
+                         for name, value in operands.items()]
+                lines += [f"%t = OpSpecConstantOp %bool LogicalAnd {condition} %true",
+                          "%f = OpSpecConstantOp %bool LogicalNot %t",
+                          "%wide = OpSpecConstantOp %double FConvert %x"]
+                self.check(stores(*(f"w{k}" for k in range(len(results)))),
+                           "\n".join(lines + results), expected)
+
+    def test_addresses(self):
+        self.check("".join(f"%{name} = OpLoad %uint %{name}_at\n" for name in "abcdef")
+                   + stores(*"abcdef"), """
+            %a_at = OpSpecConstantOp %global_uint AccessChain %pool %two
+            %b_at = OpSpecConstantOp %global_uint InBoundsAccessChain %pool %two
+            %c_at = OpSpecConstantOp %global_uint PtrAccessChain %a_at %uint_1
+            %wide = OpSpecConstantOp %generic_uint PtrCastToGeneric %c_at
+            %d_at = OpSpecConstantOp %global_uint GenericCastToPtr %wide
+            %raised = OpSpecConstantOp %ulong IAdd %address %ulong_7
+            %rounded = OpSpecConstantOp %ulong BitwiseAnd %raised %ulong_18446744073709551612
+            %e_at = OpSpecConstantOp %global_uint ConvertUToPtr %rounded
+            %f_at = OpSpecConstantOp %global_uint InBoundsPtrAccessChain %e_at %two""",
+                   [12, 12, 13, 13, 11, 13])
+
+    def test_low_bits_of_an_address_follow_its_alignment(self):
+        for note in "OpDecorate %v Alignment 1", "OpDecorateId %v AlignmentId %late":
+            self.assertRegex(lifted(kernel(stores("low"), """
+                %v = OpVariable %global_uint CrossWorkgroup
+                %address = OpSpecConstantOp %uint ConvertPtrToU %v
+                %low = OpSpecConstantOp %uint BitwiseAnd %address %uint_3
+                %late = OpConstant %uint 1""", note)), "and i32 ptrtoint")
+
+    def test_composites_and_a_variable_that_starts_with_one(self):
+        self.check("""
+            %slot = OpVariable %pair_pointer Function %changed
+            %whole = OpLoad %pair %slot
+            %a = OpCompositeExtract %uint %whole 0 2
+            %b = OpCompositeExtract %uint %whole 1 0
+            %c = OpCompositeExtract %uint %whole 1 1""" + stores("a", "b", "c", "d", "e"), """
+            %pair = OpTypeStruct %row %uint2
+            %pair_pointer = OpTypePointer Function %pair
+            %some = OpSpecConstantComposite %row %uint_5 %two %uint_7 %two
+            %lanes = OpSpecConstantComposite %uint2 %two %uint_9
+            %turned = OpSpecConstantOp %uint2 VectorShuffle %lanes %lanes 1 2
+            %both = OpSpecConstantComposite %pair %some %turned
+            %changed = OpSpecConstantOp %pair CompositeInsert %two %both 0 2
+            %d = OpSpecConstantOp %uint CompositeExtract %both 0 2
+            %e = OpSpecConstantOp %uint CompositeExtract %changed 0 3""", [2, 9, 2, 7, 2])
+
+    def test_phis_other_functions_and_a_division_that_is_not_reached(self):
+        self.check("""
+            OpBranchConditional %yes %loop %never
+            %never = OpLabel
+            OpBranch %end
+            %loop = OpLabel
+            %sum = OpPhi %uint %two %entry %next %loop
+            %step = OpPhi %uint %four %entry %two %loop
+            %next = OpIAdd %uint %sum %step
+            %more = OpULessThan %bool %next %uint_9
+            OpBranchConditional %more %loop %end
+            %end = OpLabel
+            %a = OpPhi %uint %trap %never %next %loop
+            %b = OpFunctionCall %uint %other""" + stores("a", "b", "four"), """
+            %four = OpSpecConstantOp %uint IMul %two %two
+            %none = OpSpecConstantOp %uint ISub %two %two
+            %trap = OpSpecConstantOp %uint UDiv %four %none
+            %other_type = OpTypeFunction %uint""", [10, 4, 4], functions="""
+            %other = OpFunction %uint None %other_type
+            %start = OpLabel
+            OpReturnValue %four
+            OpFunctionEnd""")
+
+    def test_address_within_a_built_in_variable(self):
+        for storage in "Input", "UniformConstant", "CrossWorkgroup":
+            module = assemble(kernel("""
+                %x = OpLoad %ulong %first
+                %y = OpLoad %ulong %second
+                %a = OpUConvert %uint %x
+                %b = OpUConvert %uint %y""" + stores("a", "b"), f"""
+                %whole = OpTypePointer {storage} %ulong3
+                %lane = OpTypePointer {storage} %ulong
+                %size = OpVariable %whole {storage}
+                %first = OpSpecConstantOp %lane Bitcast %size
+                %second = OpSpecConstantOp %lane InBoundsPtrAccessChain %first %uint_1""",
+                                     "OpDecorate %size BuiltIn GlobalSize"))
+            for dialect in assembly.DIALECTS:
+                with self.subTest(storage=storage, dialect=dialect):
+                    output = harness.run_kernel(assembly.round_trip(module, dialect), global_size=5)
+                    self.assertEqual(words(output, 2), [5, 1])
+
+    def test_rounded_conversion(self):
+        module = assemble(kernel(stores("up"), self.COMMON + """
+            %fraction = OpConstant %float 2.25
+            %up = OpSpecConstantOp %uint ConvertFToU %fraction""",
+                                 "OpDecorate %up FPRoundingMode RTP"))
+        self.assertEqual(words(harness.run_kernel(assembly.round_trip(module)), 1), [3])
+
+    def test_cooperative_matrices(self):
+        ir = lifted(kernel("%first = OpCompositeExtract %uint %sum 0" + stores("length", "first"),
+                           self.COMMON + """
+            %matrix = OpTypeCooperativeMatrixKHR %uint %uint_3 %uint_8 %uint_8 %uint_2
+            %length = OpSpecConstantOp %uint CooperativeMatrixLengthKHR %matrix
+            %ones = OpConstantComposite %matrix %uint_1
+            %twos = OpSpecConstantComposite %matrix %two
+            %sum = OpSpecConstantOp %matrix IAdd %ones %twos"""), "SPV-IR")
+        self.assertEqual([name.split("_")[3] for name, *_ in calls(ir)],
+                         ["CompositeConstruct", "CompositeConstruct", "IAdd", "CompositeExtract",
+                          "CooperativeMatrixLengthKHR"])
+
+    def test_what_cannot_be_expressed_is_refused(self):
+        for declaration, note, message in (
+                ("%v = OpVariable %global_uint CrossWorkgroup %two", "", "only as a kernel runs"),
+                ("%t = OpTypeArray %uint %two", "", "only as a kernel runs"),
+                ("%r = OpSpecConstantOp %float FAdd %two %two", "", "not a float"),
+                ("%r = OpSpecConstantOp %float FDiv %float_1 %float_3",
+                 "OpDecorate %r FPRoundingMode RTZ", "can't keep the rounding")):
+            with self.subTest(declaration), self.assertRaisesRegex(harness.Failure, message):
+                lifted(kernel("", self.COMMON + declaration, note), "SPV-IR")
+
+
+class ImportedIntrinsics(unittest.TestCase):
+    @staticmethod
+    def importing(name, result, parameters, body="", declarations=""):
+        """A kernel in a module that imports the function %f."""
+        types = [f"%{type}" for type in parameters.split()]
+        return kernel(body, "\n".join([
+            "%pair = OpTypeStruct %uint %bool",
+            f"%f_type = OpTypeFunction %{result} {' '.join(types)}", declarations]),
+            f'OpDecorate %f LinkageAttributes "{name}" Import', "\n".join([
+                f"%f = OpFunction %{result} Pure %f_type",
+                *(f"%f{k} = OpFunctionParameter {type}" for k, type in enumerate(types)),
+                "OpFunctionEnd"]))
+
+    def check(self, text, *expected):
+        module = assemble(text)
+        for output in (harness.run_on_host(lift(module)),
+                       harness.run_kernel(assembly.round_trip(module))):
+            self.assertEqual(words(output, len(expected)), list(expected))
+
+    def test_the_type_chooses_the_overload(self):
+        for name in "llvm.bswap.i32", "llvm.bswap", "llvm.bswap.i64":
+            with self.subTest(name):
+                self.check(self.importing(name, "uint", "uint",
+                                          "%r = OpFunctionCall %uint %f %uint_1" + stores("r")),
+                           1 << 24)
+
+    def test_name_from_the_time_of_typed_pointers(self):
+        self.check(self.importing(
+            "llvm.memset.p1i8.i64", "void", "global_uint uchar ulong bool",
+            "%r = OpFunctionCall %void %f %out %uchar_1 %ulong_5 %false"), 0x01010101, 1)
+
+    def test_result_that_is_a_struct(self):
+        self.check(self.importing("llvm.uadd.with.overflow.i32", "pair", "uint uint", """
+            %r = OpFunctionCall %pair %f %uint_4294967295 %uint_8
+            %sum = OpCompositeExtract %uint %r 0
+            %flag = OpCompositeExtract %bool %r 1
+            %carry = OpSelect %uint %flag %uint_1 %uint_0""" + stores("sum", "carry")), 7, 1)
+
+    def test_unknown_name_stays_an_import(self):
+        ir = lift(assemble(self.importing("llvm.vendor.thing", "uint", "uint",
+                                          "%r = OpFunctionCall %uint %f %uint_1" + stores("r"))))
+        again = harness.translate(ir, "--spirv-allow-unknown-intrinsics")
+        self.assertIn('"llvm.vendor.thing" Import', harness.disassemble(again))
+
+    def test_misuse_is_refused(self):
+        kept = """%address = OpConstantFunctionPointerINTEL %private_uchar %f
+                  %place = OpTypePointer CrossWorkgroup %private_uchar
+                  %v = OpVariable %place CrossWorkgroup %address"""
+        varying = "%x = OpLoad %bool %in\n%r = OpFunctionCall %uint %f %uint_1 %x"
+        for message, *arguments in (
+                ("with a type that", "llvm.bswap.i32", "uint", "uint uint"),
+                ("with a type that", "llvm.trap", "uint", ""),
+                ("another processor", "llvm.arm.hint", "void", "uint"),
+                ("immarg", "llvm.ctlz.i32", "uint", "uint bool", varying),
+                ("malformed", "llvm.bswap.i32", "uint", "uint", "", kept),
+                ("malformed", "llvm.vendor.thing", "uint", "uint", "", kept)):
+            with self.subTest(arguments[0]), self.assertRaisesRegex(harness.Failure, message):
+                lifted(self.importing(*arguments))
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -29,6 +29,13 @@ def doubling_constant(levels):
                     "%c{k} = OpConstantComposite %t{k} %c{j} %c{j}", levels))
 
 
+def squared_address(times):
+    """%c{times}, which LLVM can't fold."""
+    return ("%v = OpVariable %global_uint CrossWorkgroup\n"
+            "%c0 = OpSpecConstantOp %uint ConvertPtrToU %v"
+            + lines("%c{k} = OpSpecConstantOp %uint IMul %c{j} %c{j}", times))
+
+
 class Untrusted(unittest.TestCase):
     def outcome(self, module, dialect="CL2.0", suffix="bc"):
         """The error, or nothing once LLVM has read the output."""
@@ -116,6 +123,9 @@ class Untrusted(unittest.TestCase):
             "initializers": kernel(
                 "", doubling_constant(20) + "%p = OpTypePointer CrossWorkgroup %t20"
                 + lines("%v{k} = OpVariable %p CrossWorkgroup %c20", many)),
+            "computed constants": kernel(
+                lines("OpStore %out %c5000\nOpBranch %b{k}\n%b{k} = OpLabel", many),
+                squared_address(5000)),
             "folded vectors": kernel(
                 "%c0 = OpNot %long %zeros" + lines("%c{k} = OpIAdd %long %c{j} %c0", many),
                 wide + "%zeros = OpConstantNull %long"),
@@ -185,6 +195,8 @@ class Untrusted(unittest.TestCase):
         self.assertIn(OUT_OF_PROPORTION, self.outcome(written(module(most + 1))))
 
     def test_large_honest_modules_are_within_the_budget(self):
+        self.assertEqual(self.outcome(kernel(lines("OpStore %out %c100000", 1000),
+                                             squared_address(100_000))), "")
         self.assertEqual(self.outcome(kernel(
             notes=lines("OpDecorate %p{k} FuncParamAttr Zext", 1024),
             parameters=tuple(f"p{k + 1}: uchar" for k in range(1024)))), "")

@@ -92,6 +92,17 @@ Value lift_negation(Lifter *lifter) {
   return build_not(ir, opcode == SpvOpNot ? integers_at(lifter, 0) : booleans_at(lifter, 0));
 }
 
+// LLVM's builder folds no calls.
+static Value with_sign_of(Lifter *lifter, Value value, Value other) {
+  Ir *ir = lifter->ir;
+  if (!lifter->is_folding)
+    return build_intrinsic(ir, "copysign", VALUES(value, other));
+  uint64_t sign = float_format(ir, LLVMTypeOf(value)).sign;
+  Value magnitude = build_with(ir, LLVMAnd, build_bits(ir, value), sign - 1);
+  Value bits = build(ir, LLVMOr, magnitude, build_with(ir, LLVMAnd, build_bits(ir, other), sign));
+  return build_bitcast(ir, bits, LLVMTypeOf(value));
+}
+
 // The result has the divisor's sign, where LLVM's remainder has the dividend's.
 Value lift_modulo(Lifter *lifter) {
   Ir *ir = lifter->ir;
@@ -106,8 +117,7 @@ Value lift_modulo(Lifter *lifter) {
   Value signs_differ = build_is_negative(ir, build(ir, LLVMXor, bits, build_bits(ir, right)));
   Value moved = build(ir, is_real ? LLVMFAdd : LLVMAdd, remainder, right);
   Value result = build_select(ir, build(ir, LLVMAnd, is_inexact, signs_differ), moved, remainder);
-  return is_real && !lifter->is_folding ? build_intrinsic(ir, "copysign", VALUES(result, right))
-                                        : result;
+  return is_real ? with_sign_of(lifter, result, right) : result;
 }
 
 Value lift_integer_comparison(Lifter *lifter) {

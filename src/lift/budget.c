@@ -43,6 +43,18 @@ void pay_for_value(Lifter *lifter, Definition *definition) {
     weigh_constant(lifter, definition);
 }
 
+// The lanes stand for a shuffle's mask, which is no operand.
+void pay_for_copy(Lifter *lifter, Value instruction) {
+  Ir *ir = lifter->ir;
+  uint64_t parts = lane_count(LLVMTypeOf(instruction));
+  for (unsigned i = 0; i < operand_count(instruction); i++) {
+    Value part = operand(instruction, i);
+    if (LLVMIsConstant(part))
+      parts += constant_extent(ir, ir->arena, &lifter->extents, part, &(Extent){0}).parts;
+  }
+  spend(lifter, 1 + parts / PARTS_PER_WORK);
+}
+
 // LLVM copies the whole list of a function or call to add one attribute, and keeps every version.
 void pay_for_attributes(Lifter *lifter, uint64_t changed, uint64_t parameters) {
   enum { PARAMETERS_PER_WORK = 16 };

@@ -63,9 +63,14 @@ Value lift_extract(Lifter *lifter) {
   return value;
 }
 
+Value build_with_member(Ir *ir, Value composite, unsigned index, Value member) {
+  return is_vector(LLVMTypeOf(composite))
+             ? LLVMBuildInsertElement(ir->builder, composite, member, constant_i32(ir, index), "")
+             : LLVMBuildInsertValue(ir->builder, composite, member, index, "");
+}
+
 // Each step goes into a type, whose depth is bounded.
 static Value inserted(Lifter *lifter, Value composite, uint32_t index_at) {
-  Ir *ir = lifter->ir;
   Type type = LLVMTypeOf(composite);
   uint32_t index = word_at(lifter, index_at);
   expect(lifter, (is_aggregate(type) || is_vector(type)) && index < member_count(type),
@@ -73,9 +78,7 @@ static Value inserted(Lifter *lifter, Value composite, uint32_t index_at) {
   Value member = index_at + 1 < lifter->at->count
                      ? inserted(lifter, member_of(lifter, composite, index), index_at + 1)
                      : typed_at(lifter, 0, member_type(type, index));
-  return is_vector(type)
-             ? LLVMBuildInsertElement(ir->builder, composite, member, constant_i32(ir, index), "")
-             : LLVMBuildInsertValue(ir->builder, composite, member, index, "");
+  return build_with_member(lifter->ir, composite, index, member);
 }
 
 Value lift_insert(Lifter *lifter) {
@@ -140,7 +143,7 @@ Value lift_copy(Lifter *lifter) {
   return derived_pointer(lifter, 0, value_at(lifter, 0));
 }
 
-static Value copied_logically(Lifter *lifter, Value value, const TypeInfo *type) {
+Value copied_logically(Lifter *lifter, Value value, const TypeInfo *type) {
   Type from = LLVMTypeOf(value);
   if (from == type->llvm)
     return value;

@@ -1,6 +1,7 @@
 // Constants. Specialization constants get their final values here, and what is computed from them
-// is folded.
+// is folded if LLVM can.
 #include "lift/budget.h"
+#include "lift/decorations.h"
 #include "lift/functions.h"
 #include "lift/globals.h"
 #include "lift/handlers.h"
@@ -94,10 +95,12 @@ Value *members_at(Lifter *lifter, const TypeInfo *type, bool is_replicated) {
 }
 
 // LLVM has no constant of a cooperative matrix but zero.
-static Value define_matrix(Lifter *lifter, const TypeInfo *type) {
+static Value lift_matrix_constant(Lifter *lifter, const TypeInfo *type) {
   Type component = handle_component(type->handle);
   expect(lifter, lifter->at->count == 1 && component, "a constant matrix has one value");
-  return define_as(lifter, DEFINED_MATRIX, typed_at(lifter, 0, component), type);
+  Value element = typed_at(lifter, 0, component);
+  return LLVMIsConstant(element) ? define_as(lifter, DEFINED_MATRIX, element, type)
+                                 : build_filled_matrix(lifter, element, type->llvm);
 }
 
 Value build_filled_matrix(Lifter *lifter, Value element, Type type) {
@@ -105,11 +108,7 @@ Value build_filled_matrix(Lifter *lifter, Value element, Type type) {
                                            .operands = &(Argument){element}, .count = 1});
 }
 
-Value lift_composite_constant(Lifter *lifter) {
-  const TypeInfo *type = result_type(lifter);
-  if (type->opcode == SpvOpTypeCooperativeMatrixKHR)
-    return define_matrix(lifter, type);
-  Value *members = members_at(lifter, type, lifter->at->opcode > SpvOpSpecConstantComposite);
+static Value constant_composite(const TypeInfo *type, Value *members) {
   unsigned count = (unsigned)type->count;
   if (type->opcode == SpvOpTypeStruct)
     return LLVMConstNamedStruct(type->llvm, members, count);
@@ -117,29 +116,58 @@ Value lift_composite_constant(Lifter *lifter) {
                                          : LLVMConstVector(members, count);
 }
 
-// The instruction's own handler does the work, and LLVM's builder folds it.
+// The members that are computed go into a constant of the others.
+static Value computed_composite(Ir *ir, const TypeInfo *type, const Value *members) {
+  Value *known = NEW_ARRAY(ir->scratch, Value, type->count);
+  for (unsigned i = 0; i < type->count; i++)
+    known[i] = LLVMIsConstant(members[i]) ? members[i] : LLVMGetPoison(LLVMTypeOf(members[i]));
+  Value composite = constant_composite(type, known);
+  for (unsigned i = 0; i < type->count; i++)
+    if (known[i] != members[i])
+      composite = build_with_member(ir, composite, i, members[i]);
+  return composite;
+}
+
+static bool has_computed_operand(Lifter *lifter) {
+  for (uint32_t i = 0; i < lifter->at->count; i++)
+    if (definition_of(lifter, word_at(lifter, i))->kind != DEFINED_VALUE)
+      return true;
+  return false;
+}
+
+Value lift_composite_constant(Lifter *lifter) {
+  const TypeInfo *type = result_type(lifter);
+  if (has_computed_operand(lifter))
+    start_folding(lifter);
+  Value composite;
+  if (type->opcode == SpvOpTypeCooperativeMatrixKHR) {
+    composite = lift_matrix_constant(lifter, type);
+  } else {
+    Value *members = members_at(lifter, type, lifter->at->opcode > SpvOpSpecConstantComposite);
+    composite = lifter->is_folding ? computed_composite(lifter->ir, type, members)
+                                   : constant_composite(type, members);
+  }
+  lifter->is_folding = false;
+  return composite;
+}
+
+// The instruction's own handler does the work.
 Value lift_constant_operation(Lifter *lifter) {
-  Ir *ir = lifter->ir;
   const Instruction *outer = lifter->at;
   Instruction inner = *outer;
   inner.opcode = word_at(lifter, 0);
+  inner.entry = spirv_find(&spirv_instructions, inner.opcode);
   inner.operands++;
   inner.count--;
-  Handler *handler = pure_handler(inner.opcode);
+  Handler *handler = inner.entry ? pure_handler(inner.entry) : NULL;
   expect(lifter, handler, "opcode %u can't make a constant", inner.opcode);
-  if (!lifter->folding_function) {
-    lifter->folding_function =
-        LLVMAddFunction(ir->module, "", LLVMFunctionType(ir->void_type, NULL, 0, false));
-    add_block(ir, lifter->folding_function);
-  }
-  build_at_end(ir, LLVMGetEntryBasicBlock(lifter->folding_function));
   lifter->at = &inner;
-  lifter->is_folding = true;
-  Value value = handler(lifter);
+  check_rounding(lifter, NULL);
+  Handler *special = lifter->uses_matrices ? matrix_handler(lifter) : NULL;
+  start_folding(lifter);
+  Value value = (special ? special : handler)(lifter);
   lifter->is_folding = false;
   lifter->at = outer;
-  if (!value || !LLVMIsConstant(value))
-    refuse(lifter, "LLVM can't compute this operation as a constant");
   return value;
 }
 

@@ -27,8 +27,8 @@ Value lift_conversion(Lifter *lifter) {
   bool from_float = takes_float(opcode), to_float = gives_float(opcode);
   Value source = value_at(lifter, 0);
   Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
-  if (!lifter->is_folding && ((from_float && is_narrow_float(type_at(lifter, 0))) ||
-                              (to_float && is_narrow_float(result_type(lifter)))))
+  if ((from_float && is_narrow_float(type_at(lifter, 0))) ||
+      (to_float && is_narrow_float(result_type(lifter))))
     return lift_recoding(lifter);
   expect(lifter,
          (from_float ? is_float : is_integer)(lane_type(from)) &&

@@ -148,7 +148,7 @@ static bool is_new(const Lifter *lifter, Value result) {
 }
 
 // Only a consumer of SPIR-V's own dialect reads a rounding from the metadata.
-static void check_rounding(Lifter *lifter, Value holder) {
+void check_rounding(Lifter *lifter, Value holder) {
   const Annotation *rounding =
       find_decoration(lifter, lifter->at->result, SpvDecorationFPRoundingMode);
   if (!rounding || rounding->words[1] == SpvFPRoundingModeRTE ||

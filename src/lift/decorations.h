@@ -8,6 +8,9 @@
 // Takes the current instruction's result, and returns the value that stands for it from now on.
 Value lift_result_decorations(Lifter *lifter, Value result);
 
+// Refuses a rounding that would be lost. `holder` is the instruction that can keep it, or NULL.
+void check_rounding(Lifter *lifter, Value holder);
+
 // These come once the module-level instructions have been lifted.
 void lift_global_decorations(Lifter *lifter);
 void lift_function_decorations(Lifter *lifter, Value function, uint32_t id);

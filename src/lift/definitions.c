@@ -29,12 +29,16 @@ const Instruction *move_to(Lifter *lifter, uint32_t offset) {
 static const Definition *value_definition(Lifter *lifter, uint32_t id) {
   const Definition *definition = definition_of(lifter, id);
   DefinitionKind kind = definition->kind;
-  expect(lifter, kind == DEFINED_VALUE || (kind >= DEFINED_SAMPLER && kind <= DEFINED_INPUT),
+  expect(lifter, kind == DEFINED_VALUE || (kind >= DEFINED_COMPUTED && kind <= DEFINED_INPUT),
          kind ? "%%%u is not a value" : "%%%u is not defined before this use", id);
   expect(lifter,
          definition->offset < lifter->globals_end || definition->offset > lifter->frame.start,
          "%%%u belongs to another function", id);
   return definition;
+}
+
+static _Noreturn void refuse_computed(Lifter *lifter, uint32_t id) {
+  refuse(lifter, "LLVM IR needs a constant here, and can compute %%%u only as a kernel runs", id);
 }
 
 Value value_of(Lifter *lifter, uint32_t id) {
@@ -44,8 +48,12 @@ Value value_of(Lifter *lifter, uint32_t id) {
       spend(lifter, definition->parts / PARTS_PER_WORK);
     return definition->value;
   }
+  if (lifter->is_folding)
+    return definition->kind == DEFINED_COMPUTED ? definition->value : build_placeholder(lifter, id);
   if (!lifter->frame.function)
-    refuse(lifter, "a sampler, a matrix or a built-in variable can't be part of a constant");
+    refuse_computed(lifter, id);
+  if (definition->kind == DEFINED_COMPUTED)
+    return build_computed(lifter, definition->value);
   if (definition->kind == DEFINED_MATRIX)
     return build_filled_matrix(lifter, definition->value, definition->type->llvm);
   return definition->kind == DEFINED_SAMPLER
@@ -64,6 +72,8 @@ const TypeInfo *type_of(Lifter *lifter, uint32_t id) {
 }
 
 uint64_t number_of(Lifter *lifter, uint32_t id) {
+  if (definition_of(lifter, id)->kind == DEFINED_COMPUTED)
+    refuse_computed(lifter, id);
   uint64_t number = 0;
   expect(lifter, constant_number(value_if(lifter, id, DEFINED_VALUE), &number),
          "%%%u is not an integer constant", id);
@@ -130,6 +140,8 @@ void define_value(Lifter *lifter, Value value, const TypeInfo *type) {
   Definition *definition = definition_of(lifter, lifter->at->result);
   expect(lifter, LLVMTypeOf(value) == type->llvm, "the result's type doesn't suit the operands");
   define_as(lifter, type->opcode == SpvOpTypeVoid ? DEFINED_OTHER : DEFINED_VALUE, value, type);
+  if (!lifter->frame.function && !LLVMIsConstant(value))
+    definition->kind = DEFINED_COMPUTED;
   pay_for_value(lifter, definition);
   if (definition->name_offset && definition->kind == DEFINED_VALUE && !LLVMIsConstant(value) &&
       !name_of(value).length)

@@ -88,6 +88,14 @@ static void add_function_attributes(const Ir *ir, Value function, uint32_t contr
     add_attribute(ir, function, index, ATTRIBUTE_ALWAYS_INLINE, 0);
 }
 
+bool has_body(Lifter *lifter) {
+  Instruction at = *lifter->at;
+  while (at.opcode != SpvOpLabel && at.opcode != SpvOpFunctionEnd &&
+         parser_next(lifter->parser, &at))
+    continue;
+  return at.opcode == SpvOpLabel;
+}
+
 static void declare_function(Lifter *lifter, uint32_t id) {
   enum { CONTROL, TYPE };
   const Instruction *at = move_to(lifter, definition_of(lifter, id)->offset);
@@ -98,6 +106,11 @@ static void declare_function(Lifter *lifter, uint32_t id) {
   Words parameters = parameter_ids(lifter, id);
   expect(lifter, parameters.count == type->count,
          "the function has the wrong number of parameters");
+  Value intrinsic = imported_intrinsic(lifter, type);
+  if (intrinsic) {
+    define_as(lifter, DEFINED_FUNCTION, intrinsic, type);
+    return;
+  }
   Value function = LLVMAddFunction(lifter->ir->module, "", type->llvm);
   LLVMSetFunctionCallConv(function, LLVMSPIRFUNCCallConv);
   define_as(lifter, DEFINED_FUNCTION, function, type);
@@ -189,7 +202,8 @@ Value lift_call(Lifter *lifter) {
   const TypeInfo *type = definition_of(lifter, word_at(lifter, 0))->type;
   expect(lifter, lifter->at->count - 1 == type->count,
          "the call has the wrong number of arguments");
-  return build_lifted_call(lifter, function, arguments_for(lifter, type), type->count);
+  Value call = build_lifted_call(lifter, function, arguments_for(lifter, type), type->count);
+  return copied_logically(lifter, call, type->element); // an intrinsic's struct is a literal one
 }
 
 // LLVM's verifier judges whether the attribute suits the argument.

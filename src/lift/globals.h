@@ -5,6 +5,7 @@
 
 void index_specializations(Lifter *lifter);
 void check_specializations(Lifter *lifter);
+void start_folding(Lifter *lifter); // until `is_folding` is cleared
 void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined);
 void align_variables(Lifter *lifter);     // once every constant is defined
 void keep_host_variables(Lifter *lifter); // once every global has its name

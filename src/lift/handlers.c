@@ -139,6 +139,7 @@ static const Row rows[] = {
     {RANGE(PtrEqual, PtrDiff), lift_pointer_comparison, IN_BLOCK},
     {RANGE(LifetimeStart, LifetimeStop), lift_lifetime, IN_BLOCK},
     {ONE(SizeOf), lift_size, IN_MODULE | PURE},
+    {ONE(CooperativeMatrixLengthKHR), lift_operation, PURE},
     {RANGE(VariableLengthArrayINTEL, RestoreMemoryINTEL), lift_stack, IN_BLOCK},
 
     {RANGE(VectorExtractDynamic, VectorInsertDynamic), lift_dynamic_lane, PURE},
@@ -201,10 +202,9 @@ static const Row *search_rows(const SpirvEntry *entry) {
   return strncmp(entry->name, "Type", strlen("Type")) == 0 ? &type_row : &operation_row;
 }
 
-Handler *pure_handler(SpvOp opcode) {
-  const SpirvEntry *entry = spirv_find(&spirv_instructions, opcode);
-  const Row *row = entry ? search_rows(entry) : NULL;
-  return row && (row->places & PURE) == PURE ? row->handler : NULL;
+Handler *pure_handler(const SpirvEntry *entry) {
+  const Row *row = search_rows(entry);
+  return (row->places & PURE) == PURE ? row->handler : NULL;
 }
 
 void lift_instruction(Lifter *lifter) {

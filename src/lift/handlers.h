@@ -3,8 +3,8 @@
 
 #include "lift/lifter.h"
 
-Handler *pure_handler(SpvOp opcode);     // NULL unless the instruction can make a constant
-Handler *matrix_handler(Lifter *lifter); // NULL unless the instruction computes with one
+Handler *pure_handler(const SpirvEntry *entry); // NULL unless the instruction can make a constant
+Handler *matrix_handler(Lifter *lifter);        // NULL unless the instruction computes with one
 void lift_instruction(Lifter *lifter);
 
 // Adds the operands of those at `next` that continue the current instruction, and returns their

@@ -29,9 +29,10 @@ typedef enum {
   DEFINED_FUNCTION,
   DEFINED_BLOCK,
   DEFINED_ASSEMBLY,
-  DEFINED_SAMPLER, // a constant, which a call makes at each use
-  DEFINED_MATRIX,  // likewise
-  DEFINED_INPUT,   // a variable, which calls read at each use
+  DEFINED_COMPUTED, // a constant, which instructions compute in each block that uses it
+  DEFINED_SAMPLER,  // a constant, which a call makes at each use
+  DEFINED_MATRIX,   // likewise
+  DEFINED_INPUT,    // a variable, which calls read at each use
   DEFINED_OPENCL_SET,
   DEFINED_IGNORED_SET,
 } DefinitionKind;
@@ -75,6 +76,7 @@ typedef struct {
   Map loops;        // the hints of each header
   Map samplers;     // of each sampled image
   Map inputs;       // the stack copy of each whose address is used
+  Map copies;       // of the instructions of computed constants, the latest of each
   uint32_t label;   // of the current or last block
   Values lifetimes; // the calls that mark them
   bool lacks_lifetime_start, is_all_volatile;
@@ -100,7 +102,9 @@ typedef struct {
   uint32_t source_offset;
   Map specializations;
   Value folding_function; // the function in which constant operations are folded
+  Map placeholders;       // of that function, each with the id that it stands for
   bool is_folding;
+  bool imports_intrinsics;
   bool uses_matrices, uses_images, uses_doubles, uses_halves;
   struct DebugReader *debug; // NULL until there is debug information
   Words decorated_variables;
@@ -187,6 +191,10 @@ const Instruction *move_to(Lifter *lifter, uint32_t offset);
 Value read_input(Lifter *lifter, const Definition *variable);
 Value input_address(Lifter *lifter, const Definition *variable);
 
+// In the folding function, for a sampler, a matrix or a built-in variable.
+Value build_placeholder(Lifter *lifter, uint32_t id);
+Value build_computed(Lifter *lifter, Value computed); // a copy of an instruction of that function
+
 // The current result is volatile if this operand is.
 void inherit_volatility(Lifter *lifter, uint32_t index);
 
@@ -206,4 +214,6 @@ Value build_sampler(Lifter *lifter, Value bits, Type type);
 Value with_fast_math(Lifter *lifter, Value value);
 NameParts conversion_parts(Lifter *lifter); // of the current instruction
 
+Value build_with_member(Ir *ir, Value composite, unsigned index, Value member);
 Value build_members(Lifter *lifter, const TypeInfo *type, const Value *members);
+Value copied_logically(Lifter *lifter, Value value, const TypeInfo *type);

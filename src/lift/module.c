@@ -62,14 +62,6 @@ static void set_target(Lifter *lifter) {
   ir_set_layout(lifter->ir, standard_layout(is_64 ? 64 : 32));
 }
 
-static bool has_body(Lifter *lifter) {
-  Instruction at = *lifter->at;
-  while (at.opcode != SpvOpLabel && at.opcode != SpvOpFunctionEnd &&
-         parser_next(lifter->parser, &at))
-    continue;
-  return at.opcode == SpvOpLabel;
-}
-
 // The translator exports each kernel's code under the kernel's own name, which the kernel keeps.
 static void link_function(Lifter *lifter, uint32_t offset) {
   uint32_t id = move_to(lifter, offset)->result;
@@ -80,6 +72,8 @@ static void link_function(Lifter *lifter, uint32_t offset) {
   bool is_defined = has_body(lifter);
   expect(lifter, is_defined || (linkage && !is_kernel(function)),
          "the function has no body, and isn't imported");
+  if (LLVMGetIntrinsicID(function))
+    return;
   lift_function_decorations(lifter, function, id);
   if (is_kernel(function))
     return;
@@ -109,6 +103,11 @@ void verify_function(Lifter *lifter) {
     reject_malformed(lifter, frame->function, frame->end - frame->start);
 }
 
+static void verify_module(Lifter *lifter, uint32_t words) {
+  if (LLVMVerifyModule(lifter->ir->module, LLVMReturnStatusAction, NULL))
+    reject_malformed(lifter, NULL, words);
+}
+
 void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   Lifter *lifter = NEW(ir->arena, Lifter);
   lifter->ir = ir;
@@ -128,13 +127,10 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     lift_instruction(lifter);
     arena_reset(ir->scratch);
   }
-  if (lifter->folding_function)
-    LLVMDeleteFunction(lifter->folding_function);
   align_variables(lifter);
   parser->at = (Instruction){0};
   check_specializations(lifter);
-  if (LLVMVerifyModule(ir->module, LLVMReturnStatusAction, NULL)) // which has no bodies yet
-    reject_malformed(lifter, NULL, lifter->globals_end);
+  verify_module(lifter, lifter->globals_end); // which has no bodies yet
 
   FOR_EACH (offset, &lifter->function_offsets) {
     function_of(lifter, move_to(lifter, *offset)->result);
@@ -146,6 +142,8 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     link_function(lifter, *offset);
   FOR_EACH (offset, &lifter->function_offsets)
     lift_function(lifter, *offset);
+  if (lifter->folding_function)
+    LLVMDeleteFunction(lifter->folding_function);
   if (options->keeps_auxiliary_data)
     lift_auxiliary_data(lifter);
   if (lifter->debug)
@@ -158,4 +156,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   keep_host_variables(lifter);
   describe_module(lifter);
   parser->at = (Instruction){0};
+  // Some of LLVM's rules for them span functions, such as that none has its address taken.
+  if (lifter->imports_intrinsics)
+    verify_module(lifter, parser->count);
 }

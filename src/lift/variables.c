@@ -22,6 +22,7 @@ void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined) {
       LLVMIsAFunction(global) && !is_defined && !LLVMLookupIntrinsicID(name.start, name.length);
   expect(lifter, !slice_starts_with(name, "llvm.") || is_foreign,
          "names that start with 'llvm.' are LLVM's own");
+  lifter->imports_intrinsics |= slice_starts_with(name, "llvm.");
   LLVMSetValueName2(global, name.start, name.length);
   expect(lifter, slice_equals(name_of(global), name), "two symbols are named '%.*s'",
          SLICE_FORMAT(name));
@@ -88,6 +89,9 @@ static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initial
         space == SPACE_LOCAL || held->holds_image ? LLVMGetUndef(type) : LLVMConstNull(type);
   Value global = LLVMAddGlobalInAddressSpace(lifter->ir->module, type, "", space);
   LLVMSetInitializer(global, initializer);
+  // LLVM folds the low bits of an address by its alignment, which an AlignmentId may give later.
+  bool is_pending = find_decoration(lifter, id, SpvDecorationAlignmentId);
+  LLVMSetAlignment(global, is_pending ? 1 : decorated_alignment(lifter, id));
   set_mutability(lifter, global, id);
   apply_linkage(lifter, global, id, initializer != NULL);
   lift_properties(lifter, ON_VARIABLE, global, 0, id);

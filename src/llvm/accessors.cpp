@@ -121,6 +121,13 @@ const char *accessor_intrinsic_name(unsigned id, size_t *length) {
   return characters(Intrinsic::getBaseName(id), length);
 }
 
+LLVMValueRef accessor_declare_intrinsic(LLVMModuleRef module, unsigned id, LLVMTypeRef type) {
+  SmallVector<Type *> overloads;
+  if (!Intrinsic::getIntrinsicSignature(id, unwrap<FunctionType>(type), overloads))
+    return nullptr;
+  return LLVMGetIntrinsicDeclaration(module, id, wrap(overloads.data()), overloads.size());
+}
+
 const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length) {
   SmallVector<StringRef> names;
   unwrap(atomic)->getContext().getSyncScopeNames(names);

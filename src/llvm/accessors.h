@@ -66,6 +66,9 @@ uint64_t accessor_float_bits(LLVMValueRef constant);
 const char *accessor_raw_elements(LLVMValueRef constant_data, size_t *size);
 
 const char *accessor_intrinsic_name(unsigned id, size_t *length); // without type suffixes
+
+// Under the name that this type gives it. NULL if the intrinsic can't have the type.
+LLVMValueRef accessor_declare_intrinsic(LLVMModuleRef module, unsigned id, LLVMTypeRef type);
 const char *accessor_sync_scope(LLVMValueRef atomic, size_t *length);
 LLVMBasicBlockRef accessor_incoming_block(LLVMUseRef use_by_phi);
 LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index);
