@@ -23,7 +23,8 @@ endif()
 
 # Some systems have only the shared library.
 if(TARGET LLVMCore)
-  set(llvm_libraries LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore LLVMScalarOpts LLVMTarget)
+  set(llvm_libraries LLVMAsmParser LLVMBitReader LLVMBitWriter LLVMCore LLVMLinker LLVMScalarOpts
+    LLVMTarget)
   set(llvm_command_libraries LLVMIRReader ${llvm_libraries})
 else()
   set(llvm_libraries LLVM)

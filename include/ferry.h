@@ -83,6 +83,7 @@ typedef struct {
   const char *file;        // the source file according to debug information, or NULL
   unsigned line, column;   // in that file, or else in textual input; 0 if unknown
   size_t word_offset;      // of the instruction at fault in SPIR-V input; 0 if there is none
+  const char *input;       // the name of the FerryInput at fault, or NULL; `text` lacks it
 } FerryError;
 
 // NULL if the translation succeeded.
@@ -114,6 +115,17 @@ void ferry_result_destroy(FerryResult *result);
 
 // Translates bitcode or textual IR, told apart by content. The input is verified first.
 FerryResult *ferry_ir_to_spirv(const void *bytes, size_t size, const FerryOptions *options);
+
+typedef struct {
+  const char *name; // for errors, or NULL
+  const void *bytes;
+  size_t size;
+} FerryInput;
+
+// Links the inputs by LLVM's rules, and translates the program. Each is bitcode of any number of
+// modules, textual IR, SPIR-V, or an archive, whose members count as they are needed.
+FerryResult *ferry_link_to_spirv(const FerryInput *inputs, size_t count,
+                                 const FerryOptions *options);
 
 // Translates a module that passes LLVM's verifier. The module stays the caller's, but is rewritten
 // in place, as by LLVM's own back ends: clone it first to keep the original. After an error it is
@@ -153,9 +165,11 @@ FerryResult *ferry_report_spirv(const void *bytes, size_t size, const FerryOptio
 
 // ---- Legalization alone, for other back ends ---------------------------------------------------
 
-// As the two calls above, but stopping at LLVM IR that uses only the target's types and operations.
-// The first returns bitcode, or text under the option "S"; the second leaves its work in `module`.
+// As the calls that take LLVM IR, but stopping at IR that uses only the target's types and
+// operations. That is bitcode, or text under the option "S"; the last leaves its work in `module`.
 FerryResult *ferry_legalize_ir(const void *bytes, size_t size, const FerryOptions *options);
+FerryResult *ferry_legalize_linked(const FerryInput *inputs, size_t count,
+                                   const FerryOptions *options);
 FerryResult *ferry_legalize_module(LLVMModuleRef module, const FerryOptions *options);
 
 #pragma GCC visibility pop

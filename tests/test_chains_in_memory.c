@@ -131,7 +131,7 @@ static void doubling_beside_an_error(const Chain *chain) {
   for (int i = 0; i < 100; i++)
     value = LLVMConstAdd(value, value);
   LLVMValueRef address = LLVMConstIntToPtr(value, LLVMTypeOf(chain->out));
-  LLVMBuildLoad2(chain->builder, LLVMFP128TypeInContext(chain->context), address, "");
+  LLVMBuildLoad2(chain->builder, LLVMPPCFP128TypeInContext(chain->context), address, "");
 }
 
 // Types, scopes and inlined locations, each as a chain.

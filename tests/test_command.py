@@ -295,7 +295,7 @@ class BadInput(CommandTest):
             "--spirv-max-version=": "spirv-max-version",
             "--spirv-max-version": "spirv-max-version",
             "-o": "-o",
-            "second.ll": "input",
+            "second.ll": "can't read 'second.ll'",
         }.items():
             with self.subTest(flag):
                 self.refuse(pattern, "in.ll", "-o", "out.spv", flag)

@@ -48,7 +48,6 @@ class Limits(LegalizeTest):
         for limit, make in [
             (32768, lambda count: copy(f"i{count}")),
             (4096, lambda count: copy(f"<{count} x i8>")),
-            (255, lambda count: f"define void @f({words(count)}) {{ ret void }}"),
             (255, lambda count: f"@a = addrspace(1) global {'{' * count} i8 {'}' * count} undef"),
             (16383, lambda count: f"define void @f({{{words(count)}}}) {{ ret void }}"),
         ]:
@@ -307,7 +306,7 @@ class Interfaces(LegalizeTest):
 
     def test_refusals_say_where(self):
         for text, pattern in [
-            (f"@ring = addrspace(1) global {GLOBAL} @ring", "leads back.*@ring"),
+            ("@own = external thread_local global i32", "must be defined.*@own"),
             ("define spir_kernel void @0() { ret void }", "needs a name"),
             (kernel(f"%callee = load ptr, {GLOBAL} %out\ncall void %callee()"),
              "in function 'test'.*indirect call"),

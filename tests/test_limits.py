@@ -110,7 +110,6 @@ class Limits(unittest.TestCase):
         self.check(4194303, lambda ids: loads(ids - bound + 1), seconds=120, mebibytes=4000)
 
     def test_functions(self):
-        self.check(255, lambda count: kernel(before=f"define void @f({words(count)}) {{ret void}}"))
         self.check(524287, lambda count: kernel("alloca i8\n" * count))
 
     def test_instruction_in_spt(self):

@@ -239,7 +239,8 @@ class Properties(unittest.TestCase):
             '"VCSingleElementVector"="0"': "SingleElementVector"})
         about = '"VCByteOffset"="12" "VCGlobalVariable" "VCVolatile"'
         self.check(f"@v = addrspace(1) global i32 0 {about}",
-                   ["GlobalVariableOffset 12", "VectorComputeVariable", "Volatile"], about)
+                   ["Alignment 4", "GlobalVariableOffset 12", "VectorComputeVariable", "Volatile"],
+                   about)
 
     def test_loop_fusion(self):
         """SPIRV-Tools doesn't know the decoration's operands."""

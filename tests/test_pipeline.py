@@ -65,7 +65,8 @@ class Streaming(KernelTest):
             text = f"""{TRIPLE}{padding}@kept = addrspace(1) global ptr null
                 define spir_func i32 @step(ptr %p) {{
                   {use}\n%x = load i32, ptr %p\n%y = add i32 %x, 1\nret i32 %y }}
-                define spir_func void @between() {{ ret void }}{loop}"""
+                define spir_func void @between() {{ ret void }}{loop}
+                !opencl.ocl.version = !{{!0}}\n!0 = !{{i32 2, i32 0}}"""
             path = harness.scratch_path("streamed.bc")
             harness.run(harness.LLVM_AS, harness.scratch_file("streamed.ll", text), "-o", path)
             return path

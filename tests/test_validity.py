@@ -194,6 +194,8 @@ class Refused(Case):
                 ("the scope 7", "__spirv_MemoryBarrier", "void", "i32 7", "i32 272"),
                 ("memory semantics 0x50", "__spirv_MemoryBarrier", "void", "i32 1", "i32 80"),
                 ("can't stand for the instruction Return", "__spirv_Return", "void"),
+                ("the same number of values", "__builtin_spirv_ConvertInt4ToE4M3INTEL", "<2 x i65>",
+                 "i65"),
                 ("knows no conversion", "__builtin_spirv_ConvertFP16ToE9M9EXT", "i8", "half")]:
             with self.subTest(message):
                 self.assert_refused(call(*arguments), message)

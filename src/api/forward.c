@@ -1,6 +1,7 @@
 // The calls that take LLVM IR.
 #include "api/pipeline.h"
 #include "api/text.h"
+#include "link/link.h"
 
 static Program run_passes(Translation *translation, Goal goal) {
   FerryOptions *options = &translation->options;
@@ -27,9 +28,52 @@ static void translate(Translation *translation) {
   translation->result->output = (Slice){text.count ? text.items : "", text.count};
 }
 
+// LLVM IR has no specialization constants, so the host could no longer set one that is lifted.
+static void check_specialized(Translation *translation) {
+  const FerryOptions *options = &translation->options;
+  open_spirv_input(translation);
+  SpecConstants constants = list_spec_constants(&translation->parser);
+  Map given = {0};
+  for (size_t i = 0; i < options->specialization_count; i++)
+    map_add(&translation->job->arena, &given, PAIR_KEY(1, options->specializations[i].id));
+  translation->parser = (Parser){0};
+  FOR_EACH (constant, &constants)
+    if (!map_get(&given, PAIR_KEY(1, constant->id)).number)
+      job_fail(translation->job, FAULT_UNSUPPORTED,
+               "linking fixes the specialization constant %u; give it its value with --spec-const",
+               constant->id);
+}
+
+static void read_spirv(void *data, Slice spirv, LLVMModuleRef module) {
+  Translation *translation = data;
+  const FerryOptions *options = &translation->options;
+  if (translation->input_count == 1 && spirv.start == translation->inputs->bytes &&
+      !options->forward.is_whole_program)
+    job_fail(translation->job, FAULT_INVALID, "%s",
+             has_spirv_magic(spirv) ? "the input is SPIR-V, not LLVM IR; -r translates that"
+                                    : "the input is SPIR-V as text, not LLVM IR; -r translates "
+                                      "that, and -to-binary converts it");
+  translation->source = spirv;
+  check_specialized(translation);
+  open_spirv_input(translation);
+  ir_init(&translation->ir, translation->job, module);
+  lift_module(&translation->ir, &translation->parser,
+              &(LiftOptions){DIALECT_SPIRV, options->atomic_qualifier, options->specializations,
+                             options->specialization_count,
+                             .keeps_auxiliary_data = options->forward.keeps_auxiliary_data});
+  translation->parser = (Parser){0};
+  translation->text = (TextInput){0};
+  translation->ir = (Ir){0};
+}
+
 static void open_ir_input(Translation *translation) {
-  refuse_spirv_text(translation);
-  input_open(&translation->input, translation->source.start, translation->source.length);
+  File *files = NEW_ARRAY(&translation->job->arena, File, translation->input_count);
+  for (size_t i = 0; i < translation->input_count; i++) {
+    FerryInput input = translation->inputs[i];
+    files[i] = (File){input.name, {input.bytes, input.size}};
+  }
+  link_files(&translation->input, &translation->options.forward,
+             (Files){files, translation->input_count, read_spirv, translation});
 }
 
 static void translate_bytes(Translation *translation) {
@@ -49,6 +93,7 @@ static void legalize_module(Translation *translation) {
 
 static void legalize_bytes(Translation *translation) {
   open_ir_input(translation);
+  input_verify(&translation->input);
   input_load_all(&translation->input);
   legalize_module(translation);
   translation->result->output =
@@ -59,12 +104,22 @@ FerryResult *ferry_ir_to_spirv(const void *bytes, size_t size, const FerryOption
   return run_translation(translate_bytes, options, (Slice){bytes, size}, NULL);
 }
 
+FerryResult *ferry_link_to_spirv(const FerryInput *inputs, size_t count,
+                                 const FerryOptions *options) {
+  return run_on_inputs(translate_bytes, options, inputs, count, NULL);
+}
+
 FerryResult *ferry_module_to_spirv(LLVMModuleRef module, const FerryOptions *options) {
   return run_translation(translate_module, options, (Slice){0}, module);
 }
 
 FerryResult *ferry_legalize_ir(const void *bytes, size_t size, const FerryOptions *options) {
   return run_translation(legalize_bytes, options, (Slice){bytes, size}, NULL);
+}
+
+FerryResult *ferry_legalize_linked(const FerryInput *inputs, size_t count,
+                                   const FerryOptions *options) {
+  return run_on_inputs(legalize_bytes, options, inputs, count, NULL);
 }
 
 FerryResult *ferry_legalize_module(LLVMModuleRef module, const FerryOptions *options) {

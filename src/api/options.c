@@ -160,6 +160,47 @@ static Slice set_printed_passes(FerryOptions *options, const Option *option, Sli
   return copy_text(options->forward.printed_passes, sizeof options->forward.printed_passes, value);
 }
 
+static Slice add_kernel(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  Options *forward = &options->forward;
+  if (!value.length)
+    return value;
+  char *grown = realloc(forward->kernel_names, forward->kernel_names_size + value.length + 1);
+  if (!grown)
+    return slice_of(out_of_memory);
+  memcpy(grown + forward->kernel_names_size, value.start, value.length + 1);
+  forward->kernel_names = grown;
+  forward->kernel_names_size += value.length + 1;
+  forward->is_whole_program = true;
+  return accepted;
+}
+
+static Slice set_spaces(FerryOptions *options, const Option *option, Slice value) {
+  enum { MOST_SPACES = 1 << 24 };
+  (void)option;
+  uint32_t targets[SPACE_CODE + 1], listed = 0;
+  while (value.length) {
+    Slice item = slice_take_until(&value, ','), rest = item;
+    uint32_t from;
+    if (!slice_take_number(&rest, &from) || from > SPACE_CODE || !slice_take(&rest, ":") ||
+        !slice_take_number(&rest, &targets[from]) || targets[from] >= MOST_SPACES || rest.length)
+      return item;
+    listed |= 1U << from;
+  }
+  options->forward.spaces.count = 0;
+  for (unsigned from = 0; from <= SPACE_CODE; from++)
+    if (listed >> from & 1)
+      add_space_pair(&options->forward.spaces, from, targets[from]);
+  return accepted;
+}
+
+static Slice set_size(FerryOptions *options, const Option *option, Slice value) {
+  enum { MOST_BYTES = 1 << 30 };
+  Slice rest = value;
+  uint32_t *size = field_of(options, option);
+  return slice_take_number(&rest, size) && !rest.length && *size <= MOST_BYTES ? accepted : value;
+}
+
 static bool add_specialization(FerryOptions *options, Specialization specialization) {
   Specialization *grown =
       realloc(options->specializations, (options->specialization_count + 1) * sizeof *grown);
@@ -225,6 +266,24 @@ static const Option table[] = {
     {{"mtriple", "TRIPLE", "the target triple, in place of the module's"},
      set_triple,
      .expected = "shorter than 128 characters"},
+    {{"whole-program", NULL, "export only kernels and what a host can see, and import nothing"},
+     set_switch,
+     FIELD(forward.is_whole_program),
+     "true or false"},
+    {{"kernel", "NAME", "make this function a kernel of a whole program; may be repeated"},
+     add_kernel,
+     .expected = "a name"},
+    {{"spirv-addrspace-map", "SPIR:LLVM,...", "the numbers that the LLVM IR has for SPIR's spaces"},
+     set_spaces,
+     .expected = "a space from 0 to 9, a colon and the number that stands for it"},
+    {{"dynamic-local-memory", NULL, "take local memory without a size as a kernel's last argument"},
+     set_switch,
+     FIELD(forward.passes_local_memory),
+     "true or false"},
+    {{"recursion-stack", "BYTES", "each work-item's stack for recursion; 0 leaves recursion as is"},
+     set_size,
+     FIELD(forward.recursion_stack),
+     "a number up to 1073741824"},
     {{"spirv-fp-contract", "on|off|fast",
       "let kernels fuse products and sums: as the IR says, never or always"},
      set_choice,
@@ -339,6 +398,7 @@ FerryOptions options_or_defaults(const FerryOptions *options) {
                                    .max_version = SPIRV_LATEST_VERSION,
                                    .widest_integer = 64,
                                    .longest_vector = 16},
+                        .forward.recursion_stack = 16 << 10,
                         .atomic_qualifier = "U7_Atomic"};
 }
 
@@ -350,8 +410,10 @@ FerryOptions *ferry_options_create(void) {
 }
 
 void ferry_options_destroy(FerryOptions *options) {
-  if (options)
+  if (options) {
     free(options->specializations);
+    free(options->forward.kernel_names);
+  }
   free(options);
 }
 

@@ -5,6 +5,7 @@
 #include "emit/emit.h"
 #include "front/front.h"
 #include "legalize/legalize.h"
+#include "link/link.h"
 #include "logical/logical.h"
 #include "program/checks.h"
 #include "structure/structure.h"
@@ -34,7 +35,38 @@ static bool legalizes(const Program *program) {
 }
 
 static bool from_opencl(const Program *program) {
-  return to_spirv(program) && program->source == SOURCE_OPENCL;
+  return to_spirv(program) && program->source != SOURCE_HLSL;
+}
+
+static bool is_whole(const Program *program) {
+  return program->options->is_whole_program;
+}
+
+static bool has_dead_landing_pads(const Program *program) {
+  return is_whole(program) && program->had_invokes;
+}
+
+// OpenCL C has no recursion, pointers to functions or arrays of variable length.
+static bool may_be_any_language(const Program *program) {
+  return from_opencl(program) && (program->source == SOURCE_PLAIN || is_whole(program));
+}
+
+static bool has_address_spaces(const Program *program) {
+  return legalizes(program) && program->source != SOURCE_HLSL;
+}
+
+static bool is_flat(const Program *program) {
+  return to_spirv(program) && program->is_flat;
+}
+
+// AMD's runtime has a stack of calls.
+static bool forbids_recursion(const Program *program) {
+  return may_be_any_language(program) && program->options->recursion_stack &&
+         !program->target->has_amd_conventions;
+}
+
+static bool passes_local_memory(const Program *program) {
+  return from_opencl(program) && program->options->passes_local_memory;
 }
 
 static bool from_hlsl(const Program *program) {
@@ -58,7 +90,7 @@ static bool needs_structure(const Program *program) {
 }
 
 static bool needs_all_bodies(const Program *program) {
-  return !to_spirv(program) || to_logical(program) || has_private_globals(program->ir->module) ||
+  return !to_spirv(program) || to_logical(program) || may_be_any_language(program) ||
          *program->options->printed_passes;
 }
 
@@ -82,6 +114,10 @@ static bool returns_module(const Program *program) {
 
 // ---- The list ----------------------------------------------------------------------------------
 
+static void verify(Program *program) {
+  input_verify(program->input);
+}
+
 static void load_all(Program *program) {
   input_load_all(program->input);
 }
@@ -91,13 +127,24 @@ static void load_next(Program *program) {
 }
 
 static const Pass passes[] = {
+    {"prune", prune_program, .when = is_whole},
+    {"verify", verify},
+
     // The front end
     {"triple", read_triple},
     {"load-all", load_all, .when = needs_all_bodies},
     {"kernel-metadata", upgrade_kernel_metadata},
-    {"linkage", settle_linkage, .when = to_spirv},
+    {"exceptions", remove_landing_pads, .when = legalizes},
+    {"prune", prune_program, .when = has_dead_landing_pads},
+    {"aliases", replace_aliases, .when = legalizes},
+    {"whole-program", close_program, .when = is_whole},
     {"handles", upgrade_handles, .when = from_opencl},
     {"constructors", convert_constructors, .when = from_opencl},
+    {"survey", survey_spaces, .when = from_opencl},
+    {"variadics", lower_variadics, .when = has_address_spaces},
+    {"address-spaces", settle_spaces, .when = has_address_spaces},
+    {"linkage", settle_linkage, .when = to_spirv},
+    {"routines", define_routines, .when = from_opencl},
     {"hlsl", read_hlsl, .when = from_hlsl, .ensures = calls_no_definition},
     {"regions", NULL, describe_convergence, .when = to_regions},
     {"builtin-variables", copy_builtin_inputs, .when = to_spirv},
@@ -105,14 +152,22 @@ static const Pass passes[] = {
     {"spv-intrinsics", lower_spv_intrinsics, .when = to_spirv},
     {"fpbuiltins", lower_fpbuiltins, .when = to_opencl_math},
     {"printf", settle_printing, .when = to_opencl_math},
+    {"undefined", check_undefined_symbols, .when = is_whole},
 
     // Lowering and legalization. A pass on the module loads all bodies if it finds work in them.
     {"exact-arithmetic", make_arithmetic_exact, .when = to_glsl},
-    {"aliases", start_legalizer, .when = legalizes},
+    {"legalizer", start_legalizer, .when = legalizes},
+    {"bound-allocas", NULL, bound_allocas, .when = may_be_any_language},
     {"function-addresses", choose_function_addresses, .when = legalizes},
+    {"indirect-calls", resolve_indirect_calls, .when = may_be_any_language},
+    {"recursion", remove_recursion, .when = forbids_recursion},
+    {"thread-locals", provide_thread_locals, .when = from_opencl},
+    {"launch-memory", provide_launch_memory, .when = passes_local_memory},
     {"entry-points", legalize_entry_points, .when = legalizes},
+    {"infer-spaces", infer_spaces, .when = is_flat},
     {"local-memory", initialize_local_memory, .when = to_spirv},
     {"traps", propagate_traps, .when = legalizes},
+    {"long-signatures", shorten_signatures, .when = from_opencl},
     {"globals", legalize_globals, .when = legalizes},
     {"passed-memory", legalize_passed_memory, .when = legalizes},
     {"load", NULL, load_next, .when = legalizes},

@@ -26,12 +26,19 @@ static const char *describe_value(Ir *ir, Value value) {
                       length > LONGEST ? "..." : "");
 }
 
+static const char *input_at_fault(const Input *input, Value place) {
+  return input->is_linked && place ? map_get(&input->origins, name_key(place)).pointer
+                                   : input->name;
+}
+
 static void locate(Translation *translation) {
   Job *job = translation->job;
   FerryError *error = &translation->result->error;
   Value at = translation->ir.at;
   Value function =
       translation->input.function ? translation->input.function : translation->ir.function;
+  const char *input = input_at_fault(&translation->input, function ? function : at);
+  error->input = input ? arena_copy(&job->arena, input, strlen(input)) : NULL;
   error->line = translation->input.line;
   error->column = translation->input.column;
   if (function)
@@ -115,16 +122,23 @@ static void do_work(void *argument) {
   describe_warnings(translation);
 }
 
-FerryResult *run_translation(void (*work)(Translation *), const FerryOptions *options, Slice source,
-                             LLVMModuleRef module) {
+FerryResult *run_on_inputs(void (*work)(Translation *), const FerryOptions *options,
+                           const FerryInput *inputs, size_t count, LLVMModuleRef module) {
   FerryResult *result = calloc(1, sizeof *result);
   if (!result)
     return NULL;
   Job *job = &result->job;
   job_init(job);
-  Translation translation = {result, job,
-                             work,   options_or_defaults(options),
-                             source, .input = {job, module, .is_borrowed = module != NULL}};
+  Translation translation = {
+      result,
+      job,
+      work,
+      options_or_defaults(options),
+      .inputs = inputs,
+      .input_count = count,
+      .input = {job, module, .is_verified = module != NULL, .is_borrowed = module != NULL}};
+  if (count)
+    translation.source = (Slice){inputs->bytes, inputs->size};
   if (!job_run(job, do_work, &translation)) {
     result->output = (Slice){0};
     if (job->fault == FAULT_MEMORY || !job_run(job, describe_fault, &translation))

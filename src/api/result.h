@@ -25,7 +25,9 @@ struct Translation {
   Job *job;
   void (*work)(Translation *);
   FerryOptions options;
-  Slice source;
+  Slice source; // the file that is being read
+  const FerryInput *inputs;
+  size_t input_count;
   Input input;
   TextInput text;
   Parser parser;
@@ -34,5 +36,10 @@ struct Translation {
 
 // Runs `work`, and turns a fault into the result's error. `module` is the caller's own, or NULL.
 // Returns NULL if there is no memory for a result.
-FerryResult *run_translation(void (*work)(Translation *), const FerryOptions *options, Slice source,
-                             LLVMModuleRef module);
+FerryResult *run_on_inputs(void (*work)(Translation *), const FerryOptions *options,
+                           const FerryInput *inputs, size_t count, LLVMModuleRef module);
+
+static inline FerryResult *run_translation(void (*work)(Translation *), const FerryOptions *options,
+                                           Slice source, LLVMModuleRef module) {
+  return run_on_inputs(work, options, &(FerryInput){NULL, source.start, source.length}, 1, module);
+}

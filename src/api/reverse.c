@@ -10,7 +10,8 @@ static void lift_into(Translation *translation, LLVMModuleRef module) {
                              options->specialization_count, options->has_code_space,
                              .has_builtin_globals = options->has_builtin_globals,
                              .names_all_arguments = options->names_all_arguments,
-                             .keeps_auxiliary_data = options->forward.keeps_auxiliary_data});
+                             .keeps_auxiliary_data = options->forward.keeps_auxiliary_data,
+                             .spaces = options->forward.spaces});
 }
 
 // Drivers call this, and an application's bytes must not have them load an assembler.
@@ -22,7 +23,6 @@ static void lift_to_module(Translation *translation) {
 
 static void lift_to_bytes(Translation *translation) {
   LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", quiet_context(translation->job));
-  job_own_module(translation->job, module);
   lift_into(translation, module);
   translation->result->output =
       module_bytes(translation->job, module, translation->options.writes_text);

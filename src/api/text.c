@@ -59,13 +59,6 @@ void set_spirv_output(Translation *translation, Words words) {
   }
 }
 
-void refuse_spirv_text(Translation *translation) {
-  if (spirv_form_of(translation->source) != FORM_BINARY)
-    job_fail(translation->job, FAULT_INVALID,
-             "the input is SPIR-V as text, not LLVM IR; -r translates that, and -to-binary "
-             "converts it");
-}
-
 // Ferry's own modules, whose generator is 0, come back from .spt word for word.
 static void convert(Translation *translation) {
   Parser *parser = &translation->parser;

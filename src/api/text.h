@@ -8,6 +8,3 @@ void open_spirv_input(Translation *translation);
 
 // Makes a new module the result's output, validated and in the form that the options ask for.
 void set_spirv_output(Translation *translation, Words words);
-
-// For the calls that expect LLVM IR.
-void refuse_spirv_text(Translation *translation);

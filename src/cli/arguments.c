@@ -41,7 +41,7 @@ static void print_help(void) {
   puts("Usage: ferry [OPTION]... [INPUT]...\n"
        "Translates LLVM IR, as bitcode or text, to SPIR-V and back. '-' is a standard stream.\n\n"
        "Options:");
-  print_option("o", "FILE", "the output; by default the input with a new extension");
+  print_option("o", "FILE", "the output, of all inputs linked; by default a new extension");
   print_option("output-dir", "FOLDER", "where the outputs of any number of inputs go");
   print_option("j", "N", "how many inputs to translate at once");
   for (size_t mode = 1; mode < MODE_COUNT; mode++)
@@ -170,26 +170,31 @@ static void settle_form(const Request *request) {
 }
 
 static void settle_outputs(Request *request, const char *extension, bool is_text) {
-  if (!request->task_count)
-    request->tasks[request->task_count++].input = "-";
+  if (!request->input_count)
+    request->inputs[request->input_count++] = "-";
   if (request->output_folder && (request->output || !extension))
     fail("--output-dir can't be combined with -o, or with a listing");
-  if (request->task_count > 1 && !request->output_folder)
-    fail("there is more than one input: '%s' and '%s'; that needs --output-dir",
-         request->tasks[0].input, request->tasks[1].input);
-  for (Task *task = request->tasks; task < request->tasks + request->task_count; task++)
-    task->output = request->output
-                       ? request->output
-                       : default_output(task->input, request->output_folder, extension, is_text);
+  bool can_link = request->mode == MODE_TO_SPIRV || request->mode == MODE_LEGALIZE;
+  if (request->input_count > 1 && !request->output_folder && !(request->output && can_link))
+    fail("there is more than one input: '%s' and '%s'; that needs --output-dir%s",
+         request->inputs[0], request->inputs[1], can_link ? ", or -o to link them" : "");
+  if (request->output)
+    request->tasks[request->task_count++] =
+        (Task){request->inputs, request->input_count, request->output};
+  for (size_t i = 0; !request->output && i < request->input_count; i++)
+    request->tasks[request->task_count++] =
+        (Task){&request->inputs[i], 1,
+               default_output(request->inputs[i], request->output_folder, extension, is_text)};
   if (strcmp(extension_of(request->tasks[0].output), ".ll") == 0)
     ferry_options_set(request->options, "S", NULL);
 }
 
 Request read_arguments(int count, char **arguments) {
-  Request request = {.tasks = calloc((size_t)count + 1, sizeof(Task)),
+  Request request = {.inputs = (const char **)calloc((size_t)count + 1, sizeof(char *)),
+                     .tasks = calloc((size_t)count + 1, sizeof(Task)),
                      .most_at_once = 1,
                      .options = ferry_options_create()};
-  if (!request.options || !request.tasks)
+  if (!request.options || !request.inputs || !request.tasks)
     fail("out of memory");
   bool options_ended = false, is_text = false, has_filetype = false;
   for (int i = 1; i < count; i++) {
@@ -206,7 +211,7 @@ Request read_arguments(int count, char **arguments) {
       is_text |= strcmp(name, "S") == 0;
       has_filetype |= strcmp(name, "filetype") == 0;
     } else {
-      request.tasks[request.task_count++].input = argument;
+      request.inputs[request.input_count++] = argument;
     }
   }
   settle_form(&request);

@@ -20,8 +20,8 @@ static void check_outputs_differ(const Request *request) {
   qsort(sorted, request->task_count, sizeof *sorted, compare_outputs);
   for (size_t i = 1; i < request->task_count; i++)
     if (compare_outputs(&sorted[i - 1], &sorted[i]) == 0)
-      fail("both '%s' and '%s' would be written to '%s'", sorted[i - 1].input, sorted[i].input,
-           sorted[i].output);
+      fail("both '%s' and '%s' would be written to '%s'", sorted[i - 1].inputs[0],
+           sorted[i].inputs[0], sorted[i].output);
   free(sorted);
 }
 

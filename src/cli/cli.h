@@ -17,12 +17,16 @@ typedef enum {
 } Mode;
 
 typedef struct {
-  const char *input, *output; // "-" is a standard stream
+  const char *const *inputs; // that are linked; "-" is a standard stream, as the output may be
+  size_t input_count;
+  const char *output;
 } Task;
 
 typedef struct {
   Mode mode;
   const char *output, *output_folder; // as given, or NULL
+  const char **inputs;
+  size_t input_count;
   Task *tasks;
   size_t task_count, most_at_once;
   FerryOptions *options;
@@ -45,7 +49,7 @@ void stand_trial_if_asked(int count, char **arguments);
 
 // From the first call on, a crash gets one line that says whose fault it is. Between the calls, so
 // does input that LLVM never finishes reading.
-void catch_crashes(const char *name, Bytes content, bool is_for_llvm);
+void catch_crashes(const FerryInput *given, size_t count, bool is_for_llvm);
 void stop_catching_crashes(void);
 
 bool is_same_file(const char *first, const char *second);

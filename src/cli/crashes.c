@@ -30,14 +30,23 @@ enum { IS_SANITIZED = false };
 
 extern char **environ;
 
-static const char *program, *input_name;
-static Bytes input;
-static bool is_llvm_ir, is_bitcode;
+static const char *program;
+static const FerryInput *inputs, *suspect;
+static size_t input_count;
+static bool is_llvm_ir, has_bitcode;
 static uintptr_t stack_start;
 static int error_stream = STDERR_FILENO;
 
 static bool starts_with(const char *prefix) {
-  return input.size >= strlen(prefix) && memcmp(input.start, prefix, strlen(prefix)) == 0;
+  return suspect->size >= strlen(prefix) && memcmp(suspect->bytes, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_bitcode(void) {
+  return starts_with("BC\xC0\xDE") || starts_with("\xDE\xC0\x17\x0B");
+}
+
+static bool is_archive(void) {
+  return starts_with("!<arch>");
 }
 
 // ---- The trial ---------------------------------------------------------------------------------
@@ -56,7 +65,8 @@ void stand_trial_if_asked(int count, char **arguments) {
     return;
   end_with_parent(getppid());
   close(STDERR_FILENO);
-  input = read_file("-");
+  Bytes input = read_file("-");
+  suspect = &(FerryInput){NULL, input.start, input.size};
   (void)signal(SIGXCPU, SIG_DFL);
   lower_limit(RLIMIT_CORE, 0);
   lower_limit(RLIMIT_CPU, SECONDS + input.size / BYTES_PER_SECOND);
@@ -74,7 +84,7 @@ void stand_trial_if_asked(int count, char **arguments) {
 // Returns the trial's wait status: 0 if LLVM gets through, or if there can be no trial. This runs
 // in signal handlers and must not allocate, so the pipe replaces our own standard input, now used
 // up.
-static int hold_trial(void) {
+static int try_suspect(void) {
   int ends[2], status = 0;
   pid_t trial;
   close(STDIN_FILENO);
@@ -83,10 +93,22 @@ static int hold_trial(void) {
     return 0;
   close(ends[0]);
   void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
-  write_all(ends[1], input);
+  write_all(ends[1], (Bytes){suspect->bytes, suspect->size});
   (void)signal(SIGPIPE, on_broken_pipe);
   waitpid(trial, &status, 0);
   return status;
+}
+
+// Leaves as the suspect the first input that LLVM should be able to read, and can't.
+static int hold_trial(void) {
+  for (suspect = inputs; suspect < inputs + input_count; suspect++) {
+    bool is_spirv = starts_with("\x03\x02\x23\x07") || starts_with("\x07\x23\x02\x03");
+    int status = is_spirv || is_archive() ? 0 : try_suspect();
+    if (status)
+      return status;
+  }
+  suspect = inputs;
+  return 0;
 }
 
 // ---- The line of error -------------------------------------------------------------------------
@@ -94,7 +116,7 @@ static int hold_trial(void) {
 // In one write, so that processes side by side don't mix their messages.
 static void say(const char *first, const char *second) {
   static char line[1 << 13];
-  const char *parts[] = {"ferry: error: ", input_name, ": ", first, second};
+  const char *parts[] = {"ferry: error: ", suspect->name, ": ", first, second};
   size_t length = 0;
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
     for (const char *next = parts[i]; *next && *next != '\n' && length < sizeof line - 1; next++)
@@ -109,7 +131,7 @@ static _Noreturn void give_up(const char *first, const char *second) {
 }
 
 static _Noreturn void blame_input(const char *reason) {
-  give_up(is_bitcode ? "the bitcode " : "the IR ", reason);
+  give_up(is_bitcode() ? "the bitcode " : "the IR ", reason);
 }
 
 static bool is_past_the_stack(const void *address) {
@@ -135,8 +157,8 @@ static void on_crash(int number, siginfo_t *details, void *unused) {
   if (is_abort)
     give_up("aborted: ", "most likely, memory has run out");
   say("internal error: Ferry has crashed; please report this",
-      is_bitcode ? ", unless the bitcode is damaged in a way that LLVM doesn't notice" : "");
-  if (!is_bitcode || IS_SANITIZED)
+      has_bitcode ? ", unless the bitcode is damaged in a way that LLVM doesn't notice" : "");
+  if (!has_bitcode || IS_SANITIZED)
     (void)raise(number);
   _Exit(EXIT_FAILURE);
 }
@@ -144,7 +166,7 @@ static void on_crash(int number, siginfo_t *details, void *unused) {
 static void on_fatal_error(const char *reason) {
   alarm(0);
   if (is_llvm_ir && hold_trial())
-    give_up(is_bitcode ? "the bitcode is damaged: " : "not valid LLVM IR: ", reason);
+    give_up(is_bitcode() ? "the bitcode is damaged: " : "not valid LLVM IR: ", reason);
   give_up("internal error: please report that LLVM has given up: ", reason);
 }
 
@@ -168,14 +190,18 @@ static void silence_last_words(void) {
     close(nowhere);
 }
 
-void catch_crashes(const char *name, Bytes content, bool is_for_llvm) {
+void catch_crashes(const FerryInput *given, size_t count, bool is_for_llvm) {
   enum { BYTES_PER_SECOND = 256 << 10 }; // far fewer than a translation gets through
   static const int signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE, SIGTRAP};
   static char stack[1 << 16];
-  input_name = name;
-  input = content;
+  size_t total = 0;
+  for (suspect = given; suspect < given + count; suspect++) {
+    has_bitcode |= is_bitcode() || is_archive();
+    total += suspect->size;
+  }
+  suspect = inputs = given;
+  input_count = count;
   is_llvm_ir = is_for_llvm;
-  is_bitcode = starts_with("BC\xC0\xDE") || starts_with("\xDE\xC0\x17\x0B");
   stack_start = (uintptr_t)__builtin_frame_address(0);
   sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
   struct sigaction action = {.sa_sigaction = on_crash,
@@ -185,8 +211,8 @@ void catch_crashes(const char *name, Bytes content, bool is_for_llvm) {
   LLVMInstallFatalErrorHandler(on_fatal_error);
   sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_long_wait, .sa_flags = SA_RESTART}, NULL);
   if (is_llvm_ir)
-    alarm((unsigned)(1 + input.size / BYTES_PER_SECOND));
-  if (is_bitcode && !IS_SANITIZED)
+    alarm((unsigned)(1 + total / BYTES_PER_SECOND));
+  if (has_bitcode && !IS_SANITIZED)
     silence_last_words();
 }
 

@@ -44,23 +44,48 @@ static Bytes constant_listing(const FerryResult *result) {
   return listing;
 }
 
-static void translate(const Request *request, Task task) {
-  static FerryResult *(*const translations[])(const void *, size_t, const FerryOptions *) = {
-      [MODE_TO_SPIRV] = ferry_ir_to_spirv,    [MODE_TO_IR] = ferry_spirv_to_ir,
-      [MODE_LIST_CONSTANTS] = list_constants, [MODE_LEGALIZE] = ferry_legalize_ir,
-      [MODE_TO_TEXT] = ferry_convert_spirv,   [MODE_TO_BINARY] = ferry_convert_spirv,
+static FerryInput *read_inputs(Task task) {
+  FerryInput *inputs = calloc(task.input_count, sizeof *inputs);
+  if (!inputs)
+    fail("out of memory");
+  size_t total = 0;
+  for (size_t i = 0; i < task.input_count; i++) {
+    Bytes content = read_file(task.inputs[i]);
+    const char *name = strcmp(task.inputs[i], "-") == 0 ? "<stdin>" : task.inputs[i];
+    inputs[i] = (FerryInput){name, content.start, content.size};
+    total += content.size;
+  }
+  prepare_heap(total);
+  return inputs;
+}
+
+static FerryResult *call_library(const Request *request, const FerryInput *inputs, size_t count) {
+  static FerryResult *(*const on_spirv[])(const void *, size_t, const FerryOptions *) = {
+      [MODE_TO_IR] = ferry_spirv_to_ir,     [MODE_LIST_CONSTANTS] = list_constants,
+      [MODE_TO_TEXT] = ferry_convert_spirv, [MODE_TO_BINARY] = ferry_convert_spirv,
       [MODE_REPORT] = ferry_report_spirv,
   };
-  Bytes input = read_file(task.input), output;
-  const char *name = strcmp(task.input, "-") == 0 ? "<stdin>" : task.input;
-  prepare_heap(input.size);
-  catch_crashes(name, input, request->mode == MODE_TO_SPIRV || request->mode == MODE_LEGALIZE);
-  FerryResult *result = translations[request->mode](input.start, input.size, request->options);
+  Mode mode = request->mode;
+  catch_crashes(inputs, count, !on_spirv[mode]);
+  FerryResult *result =
+      on_spirv[mode]          ? on_spirv[mode](inputs->bytes, inputs->size, request->options)
+      : mode == MODE_LEGALIZE ? ferry_legalize_linked(inputs, count, request->options)
+                              : ferry_link_to_spirv(inputs, count, request->options);
   stop_catching_crashes();
+  return result;
+}
+
+static void translate(const Request *request, Task task) {
+  static FerryInput *inputs; // which last as long as the process
+  inputs = read_inputs(task);
+  FerryResult *result = call_library(request, inputs, task.input_count);
+  const char *name = task.input_count > 1 ? "the linked program" : inputs->name;
   (void)fputs(ferry_result_log(result), stderr);
   const FerryError *error = ferry_result_error(result);
   if (error)
-    fail("%s:%s%s", name, error->line && !error->file ? "" : " ", error->text);
+    fail("%s:%s%s", error->input ? error->input : name, error->line && !error->file ? "" : " ",
+         error->text);
+  Bytes output;
   const FerryWarning *warning;
   for (size_t i = 0; (warning = ferry_result_warning(result, i)); i++)
     (void)fprintf(stderr, "ferry: warning: %s: %s\n", name, warning->text);

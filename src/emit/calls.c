@@ -2,19 +2,6 @@
 #include "emit/instructions.h"
 #include "mapping/properties/attributes.h"
 
-// A by-value parameter points to function memory, so a generic argument is copied there first.
-static Id argument_id(Emitter *emitter, Value argument, Id type) {
-  if (!is_pointer(LLVMTypeOf(argument)) || !emitter->private_is_generic ||
-      storage_of(emitter, type) != SpvStorageClassFunction)
-    return id_as(emitter, argument, type);
-  Operand source = pointer_to(emitter, argument, pointee_of(emitter, type));
-  if (source.type == type)
-    return source.id;
-  Id copy = emit_temporary(emitter, pointee_of(emitter, type)).id;
-  emit_effect(emitter, SpvOpCopyMemory, WORDS(copy, source.id));
-  return copy;
-}
-
 Operand emit_function_address(Emitter *emitter, Value function) {
   Symbol *symbol = function_symbol(emitter, function, NULL);
   symbol->is_called = true;
@@ -127,7 +114,7 @@ Operand emit_call(Emitter *emitter, Value call) {
   Words *operands = scratch_words(emitter, symbol->parameters.count + 1);
   add_word(operands, symbol->self.id);
   for (unsigned i = 0; i < symbol->parameters.count; i++)
-    add_word(operands, argument_id(emitter, operand(call, i), symbol->parameters.items[i]));
+    add_word(operands, id_as(emitter, operand(call, i), symbol->parameters.items[i]));
   return emit_value(emitter, SpvOpFunctionCall, symbol->self.type, operands->items,
                     operands->count);
 }

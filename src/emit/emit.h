@@ -3,10 +3,7 @@
 
 #include "program/program.h"
 
-// This looks at the uses of variables in the private address space, so a module that has any must
-// be loaded whole.
 void emit_start(Program *program);
-bool has_private_globals(LLVMModuleRef module);
 
 // Nothing needs the function's body afterwards.
 void emit_function(Program *program);

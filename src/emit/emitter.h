@@ -77,14 +77,12 @@ struct Emitter {
   Builder builder;
   Requirements *requirements;
   Map types, pointer_types, pointer_parts, constants, symbols, builtin_variables;
-  Map constant_variables; // the private variables that can live in constant memory
   VECTOR(Kernel) kernels;
   Values mentioned;    // functions, in the order that their signatures were settled
   Map specializations; // by number and type, and the set of their ids
   Map checked_calls;   // the last CheckedCall of each Callee
   Id instruction_set;
-  Span variable_ids;       // that are still free
-  bool private_is_generic; // some private pointer may lead to other memory
+  Span variable_ids; // that are still free
   bool has_untyped_pointers;
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
@@ -221,12 +219,6 @@ Symbol *variable_symbol(Emitter *emitter, Value global); // defined by the time 
 void reserve_variable_ids(Emitter *emitter);
 Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type);
 void emit_linkage(Emitter *emitter, Value global, Id id, bool is_import);
-bool is_only_accessed(Emitter *emitter, Value global);
-
-// The host may fill a constant that is externally initialized.
-static inline bool never_changes(Value global) {
-  return LLVMIsGlobalConstant(global) && !LLVMIsExternallyInitialized(global);
-}
 
 // ---- function.c, kernels.c ---------------------------------------------------------------------
 

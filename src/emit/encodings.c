@@ -16,7 +16,8 @@ Id encoded_type_id(Emitter *emitter, const Encoding *encoding) {
 
 // Several narrow numbers may be packed into each of the integers that hold them.
 static unsigned encoded_lanes(const Ir *ir, Type holder, const Encoding *encoding) {
-  return is_handle(holder) ? 0 : lane_bits(ir, holder) * lane_count(holder) / encoding->bits;
+  unsigned bits = is_handle(holder) ? 0 : lane_bits(ir, holder) * lane_count(holder);
+  return bits % encoding->bits ? 0 : bits / encoding->bits;
 }
 
 static Id encoded_like(Emitter *emitter, Type holder, const Encoding *encoding) {

@@ -21,11 +21,7 @@ static Id parameter_type_id(Emitter *emitter, Value function, unsigned index) {
   Id pointee = declared              ? type_id(emitter, declared)
                : is_kernel(function) ? pointee_of(emitter, inferred_type(emitter, parameter, space))
                                      : any_pointee(emitter);
-  bool is_copy = function_attribute(emitter->ir, function, index + 1, ATTRIBUTE_BY_VALUE);
-  return pointer_type_id(emitter,
-                         is_copy && space == SPACE_PRIVATE ? SpvStorageClassFunction
-                                                           : storage_of_space(emitter, space),
-                         pointee);
+  return pointer_type_id(emitter, storage_of_space(emitter, space), pointee);
 }
 
 // Another module can't know what a result with linkage was inferred to point to.
@@ -42,7 +38,9 @@ static void settle_signature(Emitter *emitter, Value function, Value call, Symbo
   symbol->self.id = builder_new_id(&emitter->builder);
   symbol->self.type = returned_type_id(emitter, function, call);
   unsigned count = LLVMCountParams(function);
-  check_limit(emitter, count, SPIRV_MOST_PARAMETERS, "parameters to a function");
+  check_limit(emitter, count,
+              is_kernel(function) ? SPIRV_MOST_OPERAND_WORDS - 4 : SPIRV_MOST_PARAMETERS,
+              "parameters to a function");
   Words *types = scratch_words(emitter, (size_t)count + 1);
   add_word(types, symbol->self.type);
   for (unsigned i = 0; i < count; i++)

@@ -81,42 +81,8 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   return symbol;
 }
 
-static bool is_access(Emitter *emitter, Value user, Value pointer) {
-  switch (LLVMGetInstructionOpcode(user)) {
-  case LLVMLoad:
-  case LLVMStore:
-    return LLVMGetOrdering(user) == LLVMAtomicOrderingNotAtomic &&
-           (LLVMIsALoadInst(user) || operand(user, 0) != pointer);
-  case LLVMCall: {
-    Value function = called_function(user);
-    Operation operation = function ? classify(emitter->callees, function)->operation : 0;
-    return operation == OP(CopyMemorySized) || operation == STD(Printf);
-  }
-  default:
-    return false;
-  }
-}
-
-// Whether a variable's address goes nowhere but to accesses, so that nothing else has to be able
-// to hold it.
-bool is_only_accessed(Emitter *emitter, Value global) {
-  Values pending = {0};
-  accessor_drop_dead_users(global);
-  PUSH(emitter->ir->scratch, &pending, global);
-  while (pending.count) {
-    Value pointer = POP(&pending);
-    FOR_EACH_USE (use, pointer) {
-      Value user = LLVMGetUser(use);
-      if (opcode_of(user) == LLVMGetElementPtr && is_pointer(LLVMTypeOf(user)))
-        PUSH(emitter->ir->scratch, &pending, user);
-      else if (!is_access(emitter, user, pointer))
-        return false;
-    }
-  }
-  return true;
-}
-
 // No variable can be private to a function or generic, so those go to constant or global memory.
+// The front end has left a private one only if no pointer has to hold its address.
 static SpvStorageClass storage_of_variable(Emitter *emitter, Value global) {
   unsigned space = address_space(global);
   // Consumers fold loads from constant memory into its initializer.
@@ -124,14 +90,12 @@ static SpvStorageClass storage_of_variable(Emitter *emitter, Value global) {
     return SpvStorageClassCrossWorkgroup;
   if (space != SPACE_PRIVATE && space != SPACE_GENERIC)
     return storage_of_space(emitter, space);
-  return map_get(&emitter->constant_variables, KEY(global)).number ? SpvStorageClassUniformConstant
-                                                                   : SpvStorageClassCrossWorkgroup;
+  return space == SPACE_PRIVATE && never_changes(global) ? SpvStorageClassUniformConstant
+                                                         : SpvStorageClassCrossWorkgroup;
 }
 
 static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
   Builder *builder = &emitter->builder;
-  if (LLVMIsThreadLocal(global))
-    ir_refuse(emitter->ir, "a device has no thread-local variables");
   SpvStorageClass storage = storage_of_variable(emitter, global);
   if (storage == SpvStorageClassInput && !LLVMIsDeclaration(global))
     ir_refuse(emitter->ir, "a module can't define a variable in the address space of inputs");
@@ -168,8 +132,7 @@ static void push_targets(Emitter *emitter, Value initializer, Values *stack) {
     Value constant = POP(&pending);
     if (LLVMIsAGlobalVariable(constant) && !symbol_of(emitter, constant)->self.id) {
       if (symbol_of(emitter, constant)->is_started)
-        ir_refuse(emitter->ir, "the initializer leads back to its own variable, and SPIR-V has no "
-                               "forward references among constants");
+        ir_refuse(emitter->ir, "the initializer leads back to its own variable");
       PUSH(emitter->ir->scratch, stack, constant);
     }
     for (unsigned i = 0; !LLVMIsAGlobalValue(constant) && i < operand_count(constant); i++)

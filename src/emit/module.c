@@ -5,32 +5,6 @@
 #include "emit/properties.h"
 #include "mapping/decorations/decorations.h"
 
-static bool is_private_global(Value global) {
-  return address_space(global) == SPACE_PRIVATE && !slice_starts_with(name_of(global), "llvm.") &&
-         !builtin_variable_named(name_of(global));
-}
-
-bool has_private_globals(LLVMModuleRef module) {
-  FOR_EACH_GLOBAL (global, module)
-    if (is_private_global(global))
-      return true;
-  return false;
-}
-
-// A private variable lives in constant or global memory. If its address goes anywhere but to
-// accesses, any private pointer might be that address, and so they all become generic.
-static void place_private_globals(Emitter *emitter) {
-  emitter->private_is_generic = emitter->callees->private_is_generic;
-  FOR_EACH_GLOBAL (global, emitter->ir->module) {
-    if (!is_private_global(global))
-      continue;
-    if (!is_only_accessed(emitter, global))
-      emitter->private_is_generic = true;
-    else if (never_changes(global))
-      map_add(emitter->ir->arena, &emitter->constant_variables, KEY(global));
-  }
-}
-
 static Values first_named_node(const Ir *ir, const char *name) {
   Values nodes = named_nodes(ir, ir->scratch, name);
   return node_operands(ir->scratch, nodes.count ? nodes.items[0] : NULL);
@@ -82,7 +56,6 @@ void emit_start(Program *program) {
   if (!target->logical_spaces) {
     emitter->has_untyped_pointers = target_prefers(target, EXTENSION_KHR_untyped_pointers);
     reserve_variable_ids(emitter);
-    place_private_globals(emitter);
   }
   if (target->takes_annotations)
     start_fast_math(emitter);

@@ -342,5 +342,10 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_texel_access(emitter, call, operation);
   if (emitter->target->has_descriptors && operation == OP(ImageTexelPointer))
     return emit_texel_pointer(emitter, call);
+  if (emitter->target->has_descriptors && operation == OP(ArrayLength) &&
+      LLVMGetNumArgOperands(call) && is_pointer(operand_type(call, 0))) {
+    Id block = id_of(emitter, operand(call, 0));
+    return emit_value(emitter, operation, type_id(emitter, emitter->ir->i32), WORDS(block, 0));
+  }
   return emit_by_grammar(emitter, call, callee);
 }

@@ -4,8 +4,6 @@
 #include "mapping/spaces.h"
 
 SpvStorageClass storage_of_space(Emitter *emitter, unsigned space) {
-  if (space == SPACE_PRIVATE && emitter->private_is_generic)
-    space = SPACE_GENERIC;
   if ((space == SPACE_DEVICE_ONLY || space == SPACE_HOST_ONLY) &&
       !target_allows(emitter->target, EXTENSION_INTEL_usm_storage_classes))
     space = SPACE_GLOBAL;

@@ -19,9 +19,11 @@ static int compare_entries(const void *left, const void *right) {
 }
 
 // Destructors run in the opposite order.
-static Entries read_entries(Ir *ir, Value list, bool is_reversed) {
+static Entries read_entries(Ir *ir, Value list, bool is_reversed, Value first) {
   enum { PRIORITY, FUNCTION };
   Entries entries = {0};
+  if (first)
+    PUSH(ir->scratch, &entries, (Entry){0, first});
   for (unsigned i = 0; list && i < operand_count(list); i++) {
     Value entry = operand(list, i);
     Value function = strip_pointer_casts(LLVMGetAggregateElement(entry, FUNCTION));
@@ -31,7 +33,7 @@ static Entries read_entries(Ir *ir, Value list, bool is_reversed) {
       continue;
     if (!LLVMIsAFunction(function) || LLVMCountParams(function))
       ir_refuse(ir, "a constructor or destructor must be a function without parameters");
-    uint64_t rank = PAIR_KEY(priority, i);
+    uint64_t rank = PAIR_KEY(priority, i + 1);
     PUSH(ir->scratch, &entries, (Entry){is_reversed ? ~rank : rank, function});
   }
   if (entries.count)
@@ -52,24 +54,24 @@ static Value kernel_for(Ir *ir, Entries entries, const char *name) {
   return kernel;
 }
 
-void convert_constructors(Program *program) {
-  Ir *ir = program->ir;
-  static const struct {
-    const char *list, *kernel;
-    SpvExecutionMode mode;
-  } kinds[] = {{"llvm.global_ctors", "ferry.initializer", SpvExecutionModeInitializer},
-               {"llvm.global_dtors", "ferry.finalizer", SpvExecutionModeFinalizer}};
-  for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-    Value list = ir->at = LLVMGetNamedGlobal(ir->module, kinds[i].list);
-    if (!list)
-      continue;
-    Entries entries =
-        read_entries(ir, LLVMGetInitializer(list), kinds[i].mode == SpvExecutionModeFinalizer);
-    ir->at = NULL;
+// `first` runs before all entries, if it isn't NULL.
+static void convert_list(Ir *ir, const char *name, Value first, const char *kernel,
+                         SpvExecutionMode mode) {
+  Value list = ir->at = LLVMGetNamedGlobal(ir->module, name);
+  Entries entries = read_entries(ir, list ? LLVMGetInitializer(list) : NULL,
+                                 mode == SpvExecutionModeFinalizer, first);
+  ir->at = NULL;
+  if (list)
     accessor_erase_global(list);
-    if (entries.count)
-      LLVMAddNamedMetadataOperand(ir->module, "spirv.ExecutionMode",
-                                  make_node(ir, VALUES(kernel_for(ir, entries, kinds[i].kernel),
-                                                       constant_i32(ir, kinds[i].mode))));
-  }
+  if (entries.count)
+    LLVMAddNamedMetadataOperand(
+        ir->module, "spirv.ExecutionMode",
+        make_node(ir, VALUES(kernel_for(ir, entries, kernel), constant_i32(ir, mode))));
+}
+
+void convert_constructors(Program *program) {
+  convert_list(program->ir, "llvm.global_ctors", break_initializer_cycles(program),
+               "ferry.initializer", SpvExecutionModeInitializer);
+  convert_list(program->ir, "llvm.global_dtors", define_exit(program), "ferry.finalizer",
+               SpvExecutionModeFinalizer);
 }

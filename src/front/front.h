@@ -27,8 +27,22 @@ void upgrade_kernel_metadata(Program *program);
 // and integers that clang used before version 17.
 void upgrade_handles(Program *program);
 
-// Afterwards the constructors and destructors of globals are kernels with an execution mode.
+// Afterwards the constructors and destructors of globals are kernels with an execution mode, and no
+// initializer leads back to its own variable.
 void convert_constructors(Program *program);
+
+// Afterwards each invoke is a call.
+void remove_landing_pads(Program *program);
+
+// Finds out how the module uses address spaces, for settle_spaces, after which they are SPIR's.
+void survey_spaces(Program *program);
+void settle_spaces(Program *program);
+
+// Afterwards only builtins take variable arguments.
+void lower_variadics(Program *program);
+
+// Defines the routines of C's library and of compiler-rt that the module only declares.
+void define_routines(Program *program);
 
 // Afterwards there is no llvm.fpbuiltin, but operations that are as accurate as it asked.
 void lower_fpbuiltins(Program *program);
@@ -50,8 +64,13 @@ void survey_features(Program *program);
 
 // ---- Between these files -----------------------------------------------------------------------
 
-// Refuses the code that would mean something else since -mtriple has changed pointers' width.
-void check_pointer_width(Input *input, Ir *ir);
+// Refuses the code that would mean something else since the pointers of `spaces`, a bit for each,
+// have changed their width.
+void check_pointer_width(Input *input, Ir *ir, uint32_t spaces);
+
+// The functions that run before the constructors and before the destructors, or NULL.
+Value break_initializer_cycles(Program *program);
+Value define_exit(Program *program);
 
 // With the modes that !spirv.ExecutionMode lists for it.
 EntryPoint *add_entry_point(Program *program, Value function, SpvExecutionModel stage);

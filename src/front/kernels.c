@@ -5,6 +5,9 @@
 // SPIR 1.2 lists each kernel in !opencl.kernels, followed by nodes that start with their own name.
 void upgrade_kernel_metadata(Program *program) {
   Ir *ir = program->ir;
+  FOR_EACH_FUNCTION (function, ir->module)
+    if (has_kernel_convention(function))
+      LLVMSetFunctionCallConv(function, LLVMSPIRKERNELCallConv);
   Values kernels = named_nodes(ir, ir->scratch, "opencl.kernels");
   FOR_EACH (node, &kernels) {
     Values entry = node_operands(ir->scratch, *node);

@@ -51,14 +51,6 @@ static void check_weak_reference(Input *input, Ir *ir, Value symbol) {
   }
 }
 
-// What is inside structs of one member.
-static Type unwrapped(Type type) {
-  for (unsigned depth = 0; depth < DEEPEST_NESTING && is_struct(type) && member_count(type) == 1;
-       depth++)
-    type = member_type(type, 0);
-  return type;
-}
-
 // HIP's `extern __shared__`. AMD's runtime knows such an array by its length.
 static void size_launch_memory(Input *input, Ir *ir, const Target *target, Value array) {
   input_load_all(input);
@@ -67,7 +59,8 @@ static void size_launch_memory(Input *input, Ir *ir, const Target *target, Value
     return;
   ir->at = array;
   if (!target->has_amd_conventions)
-    ir_refuse(ir, "local memory without a size must be an argument of the kernel");
+    ir_refuse(ir, "local memory without a size must be an argument of the kernel; "
+                  "--dynamic-local-memory makes it the last");
   Type element = member_type(unwrapped(LLVMGlobalGetValueType(array)), 0);
   Value twin =
       LLVMAddGlobalInAddressSpace(ir->module, LLVMArrayType2(element, UINT32_MAX), "", SPACE_LOCAL);
@@ -90,7 +83,7 @@ static void import_variable(Value global) {
 // and kernels. A variable is copied only if nothing can tell the copies apart.
 static void keep_inline_definitions(Program *program) {
   LLVMModuleRef module = program->ir->module;
-  if (program->source != SOURCE_OPENCL || program->options->keeps_auxiliary_data ||
+  if (program->source == SOURCE_HLSL || program->options->keeps_auxiliary_data ||
       target_allows(program->target, EXTENSION_KHR_linkonce_odr))
     return;
   bool has_kernel = false;
@@ -118,15 +111,13 @@ void settle_linkage(Program *program) {
     if (LLVMGetLinkage(function) == LLVMExternalWeakLinkage)
       check_weak_reference(input, ir, function);
   FOR_EACH_GLOBAL (global, ir->module) {
-    Type type = unwrapped(LLVMGlobalGetValueType(global));
     if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage)
       check_weak_reference(input, ir, global);
     // The auxiliary data has a record for this linkage, by which the consumer restores it.
     if (LLVMGetLinkage(global) == LLVMAvailableExternallyLinkage &&
         !program->options->keeps_auxiliary_data)
       import_variable(global);
-    if (address_space(global) == SPACE_LOCAL && is_kind(type, LLVMArrayTypeKind) &&
-        !member_count(type))
+    if (is_launch_memory(global) && !program->options->passes_local_memory)
       size_launch_memory(input, ir, program->target, global);
   }
 }

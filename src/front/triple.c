@@ -23,10 +23,10 @@ static unsigned vulkan_minor_version(Slice system) {
 }
 
 // Linking keeps the version of each part. HIP states 0.0.
-static bool is_for_opencl_1(const Ir *ir) {
+static bool is_for_opencl(const Ir *ir, uint64_t newest) {
   Values versions = named_nodes(ir, ir->scratch, "opencl.ocl.version");
   FOR_EACH (version, &versions)
-    if (node_number(node_operands(ir->scratch, *version), 0, 0) != 1)
+    if (node_number(node_operands(ir->scratch, *version), 0, 0) - 1 >= newest)
       return false;
   return versions.count > 0;
 }
@@ -69,12 +69,13 @@ static void settle_layout(Program *program) {
   if (stated != wanted)
     ir_set_layout(ir, standard_layout(wanted));
   if (*program->options->triple && stated && stated != wanted)
-    check_pointer_width(program->input, ir);
+    check_pointer_width(program->input, ir, UINT32_MAX);
 }
 
 void read_triple(Program *program) {
   Ir *ir = program->ir;
   Target *target = program->target;
+  program->architecture = architecture_of(LLVMGetTarget(ir->module));
   if (*program->options->triple)
     LLVMSetTarget(ir->module, program->options->triple);
   if (!*LLVMGetTarget(ir->module) && !LLVMGetFirstFunction(ir->module) &&
@@ -84,6 +85,9 @@ void read_triple(Program *program) {
   bool is_for_vulkan = read_architecture(ir, slice_take_until(&rest, '-'), target);
   settle_layout(program);
   target->has_amd_conventions = slice_starts_with(rest, "amd-");
+  bool has_plain_part = program->input->has_plain_part;
+  if (has_plain_part || !is_for_opencl(ir, UINT32_MAX))
+    program->source = SOURCE_PLAIN;
   if (is_for_vulkan) {
     program->source = SOURCE_HLSL;
     target_describe_vulkan(target, vulkan_minor_version(rest));
@@ -91,6 +95,6 @@ void read_triple(Program *program) {
   } else if (program->goal == GOAL_LEGAL_IR) {
     target_describe_llvm(target);
   } else {
-    target_describe_opencl(target, is_for_opencl_1(ir));
+    target_describe_opencl(target, !has_plain_part && is_for_opencl(ir, 1));
   }
 }

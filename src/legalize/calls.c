@@ -1,6 +1,7 @@
 // Calls of every kind.
 #include "legalize/legalizer.h"
 #include "mapping/builtins/to_spirv.h"
+#include "llvm/signature.h"
 
 // Convergence tokens and the like constrain LLVM's optimizer, which is done with the module.
 static Value without_bundles(Ir *ir, Value call) {
@@ -38,19 +39,26 @@ static Value through_pointer(Ir *ir, Value call) {
   return call;
 }
 
-static _Noreturn void refuse_call_type(Ir *ir, Value function) {
+void refuse_call_type(Ir *ir, Value function) {
   ir_refuse(ir, "the call's type differs from the function's, which is '%s'",
             ir_type_text(ir, LLVMGlobalGetValueType(function)));
 }
 
+static Value lower_unfitting_call(Legalizer *legalizer, Value call) {
+  if (target_prefers(legalizer->target, EXTENSION_INTEL_function_pointers))
+    return through_pointer(legalizer->ir, call);
+  Value adapted = adapted_call(legalizer->ir, call);
+  if (!adapted && !legalizer->has_function_pointers)
+    refuse_call_type(legalizer->ir, called_function(call));
+  return adapted ? adapted : through_pointer(legalizer->ir, call);
+}
+
 static Value lower_plain_call(Legalizer *legalizer, Value call, Value function) {
   Type type = LLVMGlobalGetValueType(function);
-  if (LLVMGetCalledFunctionType(call) != type && legalizer->has_function_pointers)
-    return through_pointer(legalizer->ir, call);
   if (LLVMGetCalledFunctionType(call) != type)
-    refuse_call_type(legalizer->ir, function);
+    return lower_unfitting_call(legalizer, call);
   if (LLVMIsFunctionVarArg(type) && LLVMGetNumArgOperands(call) > LLVMCountParams(function))
-    ir_refuse(legalizer->ir, "SPIR-V has no calls with variable arguments, printf aside");
+    ir_refuse(legalizer->ir, "an import that takes variable arguments must have a parameter too");
   if (map_get(&legalizer->retyped, KEY(function)).number)
     retype_memory_attributes(legalizer, call);
   return NULL;

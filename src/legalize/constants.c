@@ -77,6 +77,9 @@ Value build_constant(Legalizer *legalizer, Value constant) {
                                                                                    constant);
   if (!LLVMIsAConstantExpr(constant))
     return build_compound(legalizer, constant);
+  Value number = cast_function_number(legalizer, constant);
+  if (number)
+    return number;
   Value instruction = accessor_as_instruction(constant);
   LLVMInsertIntoBuilder(legalizer->ir->builder, instruction);
   return instruction;

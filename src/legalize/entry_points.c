@@ -86,36 +86,34 @@ Value uncalled_entry_point(Legalizer *legalizer, Value kernel) {
 
 // ---- Bytes that the kernel expects in constant or global memory --------------------------------
 
-static void follow_into_private(Ir *ir, Value user, Value pointer, Values *pending) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
-  if (opcode == LLVMGetElementPtr && is_pointer(LLVMTypeOf(user))) {
-    PUSH(ir->scratch, pending, user);
-  } else if (opcode == LLVMCall && slice_is(intrinsic_name(called_function(user)), "memcpy")) {
-    build_before(ir, user);
-    replace_instruction(ir, user,
-                        LLVMBuildMemCpy(ir->builder, operand(user, 0),
-                                        argument_alignment(ir, user, 0), operand(user, 1),
-                                        argument_alignment(ir, user, 1), operand(user, 2)));
-  } else if (opcode == LLVMAddrSpaceCast && address_space(user) == SPACE_PRIVATE) {
-    replace_instruction(ir, user, pointer);
-  } else if (opcode != LLVMLoad &&
-             (opcode != LLVMAddrSpaceCast || address_space(user) != SPACE_GENERIC)) {
-    ir->at = user;
-    ir_refuse(ir, "a driver puts the bytes of a kernel's argument in private memory, and this "
-                  "needs them in another address space");
-  }
+static bool takes_any_space(Value user, Value pointer) {
+  if (LLVMIsAAddrSpaceCastInst(user))
+    return address_space(user) == SPACE_GENERIC;
+  bool is_access =
+      LLVMIsAStoreInst(user) || LLVMIsAAtomicRMWInst(user) || LLVMIsAAtomicCmpXchgInst(user);
+  return LLVMIsALoadInst(user) ||
+         (is_access &&
+          operand(user, LLVMIsAStoreInst(user) ? 0 : operand_count(user) - 1) != pointer);
 }
 
-static void move_to_private(Ir *ir, Value parameter) {
+void move_to_private(Ir *ir, Value pointer, const char *what) {
   Values pending = {0};
-  PUSH(ir->scratch, &pending, parameter);
-  while (pending.count) {
-    Value pointer = POP(&pending);
+  for (; pointer; pointer = pending.count ? POP(&pending) : NULL) {
     Values users = users_of(ir->scratch, pointer);
     accessor_set_type(pointer, pointer_type(ir, SPACE_PRIVATE));
-    FOR_EACH (user, &users)
-      follow_into_private(ir, *user, pointer, &pending);
+    FOR_EACH (user, &users) {
+      ir_locate(ir, *user);
+      if (LLVMIsAGetElementPtrInst(*user) && is_pointer(LLVMTypeOf(*user)))
+        PUSH(ir->scratch, &pending, *user);
+      else if (LLVMIsAMemIntrinsic(*user))
+        redeclare_callee(ir, *user);
+      else if (LLVMIsAAddrSpaceCastInst(*user) && address_space(*user) == SPACE_PRIVATE)
+        replace_instruction(ir, *user, pointer);
+      else if (!takes_any_space(*user, pointer))
+        ir_refuse(ir, "%s in private memory, and this needs another address space", what);
+    }
   }
+  ir->at = NULL;
 }
 
 static bool is_misplaced(const Legalizer *legalizer, Value kernel, unsigned index) {
@@ -136,7 +134,7 @@ static Value with_private_arguments(Legalizer *legalizer, Value kernel) {
     input_load_all(legalizer->input);
     if (calls_of(ir->scratch, kernel).count)
       ir_refuse(ir, "a kernel that is called must take its arguments' bytes in private memory");
-    move_to_private(ir, LLVMGetParam(kernel, i));
+    move_to_private(ir, LLVMGetParam(kernel, i), "a driver puts the bytes of a kernel's argument");
     types.items[i] = pointer_type(ir, SPACE_PRIVATE);
   }
   Type type = LLVMFunctionType(ir->void_type, types.items, (unsigned)types.count, false);
@@ -196,8 +194,6 @@ static void legalize_entry_point(Legalizer *legalizer, Value kernel, bool may_be
     Type own = types.items[i];
     types.items[i] = argument_type(legalizer, kernel, i, may_be_block);
     is_legal &= types.items[i] == own;
-    legalizer->callees->private_is_generic |=
-        own == pointer_type(ir, SPACE_PRIVATE) && types.items[i] != own;
   }
   if (!is_legal)
     wrap_kernel(legalizer, kernel,

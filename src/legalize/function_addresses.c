@@ -1,24 +1,16 @@
 // Core SPIR-V has no pointers to functions, so each function whose address is taken gets a number
-// instead, and an indirect call switches over those of the right type. The numbers mean nothing to
-// another module, which takes the real addresses of SPV_INTEL_function_pointers.
-#include "legalize/legalizer.h"
+// instead. The numbers mean nothing to another module, which takes the real addresses of
+// SPV_INTEL_function_pointers. In a module that is read one function at a time, and so can't have
+// its calls routed, an indirect call switches over all functions of its type.
+#include "legalize/points_to.h"
 
 enum { SPACING = 16 }; // of the numbers, which are then as aligned as an optimizer may assume
 
 static bool is_import(Legalizer *legalizer, Value global) {
-  if (!LLVMIsDeclaration(global))
+  if (!LLVMIsDeclaration(global) || !name_of(global).length)
     return false;
   return LLVMIsAFunction(global) ? classify(legalizer->callees, global)->kind == CALLEE_FUNCTION
                                  : !builtin_variable_named(name_of(global));
-}
-
-// Another module has its own copy of what is linkonce, and clang's twin of a kernel is for kernels.
-static bool is_export(Value global) {
-  LLVMLinkage linkage = LLVMGetLinkage(global);
-  return !LLVMIsDeclaration(global) && !(LLVMIsAFunction(global) && is_kernel(global)) &&
-         (linkage == LLVMExternalLinkage || linkage == LLVMWeakAnyLinkage ||
-          linkage == LLVMWeakODRLinkage || linkage == LLVMCommonLinkage) &&
-         !slice_starts_with(name_of(global), "__clang_ocl_kern_imp_");
 }
 
 static bool is_shared_definition(Value global) {
@@ -44,17 +36,30 @@ static void sort_symbol(Legalizer *legalizer, Symbols *symbols, Value global) {
   const Target *target = legalizer->target;
   Arena *scratch = legalizer->ir->scratch;
   if (is_import(legalizer, global) ||
-      (target_allows(target, EXTENSION_INTEL_function_pointers) && is_export(global)))
+      (target_allows(target, EXTENSION_INTEL_function_pointers) && is_exported(global)))
     PUSH(scratch, &symbols->boundary, global);
   if (target_allows(target, EXTENSION_KHR_linkonce_odr) && is_shared_definition(global))
     PUSH(scratch, &symbols->shared, global);
 }
 
-static bool takes_any_address(const Ir *ir) {
+bool takes_any_address(const Ir *ir) {
   FOR_EACH_FUNCTION (function, ir->module)
     if (is_address_taken(function))
       return true;
   return false;
+}
+
+// A function or an indirect call whose address may also be known beyond these symbols, or NULL.
+static Value find_crossing_address(Legalizer *legalizer, Values boundary) {
+  PointsTo *analysis = analyze_pointers(legalizer, boundary);
+  FOR_EACH_FUNCTION (function, legalizer->ir->module)
+    if (is_address_taken(function) && is_foreign(analysis, function))
+      return function;
+  Values calls = indirect_calls(legalizer->ir);
+  FOR_EACH (call, &calls)
+    if (is_foreign(analysis, LLVMGetCalledValue(*call)))
+      return *call;
+  return NULL;
 }
 
 void choose_function_addresses(Program *program) {
@@ -71,7 +76,7 @@ void choose_function_addresses(Program *program) {
   }
   FOR_EACH_GLOBAL (global, ir->module)
     sort_symbol(legalizer, &symbols, global);
-  if (legalizer->has_function_pointers || !target->links ||
+  if (legalizer->has_function_pointers || !target->links || program->options->is_whole_program ||
       (!symbols.boundary.count && !symbols.shared.count))
     return;
 
@@ -100,13 +105,28 @@ Value function_number(Legalizer *legalizer, Value function) {
   return LLVMConstIntToPtr(constant_i32(ir, number->number), LLVMTypeOf(function));
 }
 
-Value numbered_function(const Legalizer *legalizer, Value value) {
-  uint64_t number;
-  if (!LLVMIsAConstantExpr(value) || opcode_of(value) != LLVMIntToPtr ||
-      !constant_number(operand(value, 0), &number) || number % SPACING ||
-      number / SPACING - 1 >= legalizer->address_taken.count)
-    return value;
-  return legalizer->address_taken.items[number / SPACING - 1];
+// A flat module has its numbers in the generic space from the start, and others cast them there.
+static Value build_number(Legalizer *legalizer, Value address) {
+  Ir *ir = legalizer->ir;
+  if (address_space(address) == SPACE_GENERIC && !legalizer->is_flat)
+    address = build_space_cast(ir, address, address_space(ir->function));
+  return build_cast(ir, LLVMPtrToInt, address, ir->i32);
+}
+
+Value build_is_function(Legalizer *legalizer, Value address, Value function) {
+  Ir *ir = legalizer->ir;
+  Value number = build_number(legalizer, address);
+  return build_compare(ir, LLVMIntEQ, number, LLVMConstPtrToInt(function, ir->i32));
+}
+
+// A number is no address in private memory, to be cast to another space as one.
+Value cast_function_number(Legalizer *legalizer, Value constant) {
+  if (legalizer->has_function_pointers || opcode_of(constant) != LLVMAddrSpaceCast ||
+      !LLVMIsAFunction(operand(constant, 0)) ||
+      (address_space(constant) == SPACE_GENERIC && !legalizer->is_flat))
+    return NULL;
+  return LLVMConstIntToPtr(operand(function_number(legalizer, operand(constant, 0)), 0),
+                           LLVMTypeOf(constant));
 }
 
 static Value dispatcher_for(Legalizer *legalizer, Type call_type) {
@@ -131,16 +151,14 @@ static Value dispatcher_for(Legalizer *legalizer, Type call_type) {
 Value lower_indirect_call(Legalizer *legalizer, Value call) {
   Ir *ir = legalizer->ir;
   Type type = LLVMGetCalledFunctionType(call);
-  if (LLVMIsFunctionVarArg(type))
-    ir_refuse(ir, "SPIR-V has no calls with variable arguments, printf aside");
-  Value direct = devirtualize(legalizer, call);
-  if (direct)
-    return direct;
-  Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   Value address = LLVMGetCalledValue(call);
-  if (address_space(address) == SPACE_GENERIC)
-    address = build_space_cast(ir, address, address_space(ir->function));
-  PUSH(ir->scratch, &arguments, build_cast(ir, LLVMPtrToInt, address, ir->i32));
+  // Nothing can be there, so the call is never made.
+  if (is_zero(address) || LLVMIsUndef(address) || legalizer->options->is_whole_program)
+    return LLVMTypeOf(call) == ir->void_type ? nothing(legalizer) : LLVMGetUndef(LLVMTypeOf(call));
+  if (LLVMIsFunctionVarArg(type))
+    ir_refuse(ir, "no function of the module takes variable arguments");
+  Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
+  PUSH(ir->scratch, &arguments, build_number(legalizer, address));
   return build_call(ir, dispatcher_for(legalizer, type), arguments.items, arguments.count);
 }
 
@@ -151,15 +169,10 @@ static Values candidates_for(Legalizer *legalizer, Value dispatcher) {
   Type wanted =
       LLVMFunctionType(LLVMGetReturnType(own_type), types.items, (unsigned)types.count - 1, false);
   Values candidates = {0};
-  bool has_match = false;
-  FOR_EACH (function, &legalizer->address_taken) {
-    if (LLVMGlobalGetValueType(*function) != wanted || is_kernel(*function))
-      continue;
-    has_match = true;
-    if (!map_get(&legalizer->routed, KEY(*function)).number)
+  FOR_EACH (function, &legalizer->address_taken)
+    if (LLVMGlobalGetValueType(*function) == wanted && !is_kernel(*function))
       PUSH(ir->scratch, &candidates, *function);
-  }
-  if (!has_match) {
+  if (!candidates.count) {
     ir->function = map_get(&legalizer->first_callers, KEY(dispatcher)).pointer;
     ir_refuse(ir,
               "an indirect call of type '%s' can't reach any function of this module, and one of "
@@ -176,8 +189,6 @@ void define_dispatcher(Legalizer *legalizer, Value dispatcher) {
   Values arguments = parameters_of(ir->scratch, dispatcher);
   Value number = POP(&arguments), choice = NULL;
   build_at_end(ir, LLVMGetEntryBasicBlock(dispatcher));
-  if (!candidates.count)
-    build_any_return(ir, dispatcher);
   FOR_EACH (function, &candidates) {
     Block block = add_block(ir, dispatcher);
     if (choice)

@@ -49,6 +49,9 @@ Value legal_expression(Legalizer *legalizer, Value constant) {
     return constant;
   if (LLVMIsAFunction(constant))
     return build_constant(legalizer, constant);
+  Value number = cast_function_number(legalizer, constant);
+  if (number)
+    return number;
   LLVMOpcode opcode = opcode_of(constant);
   Value first = legal_expression(legalizer, operand(constant, 0));
   Type type = LLVMTypeOf(constant);
@@ -155,17 +158,11 @@ static void legalize_variable(Legalizer *legalizer, Value global) {
 }
 
 // SPIR-V exports an id under one name, so an exported alias of a function becomes a function.
-static void define_forwarder(Ir *ir, Value alias, Value function) {
+static void export_alias(Ir *ir, Value alias, Value function) {
   Slice name = name_of(alias);
   const char *kept = arena_copy(ir->scratch, name.start, name.length);
   LLVMSetValueName2(alias, "", 0);
-  Value forwarder = LLVMAddFunction(ir->module, kept, LLVMGlobalGetValueType(function));
-  LLVMSetLinkage(forwarder, LLVMGetLinkage(alias));
-  LLVMSetFunctionCallConv(forwarder, LLVMGetFunctionCallConv(function));
-  copy_parameter_attributes(ir, forwarder, function);
-  build_at_end(ir, add_block(ir, forwarder));
-  Values arguments = parameters_of(ir->scratch, forwarder);
-  build_return(ir, build_call(ir, function, arguments.items, arguments.count));
+  LLVMSetLinkage(define_forwarder(ir, kept, function), LLVMGetLinkage(alias));
 }
 
 // A variable has one name too, which an alias may give it if it has no other.
@@ -182,13 +179,14 @@ static void export_variable(Ir *ir, Value alias, Value target) {
   LLVMSetLinkage(target, LLVMGetLinkage(alias));
 }
 
-void replace_aliases(Ir *ir) {
+void replace_aliases(Program *program) {
+  Ir *ir = program->ir;
   for (Value alias; (alias = LLVMGetFirstGlobalAlias(ir->module));) {
     Value target = LLVMAliasGetAliasee(alias);
     while (LLVMIsAGlobalAlias(target))
       target = LLVMAliasGetAliasee(target);
     if (LLVMIsAFunction(target) && !has_local_linkage(alias))
-      define_forwarder(ir, alias, target);
+      export_alias(ir, alias, target);
     else if (!has_local_linkage(alias))
       export_variable(ir, alias, target);
     LLVMReplaceAllUsesWith(alias, target);

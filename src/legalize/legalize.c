@@ -1,5 +1,6 @@
 #include "legalize/legalizer.h"
 #include "llvm/nesting.h"
+#include "llvm/signature.h"
 
 static void dispose_layout(void *layout) {
   LLVMDisposeTargetData(layout);
@@ -12,11 +13,12 @@ static Legalizer *new_legalizer(Program *program) {
       (Legalizer){ir, program->target, program->options, program->callees, .input = program->input};
   legalizer->device_layout = LLVMCreateTargetData(standard_layout(program->target->pointer_bits));
   job_defer(ir->job, dispose_layout, legalizer->device_layout);
+  legalizer->is_flat = program->is_flat;
   return program->legalizer = legalizer;
 }
 
 void start_legalizer(Program *program) {
-  replace_aliases(new_legalizer(program)->ir);
+  new_legalizer(program);
 }
 
 void forbid_stray_integers(Program *program) {
@@ -78,7 +80,7 @@ void remove_replaced_functions(Program *program) {
   for (Value function = LLVMGetFirstFunction(legalizer->ir->module), next; function;
        function = next) {
     next = LLVMGetNextFunction(function);
-    if (LLVMGetIntrinsicID(function) && !LLVMGetFirstUse(function))
+    if (is_leftover(function) || (LLVMGetIntrinsicID(function) && !LLVMGetFirstUse(function)))
       delete_function(legalizer->callees, function);
   }
 }

@@ -10,11 +10,28 @@ enum { WIDEST_INTEGER = 32768, LONGEST_VECTOR = 4096 };
 // Afterwards frem and llvm.fma are left only where they needn't be exact.
 void make_arithmetic_exact(Program *program);
 
-// Comes before those below. Afterwards there are no aliases.
+void replace_aliases(Program *program);
+
+// Comes before those below.
 void start_legalizer(Program *program);
 
 // Decides whether a function's address is a real one or a number.
 void choose_function_addresses(Program *program);
+
+// Where it is a number, makes each indirect call choose among the functions that can reach it.
+void resolve_indirect_calls(Program *program);
+
+void remove_recursion(Program *program);
+
+// Afterwards kernels provide the variables of each work-item, and local memory without a size.
+void provide_thread_locals(Program *program);
+void provide_launch_memory(Program *program);
+
+// Afterwards a generic pointer is one whose address space can't be told.
+void infer_spaces(Program *program);
+
+// Afterwards only kernels have more parameters than every consumer takes.
+void shorten_signatures(Program *program);
 
 // Afterwards each kernel takes only what a driver can pass.
 void legalize_entry_points(Program *program);
@@ -38,6 +55,9 @@ void remove_replaced_functions(Program *program);
 // ---- Passes on a function ----------------------------------------------------------------------
 
 void promote_to_registers(Program *program);
+
+// Gives an alloca whose count is provably small the most that it can have.
+void bound_allocas(Program *program);
 
 // A function that is legal already costs one walk. Otherwise these follow one another:
 //  1. The walk lowers operations to plainer ones at their original types, and visits what it made.

@@ -27,10 +27,8 @@ typedef struct Legalizer {
   Map retyped;                     // functions with a byval or sret type that was illegal
   Map numbers;                     // of the functions whose address is taken
   Map first_callers;               // of dispatchers, for errors
-  Map indirect_calls;              // by their type
-  Map routed;                      // the functions that no call reaches through a pointer any more
   Map meeting_kernels;             // those that may trap and have barriers
-  bool knows_indirect_calls, has_function_pointers;
+  bool has_routed_calls, has_function_pointers, is_flat;
   bool has_logical_pointers; // so that memory stays as it is
   Values address_taken, dispatchers, replaced;
   Helpers helpers;
@@ -169,9 +167,14 @@ void add_callers(Legalizer *legalizer, Functions *functions); // at any distance
 // Afterwards the function has no others in this module.
 Values direct_calls(Legalizer *legalizer, Value function);
 bool is_address_taken(Value function);
+bool is_exported(Value global);
 
-// A direct call that does the same as an indirect one, or NULL if its targets are not evident.
-Value devirtualize(Legalizer *legalizer, Value call);
+// ---- indirect_calls.c --------------------------------------------------------------------------
+
+Values indirect_calls(Ir *ir);
+
+// Afterwards a function of the module is called only directly.
+void route_indirect_calls(Legalizer *legalizer);
 
 // ---- The steps on the whole module -------------------------------------------------------------
 
@@ -189,17 +192,20 @@ Value bytes_of_numbers(Legalizer *legalizer, Value constant);
 // for a variable without linkage, and if the initializer can't have that type.
 Value linked_value(Legalizer *legalizer, Value variable);
 
-void replace_aliases(Ir *ir);
-
 // The kernel, or if other functions call that, a new entry point in front of it.
 Value uncalled_entry_point(Legalizer *legalizer, Value kernel);
 
-// A function or an indirect call whose address may also be known beyond these symbols, or NULL.
-Value find_crossing_address(Legalizer *legalizer, Values boundary);
+// Changes a pointer's space, and that of the addresses that are computed from it. `what` starts the
+// error for any use that needs the old one.
+void move_to_private(Ir *ir, Value pointer, const char *what);
+
+bool takes_any_address(const Ir *ir);
+_Noreturn void refuse_call_type(Ir *ir, Value function);
 
 // The number that stands for a function's address.
 Value function_number(Legalizer *legalizer, Value function);
-Value numbered_function(const Legalizer *legalizer, Value value); // or else the value itself
+Value cast_function_number(Legalizer *legalizer, Value constant); // NULL unless it is such a cast
+Value build_is_function(Legalizer *legalizer, Value address, Value function);
 Value lower_indirect_call(Legalizer *legalizer, Value call);
 void define_dispatcher(Legalizer *legalizer, Value dispatcher);
 void retype_memory_attributes(Legalizer *legalizer, Value call);

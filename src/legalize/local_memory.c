@@ -141,10 +141,11 @@ static Functions functions_using(Ir *ir, Value variable, bool *may_be_read) {
       if (LLVMIsACallInst(user) &&
           slice_starts_with(intrinsic_name(called_function(user)), "invariant."))
         continue;
-      *may_be_read |= !LLVMIsAStoreInst(user) || operand(user, 0) == used;
+      bool is_address = opcode_of(user) == LLVMGetElementPtr || opcode_of(user) == LLVMBitCast;
+      *may_be_read |= !is_address && (!LLVMIsAStoreInst(user) || operand(user, 0) == used);
       if (LLVMIsAInstruction(user))
         add_function(ir, &functions, function_around(user));
-      else if (map_add(ir->scratch, &seen, KEY(user)))
+      if ((is_address || !LLVMIsAInstruction(user)) && map_add(ir->scratch, &seen, KEY(user)))
         PUSH(ir->scratch, &pending, user);
     }
   }

@@ -1,6 +1,7 @@
 // Allocas. Afterwards each has a legal type, and a count only if its memory must be new each time.
 #include "legalize/legalizer.h"
 #include "llvm/flow.h"
+#include "llvm/nesting.h"
 
 // What a function does with a pointer.
 typedef struct {
@@ -108,11 +109,6 @@ static bool may_outlive_iteration(Legalizer *legalizer, Value alloca) {
   return false;
 }
 
-static bool calls_intrinsic(Value instruction, const char *name) {
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
-  return function && LLVMGetIntrinsicID(function) && slice_is(intrinsic_name(function), name);
-}
-
 // Whether the alloca can run again before a stackrestore has given its memory back. Restoring a
 // state that was saved after the alloca doesn't do that.
 static bool may_repeat(Ir *ir, Value alloca) {
@@ -147,6 +143,34 @@ static bool needs_fresh_memory(Legalizer *legalizer, Value alloca) {
   legalizer->knows_cycles = true;
   return map_get(&legalizer->cycles, KEY(block)).number &&
          may_outlive_iteration(legalizer, alloca) && may_repeat(legalizer->ir, alloca);
+}
+
+static Values variable_allocas(Ir *ir, Value function) {
+  Values allocas = {0};
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (alloca, block)
+      if (LLVMIsAAllocaInst(alloca) && !LLVMIsAConstantInt(operand(alloca, 0)))
+        PUSH(ir->scratch, &allocas, alloca);
+  return allocas;
+}
+
+// Unoptimized code keeps a count in a variable, where no analysis would see it.
+void bound_allocas(Program *program) {
+  enum { MOST_BYTES = 1 << 16 };
+  Ir *ir = program->ir;
+  if (target_prefers(program->target, EXTENSION_INTEL_variable_length_array) ||
+      !variable_allocas(ir, ir->function).count)
+    return;
+  check_nesting(ir, ir->function);
+  accessor_promote_variables(ir->function);
+  Values allocas = variable_allocas(ir, ir->function);
+  FOR_EACH (alloca, &allocas) {
+    Value count = operand(ir->at = *alloca, 0);
+    illegalities_of(program->legalizer, LLVMGetAllocatedType(*alloca));
+    uint64_t most = accessor_upper_bound(count, *alloca);
+    if (most <= MOST_BYTES / MAX(allocated_size(ir, LLVMGetAllocatedType(*alloca)), 1))
+      LLVMSetOperand(*alloca, 0, constant_i32(ir, most));
+  }
 }
 
 Value lower_alloca(Legalizer *legalizer, Value alloca) {

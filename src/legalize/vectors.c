@@ -340,7 +340,7 @@ static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
   case LLVMRet:
     return false;
   default:
-    if (opcode == LLVMCall && !LLVMIsAIntrinsicInst(instruction))
+    if (opcode == LLVMCall && !intrinsic_name(called_function(instruction)).length)
       return false;
     *result = rewrite_lanewise(splitter, instruction);
     return true;

@@ -4,6 +4,7 @@
 
 #include "mapping/builtins/from_spirv.h"
 #include "spirv/parser.h"
+#include "llvm/spaces.h"
 
 // A value for a specialization constant: its bits, or a number to round to the constant's type.
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
   bool has_code_space;
   bool has_builtin_globals; // in DIALECT_SPIRV
   bool names_all_arguments, keeps_auxiliary_data;
+  SpaceMap spaces; // from SPIR's numbers to those that the IR is to have
 } LiftOptions;
 
 // Fills the empty module of `ir`.

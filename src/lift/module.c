@@ -8,6 +8,7 @@
 #include "lift/handlers.h"
 #include "lift/properties.h"
 #include "llvm/input.h"
+#include "llvm/signature.h"
 
 #include <llvm-c/Analysis.h>
 
@@ -108,6 +109,18 @@ static void verify_module(Lifter *lifter, uint32_t words) {
     reject_malformed(lifter, NULL, words);
 }
 
+static void renumber_spaces(Ir *ir, const SpaceMap *map) {
+  unsigned stack = mapped_space(map, SPACE_PRIVATE);
+  ir_set_layout(ir, arena_format(ir->arena, "%s-A%u-G%u", LLVMGetDataLayoutStr(ir->module), stack,
+                                 mapped_space(map, SPACE_GLOBAL)));
+  remap_spaces(&(Remapping){ir, *map, stack});
+  for (Value function = LLVMGetFirstFunction(ir->module), next; function; function = next) {
+    next = LLVMGetNextFunction(function);
+    if (is_leftover(function) || (LLVMGetIntrinsicID(function) && !LLVMGetFirstUse(function)))
+      LLVMDeleteFunction(function);
+  }
+}
+
 void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   Lifter *lifter = NEW(ir->arena, Lifter);
   lifter->ir = ir;
@@ -118,6 +131,7 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   lifter->dense = NEW_ARRAY(ir->arena, Definition, lifter->dense_count);
   start_budget(lifter);
   namer_init(&lifter->namer, ir, options->dialect, options->atomic_qualifier);
+  lifter->namer.spaces = &options->spaces;
   index_specializations(lifter);
   move_to(lifter, survey(lifter));
   set_target(lifter);
@@ -159,4 +173,6 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
   // Some of LLVM's rules for them span functions, such as that none has its address taken.
   if (lifter->imports_intrinsics)
     verify_module(lifter, parser->count);
+  if (options->spaces.count)
+    renumber_spaces(ir, &options->spaces);
 }

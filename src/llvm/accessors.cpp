@@ -1,25 +1,34 @@
 #include "llvm/accessors.h"
 
+#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Linker/Linker.h>
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/TailRecursionElimination.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -54,9 +63,13 @@ char *accessor_parse_text(LLVMModuleRef module, const char *text, size_t size, u
   return message(error.getMessage().str());
 }
 
-char *accessor_open_bitcode(LLVMContextRef context, const char *bytes, size_t size,
-                            LLVMModuleRef *module) {
-  auto opened = getLazyBitcodeModule({{bytes, size}, ""}, *unwrap(context));
+char *accessor_open_bitcode(LLVMContextRef context, const char *bytes, size_t size, size_t index,
+                            size_t *count, LLVMModuleRef *module) {
+  auto modules = getBitcodeModuleList({{bytes, size}, ""});
+  if (!modules || modules->empty())
+    return modules ? message("it holds no module") : message(modules.takeError());
+  *count = modules->size();
+  auto opened = (*modules)[index].getLazyModule(*unwrap(context), false, false);
   if (!opened)
     return message(opened.takeError());
   *module = wrap(opened->release());
@@ -144,6 +157,32 @@ bool accessor_suits_assembly(LLVMTypeRef function_type, const char *constraints,
       InlineAsm::verify(unwrap<FunctionType>(function_type), {constraints, length}));
 }
 
+size_t accessor_link_modules(const LLVMModuleRef *modules, size_t count) {
+  Linker linker(*unwrap(modules[0]));
+  size_t index = 1;
+  while (index < count && !linker.linkInModule(std::unique_ptr<Module>(unwrap(modules[index]))))
+    index++;
+  return index;
+}
+
+void accessor_invoke_to_call(LLVMValueRef invoke) {
+  changeToCall(unwrap<InvokeInst>(invoke));
+}
+
+bool accessor_strip_debug_information(LLVMValueRef function) {
+  return stripDebugInfo(*unwrap<Function>(function));
+}
+
+uint64_t accessor_upper_bound(LLVMValueRef value, LLVMValueRef instruction) {
+  Instruction *place = unwrap<Instruction>(instruction);
+  AssumptionCache assumptions(*place->getFunction());
+  const DataLayout &layout = place->getModule()->getDataLayout();
+  LazyValueInfo ranges(&assumptions, &layout);
+  return std::min(
+      ranges.getConstantRange(unwrap(value), place, false).getUnsignedMax().getLimitedValue(),
+      computeKnownBits(unwrap(value), layout).getMaxValue().getLimitedValue());
+}
+
 const char *accessor_inline(LLVMValueRef call) {
   InlineFunctionInfo information;
   InlineResult result = InlineFunction(*unwrap<CallBase>(call), information, false, nullptr,
@@ -151,13 +190,27 @@ const char *accessor_inline(LLVMValueRef call) {
   return result.isSuccess() ? nullptr : result.getFailureReason();
 }
 
-void accessor_promote_variables(LLVMValueRef function) {
+template <typename Pass> static void run_pass(Pass pass, LLVMValueRef function) {
   FunctionAnalysisManager analyses;
   analyses.registerPass([] { return PassInstrumentationAnalysis(); });
   analyses.registerPass([] { return DominatorTreeAnalysis(); });
   analyses.registerPass([] { return AssumptionAnalysis(); });
   analyses.registerPass([] { return TargetIRAnalysis(); });
-  SROAPass(SROAOptions::PreserveCFG).run(*unwrap<Function>(function), analyses);
+  analyses.registerPass([] { return TargetLibraryAnalysis(); });
+  analyses.registerPass([] { return AAManager(); });
+  analyses.registerPass([] { return PostDominatorTreeAnalysis(); });
+  analyses.registerPass([] { return OptimizationRemarkEmitterAnalysis(); });
+  pass.run(*unwrap<Function>(function), analyses);
+}
+
+void accessor_promote_variables(LLVMValueRef function) {
+  run_pass(SROAPass(SROAOptions::PreserveCFG), function);
+}
+
+// With a profile the pass would ask for more analyses.
+void accessor_remove_tail_recursion(LLVMValueRef function) {
+  unwrap<Function>(function)->setMetadata(LLVMContext::MD_prof, nullptr);
+  run_pass(TailCallElimPass(), function);
 }
 
 void accessor_demote_uses(LLVMValueRef instruction) {
@@ -236,6 +289,30 @@ void accessor_set_callee(LLVMValueRef call, LLVMTypeRef function_type, LLVMValue
   unwrap<CallInst>(call)->setCalledOperand(unwrap(callee));
 }
 
+void accessor_set_indexed_type(LLVMValueRef address, LLVMTypeRef type) {
+  auto *instruction = unwrap<GetElementPtrInst>(address);
+  SmallVector<Value *> indexes(instruction->indices());
+  instruction->setSourceElementType(unwrap(type));
+  instruction->setResultElementType(GetElementPtrInst::getIndexedType(unwrap(type), indexes));
+}
+
+LLVMValueRef accessor_with_operands(LLVMValueRef expression, LLVMValueRef *operands, unsigned count,
+                                    LLVMTypeRef type, LLVMTypeRef indexed_type) {
+  auto *old = unwrap<ConstantExpr>(expression);
+  ArrayRef<Constant *> parts(unwrap<Constant>(operands, count), count);
+  // The general call would ignore a change of the indexed type alone.
+  return wrap(indexed_type ? ConstantExpr::getGetElementPtr(
+                                 unwrap(indexed_type), parts[0], parts.drop_front(),
+                                 cast<GEPOperator>(old)->getNoWrapFlags())
+                           : old->getWithOperands(parts, unwrap(type)));
+}
+
+LLVMValueRef accessor_retyped_assembly(LLVMValueRef assembly, LLVMTypeRef type) {
+  auto *old = unwrap<InlineAsm>(assembly);
+  return wrap(InlineAsm::get(unwrap<FunctionType>(type), old->getAsmString(),
+                             old->getConstraintString(), old->hasSideEffects()));
+}
+
 void accessor_take_identity(LLVMValueRef to, LLVMValueRef from) {
   unwrap(to)->takeName(unwrap(from));
   unwrap<GlobalObject>(to)->setLinkage(unwrap<GlobalObject>(from)->getLinkage());
@@ -276,6 +353,7 @@ void accessor_clear_attributes(LLVMValueRef function_or_call, unsigned index) {
 }
 
 void accessor_erase_global(LLVMValueRef global) {
+  unwrap<GlobalValue>(global)->removeDeadConstantUsers();
   unwrap<GlobalValue>(global)->eraseFromParent();
 }
 

@@ -37,9 +37,9 @@ enum { MASKED_ALIGNMENT_IS_ARGUMENT = LLVM_VERSION_MAJOR < 22 }; // and later an
 char *accessor_parse_text(LLVMModuleRef module, const char *text, size_t size, unsigned *line,
                           unsigned *column);
 
-// Reads all but the functions' bodies. The bytes must outlive the module.
-char *accessor_open_bitcode(LLVMContextRef context, const char *bytes, size_t size,
-                            LLVMModuleRef *module);
+// Reads all but the bodies of one of the file's `count` modules. The bytes must outlive it.
+char *accessor_open_bitcode(LLVMContextRef context, const char *bytes, size_t size, size_t index,
+                            size_t *count, LLVMModuleRef *module);
 char *accessor_load_function(LLVMValueRef function);
 char *accessor_finish_loading(LLVMModuleRef module);
 void accessor_drop_body(LLVMValueRef function);
@@ -76,6 +76,16 @@ LLVMValueRef accessor_case_value(LLVMValueRef switch_instruction, unsigned index
 // ---- LLVM's own transformations, which the C API offers only by linking every pass -------------
 
 bool accessor_suits_assembly(LLVMTypeRef function_type, const char *constraints, size_t length);
+
+// Moves the others into the first, up to one that fails, whose index is returned; else `count`.
+size_t accessor_link_modules(const LLVMModuleRef *modules, size_t count);
+
+void accessor_invoke_to_call(LLVMValueRef invoke);
+void accessor_remove_tail_recursion(LLVMValueRef function);
+bool accessor_strip_debug_information(LLVMValueRef function); // tells whether it had any
+
+// The most that an integer can be, unsigned, where the instruction is.
+uint64_t accessor_upper_bound(LLVMValueRef value, LLVMValueRef instruction);
 
 // NULL, or the reason why the call is still there.
 const char *accessor_inline(LLVMValueRef call);
@@ -122,7 +132,13 @@ void accessor_erase_global(LLVMValueRef global);
 // Change a type in place; the caller brings the users along.
 void accessor_set_type(LLVMValueRef value, LLVMTypeRef type);
 void accessor_set_allocated_type(LLVMValueRef alloca, LLVMTypeRef type);
+void accessor_set_indexed_type(LLVMValueRef address, LLVMTypeRef type);
 void accessor_set_callee(LLVMValueRef call, LLVMTypeRef function_type, LLVMValueRef callee);
+
+// The like of a constant expression or of assembly, with other types.
+LLVMValueRef accessor_with_operands(LLVMValueRef expression, LLVMValueRef *operands, unsigned count,
+                                    LLVMTypeRef type, LLVMTypeRef indexed_type);
+LLVMValueRef accessor_retyped_assembly(LLVMValueRef assembly, LLVMTypeRef type);
 
 // Between two functions or two variables: name, attributes, alignment, metadata and the like.
 void accessor_take_identity(LLVMValueRef to, LLVMValueRef from);

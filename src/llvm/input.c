@@ -15,10 +15,6 @@ static void dispose_context(void *context) {
   LLVMContextDispose(context);
 }
 
-static void dispose_module(void *module) {
-  LLVMDisposeModule(module);
-}
-
 static void dispose_buffer(void *buffer) {
   LLVMDisposeMemoryBuffer(buffer);
 }
@@ -32,10 +28,6 @@ LLVMContextRef quiet_context(Job *job) {
   job_defer(job, dispose_context, context);
   LLVMContextSetDiagnosticHandler(context, ignore_diagnostic, NULL);
   return context;
-}
-
-void job_own_module(Job *job, LLVMModuleRef module) {
-  job_defer(job, dispose_module, module);
 }
 
 Slice module_bytes(Job *job, LLVMModuleRef module, bool as_text) {
@@ -108,6 +100,7 @@ static void strip_debug_information(Input *input, const char *reason) {
 }
 
 static void verify_module(Input *input) {
+  input->is_verified = true;
   check_module_flags(input);
   if (LLVMGetModuleDebugMetadataVersion(input->module) != LLVMDebugMetadataVersion() &&
       !input->is_streamed)
@@ -136,15 +129,12 @@ static const char *hint_for_syntax_error(const Input *input, Slice text) {
 static void open_text(Input *input, LLVMContextRef context, Slice text) {
   if (!text.length)
     job_fail(input->job, FAULT_INVALID, "the input is empty");
-  if (slice_starts_with(text, "\x03\x02\x23\x07") || slice_starts_with(text, "\x07\x23\x02\x03"))
-    job_fail(input->job, FAULT_INVALID, "the input is SPIR-V, not LLVM IR; -r translates that");
   if (slice_starts_with(text, "\xFF\xFE") || slice_starts_with(text, "\xFE\xFF"))
     job_fail(input->job, FAULT_INVALID, "the input is UTF-16 text; save it as UTF-8");
   if (memchr(text.start, '\0', text.length))
     job_fail(input->job, FAULT_INVALID, "the input is neither LLVM bitcode nor textual LLVM IR");
   slice_take(&text, "\xEF\xBB\xBF");
   input->module = LLVMModuleCreateWithNameInContext("", context);
-  job_own_module(input->job, input->module);
   const char *terminated = arena_copy(&input->job->scratch, text.start, text.length);
   char *message =
       accessor_parse_text(input->module, terminated, text.length, &input->line, &input->column);
@@ -152,7 +142,6 @@ static void open_text(Input *input, LLVMContextRef context, Slice text) {
     job_fail(input->job, FAULT_INVALID, "not valid LLVM IR: %s%s", message,
              hint_for_syntax_error(input, text));
   arena_reset(&input->job->scratch);
-  verify_module(input);
 }
 
 // The major version of the LLVM that wrote the bitcode, or 0 if it doesn't say.
@@ -165,7 +154,7 @@ static uint32_t producer_version(Job *job, Slice bitcode) {
   return major;
 }
 
-static void open_bitcode(Input *input, LLVMContextRef context, Slice bitcode) {
+static size_t open_bitcode(Input *input, LLVMContextRef context, Slice bitcode, size_t index) {
   enum { FIRST_WITH_TARGET_TYPES = 17 };
   uint32_t producer = producer_version(input->job, bitcode);
   // A newer LLVM's bitcode may also be misread without any error.
@@ -173,28 +162,39 @@ static void open_bitcode(Input *input, LLVMContextRef context, Slice bitcode) {
     job_fail(input->job, FAULT_UNSUPPORTED,
              "the bitcode comes from LLVM %u, which is newer than the LLVM %d in this build",
              producer, LLVM_VERSION_MAJOR);
-  char *message = accessor_open_bitcode(context, bitcode.start, bitcode.length, &input->module);
-  if (input->module)
-    job_own_module(input->job, input->module);
-  check_reading(input, message);
-
-  // Verifying each function apart would go through the shared debug information again for each.
+  size_t count = 0;
+  check_reading(input, accessor_open_bitcode(context, bitcode.start, bitcode.length, index, &count,
+                                             &input->module));
   input->is_streamed = true;
   input->is_small = bitcode.length < SMALL_BITCODE;
-  if (producer < FIRST_WITH_TARGET_TYPES ||
-      LLVMGetNamedMetadataNumOperands(input->module, "llvm.dbg.cu"))
+  // Verifying each function apart would go through the shared debug information again for each.
+  input->needs_all = producer < FIRST_WITH_TARGET_TYPES ||
+                     LLVMGetNamedMetadataNumOperands(input->module, "llvm.dbg.cu");
+  return count;
+}
+
+bool is_bitcode(Slice bytes) {
+  return slice_starts_with(bytes, "BC\xC0\xDE") || slice_starts_with(bytes, "\xDE\xC0\x17\x0B");
+}
+
+size_t input_open(Input *input, LLVMContextRef context, Slice bytes, size_t index) {
+  if (is_bitcode(bytes))
+    return open_bitcode(input, context, bytes, index);
+  open_text(input, context, bytes);
+  return 1;
+}
+
+void input_verify(Input *input) {
+  if (input->is_streamed && input->needs_all)
     input_load_all(input);
-  else
+  else if (!input->is_verified)
     verify_module(input);
 }
 
-void input_open(Input *input, const void *bytes, size_t size) {
-  Job *job = input->job;
-  Slice content = {bytes, size};
-  if (slice_starts_with(content, "BC\xC0\xDE") || slice_starts_with(content, "\xDE\xC0\x17\x0B"))
-    open_bitcode(input, quiet_context(job), content);
-  else
-    open_text(input, quiet_context(job), content);
+void input_read_body(Input *input, Value function) {
+  input->function = function;
+  check_reading(input, accessor_load_function(function));
+  input->function = NULL;
 }
 
 void input_load_all(Input *input) {
@@ -202,13 +202,13 @@ void input_load_all(Input *input) {
     return;
   input->is_streamed = false;
   FOR_EACH_FUNCTION (function, input->module)
-    input_load(input, function);
+    input_read_body(input, function);
   verify_module(input);
 }
 
 void input_load(Input *input, Value function) {
+  input_read_body(input, function);
   input->function = function;
-  check_reading(input, accessor_load_function(function));
   if (input->is_streamed)
     check_verdict(input, verify_function(input->job, function));
   input->function = NULL;

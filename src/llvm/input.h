@@ -7,15 +7,30 @@
 typedef struct {
   Job *job;
   LLVMModuleRef module;
+  const char *name;      // of the file, or NULL
   bool is_streamed;      // bodies are loaded and verified on demand, and dropped after use
+  bool needs_all;        // bodies for its verification
+  bool is_verified;      // but for the bodies that have yet to be loaded
   bool is_small;         // so that dropping bodies would cost more time than their memory is worth
   bool is_borrowed;      // the module is the caller's, and not the job's
   Value finished;        // the latest function whose body nothing needs any more
   unsigned line, column; // of a syntax error
   Value function;        // that failed to load or verify
+  bool is_linked, has_plain_part; // the second, if a part isn't in OpenCL's dialect
+  const char *file_names;         // a list for people, or NULL
+  Map origins;                    // of a linked module: the file of each definition's name_key
 } Input;
 
-void input_open(Input *input, const void *bytes, size_t size);
+bool is_bitcode(Slice bytes);
+
+// Opens one module of a file, which the context then owns, and tells how many there are.
+size_t input_open(Input *input, LLVMContextRef context, Slice bytes, size_t index);
+
+// Comes before all that trusts the module, unless the caller has made it.
+void input_verify(Input *input);
+
+// Makes a body available without verifying it. The caller ends streaming before input_verify.
+void input_read_body(Input *input, Value function);
 
 // Loads and verifies every body, and ends streaming.
 void input_load_all(Input *input);
@@ -34,9 +49,8 @@ static inline bool input_drops_bodies(const Input *input) {
   return input->is_streamed && !input->is_small;
 }
 
-// A context that the job owns, in which LLVM prints nothing.
+// A context that the job owns, with its modules, in which LLVM prints nothing.
 LLVMContextRef quiet_context(Job *job);
-void job_own_module(Job *job, LLVMModuleRef module);
 
 // The module as bitcode or text, owned by the job.
 Slice module_bytes(Job *job, LLVMModuleRef module, bool as_text);

@@ -1,5 +1,7 @@
 #include "llvm/ir.h"
 
+#include <llvm-c/Comdat.h>
+
 static const char *const attribute_names[ATTRIBUTE_COUNT] = {
     [ATTRIBUTE_ALIGN] = "align",
     [ATTRIBUTE_ALWAYS_INLINE] = "alwaysinline",
@@ -176,6 +178,30 @@ Slice intrinsic_name(Value function) {
     name.start = accessor_intrinsic_name(id, &name.length);
   slice_take(&name, "llvm.");
   return name;
+}
+
+bool calls_intrinsic(Value instruction, const char *name) {
+  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  return function && LLVMGetIntrinsicID(function) && slice_is(intrinsic_name(function), name);
+}
+
+Type unwrapped(Type type) {
+  for (unsigned depth = 0; depth < DEEPEST_NESTING && is_struct(type) && member_count(type) == 1;
+       depth++)
+    type = member_type(type, 0);
+  return type;
+}
+
+bool is_launch_memory(Value variable) {
+  Type type = unwrapped(LLVMGlobalGetValueType(variable));
+  return address_space(variable) == SPACE_LOCAL && is_kind(type, LLVMArrayTypeKind) &&
+         !member_count(type);
+}
+
+void make_declaration(Value function) {
+  accessor_drop_body(function);
+  LLVMSetLinkage(function, LLVMExternalLinkage);
+  LLVMSetComdat(function, NULL);
 }
 
 bool has_local_linkage(Value global) {

@@ -227,6 +227,24 @@ static inline bool is_kernel(Value function) {
   return LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
 }
 
+// SPIR's, or that of a GPU's own back end.
+static inline bool has_kernel_convention(Value function) {
+  unsigned convention = LLVMGetFunctionCallConv(function);
+  return is_kernel(function) || convention == LLVMPTXKernelCallConv ||
+         convention == LLVMAMDGPUKERNELCallConv;
+}
+
+static inline void set_name(Value value, const char *name) {
+  LLVMSetValueName2(value, name, strlen(name));
+}
+
+// The same for all values of one name in a context, which has to be the job's own.
+static inline uint64_t name_key(Value value) {
+  Slice name = name_of(value);
+  return KEY(
+      LLVMMDStringInContext2(LLVMGetTypeContext(LLVMTypeOf(value)), name.start, name.length));
+}
+
 static inline Value function_around(Value instruction) {
   return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }
@@ -266,6 +284,20 @@ Value called_function(Value call);
 // The intrinsic's name without "llvm." and type suffixes; empty for any other function.
 Slice intrinsic_name(Value function);
 
+bool calls_intrinsic(Value instruction, const char *name);
+
+// The host may fill a constant that is externally initialized.
+static inline bool never_changes(Value variable) {
+  return LLVMIsGlobalConstant(variable) && !LLVMIsExternallyInitialized(variable);
+}
+
+// What is inside structs of one member.
+Type unwrapped(Type type);
+
+// HIP's and CUDA's `extern __shared__`: local memory whose size is given at launch.
+bool is_launch_memory(Value variable);
+
+void make_declaration(Value function);
 bool has_local_linkage(Value global);
 Value strip_pointer_casts(Value pointer);
 Values operands_of(Arena *arena, Value user, unsigned count); // the first `count`

@@ -1,7 +1,7 @@
 // What users choose about a translation to SPIR-V, apart from what the target accepts.
 #pragma once
 
-#include <stdbool.h>
+#include "llvm/spaces.h"
 
 typedef enum {
   DEBUG_SET_OPENCL,
@@ -24,4 +24,15 @@ typedef struct {
   bool keeps_argument_types, keeps_auxiliary_data;
   char printed_passes[256]; // names between commas
   bool times_passes;
+  bool is_whole_program;
+  char *kernel_names; // on the heap, each with a zero byte after it
+  size_t kernel_names_size;
+  SpaceMap spaces;          // from SPIR's numbers to those of the LLVM IR
+  bool passes_local_memory; // that has no size, as a kernel's last argument
+  uint32_t recursion_stack; // in bytes
 } Options;
+
+#define FOR_EACH_KERNEL_NAME(name, options)                                                        \
+  for (const char *(name) = (options)->kernel_names;                                               \
+       (name) && (name) < (options)->kernel_names + (options)->kernel_names_size;                  \
+       (name) += strlen(name) + 1)

@@ -5,12 +5,13 @@
 #include "program/interface.h"
 #include "program/options.h"
 #include "spirv/builder.h"
+#include "llvm/architectures.h"
 #include "llvm/input.h"
 
 typedef enum { GOAL_SPIRV, GOAL_LEGAL_IR, GOAL_REGIONS } Goal;
 
-// Plain IR from other languages is read as OpenCL's is.
-typedef enum { SOURCE_OPENCL, SOURCE_HLSL } Source;
+// Plain IR, from any other language, has OpenCL's builtins but may break OpenCL C's rules.
+typedef enum { SOURCE_OPENCL, SOURCE_PLAIN, SOURCE_HLSL } Source;
 
 // The metadata of a branch or switch whose one operand is an SpvSelectionControlMask.
 #define SELECTION_CONTROL_KEY "spirv.SelectionControl"
@@ -37,6 +38,11 @@ typedef struct {
 
   // From the front end.
   Source source;
+  const Architecture *architecture; // that the IR was made for
+  SpaceMap spaces;                  // to SPIR's, as far as the module itself shows them
+  uint32_t stacks;                  // a bit for each space in which it has allocas
+  bool has_variadic_code, had_invokes, catches_exceptions;
+  bool is_flat; // its generic pointers stand for those of a language without address spaces
   Target *target;
   Interface interface;
   unsigned integer_widths; // the sum of those that the source has, where they are optional

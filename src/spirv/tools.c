@@ -12,7 +12,10 @@
   FUNCTION(spvBinaryDestroy)                                                                       \
   FUNCTION(spvBinaryToText)                                                                        \
   FUNCTION(spvTextDestroy)                                                                         \
-  FUNCTION(spvValidateBinary)                                                                      \
+  FUNCTION(spvValidatorOptionsCreate)                                                              \
+  FUNCTION(spvValidatorOptionsDestroy)                                                             \
+  FUNCTION(spvValidatorOptionsSetUniversalLimit)                                                   \
+  FUNCTION(spvValidateWithOptions)                                                                 \
   FUNCTION(spvDiagnosticDestroy)
 
 // The library for one call, and all that the call hands out.
@@ -152,8 +155,16 @@ void spirv_tools_validate(const char *library, Parser *parser) {
   bool is_vulkan = is_for_vulkan(parser);
   Tools *tools = open_tools(parser->job, library,
                             is_vulkan ? environments[minor].vulkan : environments[minor].universal);
-  if (tools->spvValidateBinary(tools->context, parser->words, parser->count, &tools->diagnostic) !=
-      SPV_SUCCESS)
+  // The universal limit is the least that a consumer takes, and OpenCL's devices take more.
+  spv_validator_options options = tools->spvValidatorOptionsCreate();
+  if (!is_vulkan)
+    tools->spvValidatorOptionsSetUniversalLimit(options, spv_validator_limit_max_function_args,
+                                                SPIRV_MOST_OPERAND_WORDS);
+  spv_result_t verdict = tools->spvValidateWithOptions(
+      tools->context, options, &(spv_const_binary_t){parser->words, parser->count},
+      &tools->diagnostic);
+  tools->spvValidatorOptionsDestroy(options);
+  if (verdict != SPV_SUCCESS)
     parser_reject(parser, "the SPIR-V is not valid%s: %s", is_vulkan ? " for Vulkan" : "",
                   complaint_of(parser->job, tools));
 }

@@ -17,6 +17,11 @@ typedef struct {
 // `tree` is given it gets a record for each of them, with siblings numbered in that order.
 Words analyze_digraph(Arena *arena, const Digraph *graph, TreeNode *tree);
 
+typedef VECTOR(Words) Components;
+
+// The strongly connected components that hold a cycle, whether the entry reaches them or not.
+Components cyclic_components(Arena *arena, const Digraph *graph);
+
 static inline bool tree_dominates(TreeNode above, TreeNode below) {
   return below.start - above.start < above.size;
 }

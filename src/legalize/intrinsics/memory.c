@@ -170,11 +170,10 @@ Value expand_copy(const Use *use) {
   return copy;
 }
 
-// Address space 0 may be flat: a shader's pointers pass through it, and so may a kernel's buffers.
+// A shader's pointers all pass through address space 0.
 static unsigned memory_kind(const Use *use, Value pointer) {
   unsigned space = address_space(pointer);
-  if (space == SPACE_PRIVATE &&
-      (is_logical(use->legalizer->target, space) || use->legalizer->callees->private_is_generic))
+  if (space == SPACE_PRIVATE && is_logical(use->legalizer->target, space))
     return SPACE_GENERIC;
   return space == SPACE_DEVICE_ONLY || space == SPACE_HOST_ONLY ? SPACE_GLOBAL : space;
 }

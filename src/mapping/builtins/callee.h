@@ -29,8 +29,7 @@ typedef struct {
   Ir *ir;
   const Target *target;
   Map known;
-  Map declarations;        // of the operations that have been built, by type
-  bool private_is_generic; // a kernel takes a buffer as a pointer of address space 0
+  Map declarations; // of the operations that have been built, by type
 } Callees;
 
 // A function that the module defines is never a builtin, so classify it before dropping its body.

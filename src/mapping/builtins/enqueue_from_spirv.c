@@ -42,8 +42,8 @@ static Value call_ndrange(Namer *namer, const Invoked *invoked) {
     arguments.types[arguments.count - 1].qualifiers = dimensions > 1 ? QUALIFIER_CONST : 0;
   }
   const char *symbol =
-      mangle(ir->scratch, arena_format(ir->scratch, "ndrange_%uD", (unsigned)dimensions),
-             arguments.types, arguments.count, "");
+      builtin_symbol(namer, arena_format(ir->scratch, "ndrange_%uD", (unsigned)dimensions),
+                     arguments.types, arguments.count, "");
   Value slot = build_entry_alloca(ir, invoked->result);
   Value values[] = {slot, arguments.values[0], arguments.values[1], arguments.values[2]};
   bool is_new = !LLVMGetNamedFunction(ir->module, symbol);

@@ -105,7 +105,7 @@ Value build_spirv_call(Namer *namer, const Invoked *invoked) {
   for (size_t i = 0; i < invoked->count; i++)
     types[i] = spelled_operand(ir, invoked, i);
   const char *symbol =
-      mangle(ir->scratch, spelled_name(ir, invoked), types, invoked->count, INNER_POINTER);
+      builtin_symbol(namer, spelled_name(ir, invoked), types, invoked->count, INNER_POINTER);
   return call_symbol(ir, symbol, invoked->result, values_of(ir, invoked).items, invoked->count,
                      effects_of(invoked));
 }

@@ -75,12 +75,23 @@ static void mark_extensions(const Ir *ir, Value call, const CallArguments *argum
   }
 }
 
+const char *builtin_symbol(const Namer *namer, const char *name, const SourceType *parameters,
+                           size_t count, const char *atomic_qualifier) {
+  SourceType *mapped = NEW_ARRAY(namer->ir->scratch, SourceType, count);
+  for (size_t i = 0; i < count; i++) {
+    mapped[i] = parameters[i];
+    mapped[i].space =
+        mapped[i].is_pointer ? mapped_space(namer->spaces, mapped[i].space) : mapped[i].space;
+  }
+  return mangle(namer->ir->scratch, name, mapped, count, atomic_qualifier);
+}
+
 Value build_named_call(Namer *namer, const char *name, Type result, const CallArguments *arguments,
                        Effects effects) {
   Ir *ir = namer->ir;
   const char *symbol = name[0] == '_' ? name
-                                      : mangle(ir->scratch, name, arguments->types,
-                                               arguments->count, namer->atomic_qualifier);
+                                      : builtin_symbol(namer, name, arguments->types,
+                                                       arguments->count, namer->atomic_qualifier);
   Value call = call_symbol(ir, symbol, result, arguments->values, arguments->count, effects);
   mark_extensions(ir, call, arguments);
   return call;

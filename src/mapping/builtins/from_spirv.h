@@ -4,6 +4,7 @@
 
 #include "mapping/builtins/callee.h"
 #include "llvm/build.h"
+#include "llvm/spaces.h"
 
 // A call of read_imagei or write_imagei has this attribute if the instruction didn't say that its
 // texels are signed, which leaves that to the image's format.
@@ -31,9 +32,14 @@ typedef struct {
   Ir *ir;
   Dialect dialect;
   const char *atomic_qualifier;
-  Map first_rows;     // one more than the index of each operation's first row
-  uint16_t *next_row; // likewise, of the next with the same operation
+  Map first_rows;         // one more than the index of each operation's first row
+  uint16_t *next_row;     // likewise, of the next with the same operation
+  const SpaceMap *spaces; // that the module is going to have
 } Namer;
+
+// A builtin's symbol. Its parameters' address spaces are those that they are going to be.
+const char *builtin_symbol(const Namer *namer, const char *name, const SourceType *parameters,
+                           size_t count, const char *atomic_qualifier);
 
 void namer_init(Namer *namer, Ir *ir, Dialect dialect, const char *atomic_qualifier);
 

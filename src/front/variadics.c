@@ -1,0 +1,177 @@
+// A caller puts its variable arguments in a buffer on its stack, and passes that last. The buffer
+// and the va_list have the form of the machine that the IR was made for, with no register left.
+#include "front/front.h"
+#include "llvm/nesting.h"
+#include "llvm/signature.h"
+
+typedef struct {
+  unsigned size, cursor; // of a va_list, where 0 stands for a pointer's; and where the cursor is
+  unsigned counters_at;
+  uint32_t counters[2]; // which say that the registers are used up
+  bool copies_memory;   // a byval argument lies in the buffer itself
+} ListForm;
+
+static const ListForm forms[] = {
+    [LIST_SYSTEM_V] = {24, 8, 0, {48, 176}, true},
+    [LIST_AAPCS64] = {32, 0, 24, {0, 0}},
+    [LIST_UNKNOWN] = {0},
+};
+
+static unsigned slot_size(const Ir *ir) {
+  return lane_bits(ir, ir->size_type) / 8;
+}
+
+static uint64_t round_up(uint64_t size, uint64_t step) {
+  return (size + step - 1) / step * step;
+}
+
+static unsigned alignment_in_buffer(Ir *ir, Type type) {
+  ir_check_depth(ir, type_extent(ir, type).depth);
+  if (!LLVMTypeIsSized(type) || is_kind(type, LLVMTargetExtTypeKind) ||
+      is_kind(type, LLVMScalableVectorTypeKind))
+    ir_refuse(ir, "a variable argument can't have the type %s", ir_type_text(ir, type));
+  return MAX(LLVMABIAlignmentOfType(ir->layout, type), slot_size(ir));
+}
+
+// ---- Callers -----------------------------------------------------------------------------------
+
+// Tells where the argument ends.
+static uint64_t put_argument(Ir *ir, const ListForm *form, Value call, unsigned index, Value buffer,
+                             uint64_t offset) {
+  Value value = operand(call, index);
+  LLVMAttributeRef copied = call_attribute(ir, call, index + 1, ATTRIBUTE_BY_VALUE);
+  Type held = copied ? LLVMGetTypeAttributeValue(copied) : NULL;
+  Type type = held && form->copies_memory ? held : LLVMTypeOf(value);
+  unsigned stated = held ? argument_alignment(ir, call, index) : 1;
+  unsigned alignment = MAX(alignment_in_buffer(ir, type), type == held ? stated : 1);
+  LLVMSetAlignment(buffer, MAX(LLVMGetAlignment(buffer), alignment));
+  offset = round_up(offset, alignment);
+  Value slot = build_offset_by(ir, buffer, offset);
+  if (held) {
+    Value copy = type == held ? slot : build_entry_alloca(ir, held);
+    if (copy != slot)
+      LLVMSetAlignment(copy, MAX(LLVMGetAlignment(copy), stated));
+    LLVMBuildMemCpy(ir->builder, copy, stated, value, stated,
+                    constant(ir->size_type, allocated_size(ir, held)));
+    value = type == held ? NULL : LLVMBuildPointerCast(ir->builder, copy, type, "");
+  }
+  if (value)
+    build_store(ir, value, slot, alignment);
+  return offset + allocated_size(ir, type);
+}
+
+static void pass_buffer(Ir *ir, const ListForm *form, Value call) {
+  unsigned fixed = LLVMCountParamTypes(LLVMGetCalledFunctionType(call));
+  ir_locate(ir, call);
+  build_before(ir, call);
+  Value buffer = build_entry_alloca(ir, ir->i8);
+  uint64_t size = 0;
+  for (unsigned i = fixed; i < LLVMGetNumArgOperands(call); i++)
+    size = put_argument(ir, form, call, i, buffer, size);
+  accessor_set_allocated_type(buffer,
+                              LLVMArrayType2(ir->i8, round_up(MAX(size, 1), slot_size(ir))));
+  Values arguments = operands_of(ir->scratch, call, fixed);
+  PUSH(ir->scratch, &arguments, buffer);
+  replace_call(ir, call, arguments, fixed);
+}
+
+// ---- Callees -----------------------------------------------------------------------------------
+
+static void start_list(Ir *ir, const ListForm *form, Value list, Value buffer) {
+  build_store(ir, buffer, build_offset_by(ir, list, form->cursor), slot_size(ir));
+  for (uint64_t i = 0; form->size && i < COUNT_OF(form->counters); i++) {
+    Value counter = build_offset_by(ir, list, form->counters_at + sizeof(uint32_t) * i);
+    build_store(ir, constant_i32(ir, form->counters[i]), counter, sizeof(uint32_t));
+  }
+}
+
+static Value take_argument(Ir *ir, const ListForm *form, Value list, Type type) {
+  unsigned alignment = alignment_in_buffer(ir, type);
+  Value place = build_offset_by(ir, list, form->cursor);
+  Value cursor = build_load(ir, pointer_type(ir, SPACE_PRIVATE), place, slot_size(ir));
+  if (alignment > slot_size(ir))
+    cursor = build_offset(
+        ir, cursor,
+        build_with(ir, LLVMAnd, build_negate(ir, build_bits(ir, cursor)), alignment - 1));
+  build_store(ir, build_offset_by(ir, cursor, round_up(allocated_size(ir, type), slot_size(ir))),
+              place, slot_size(ir));
+  return build_load(ir, type, cursor, alignment);
+}
+
+static void lower_list_operation(Program *program, const ListForm *form, Value instruction) {
+  Ir *ir = program->ir;
+  bool starts = calls_intrinsic(instruction, "va_start");
+  bool takes = LLVMIsAVAArgInst(instruction), copies = calls_intrinsic(instruction, "va_copy");
+  if (!starts && !takes && !copies && !calls_intrinsic(instruction, "va_end"))
+    return;
+  ir_locate(ir, instruction);
+  if (program->architecture->list == LIST_UNKNOWN)
+    ir_refuse(ir, "Ferry doesn't know the va_list of the machine that this was compiled for");
+  build_before(ir, instruction);
+  Value list = operand(instruction, 0), result = NULL;
+  if (starts && (!LLVMCountParams(ir->function) ||
+                 LLVMTypeOf(LLVMGetLastParam(ir->function)) != pointer_type(ir, SPACE_PRIVATE)))
+    ir_reject(ir, "the function takes no variable arguments");
+  if (starts)
+    start_list(ir, form, list, LLVMGetLastParam(ir->function));
+  else if (takes)
+    result = take_argument(ir, form, list, LLVMTypeOf(instruction));
+  else if (copies)
+    LLVMBuildMemCpy(ir->builder, list, slot_size(ir), operand(instruction, 1), slot_size(ir),
+                    constant(ir->size_type, MAX(form->size, slot_size(ir))));
+  replace_instruction(ir, instruction, result);
+}
+
+// ---- The module --------------------------------------------------------------------------------
+
+// C's `void f();` declares a function of unknown parameters as `(...)`, and is no evidence.
+static bool is_variadic(Program *program, Value function) {
+  return LLVMIsFunctionVarArg(LLVMGlobalGetValueType(function)) && !is_kernel(function) &&
+         (!LLVMIsDeclaration(function) || LLVMCountParams(function)) &&
+         classify(program->callees, function)->kind == CALLEE_FUNCTION;
+}
+
+static bool needs_buffer(const Map *variadic, Value call) {
+  if (!LLVMIsACallInst(call) || !LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call)))
+    return false;
+  Value callee = called_function(call);
+  return callee ? map_get(variadic, KEY(callee)).number
+                : !LLVMIsAInlineAsm(LLVMGetCalledValue(call));
+}
+
+static void lower_variadics_of(Program *program, Values functions) {
+  Ir *ir = program->ir;
+  const ListForm *form = &forms[program->architecture->list];
+  Map variadic = {0};
+  FOR_EACH (function, &functions) {
+    fitting_calls(ir, *function);
+    Type type = LLVMGlobalGetValueType(*function);
+    Types types = parameter_types(ir->scratch, type);
+    PUSH(ir->scratch, &types, pointer_type(ir, SPACE_PRIVATE));
+    type = LLVMFunctionType(LLVMGetReturnType(type), types.items, (unsigned)types.count, false);
+    map_add(ir->arena, &variadic,
+            KEY(retype_function(ir, *function, type, (unsigned)types.count - 1)));
+  }
+  FOR_EACH_FUNCTION (function, ir->module) {
+    Values instructions = instructions_of(ir->scratch, function);
+    FOR_EACH (instruction, &instructions) {
+      if (needs_buffer(&variadic, *instruction))
+        pass_buffer(ir, form, *instruction);
+      else
+        lower_list_operation(program, form, *instruction);
+    }
+    arena_reset(ir->scratch);
+  }
+}
+
+// A function that only takes a va_list may be the one that reads it, but not in OpenCL C.
+void lower_variadics(Program *program) {
+  Values functions = {0};
+  FOR_EACH_FUNCTION (function, program->ir->module)
+    if (is_variadic(program, function))
+      PUSH(program->ir->arena, &functions, function);
+  if (!functions.count && !program->has_variadic_code)
+    return;
+  input_load_all(program->input);
+  lower_variadics_of(program, functions);
+}

@@ -1,0 +1,378 @@
+// OpenCL and Vulkan allow no recursion. Where LLVM can't make a loop of it, the functions that call
+// one another move into one, in which a call is a jump and each activation has a frame on a stack
+// of bytes. A frame holds where to resume, the result, the arguments, and what outlives a call.
+#include "legalize/legalizer.h"
+#include "llvm/flow.h"
+#include "llvm/nesting.h"
+#include "llvm/references.h"
+#include "llvm/signature.h"
+
+#include <llvm-c/DebugInfo.h>
+
+enum { STACK, START };     // the machine's parameters
+enum { LEAST_DEPTH = 16 }; // that the stack has room for, however large the frames
+enum { RESUME_ALIGNMENT = 4 };
+
+typedef struct {
+  Value function;
+  uint64_t result, *parameters; // their offsets
+  uint64_t size;
+  Value next;     // a variable that stands for the frame of a callee
+  Blocks resumes; // that follow its calls in the cycle
+  Block entry;
+  Value choice; // the switch by which it returns
+} Member;
+
+typedef struct {
+  Legalizer *legalizer;
+  Ir *ir;
+  Map members;
+  Value function;
+  Value top; // the variable that holds the current frame's offset
+  unsigned alignment;
+  uint32_t resume_count;
+} Machine;
+
+static Member *member_of(const Machine *machine, Value function) {
+  return map_get(&machine->members, KEY(function)).pointer;
+}
+
+// ---- Frames ------------------------------------------------------------------------------------
+
+static uint64_t reserve(Machine *machine, Member *member, Type type, unsigned alignment) {
+  Ir *ir = machine->ir;
+  if (!LLVMTypeIsSized(type) || is_kind(type, LLVMTargetExtTypeKind))
+    ir_refuse(ir, "a recursive function can't keep a value of the type %s", ir_type_text(ir, type));
+  illegalities_of(machine->legalizer, type);
+  alignment = MAX(alignment, LLVMABIAlignmentOfType(ir->layout, type));
+  machine->alignment = MAX(machine->alignment, alignment);
+  uint64_t offset = (member->size + alignment - 1) / alignment * alignment;
+  member->size = offset + allocated_size(ir, type);
+  if (member->size >> 24 || offset > member->size)
+    ir_refuse(ir, "a recursive function's frame is larger than the limit of 16 MiB");
+  return offset;
+}
+
+static Type copied_type(const Ir *ir, Value function, unsigned index) {
+  LLVMAttributeRef copied = function_attribute(ir, function, index + 1, ATTRIBUTE_BY_VALUE);
+  return copied ? LLVMGetTypeAttributeValue(copied) : NULL;
+}
+
+static Type result_type(const Member *member) {
+  return LLVMGetReturnType(LLVMGlobalGetValueType(member->function));
+}
+
+static void lay_out_signature(Machine *machine, Member *member) {
+  Ir *ir = machine->ir;
+  Value function = ir->function = member->function;
+  reserve(machine, member, ir->i32, RESUME_ALIGNMENT);
+  if (result_type(member) != ir->void_type)
+    member->result = reserve(machine, member, result_type(member), 1);
+  member->parameters = NEW_ARRAY(ir->scratch, uint64_t, LLVMCountParams(function));
+  for (unsigned i = 0; i < LLVMCountParams(function); i++) {
+    Type copied = copied_type(ir, function, i);
+    LLVMAttributeRef stated = function_attribute(ir, function, i + 1, ATTRIBUTE_ALIGN);
+    member->parameters[i] =
+        reserve(machine, member, copied ? copied : LLVMTypeOf(LLVMGetParam(function, i)),
+                copied && stated ? (unsigned)MIN(LLVMGetEnumAttributeValue(stated), 1U << 24) : 1);
+  }
+}
+
+static void put_arguments(Ir *ir, const Member *callee, Value frame, Values arguments,
+                          uint32_t resume) {
+  LLVMBuildStore(ir->builder, constant_i32(ir, resume), frame);
+  for (unsigned i = 0; i < arguments.count; i++) {
+    Value slot = build_offset_by(ir, frame, callee->parameters[i]);
+    Type copied = copied_type(ir, callee->function, i);
+    if (copied)
+      LLVMBuildMemCpy(ir->builder, slot, 1, arguments.items[i], 1,
+                      constant(ir->size_type, allocated_size(ir, copied)));
+    else
+      LLVMBuildStore(ir->builder, arguments.items[i], slot);
+  }
+}
+
+// NULL if there is none.
+static Value take_result(Ir *ir, const Member *callee, Value frame) {
+  if (result_type(callee) == ir->void_type)
+    return NULL;
+  return LLVMBuildLoad2(ir->builder, result_type(callee),
+                        build_offset_by(ir, frame, callee->result), "");
+}
+
+static Value build_frame(const Machine *machine, uint64_t offset) {
+  Ir *ir = machine->ir;
+  Value top = LLVMBuildLoad2(ir->builder, ir->i32, machine->top, "");
+  return build_offset(ir, LLVMGetParam(machine->function, STACK),
+                      build_with(ir, LLVMAdd, top, offset));
+}
+
+// The address is computed at each use, since no value survives a call.
+static void move_to_frame(const Machine *machine, Value memory, uint64_t offset) {
+  Ir *ir = machine->ir;
+  Values users = users_of(ir->scratch, memory);
+  FOR_EACH (user, &users) {
+    if (LLVMIsAIntrinsicInst(*user) &&
+        slice_starts_with(intrinsic_name(called_function(*user)), "lifetime.")) {
+      LLVMInstructionEraseFromParent(*user);
+      continue;
+    }
+    Map built = {0}; // a phi may list a block twice
+    for (unsigned i = 0; i < operand_count(*user); i++) {
+      if (operand(*user, i) != memory)
+        continue;
+      Value place = LLVMIsAPHINode(*user)
+                        ? LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(*user, i))
+                        : *user;
+      MapValue *address = map_place(ir->scratch, &built, KEY(place));
+      build_before(ir, place);
+      if (!address->pointer)
+        address->pointer =
+            LLVMBuildPointerCast(ir->builder, build_frame(machine, offset), LLVMTypeOf(memory), "");
+      LLVMSetOperand(*user, i, address->pointer);
+    }
+  }
+}
+
+// ---- What outlives a call ----------------------------------------------------------------------
+
+// Goes back from each use to the definition.
+static bool outlives_call(Ir *ir, Value value, const Map *resumes) {
+  Block home = LLVMGetInstructionParent(value);
+  Blocks pending = {0};
+  Map seen = {0};
+  FOR_EACH_USE (use, value) {
+    Value user = LLVMGetUser(use);
+    Block block =
+        LLVMIsAPHINode(user) ? accessor_incoming_block(use) : LLVMGetInstructionParent(user);
+    if (block != home)
+      PUSH(ir->scratch, &pending, block);
+  }
+  while (pending.count) {
+    Block block = POP(&pending);
+    if (block == home || !map_add(ir->scratch, &seen, KEY(block)))
+      continue;
+    if (map_get(resumes, KEY(block)).number)
+      return true;
+    FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
+      if (LLVMIsAInstruction(LLVMGetUser(use)))
+        PUSH(ir->scratch, &pending, LLVMGetInstructionParent(LLVMGetUser(use)));
+  }
+  return false;
+}
+
+static void spill(Machine *machine, Member *member) {
+  Ir *ir = machine->ir;
+  Map resumes = {0};
+  FOR_EACH (resume, &member->resumes)
+    map_add(ir->scratch, &resumes, KEY(*resume));
+  Values instructions = instructions_of(ir->scratch, member->function);
+  FOR_EACH (value, &instructions) {
+    if (LLVMIsAAllocaInst(*value) || !outlives_call(ir, *value, &resumes))
+      continue;
+    if (!LLVMTypeIsSized(LLVMTypeOf(ir->at = *value)))
+      ir_refuse(ir, "a recursive function can't keep a token across its calls");
+    accessor_demote_uses(*value);
+  }
+  ir->at = NULL;
+}
+
+static void place_variables(Machine *machine, Member *member) {
+  Ir *ir = machine->ir;
+  Values instructions = instructions_of(ir->scratch, member->function), allocas = {0};
+  FOR_EACH (instruction, &instructions)
+    if (LLVMIsAAllocaInst(*instruction) && *instruction != member->next)
+      PUSH(ir->scratch, &allocas, *instruction);
+  FOR_EACH (alloca, &allocas) {
+    uint64_t count;
+    if (!constant_number(operand(ir->at = *alloca, 0), &count))
+      ir_refuse(ir, "a recursive function's stack memory must have a bounded size");
+    move_to_frame(machine, *alloca,
+                  reserve(machine, member, LLVMArrayType2(LLVMGetAllocatedType(*alloca), count),
+                          LLVMGetAlignment(*alloca)));
+    replace_instruction(ir, *alloca, LLVMGetPoison(LLVMTypeOf(*alloca)));
+  }
+}
+
+// ---- Calls and returns -------------------------------------------------------------------------
+
+// The block that makes the call leads to the one that resumes, until the jumps are made.
+static void split_at_call(Machine *machine, Member *caller, Value call) {
+  Ir *ir = machine->ir;
+  const Member *callee = member_of(machine, called_function(call));
+  Block resume = accessor_split_block(LLVMGetNextInstruction(call));
+  PUSH(ir->scratch, &caller->resumes, resume);
+  Value number = constant_i32(ir, ++machine->resume_count);
+  LLVMAddCase(callee->choice, number, resume);
+  build_before(ir, call);
+  put_arguments(ir, callee, caller->next,
+                operands_of(ir->scratch, call, LLVMGetNumArgOperands(call)), machine->resume_count);
+  build_before(ir, LLVMGetFirstInstruction(resume));
+  map_put(ir->scratch, &machine->members, KEY(resume), (Member *)callee);
+  replace_instruction(ir, call, take_result(ir, callee, caller->next));
+}
+
+static void receive_parameters(Machine *machine, const Member *member) {
+  Ir *ir = machine->ir;
+  Value first = first_code(member->function);
+  for (unsigned i = 0; i < LLVMCountParams(member->function); i++) {
+    Value parameter = LLVMGetParam(member->function, i);
+    build_before(ir, first);
+    Value slot = build_frame(machine, member->parameters[i]);
+    LLVMReplaceAllUsesWith(parameter,
+                           copied_type(ir, member->function, i)
+                               ? LLVMBuildPointerCast(ir->builder, slot, LLVMTypeOf(parameter), "")
+                               : LLVMBuildLoad2(ir->builder, LLVMTypeOf(parameter), slot, ""));
+  }
+}
+
+static void move_top(const Machine *machine, LLVMOpcode opcode, uint64_t distance) {
+  Ir *ir = machine->ir;
+  Value top = LLVMBuildLoad2(ir->builder, ir->i32, machine->top, "");
+  LLVMBuildStore(ir->builder, build_with(ir, opcode, top, distance), machine->top);
+}
+
+// A callee's frame starts within the limit, and the stack has room for one more.
+static void jump_to_callee(Machine *machine, const Member *caller, Block resume, uint64_t limit,
+                           Block overflow) {
+  Ir *ir = machine->ir;
+  Value branch = NULL;
+  FOR_EACH_USE (use, LLVMBasicBlockAsValue(resume))
+    branch = LLVMIsABranchInst(LLVMGetUser(use)) ? LLVMGetUser(use) : branch;
+  build_before(ir, branch);
+  move_top(machine, LLVMAdd, caller->size);
+  Value top = LLVMBuildLoad2(ir->builder, ir->i32, machine->top, "");
+  const Member *callee = map_get(&machine->members, KEY(resume)).pointer;
+  LLVMBuildCondBr(ir->builder, build_compare_with(ir, LLVMIntULT, top, limit), callee->entry,
+                  overflow);
+  LLVMInstructionEraseFromParent(branch);
+  build_before(ir, LLVMGetFirstInstruction(resume));
+  move_top(machine, LLVMSub, caller->size);
+}
+
+static void jump_to_caller(const Machine *machine, const Member *member) {
+  Ir *ir = machine->ir;
+  FOR_EACH_BLOCK (block, member->function) {
+    Value end = LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block));
+    if (!end)
+      continue;
+    build_before(ir, end);
+    if (operand_count(end))
+      LLVMBuildStore(ir->builder, operand(end, 0), build_frame(machine, member->result));
+    LLVMBuildBr(ir->builder, LLVMGetInstructionParent(member->choice));
+    LLVMInstructionEraseFromParent(end);
+  }
+}
+
+// What other functions call.
+static void define_stub(const Machine *machine, const Member *member, size_t number,
+                        uint64_t size) {
+  Ir *ir = machine->ir;
+  Value function = member->function;
+  build_at_end(ir, add_block(ir, function));
+  Value stack = LLVMBuildAlloca(ir->builder, LLVMArrayType2(ir->i8, size), "");
+  LLVMSetAlignment(stack, machine->alignment);
+  put_arguments(ir, member, stack, parameters_of(ir->scratch, function), 0);
+  build_call(ir, machine->function, VALUES(stack, constant_i32(ir, number)));
+  LLVMBuildRet(ir->builder, take_result(ir, member, stack));
+  LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                                 ir->attribute_kinds[ATTRIBUTE_MEMORY]);
+}
+
+// ---- The machine -------------------------------------------------------------------------------
+
+static void start_member(Machine *machine, Member *member, Block done) {
+  Ir *ir = machine->ir;
+  lay_out_signature(machine, member);
+  if (accessor_strip_debug_information(member->function))
+    ir_warn(ir, "a recursive function loses its debug information");
+  accessor_remove_unreachable_blocks(member->function);
+  member->entry = LLVMGetEntryBasicBlock(member->function);
+  build_before(ir, first_instruction(member->function));
+  member->next = LLVMBuildAlloca(ir->builder, ir->i8, "");
+  build_at_end(ir, add_block(ir, machine->function));
+  Value resume = LLVMBuildLoad2(ir->builder, ir->i32, build_frame(machine, 0), "");
+  member->choice = LLVMBuildSwitch(ir->builder, resume, done, 0);
+  map_put(ir->scratch, &machine->members, KEY(member->function), member);
+}
+
+static void give_frame(Machine *machine, Member *member) {
+  Ir *ir = machine->ir;
+  receive_parameters(machine, member);
+  Values instructions = instructions_of(ir->scratch, ir->function = member->function);
+  FOR_EACH (call, &instructions)
+    if (LLVMIsACallInst(*call) && called_function(*call) &&
+        member_of(machine, called_function(*call)) &&
+        LLVMGetCalledFunctionType(*call) == LLVMGlobalGetValueType(called_function(*call)))
+      split_at_call(machine, member, *call);
+  spill(machine, member);
+  place_variables(machine, member);
+}
+
+static void build_machine(Legalizer *legalizer, Values cycle) {
+  Ir *ir = legalizer->ir;
+  Machine machine = {legalizer, ir};
+  machine.function = add_internal_function(
+      ir, JOIN(ir->scratch, name_of(cycle.items[0]).start, ".recursion"),
+      LLVMFunctionType(ir->void_type, TYPES(pointer_type(ir, SPACE_PRIVATE), ir->i32), false));
+  Block entry = add_block(ir, machine.function), overflow = add_block(ir, machine.function);
+  Block done = add_block(ir, machine.function);
+  build_at_end(ir, overflow);
+  build_overloaded(ir, "trap", NULL, 0, NULL, 0);
+  LLVMBuildUnreachable(ir->builder);
+  build_at_end(ir, done);
+  LLVMBuildRetVoid(ir->builder);
+  build_at_end(ir, entry);
+  machine.top = LLVMBuildAlloca(ir->builder, ir->i32, "");
+  LLVMBuildStore(ir->builder, constant_i32(ir, 0), machine.top);
+  Value start = LLVMBuildSwitch(ir->builder, LLVMGetParam(machine.function, START), done, 0);
+
+  Member *members = NEW_ARRAY(ir->scratch, Member, cycle.count), *end = members + cycle.count;
+  for (Member *member = members; member < end; member++) {
+    member->function = cycle.items[member - members];
+    start_member(&machine, member, done);
+  }
+  uint64_t largest = 0;
+  for (Member *member = members; member < end; member++)
+    give_frame(&machine, member);
+  for (Member *member = members; member < end; member++) {
+    reserve(&machine, member, LLVMArrayType2(ir->i8, 0), machine.alignment);
+    largest = MAX(largest, member->size);
+  }
+  uint64_t limit = MAX(legalizer->options->recursion_stack, LEAST_DEPTH * largest);
+  for (Member *member = members; member < end; member++) {
+    move_to_frame(&machine, member->next, member->size);
+    LLVMInstructionEraseFromParent(member->next);
+    FOR_EACH (resume, &member->resumes)
+      jump_to_callee(&machine, member, *resume, limit, overflow);
+    jump_to_caller(&machine, member);
+    LLVMAddCase(start, constant_i32(ir, (uint64_t)(member - members)), member->entry);
+    accessor_take_body(machine.function, member->function);
+    define_stub(&machine, member, (size_t)(member - members), limit + 2 * largest);
+  }
+  LLVMMoveBasicBlockBefore(entry, LLVMGetFirstBasicBlock(machine.function));
+  accessor_promote_variables(machine.function);
+  for (Member *member = members; member < end; member++)
+    if (has_local_linkage(member->function) && !is_kernel(member->function) &&
+        !LLVMGetFirstUse(member->function))
+      delete_function(legalizer->callees, member->function);
+}
+
+void remove_recursion(Program *program) {
+  Ir *ir = program->ir;
+  Legalizer *legalizer = program->legalizer;
+  if (legalizer->has_function_pointers) // whose device has a stack of calls
+    return;
+  Cycles cycles = call_cycles(ir);
+  FOR_EACH (cycle, &cycles) {
+    FOR_EACH (function, cycle) {
+      fitting_calls(ir, ir->function = *function);
+      check_nesting(ir, *function);
+      accessor_promote_variables(*function);
+      accessor_remove_tail_recursion(*function);
+    }
+  }
+  cycles = cycles.count ? call_cycles(ir) : cycles;
+  FOR_EACH (cycle, &cycles)
+    build_machine(legalizer, *cycle);
+}
