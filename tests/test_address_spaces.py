@@ -4,8 +4,8 @@ import re
 import unittest
 
 from support import assembly, harness
-from support.kernel_text import (GLOBAL, TRIPLE, KernelTest, from_opencl, kernel, listing, translate,
-                                 words)
+from support.kernel_text import (GLOBAL, TRIPLE, KernelTest, from_opencl, kernel, listing,
+                                 translate, words)
 
 CPU = 'target triple = "x86_64-unknown-linux-gnu"\n'
 AS_KERNEL = ("-mtriple=spirv64", "--kernel=test")
@@ -16,7 +16,8 @@ MIXED = r"Op(GenericCastToPtr|ConvertUToPtr) %_ptr_Function"
 
 
 def flat(body, declarations=""):
-    return f"{CPU}{declarations}\ndefine void @test(ptr %out, ptr %in) {{\nentry:\n{body}\nret void }}"
+    return f"""{CPU}{declarations}
+        define void @test(ptr %out, ptr %in) {{\nentry:\n{body}\nret void }}"""
 
 
 class FlatMemory(KernelTest):
@@ -28,7 +29,7 @@ class FlatMemory(KernelTest):
         self.expect(module, words(output), input=INPUT)
 
     def test_spaces_are_inferred_through_loops_calls_and_results(self):
-        self.check(flat("""%own = alloca [4 x i32]
+        source = flat("""%own = alloca [4 x i32]
             call void @llvm.memcpy(ptr %own, ptr @table, i64 16, i1 false)
             %end = getelementptr i32, ptr %out, i64 4
             br label %loop
@@ -47,11 +48,11 @@ class FlatMemory(KernelTest):
             @table = internal constant [4 x i32] [i32 2, i32 3, i32 5, i32 7]
             @counts = internal global [2 x i32] [i32 0, i32 11]
             define internal ptr @step(ptr %p) noinline {
-              %q = getelementptr i8, ptr %p, i64 4\nret ptr %q }"""),
-            [2, 3, 5, 7, 11], *AS_KERNEL, is_generic=False)
+              %q = getelementptr i8, ptr %p, i64 4\nret ptr %q }""")
+        self.check(source, [2, 3, 5, 7, 11], *AS_KERNEL, is_generic=False)
 
     def test_a_pointer_that_may_be_in_either_space(self):
-        self.check(flat("""%own = alloca i32
+        source = flat("""%own = alloca i32
             %slot = alloca {i8, ptr}
             call void @put(ptr %own, i32 5)
             call void @put(ptr %out, i32 6)
@@ -64,8 +65,8 @@ class FlatMemory(KernelTest):
             %p = extractvalue {i8, ptr} %back, 1
             %y = load i32, ptr %p
             %second = getelementptr i32, ptr %out, i64 1
-            store i32 %y, ptr %second""", PUT + "@text = internal constant i8 1"),
-            [6, 5], *AS_KERNEL)
+            store i32 %y, ptr %second""", PUT + "@text = internal constant i8 1")
+        self.check(source, [6, 5], *AS_KERNEL)
 
     def test_an_offset_from_null_is_no_address(self):
         self.check(flat("""%own = alloca i32
@@ -77,12 +78,12 @@ class FlatMemory(KernelTest):
             store i64 %number, ptr %out"""), [10, 11], *AS_KERNEL)
 
     def test_a_copy_is_made_of_what_is_passed_by_value(self):
-        self.check(flat("""%x = call i32 @spoil(ptr byval([2 x i32]) %in)
+        source = flat("""%x = call i32 @spoil(ptr byval([2 x i32]) %in)
             %y = call i32 @spoil(ptr byval([2 x i32]) %in)
             %z = add i32 %x, %y\nstore i32 %z, ptr %out""", """
             define internal i32 @spoil(ptr byval([2 x i32]) %p) noinline {
-              %x = load i32, ptr %p\nstore volatile i32 0, ptr %p\nret i32 %x }"""),
-            [20], *AS_KERNEL, is_generic=False)
+              %x = load i32, ptr %p\nstore volatile i32 0, ptr %p\nret i32 %x }""")
+        self.check(source, [20], *AS_KERNEL, is_generic=False)
 
     def test_what_shows_that_a_module_for_spir_is_flat(self):
         for name, (body, declarations) in {
@@ -108,10 +109,11 @@ class FlatMemory(KernelTest):
 
     def test_stacks_in_other_spaces(self):
         for space in (4, 5):
-            self.expect(translate(kernel(f"""%own = alloca i32, addrspace({space})
+            source = kernel(f"""%own = alloca i32, addrspace({space})
                 call void @put(ptr addrspace({space}) %own, i32 4)
                 %x = load i32, ptr addrspace({space}) %own\nstore i32 %x, {GLOBAL} %out""",
-                                         PUT.replace("ptr", f"ptr addrspace({space})"))), words([4]))
+                            PUT.replace("ptr", f"ptr addrspace({space})"))
+            self.expect(translate(source), words([4]))
         self.assert_refused(kernel("%own = alloca i32, addrspace(3)"), "a device's stack")
 
     def test_ir_for_amds_back_end(self):

@@ -25,7 +25,7 @@ def has_recursion(module):
 
 class Variadics(ProgramTest):
     def test_each_machines_list(self):
-        self.expect_as_on_host(source_of("""
+        source = source_of("""
             #include <stdarg.h>
             typedef struct { int a; double b; char c[20]; } Large;
             typedef struct { int a, b, c; } Small;
@@ -49,15 +49,17 @@ class Variadics(ProgramTest):
             out[1] = twice("idlpp", (char)5, 2.5f, (long long)in[0] << 20, &own, in);
             out[2] = twice("iLiSd", 1, (Large){.c[19] = 9}, 2, (Small){1, 2, 3}, 8.0);
             out[3] = indirect("iiiiiiiddddddddd", 1, 2, 3, 4, 5, 6, 7, 1., 2., 3., 4., 5., 6., 7.,
-                              8., 9.);"""),
-            targets=("x86_64-linux-gnu", "aarch64-linux-gnu", "arm64-apple-macos", "spir64",
-                     "riscv64-linux-gnu", "x86_64-pc-windows-msvc"))
+                              8., 9.);""")
+        self.expect_as_on_host(source, targets=(
+            "x86_64-linux-gnu", "aarch64-linux-gnu", "arm64-apple-macos", "spir64",
+            "riscv64-linux-gnu", "x86_64-pc-windows-msvc"))
 
     def test_an_unknown_list_is_refused(self):
         source = source_of("""#include <stdarg.h>
             int first(int n, ...) { va_list l; va_start(l, n); return va_arg(l, int); }""",
                            "*out = first(1, 2);")
-        self.assert_refused(compiled(source, "--target=powerpc64le-linux-gnu"), "va_list", *AS_KERNEL)
+        self.assert_refused(compiled(source, "--target=powerpc64le-linux-gnu"), "va_list",
+                            *AS_KERNEL)
 
 
 class Exceptions(ProgramTest):
@@ -92,13 +94,14 @@ class Calls(ProgramTest):
             %result = extractelement <2 x i32> %pair, i32 1
             %next = getelementptr i32, {GLOBAL} %word, i32 1
             call spir_func void @put({GLOBAL} %next, i32 %result)""", f"""
-            define spir_func void @put({GLOBAL} %p, i32 %x) {{ store i32 %x, {GLOBAL} %p\nret void }}
+            define spir_func void @put({GLOBAL} %p, i32 %x) {{
+              store i32 %x, {GLOBAL} %p\nret void }}
             define spir_func i64 @pair(i32 %unused) {{ ret i64 38654705664 }}""")), words([7, 9]))
 
     def test_a_trap_behind_such_a_call(self):
-        self.expect(translate(kernel(f"call spir_func void @stop(i32 1)\nstore i32 1, {GLOBAL} %out",
-                                     "define spir_func void @stop() { call void @llvm.trap()\n"
-                                     "unreachable }")), words([0]))
+        source = kernel(f"call spir_func void @stop(i32 1)\nstore i32 1, {GLOBAL} %out",
+                        "define spir_func void @stop() { call void @llvm.trap()\nunreachable }")
+        self.expect(translate(source), words([0]))
 
     def test_types_that_differ_in_meaning(self):
         callee = "define spir_func i32 @same(i32 %x) { ret i32 %x }"
@@ -111,8 +114,9 @@ class Calls(ProgramTest):
         self.expect_as_on_host(source_of(f"""typedef struct {{ int n[9]; }} Big;
             __attribute__((noinline)) unsigned mix({", ".join("int " + each for each in names)},
                                                    Big big, unsigned *place) {{
-              *place = ++big.n[8]; return {" ^ ".join(f"{name} * {name[1:]}" for name in names)}; }}""",
-            f"""Big big = {{.n[8] = 4}}; __typeof__(mix) *volatile indirect = mix;
+              *place = ++big.n[8];
+              return {" ^ ".join(f"{name} * {name[1:]}" for name in names)}; }}""", f"""
+            Big big = {{.n[8] = 4}}; __typeof__(mix) *volatile indirect = mix;
             out[0] = mix({", ".join(f"in[{i % 256}] >> 12" for i in range(300))}, big, out + 1);
             out[2] = indirect({", ".join(map(str, range(300)))}, big, out + 3);"""))
 
@@ -139,7 +143,8 @@ class IndirectCalls(ProgramTest):
             struct Large : Shape { unsigned side() override { return 5 + scale; } };
             __attribute__((noinline)) unsigned measure(Shape *shape) { return shape->volume(); }""",
                      """Shape small; Large large; Shape *all[] = {&small, &large};
-            for (int i = 0; i < 4; i++) out[i] = measure(all[in[i] >> 8 & 1]) + measure(all[i & 1]);""")
+            for (int i = 0; i < 4; i++)
+              out[i] = measure(all[in[i] >> 8 & 1]) + measure(all[i & 1]);""")
         self.check(source)
         for level in LEVELS:
             module = translate(compiled(source, level), *AS_KERNEL, "--recursion-stack=0")
@@ -155,7 +160,8 @@ class IndirectCalls(ProgramTest):
             static unsigned cube(unsigned x) { return x * x * x; }
             static unsigned typed(unsigned x, int *unused) { return x + 9; }
             __attribute__((noinline)) static void swap(volatile char *a, volatile char *b) {
-              for (int i = 0; i < 8; i++) { char t = a[i] ^ 1; a[i] = b[i]; b[i] = t ^ 1; } }""", """
+              for (int i = 0; i < 8; i++) {
+                char t = a[i] ^ 1; a[i] = b[i]; b[i] = t ^ 1; } }""", """
             Step steps[] = {add, add, add, add, add}, other = shift;
             volatile uint32_t low = (uintptr_t)flip, high = (uintptr_t)flip >> 32;
             swap((char *)&other, (char *)&steps[1]);
@@ -170,7 +176,7 @@ class IndirectCalls(ProgramTest):
 
 class Recursion(ProgramTest):
     def test_direct_mutual_and_through_pointers(self):
-        for module in self.expect_as_on_host(source_of("""
+        source = source_of("""
             typedef struct { unsigned n[6]; } Box;
             static unsigned fibonacci(unsigned n) {
               return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
@@ -182,15 +188,18 @@ class Recursion(ProgramTest):
             static Box shuffle(Box box, int depth, double scale) {
               if (!depth) return box;
               box.n[depth] += scale;
-              Box left = shuffle(box, depth - 1, scale * 2), right = shuffle(left, depth - 1, scale);
+              Box left = shuffle(box, depth - 1, scale * 2);
+              Box right = shuffle(left, depth - 1, scale);
               for (int i = 0; i < 6; i++) box.n[i] = box.n[i] * 3 + (left.n[i] ^ right.n[5 - i]);
               return box; }
             static unsigned apply(unsigned (*f)(unsigned), unsigned x) { return f(x) * 2 + x; }
-            static unsigned descend(unsigned x) { return x ? apply(descend, x / 2) + 1 : 5; }""", """
+            static unsigned descend(unsigned x) {
+              return x ? apply(descend, x / 2) + 1 : 5; }""", """
             out[0] = fibonacci(10 + in[0] % 8);
             out[1] = is_even(40 + in[1] % 9, out + 2);
             *(Box *)(out + 4) = shuffle(*(const Box *)in, 5, 1.5);
-            out[3] = descend(in[2]);""")):
+            out[3] = descend(in[2]);""")
+        for module in self.expect_as_on_host(source):
             self.assertFalse(has_recursion(module))
 
     def test_calls_in_tail_position_take_no_stack(self):
@@ -200,7 +209,8 @@ class Recursion(ProgramTest):
         self.expect(translate(compiled(source), *AS_KERNEL), words([2000000]))
 
     def test_a_full_stack_ends_the_work_item(self):
-        source = compiled(source_of("unsigned depth(unsigned n) { return n ? depth(n - 1) / 2 + n : 0; }",
+        source = compiled(source_of("unsigned depth(unsigned n) {"
+                                    "return n ? depth(n - 1) / 2 + n : 0; }",
                                     "out[0] = 1; out[1] = depth(5000);"))
         self.expect(translate(source, *AS_KERNEL), words([1, 0]))
         self.expect(translate(source, *AS_KERNEL, "--recursion-stack=100000"), words([1, 9998]))
@@ -210,7 +220,7 @@ class Recursion(ProgramTest):
 class Memory(ProgramTest):
     def test_each_work_item_has_its_thread_locals(self):
         for space in ("", "addrspace(1)"):
-            self.expect(translate(kernel(f"""call spir_func i32 @bump(i32 %id)
+            self.expect(translate(kernel("""call spir_func i32 @bump(i32 %id)
                 %is_odd = trunc i32 %id to i1
                 %chosen = select i1 %is_odd, ptr @bump, ptr @entry_of
                 %result = call spir_func i32 %chosen(i32 1)""" + STORE, f"""
@@ -276,7 +286,8 @@ class Constructors(ProgramTest):
             struct Self { const unsigned *own, value; }; const Self self = {&self.value, 300};
             struct Table { unsigned sum; Table() : sum(first.next->next->value + 4000) {}
                            ~Table() { first.value = 0; } } table;""",
-                     "const Self *volatile p = &self; *out = second.next->next->value + *p->own + table.sum;")
+                     "const Self *volatile p = &self;"
+                     "*out = second.next->next->value + *p->own + table.sum;")
         for level in LEVELS:
             self.assertEqual(self.initialized(translate(compiled(source, level), *AS_KERNEL), 4),
                              words([4321]))
@@ -285,8 +296,8 @@ class Constructors(ProgramTest):
         constant = "ptr addrspace(2)"
         module = translate(kernel(f"""%p = load volatile {constant}, {constant} @ring
             %q = getelementptr i32, {constant} %p, i32 2
-            %result = load i32, {constant} %q""" + STORE,
-            f"@ring = addrspace(2) constant {{{constant}, i32}} {{{constant} @ring, i32 6}}"))
+            %result = load i32, {constant} %q""" + STORE, f"""
+            @ring = addrspace(2) constant {{{constant}, i32}} {{{constant} @ring, i32 6}}"""))
         self.assertEqual(self.initialized(module, 4), words([6]))
 
     def test_destructors_run_in_the_opposite_order(self):

@@ -130,9 +130,9 @@ class Errors(KernelTest):
 
     def test_what_can_not_be_joined(self):
         main = bitcode('target datalayout = "e-i64:64"\n' + MAIN)
+        unaligned = 'target datalayout = "e-i64:32"\n@v = global {i8, i64} zeroinitializer'
         for message, part in {
-                "data layouts differ on { i8, i64 }":
-                    'target datalayout = "e-i64:32"\n@v = global {i8, i64} zeroinitializer',
+                "data layouts differ on { i8, i64 }": unaligned,
                 "the triples are": 'target triple = "nvptx64"'}.items():
             self.assertIn(message, self.error(main, bitcode(part)))
         flag = '!llvm.module.flags = !{!0}\n!0 = !{i32 1, !"wchar_size", i32 %d}'

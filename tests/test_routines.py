@@ -30,7 +30,8 @@ class Strings(ProgramTest):
             const wchar_t wide[] = {5, -7, 9, 0};
             const char *bytes = (const char *)in;
             unsigned *o = out;
-            *o++ = strlen(text); *o++ = strlen(""); *o++ = strnlen(text, 3); *o++ = strnlen(text, 40);
+            *o++ = strlen(text); *o++ = strlen("");
+            *o++ = strnlen(text, 3); *o++ = strnlen(text, 40);
             *o++ = wcslen(wide); *o++ = SIGN(wmemcmp(wide + 1, wide, 2));
             *o++ = AT(wmemchr(wide, 4, 3)) + (wmemchr(wide, 9, 3) - wide);
             for (int n = 0; n < 8; n += 3) {
@@ -38,7 +39,8 @@ class Strings(ProgramTest):
               *o++ = SIGN(strncmp(text, "fer", n)); *o++ = AT(memchr(text, 'r', n));
               *o++ = AT(memrchr(text, 'r', n)); *o++ = SIGN(memcmp(bytes, bytes + 256, n)); }
             *o++ = SIGN(strcmp(text, "ferry")); *o++ = SIGN(strcmp("fe", text));
-            *o++ = SIGN(strcmp(text, text)); *o++ = AT(strchr(text, 'r')); *o++ = AT(strchr(text, 0));
+            *o++ = SIGN(strcmp(text, text)); *o++ = AT(strchr(text, 'r'));
+            *o++ = AT(strchr(text, 0));
             *o++ = AT(strchr(text, 'z')); *o++ = AT(strrchr(text, 'r'));
             *o++ = AT(memchr(text, 0x1E0, 9));
             memset(to, '#', 200); bzero(to + 190, 4);
@@ -52,7 +54,8 @@ class Strings(ProgramTest):
 
 class Math(ProgramTest):
     def test_each_function(self):
-        calls = [*(f"{name}@(x)" for name in UNARY), *(f"{name}@(y, x)" for name in BINARY), *OTHERS]
+        calls = [*(f"{name}@(x)" for name in UNARY), *(f"{name}@(y, x)" for name in BINARY),
+                 *OTHERS]
         for type, suffix in (("float", "f"), ("double", "")):
             source = source_of("#define _GNU_SOURCE\n#include <math.h>\n#undef isnan\n#undef isinf",
                                f"""{type} x = (in[0] & 255) / 16., y = x * 7, whole, other;
@@ -68,9 +71,9 @@ class Math(ProgramTest):
                                     f"{call} on {runtime} is {result}, not {right}")
 
     def test_the_direction_may_be_more_precise(self):
-        self.expect(translate(kernel(f"""%x = call float @nexttowardf(float 1.0, double 1.0000000001)
-            store float %x, {GLOBAL} %out""", "declare float @nexttowardf(float, double)")),
-            words([0x3F800001]))
+        source = kernel(f"""%x = call float @nexttowardf(float 1.0, double 1.0000000001)
+            store float %x, {GLOBAL} %out""", "declare float @nexttowardf(float, double)")
+        self.expect(translate(source), words([0x3F800001]))
 
 
 A, B = -0x123456789ABCDEF0FEDCBA9876543211, 0x10000000000000003
@@ -134,13 +137,15 @@ class Choice(ProgramTest):
 
     def test_the_programs_definition_wins(self):
         main = compiled(source_of("float cbrtf(float); unsigned long strlen(const char *);",
-                                  'out[0] = cbrtf(8); out[1] = strlen((char *)in);'), "-fno-builtin")
+                                  'out[0] = cbrtf(8); out[1] = strlen((char *)in);'),
+                        "-fno-builtin")
         own = compiled(harness.scratch_file("own.c", "float cbrtf(float x) { return 5; }"
                                             "unsigned long strlen(const char *s) { return 6; }"))
         self.expect(translate(main, *AS_KERNEL, str(own)), words([5, 6]))
 
     def test_a_name_with_another_signature_stays_an_import(self):
-        self.assertIn('"erf" Import', listing(kernel("call i32 @erf(i32 1)", "declare i32 @erf(i32)")))
+        source = kernel("call i32 @erf(i32 1)", "declare i32 @erf(i32)")
+        self.assertIn('"erf" Import', listing(source))
 
 
 if __name__ == "__main__":

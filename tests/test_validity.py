@@ -82,8 +82,8 @@ class UntypedPointers(Case):
             %x = call <2 x i32> @llvm.masked.gather.v2i32.v2p1({pointers} %p, i32 4, <2 x i1> %m,
                                                                 <2 x i32> poison)
             store <2 x i32> %x, {GLOBAL} %out""", f"""declare <2 x i32>
-            @llvm.masked.gather.v2i32.v2p1({pointers}, i32, <2 x i1>, <2 x i32>)"""),
-            UNTYPED + ",+SPV_INTEL_masked_gather_scatter"))
+            @llvm.masked.gather.v2i32.v2p1({pointers}, i32, <2 x i1>, <2 x i32>)
+            """), UNTYPED + ",+SPV_INTEL_masked_gather_scatter"))
 
     def test_lifetimes_and_debug_declarations(self):
         source = harness.scratch_file("stack.cl", """kernel void test(global int *o) {

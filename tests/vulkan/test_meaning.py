@@ -171,8 +171,8 @@ class Widths(unittest.TestCase):
             store volatile i64 %high, {LOCAL} @cell
             %back = load volatile i64, {LOCAL} @cell
             %down = lshr i64 %back, 36
-            %result = trunc i64 %down to i32""", "@cell = addrspace(3) global i64 undef"),
-            "--max-integer-width=32")
+            %result = trunc i64 %down to i32
+            """, "@cell = addrspace(3) global i64 undef"), "--max-integer-width=32")
         self.assertNotIn("Int64", harness.disassemble(module))
         self.assertEqual(device.run_shaders([(module, [21])])[0], [7 << 4])
 
