@@ -6,8 +6,8 @@ import shutil
 import subprocess
 import unittest
 
-from support.harness import (CLANG, FERRY, LLVM_TOOLS, ROOT, compile_opencl, run, scratch_file,
-                             scratch_path)
+from support.harness import (CLANG, FERRY, LLVM_TOOLS, ROOT, RUNTIMES, RUSTC, compile_opencl, run,
+                             scratch_file, scratch_path)
 
 BUILD = FERRY.parent
 PREFIX = scratch_path("prefix")
@@ -20,6 +20,8 @@ cmake() {{ [[ $* == *" build "* ]] || command cmake "$@"; }}
 .ci/run() {{ test -x '{ROOT}/.ci/run'; }}
 tests/random/run.py() {{ '{ROOT}/tests/random/run.py' "$@" --help >/dev/null; }}
 clang() {{ '{CLANG}' "$@"; }}
+rustc() {{ command '{RUSTC}' "$@"; }}
+zig() {{ ZIG_GLOBAL_CACHE_DIR=cache '{ROOT}/.deps/zig/bin/zig' "$@"; }}
 """
 
 KERNEL = """
@@ -56,6 +58,14 @@ def quoted_file(text):
     return match and ROOT / match[1]
 
 
+def is_recipe(text):
+    return "-o chart.spv" in text
+
+
+def steps(n):
+    return 0 if n == 1 else 1 + steps(3 * n + 1 if n % 2 else n // 2)
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
@@ -87,8 +97,18 @@ class Documentation(unittest.TestCase):
 
     def test_commands(self):
         for page, text in blocks("sh"):
-            with self.subTest(page=page, text=text):
-                self.shell(text.replace(" && ", "\n"))  # -e overlooks a failure before &&
+            if not is_recipe(text):
+                with self.subTest(page=page, text=text):
+                    self.shell(text.replace(" && ", "\n"))  # -e overlooks a failure before &&
+
+    def test_each_languages_recipe_draws_the_chart(self):
+        recipes = [text for _, text in blocks("sh") if is_recipe(text)]
+        self.assertEqual(len(recipes), len([*ROOT.glob("examples/languages/*")]))
+        chart = "".join(f"{n:2} {'#' * steps(n):73}\n" for n in range(1, 26))
+        draw = f"OCL_ICD_VENDORS='{RUNTIMES['intel']}' build/examples/draw chart.spv"
+        for text in recipes:
+            with self.subTest(text=text):
+                self.assertEqual(self.shell(text + draw), chart)
 
     def test_sessions_print_what_is_shown(self):
         for page, text in blocks("console"):
