@@ -55,8 +55,9 @@ EXCUSES = [
 ]
 
 IN_LLVM_READER = re.compile(
-    r" in (accessor_parse_text|accessor_verify_module|LLVMStripModuleDebugInfo) .* in input_open ",
-    re.DOTALL)
+    r" in (accessor_parse_text|accessor_verify_module|LLVMStripModuleDebugInfo) .* in input_open "
+    r"| in write_as_bitcode ", re.DOTALL)
+INPUT_MARK = "; input: "
 FUNCTIONS, LINES = r"(?m)^(?= *define )|(?<=\n}\n)", r"(?<=\n)"
 MOST_PARTS, SECONDS_TO_REDUCE = 500, 5
 
@@ -110,11 +111,12 @@ def kind_of_crash(report: str) -> str:
 def crashes_llvm(file: Path, report: str) -> bool:
     """A stack overflow may leave no trace, and stray memory may spare llvm-as, so either tells."""
     try:
-        alone = subprocess.run([harness.LLVM_AS, "--disable-output", file], capture_output=True,
-                               timeout=10, check=False)
+        statuses = [subprocess.run([harness.LLVM_AS, "--disable-output"], input=part.encode(),
+                                   capture_output=True, timeout=10, check=False).returncode
+                    for part in re.split(f"(?={INPUT_MARK})", file.read_text())]
     except subprocess.TimeoutExpired:
         return True
-    return alone.returncode < 0 or bool(IN_LLVM_READER.search(report.partition("\n\n")[0]))
+    return min(statuses) < 0 or bool(IN_LLVM_READER.search(report.partition("\n\n")[0]))
 
 
 class Search:

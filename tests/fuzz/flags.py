@@ -25,11 +25,15 @@ OPTIONS = {
     "max-integer-width": "32",
     "max-vector-length": "1 2 3 4 8",
     "spirv-allow-unknown-intrinsics": "true",
+    "whole-program": "true",
+    "dynamic-local-memory": "true",
+    "recursion-stack": "0 1 100000",
 }
 SHARE = 0.2  # of the translations that have each option
 
 KERNEL_TRIPLES = ["spir", "spir64", "spirv32", "spirv64", "spirv32v1.0", "spirv64v1.2",
                   "spirv64v1.4", "spirv64v1.6"]
+SPACE_MAPS = ["0:5,2:4,4:0", "4:0", "0:4,4:0", "1:3,3:1"]
 SHADER_TRIPLES = [*(f"spirv-unknown-vulkan1.{minor}-compute" for minor in range(4)),
                   "spirv1.5-unknown-vulkan1.3-compute", "spirv-unknown-vulkan1.3-library"]
 
@@ -59,4 +63,12 @@ def draw(module: str, random: Random) -> list[str]:
     flags = [f"--spirv-ext={extension}" for extension in _extensions(random)]
     flags += [f"--{name}={random.choice(values.split())}" for name, values in OPTIONS.items()
               if random.random() < SHARE]
+    flags += [f"--spirv-addrspace-map={random.choice(SPACE_MAPS)}"] * (random.random() < SHARE / 4)
+    is_foreign = bool(re.search(r'triple = "(?!spir)', module))
+    if names := re.findall(r"define [^@\n]*\bvoid @([\w.]+)", module):
+        chosen = [names[-1], "test" if "test" in names else random.choice(names)]
+        flags += [f"--kernel={name}" for name, share in zip(chosen, (SHARE / 4, SHARE))
+                  if random.random() < share * (1 + 3 * is_foreign)]
+    if is_foreign and random.random() > SHARE:
+        return flags + ["--mtriple=spirv64"]
     return flags + [f"--mtriple={_triple(module, random)}"] * (random.random() < SHARE)

@@ -1,8 +1,8 @@
 """Runs the forward target on generated LLVM IR: generate.py TARGET SEED_FOLDER SECONDS.
 
 The modules are the random tests' kernels and shaders, llvm-stress modules, and those and the seeds
-with types, numbers and operations exchanged, each under options of its own. The search goes on
-after a finding, and leaves a reduced module of each kind in findings/.
+with types, numbers and operations exchanged or with others to link, each under options of its own.
+The search goes on after a finding, and leaves a reduced module of each kind in findings/.
 """
 
 import itertools
@@ -21,7 +21,7 @@ import flags  # noqa: E402
 import graphs  # noqa: E402
 import stress  # noqa: E402
 import waves  # noqa: E402
-from findings import Case, Search  # noqa: E402
+from findings import INPUT_MARK, Case, Search  # noqa: E402
 from generator.compose import Batch, generate  # noqa: E402
 
 GENERATORS: list[Callable[[int], str]] = [
@@ -50,6 +50,7 @@ EXCHANGES = {
     r"\b(undef|poison|zeroinitializer|null)\b": "undef poison zeroinitializer",
     r"\b(spir_func|spir_kernel)\b": "spir_func spir_kernel",
     r"\bspirv?(32|64)\b": "spir spir64 spirv32 spirv64",
+    r'(?<=triple = ")[^"]+': "x86_64-linux-gnu aarch64-linux-gnu riscv64 wasm32 amdgcn nvptx64",
     r"(?<=[ (])%[\w.]+(?=[,)\n])": "undef poison zeroinitializer",
 }
 
@@ -71,6 +72,24 @@ def exchanged(text: str, random: Random) -> str:
     return re.sub(pattern, lambda each: new if each[0] == old[0] else each[0], text)
 
 
+def loosened(text: str, random: Random) -> str:
+    """Each external definition gets a linkage that lets another module define it too."""
+    linkages = "weak weak_odr linkonce linkonce_odr internal available_externally".split()
+    start = r"(?m)^ *(?:define |@[\w.]+ = )"
+    has_linkage = "|".join([*linkages, "private", "extern", "appending", "common", "hidden"])
+    return re.sub(rf"{start}(?!{has_linkage})", lambda it: f"{it[0]}{random.choice(linkages)} ",
+                  text)
+
+
+def linked(text: str, seeds: Sequence[str], random: Random) -> str:
+    """The module as bitcode, or among copies of itself and other modules, in any forms."""
+    others = [loosened(random.choice([text, exchanged(text, random), random.choice(seeds)]), random)
+              for _ in range(random.randint(0, 2))]
+    forms = ["bitcode", "archive", "spirv", *["text"] * len(others)]
+    return "".join(f"{INPUT_MARK}{random.choice(forms)}\n{part}\n"
+                   for part in random.sample([text, *others], len(others) + 1))
+
+
 def cases(number: int, seeds: Sequence[str]) -> list[Case]:
     random = Random(number)
     generated = GENERATORS[number % len(GENERATORS)](number)
@@ -79,6 +98,7 @@ def cases(number: int, seeds: Sequence[str]) -> list[Case]:
         for _ in range(random.randint(1, 3)):
             text = exchanged(text, random)
         modules.append(text)
+    modules += [linked(text, seeds, random) for text in random.sample(modules, 2 * VARIANTS)]
     return [Case(tuple(flags.draw(module, random)), module) for module in modules]
 
 

@@ -15,7 +15,8 @@ from support import assembly, harness
 
 TESTS = harness.ROOT / "tests"
 SUITES = ("test_debug_info", "test_decorations", "test_extensions", "test_module", "test_options",
-          "test_reverse", "test_operations", "test_resources")
+          "test_reverse", "test_operations", "test_resources", "test_languages", "test_linking",
+          "test_address_spaces", "test_routines")
 LARGEST = 1 << 16
 
 
