@@ -132,6 +132,100 @@ FerryResult *ferry_link_to_spirv(const FerryInput *inputs, size_t count,
 // only fit to be disposed of.
 FerryResult *ferry_module_to_spirv(LLVMModuleRef module, const FerryOptions *options);
 
+// ---- Reflection: how a Vulkan host launches what has been translated ---------------------------
+
+// What the host supplies. Those of an argument come first; the comments give the form of a value.
+typedef enum {
+  FERRY_VALUE,      // the argument's bytes
+  FERRY_BUFFER,     // global or constant memory: a descriptor, or a 64-bit device address
+  FERRY_LOCAL_SIZE, // how many bytes of local memory the argument has
+  FERRY_IMAGE,
+  FERRY_SAMPLER,
+  FERRY_CHANNEL_ORDER, // of an image, as OpenCL's cl_channel_order
+  FERRY_CHANNEL_TYPE,  // likewise, its cl_channel_type
+  FERRY_SAMPLER_MASK,  // as in FerrySlot; the sampler itself must then be a normalized one
+
+  FERRY_LITERAL_SAMPLER,
+  FERRY_CONSTANT_DATA, // a buffer, by descriptor or address as are the next two
+  FERRY_VARIABLE_DATA, // one for all launches
+  FERRY_PRINTF_BUFFER,
+
+  FERRY_DIMENSIONS,    // of the range
+  FERRY_SUBGROUP_SIZE, // the greatest
+  FERRY_GROUP_SIZE,    // of this dispatch: three 32-bit numbers, as are the rest
+  FERRY_GLOBAL_OFFSET,
+  FERRY_GLOBAL_SIZE,
+  FERRY_ENQUEUED_GROUP_SIZE,
+  FERRY_GROUP_COUNT,
+  FERRY_REGION_OFFSET,      // the global id of this dispatch's first work-item
+  FERRY_REGION_GROUP_OFFSET // the id of its first work-group
+} FerryContent;
+
+// How it does.
+typedef enum {
+  FERRY_DESCRIPTOR,    // at `set` and `binding`
+  FERRY_PUSH_CONSTANT, // `size` bytes at `offset`
+  FERRY_BLOCK_MEMBER,  // likewise, but in the buffer at `set` and `binding`
+  FERRY_SPEC_CONSTANT  // one of 32 bits for each 4 bytes of `size`, numbered from `spec_id`
+} FerryPassing;
+
+typedef struct {
+  FerryContent content;
+  FerryPassing passing;
+  uint32_t argument;        // its index, if the content is an argument's
+  uint32_t descriptor_type; // a VkDescriptorType
+  uint32_t set, binding;
+  uint32_t offset, size;
+  uint32_t spec_id;
+  // Of a literal sampler: 1 if normalized; plus 2, 4, 6 or 8 to clamp to the edge, clamp to the
+  // border, repeat or mirror; plus 16 for nearest or 32 for linear.
+  uint32_t sampler_mask;
+} FerrySlot;
+
+// As clGetKernelArgInfo gives them. A text is empty if the IR doesn't say.
+typedef struct {
+  const char *name, *type_name;
+  uint32_t address_qualifier, access_qualifier, type_qualifier;
+} FerryArgument;
+
+// The host launches an initializer once, as one work-item, before any kernel; a finalizer after.
+typedef enum { FERRY_KERNEL, FERRY_INITIALIZER, FERRY_FINALIZER } FerryRole;
+
+typedef struct {
+  const char *name;
+  FerryRole role;
+  const char *attributes;          // as CL_KERNEL_ATTRIBUTES has them
+  uint32_t required_group_size[3]; // zeros if any will do
+  uint32_t required_subgroup_size; // likewise
+  uint32_t push_constant_size;     // from offset 0
+  const FerryArgument *arguments;
+  size_t argument_count;
+  const FerrySlot *slots; // all that a launch needs
+  size_t slot_count;
+} FerryEntryPoint;
+
+// Word 0 of the printf buffer starts as 0, and counts the words claimed after it, even past the
+// end. A record is the index of a format, and then its arguments, each padded to whole words. The
+// argument of a %s is the index of a format too.
+typedef struct {
+  const char *text;
+  const uint32_t *argument_sizes; // in bytes
+  size_t argument_count;
+} FerryFormat;
+
+typedef struct {
+  const FerryEntryPoint *entry_points;
+  size_t entry_point_count;
+  const void *constant_data, *variable_data; // what those buffers start with
+  size_t constant_data_size, variable_data_size;
+  uint32_t printf_buffer_size; // in bytes
+  const FerryFormat *formats;
+  size_t format_count;
+} FerryReflection;
+
+// NULL unless kernels have been translated for Vulkan.
+const FerryReflection *ferry_result_reflection(const FerryResult *result);
+
 // ---- SPIR-V to LLVM IR -------------------------------------------------------------------------
 // The input may be anything at all: binary in either byte order, .spt text or assembly, told apart
 // by content. The IR passes LLVM's verifier.

@@ -120,6 +120,37 @@ static Slice set_debug_set(FerryOptions *options, const Option *option, Slice va
   return choice < 0 ? value : accepted;
 }
 
+static Slice set_vulkan_version(FerryOptions *options, const Option *option, Slice value) {
+  int choice = choice_of(option, value);
+  options->forward.vulkan_version = (unsigned)(choice + 1);
+  return choice < 0 ? value : accepted;
+}
+
+static Slice set_features(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  while (value.length) {
+    Slice item = slice_take_until(&value, ','), name = item;
+    bool is_present = slice_take(&name, "+");
+    int feature = is_present || slice_take(&name, "-") ? slice_index_in(name, FEATURE_NAMES) : -1;
+    if (feature < 0)
+      return item;
+    options->target.features &= ~(1U << feature);
+    options->target.features |= (uint32_t)is_present << feature;
+  }
+  return accepted;
+}
+
+static Slice set_native_builtins(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  return copy_text(options->forward.native_builtins, sizeof options->forward.native_builtins,
+                   value);
+}
+
+static Slice set_libclc(FerryOptions *options, const Option *option, Slice value) {
+  (void)option;
+  return copy_text(options->forward.libclc, sizeof options->forward.libclc, value);
+}
+
 static Slice set_atomic_qualifier(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
   return copy_text(options->atomic_qualifier, sizeof options->atomic_qualifier, value);
@@ -284,6 +315,36 @@ static const Option table[] = {
      set_size,
      FIELD(forward.recursion_stack),
      "a number up to 1073741824"},
+    {{"target-env", "vulkan1.0|vulkan1.1|vulkan1.2|vulkan1.3|vulkan1.4",
+      "translate for Vulkan, kernels too"},
+     set_vulkan_version},
+    {{"buffers", "descriptors|addresses", "how a kernel on Vulkan takes its buffers"},
+     set_either,
+     FIELD(target.has_device_addresses)},
+    {{"constant-data", "module|buffer", "where a kernel on Vulkan has its tables"},
+     set_either,
+     FIELD(forward.binds_constant_data)},
+    {{"device", "+NAME,-NAME", "features that the Vulkan device has or lacks"},
+     set_features,
+     .expected = "+ or - and one of " FEATURE_NAMES},
+    {{"push-constant-limit", "BYTES", "the Vulkan device's; 128 at first"},
+     set_size,
+     FIELD(target.push_constant_limit),
+     "a number up to 1073741824"},
+    {{"uniform-buffer-limit", "BYTES", "the Vulkan device's; 16384 at first"},
+     set_size,
+     FIELD(target.uniform_buffer_limit),
+     "a number up to 1073741824"},
+    {{"printf-buffer-size", "BYTES", "of a kernel on Vulkan; 1048576 at first"},
+     set_size,
+     FIELD(forward.printf_buffer_size),
+     "a number up to 1073741824"},
+    {{"native-builtins", "NAME,...", "those for which the Vulkan device's own are exact enough"},
+     set_native_builtins,
+     .expected = "shorter than 1024 characters"},
+    {{"libclc", "FILE", "libclc's clspv64--.bc, if it is in no usual place"},
+     set_libclc,
+     .expected = "shorter than 1024 characters"},
     {{"spirv-fp-contract", "on|off|fast",
       "let kernels fuse products and sums: as the IR says, never or always"},
      set_choice,
@@ -397,8 +458,11 @@ FerryOptions options_or_defaults(const FerryOptions *options) {
   return (FerryOptions){.target = {.min_version = SPIRV_VERSION(1, 0),
                                    .max_version = SPIRV_LATEST_VERSION,
                                    .widest_integer = 64,
-                                   .longest_vector = 16},
-                        .forward.recursion_stack = 16 << 10,
+                                   .longest_vector = 16,
+                                   .features = (1U << FEATURE_FLUSH_16) - 1,
+                                   .push_constant_limit = 128,
+                                   .uniform_buffer_limit = 16 << 10},
+                        .forward = {.recursion_stack = 16 << 10, .printf_buffer_size = 1 << 20},
                         .atomic_qualifier = "U7_Atomic"};
 }
 

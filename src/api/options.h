@@ -20,7 +20,7 @@ struct FerryOptions {
   char atomic_qualifier[64];
   Specialization *specializations; // on the heap
   size_t specialization_count;
-  char complaint[256];
+  char complaint[512];
 };
 
 // NULL gives the defaults.

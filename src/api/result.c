@@ -157,6 +157,10 @@ const FerryWarning *ferry_result_warning(const FerryResult *result, size_t index
   return result && index < result->warning_count ? &result->warnings[index] : NULL;
 }
 
+const FerryReflection *ferry_result_reflection(const FerryResult *result) {
+  return ferry_result_error(result) ? NULL : result->reflection;
+}
+
 const char *ferry_result_log(const FerryResult *result) {
   return result && result->log.count ? result->log.items : "";
 }

@@ -12,6 +12,7 @@ struct FerryResult {
   bool is_spirv; // the output
   FerrySpecConstant *spec_constants;
   size_t spec_constant_count;
+  const FerryReflection *reflection;
   FerryError error;
   FerryWarning *warnings;
   size_t warning_count;

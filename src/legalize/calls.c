@@ -1,5 +1,5 @@
 // Calls of every kind.
-#include "legalize/legalizer.h"
+#include "legalize/opencl/opencl.h"
 #include "mapping/builtins/to_spirv.h"
 #include "llvm/signature.h"
 
@@ -111,13 +111,18 @@ Value lower_call(Legalizer *legalizer, Value call) {
                                                            : lower_indirect_call(legalizer, call);
   if (callee->intrinsic.length)
     return lower_intrinsic(legalizer, call, callee);
-  if (legalizer->target->math == MATH_GLSL && callee->row &&
+  if (legalizer->target->emulates_opencl && callee->kind == CALLEE_OPERATION) {
+    Value emulated = emulate_operation(legalizer, call, callee);
+    if (emulated)
+      return emulated;
+  }
+  if (legalizer->target->math == MATH_GLSL && !legalizer->target->emulates_opencl && callee->row &&
       operation_set(callee->operation) != OPERATION_VARIABLE)
     ir_refuse(ir, "a shader can't call this builtin of OpenCL");
   Value lowered = callee->kind == CALLEE_OPERATION && target_writes_spirv(legalizer->target)
                       ? lower_operation_call(legalizer, call, callee)
                       : NULL;
-  if (lowered || legalizer->target->math != MATH_OPENCL)
+  if (lowered || (legalizer->target->math != MATH_OPENCL && !legalizer->target->emulates_opencl))
     return lowered;
   if (callee->operation == OP(AbortKHR) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
     return_before(legalizer, LLVMGetNextInstruction(call)); // the instruction ends its block

@@ -30,6 +30,13 @@ typedef struct {
   SpaceMap spaces;          // from SPIR's numbers to those of the LLVM IR
   bool passes_local_memory; // that has no size, as a kernel's last argument
   uint32_t recursion_stack; // in bytes
+
+  // For Vulkan
+  unsigned vulkan_version;     // one more than its minor version; 0 leaves it to the triple
+  bool binds_constant_data;    // as a buffer, rather than keeping it in the module
+  uint32_t printf_buffer_size; // in bytes
+  char native_builtins[1024];  // names between commas
+  char libclc[1024];           // empty for the usual places
 } Options;
 
 #define FOR_EACH_KERNEL_NAME(name, options)                                                        \

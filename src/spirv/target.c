@@ -66,3 +66,13 @@ void target_describe_vulkan(Target *target, unsigned minor_version) {
   target->needs_structure = target->forbids_contraction_per_instruction = true;
   target->has_fixed_group_size = true;
 }
+
+void target_emulate_opencl(Target *target) {
+  static const SpirvExtension implied[] = {EXTENSION_KHR_physical_storage_buffer,
+                                           EXTENSION_KHR_non_semantic_info,
+                                           EXTENSION_KHR_subgroup_rotate};
+  for (size_t i = 0; i < COUNT_OF(implied); i++)
+    target->extensions[implied[i]] = MAX(target->extensions[implied[i]], PERMIT_IF_NEEDED);
+  target->emulates_opencl = true;
+  target->has_fixed_group_size = false;
+}

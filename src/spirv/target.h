@@ -16,14 +16,49 @@ typedef enum {
   MATH_GLSL,
 } MathSet;
 
+// What differs between Vulkan devices, and their drivers' quirks. A device has those up to
+// FEATURE_FLUSH_16 unless the options say otherwise. Each group of three goes by width.
+typedef enum {
+  FEATURE_INT8,
+  FEATURE_INT16,
+  FEATURE_INT64,
+  FEATURE_FLOAT16,
+  FEATURE_FLOAT64,
+  FEATURE_STORAGE8,
+  FEATURE_STORAGE16,
+  FEATURE_STORAGE_CAPABILITIES, // or else Int8, Int16 and Float16 stand for them
+  FEATURE_SPECIAL_FLOATS,       // SignedZeroInfNanPreserve
+  FEATURE_MUL_EXTENDED,
+  FEATURE_RTE_16,
+  FEATURE_RTE_32,
+  FEATURE_RTE_64,
+  FEATURE_FLUSH_16,
+  FEATURE_FLUSH_32,
+  FEATURE_FLUSH_64,
+  FEATURE_DENORMALS_16,
+  FEATURE_DENORMALS_32,
+  FEATURE_DENORMALS_64,
+  FEATURE_FOLDS_CONVERSIONS, // the driver cancels a conversion to float against one back
+  FEATURE_SWAPS_BGRA,        // it reads a BGRA texel buffer as if it were RGBA
+} Feature;
+
+// In that order.
+#define FEATURE_NAMES                                                                              \
+  "int8 int16 int64 float16 float64 storage8 storage16 storage-capabilities special-floats "       \
+  "mul-extended rte16 rte32 rte64 flush16 flush32 flush64 denormals16 denormals32 denormals64 "    \
+  "folds-conversions swaps-bgra"
+
 typedef struct {
   // The user's flags set these limits, and the triple may narrow them.
   uint32_t min_version, max_version;
-  uint8_t extensions[EXTENSION_COUNT]; // Permit
-  bool denies_non_semantic_info;       // by name, so that no option can imply it
-  unsigned widest_integer;             // 32 or 64
-  unsigned lacking_integers;           // a sum of the widths 8 and 16
-  unsigned longest_vector;             // 1, 2, 3, 4, 8 or 16
+  uint8_t extensions[EXTENSION_COUNT];                // Permit
+  bool denies_non_semantic_info;                      // by name, so that no option can imply it
+  unsigned widest_integer;                            // 32 or 64
+  unsigned lacking_integers;                          // a sum of the widths 8 and 16
+  unsigned longest_vector;                            // 1, 2, 3, 4, 8 or 16
+  uint32_t features;                                  // a bit for each Feature
+  uint32_t push_constant_limit, uniform_buffer_limit; // in bytes
+  bool has_device_addresses;                          // by which kernels take their buffers
 
   // Memory
   unsigned pointer_bits;
@@ -35,6 +70,7 @@ typedef struct {
 
   // Code
   MathSet math;
+  bool emulates_opencl; // its builtins and its accuracy, with another instruction set
   bool needs_structure;
   bool forbids_contraction_per_instruction; // rather than by an execution mode
   bool avoids_mask_equality;                // OpLogicalEqual on vectors
@@ -50,6 +86,9 @@ typedef struct {
 void target_describe_opencl(Target *target, bool is_version_1);
 void target_describe_vulkan(Target *target, unsigned minor_version);
 
+// After target_describe_vulkan, for a source that was written for OpenCL or a CPU.
+void target_emulate_opencl(Target *target);
+
 // For legalized LLVM IR, which goes to another back end.
 void target_describe_llvm(Target *target);
 
@@ -63,6 +102,10 @@ static inline bool target_passes_arguments(const Target *target) {
 
 static inline bool is_logical(const Target *target, unsigned space) {
   return target->logical_spaces >> (space < 31 ? space : 31) & 1;
+}
+
+static inline bool target_has(const Target *target, Feature feature) {
+  return target->features >> feature & 1;
 }
 
 static inline bool target_allows(const Target *target, SpirvExtension extension) {
