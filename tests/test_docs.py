@@ -6,7 +6,8 @@ import shutil
 import subprocess
 import unittest
 
-from support.harness import (CLANG, FERRY, LLVM_TOOLS, ROOT, RUNTIMES, RUSTC, compile_opencl, run,
+from support import rust
+from support.harness import (CLANG, FERRY, LLVM_TOOLS, ROOT, RUNTIMES, compile_opencl, run,
                              scratch_file, scratch_path)
 
 BUILD = FERRY.parent
@@ -20,7 +21,6 @@ cmake() {{ [[ $* == *" build "* ]] || command cmake "$@"; }}
 .ci/run() {{ test -x '{ROOT}/.ci/run'; }}
 tests/random/run.py() {{ '{ROOT}/tests/random/run.py' "$@" --help >/dev/null; }}
 clang() {{ '{CLANG}' "$@"; }}
-rustc() {{ command '{RUSTC}' "$@"; }}
 zig() {{ ZIG_GLOBAL_CACHE_DIR=cache '{ROOT}/.deps/zig/bin/zig' "$@"; }}
 """
 
@@ -108,6 +108,8 @@ class Documentation(unittest.TestCase):
         draw = f"OCL_ICD_VENDORS='{RUNTIMES['intel']}' build/examples/draw chart.spv"
         for text in recipes:
             with self.subTest(text=text):
+                if "rustc " in text:
+                    text = text.replace("rustc ", f"'{rust.compiler()}' ")
                 self.assertEqual(self.shell(text + draw), chart)
 
     def test_sessions_print_what_is_shown(self):

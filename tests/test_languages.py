@@ -1,9 +1,10 @@
 """What C and C++ have and OpenCL C lacks, run against the same program on the host."""
 
 import re
+import subprocess
 import unittest
 
-from support import harness
+from support import assembly, harness
 from support.c_programs import AS_KERNEL, LEVELS, ProgramTest, compiled, on_host, source_of
 from support.kernel_text import (GLOBAL, LOCAL, TRIPLE, as_file, kernel, listing, translate, words)
 
@@ -78,10 +79,19 @@ class Exceptions(ProgramTest):
                      "out[1] = pair.at(in[0]) + 2;")
         self.expect(translate(compiled(source), *AS_KERNEL), words([1, 0]))
 
+    def test_so_does_what_its_headers_throw(self):
+        source = cpp("#include <optional>\n#include <variant>", """
+            std::variant<unsigned, float> either = 1u; std::optional<unsigned> maybe;
+            out[0] = std::get<0>(either); out[1] = in[0] ? maybe.value() + 2 : 3;""")
+        for level in LEVELS:
+            self.expect(translate(compiled(source, level), *AS_KERNEL), words([1, 0]))
+
     def test_what_would_be_caught_is_refused(self):
         for body in ("if (in[0]) throw 1;",
+                     "try { *out = std::optional<int>().value(); } catch (...) { *out = 1; }",
                      "try { *out = std::array<int, 2>{}.at(*in); } catch (...) { *out = 1; }"):
-            self.assert_refused(compiled(cpp("#include <array>", body)), "this throws", *AS_KERNEL)
+            self.assert_refused(compiled(cpp("#include <array>\n#include <optional>", body)),
+                                "this throws", *AS_KERNEL)
         source = cpp(self.GUARD, "try { *out = risky(1); } catch (...) { *out = 1; }")
         self.assert_refused(compiled(source), "would catch", "-mtriple=spirv64")
 
@@ -129,8 +139,7 @@ class Calls(ProgramTest):
 
 class IndirectCalls(ProgramTest):
     def check(self, source):
-        """PoCL gets the addresses in type information wrong, as in any other aggregate."""
-        for module in self.expect_as_on_host(source, "-fno-rtti"):
+        for module in self.expect_as_on_host(source):
             self.assertFalse(has_recursion(module))
 
     def test_a_method_that_calls_another_invents_no_recursion(self):
@@ -149,7 +158,7 @@ class IndirectCalls(ProgramTest):
         for level in LEVELS:
             module = translate(compiled(source, level), *AS_KERNEL, "--recursion-stack=0")
             self.assertFalse(has_recursion(module))
-            self.assertEqual(harness.run_kernel(module, "intel"), on_host(source))
+            self.expect(module, on_host(source))
 
     def test_addresses_that_take_a_detour(self):
         self.check(source_of("""#include <stdint.h>
@@ -201,6 +210,20 @@ class Recursion(ProgramTest):
             out[3] = descend(in[2]);""")
         for module in self.expect_as_on_host(source):
             self.assertFalse(has_recursion(module))
+
+    def test_a_call_in_a_loop_leaves_control_flow_reducible(self):
+        for module in self.expect_as_on_host(source_of("""
+            static unsigned walk(const unsigned *in, unsigned depth) {
+              unsigned sum = depth;
+              for (unsigned i = 0; i < 3 + in[depth] % 2; i++)
+                for (unsigned j = 0; j < i; j++)
+                  sum = sum * 5 + (depth && in[i + j] & 0x100 ? walk(in + 1, depth - 1) : j);
+              return sum; }""", "*out = walk(in, 4);")):
+            cycles = subprocess.run(
+                [harness.LLVM_TOOLS / "opt", "-passes=print<cycles>", "-disable-output",
+                 assembly.lift(module, "SPV-IR")], capture_output=True, text=True, check=True)
+            self.assertEqual({len(entries.split()) for entries in
+                              re.findall(r"entries\((.*?)\)", cycles.stderr)}, {1})
 
     def test_calls_in_tail_position_take_no_stack(self):
         source = source_of("unsigned count(unsigned n, unsigned sum) {"

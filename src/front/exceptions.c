@@ -1,5 +1,6 @@
 // Nothing unwinds on a device. So an invoke is a call, unless the program expects to catch.
 #include "front/front.h"
+#include "llvm/build.h"
 
 // clang's landing pad for `noexcept` catches everything, only to terminate.
 static bool catches(Block block) {
@@ -45,9 +46,52 @@ static void remove_invokes(Program *program, Value function) {
   program->had_invokes = true;
 }
 
+// Headers throw std::bad_variant_access and its like themselves, where other faults are calls of
+// std::__throw_*. Making one has no effect, so the program may end where that starts.
+static Value start_of_library_throw(Value call) {
+  enum { OBJECT, TYPE };
+  if (LLVMGetNumArgOperands(call) <= TYPE)
+    return NULL;
+  Slice type = name_of(strip_pointer_casts(operand(call, TYPE)));
+  Value start = LLVMIsACallInst(strip_pointer_casts(operand(call, OBJECT)));
+  Value allocator = start ? called_function(start) : NULL;
+  return slice_starts_with(type, "_ZTISt") && slice_contains(type, "bad_") && allocator &&
+                 slice_is(name_of(allocator), "__cxa_allocate_exception")
+             ? start
+             : NULL;
+}
+
+static void trap_at_library_throws(Program *program) {
+  Ir *ir = program->ir;
+  Value thrower = LLVMGetNamedFunction(ir->module, "__cxa_throw");
+  if (!thrower || !LLVMIsDeclaration(thrower) || program->catches_exceptions)
+    return;
+  input_load_all(program->input);
+  Values calls = calls_of(ir->scratch, thrower), changed = {0};
+  Map seen = {0};
+  FOR_EACH (call, &calls) {
+    Value start = start_of_library_throw(*call);
+    if (!start)
+      continue;
+    Block block = LLVMGetInstructionParent(start);
+    accessor_split_block(start);
+    Value branch = LLVMGetBasicBlockTerminator(block);
+    build_before(ir, branch);
+    build_overloaded(ir, "trap", NULL, 0, NULL, 0);
+    LLVMBuildUnreachable(ir->builder);
+    LLVMInstructionEraseFromParent(branch);
+    if (map_add(ir->scratch, &seen, KEY(function_around(start))))
+      PUSH(ir->scratch, &changed, function_around(start));
+  }
+  FOR_EACH (function, &changed)
+    accessor_remove_unreachable_blocks(*function);
+  program->had_invokes |= changed.count > 0;
+}
+
 void remove_landing_pads(Program *program) {
   FOR_EACH_FUNCTION (function, program->ir->module)
     if (LLVMHasPersonalityFn(function))
       remove_invokes(program, function);
+  trap_at_library_throws(program);
   program->callees->known = (Map){0}; // since pruning may follow
 }

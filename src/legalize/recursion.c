@@ -1,6 +1,7 @@
 // OpenCL and Vulkan allow no recursion. Where LLVM can't make a loop of it, the functions that call
 // one another move into one, in which a call is a jump and each activation has a frame on a stack
 // of bytes. A frame holds where to resume, the result, the arguments, and what outlives a call.
+// All jumps go through one switch, since a device needn't take irreducible control flow.
 #include "legalize/legalizer.h"
 #include "llvm/flow.h"
 #include "llvm/nesting.h"
@@ -19,22 +20,39 @@ typedef struct {
   uint64_t size;
   Value next;     // a variable that stands for the frame of a callee
   Blocks resumes; // that follow its calls in the cycle
-  Block entry;
-  Value choice; // the switch by which it returns
+  Value start;    // the number of its entry block
 } Member;
+
+typedef struct {
+  Block latch, header;
+  unsigned index; // among the latch's successors
+} BackEdge;
 
 typedef struct {
   Legalizer *legalizer;
   Ir *ir;
   Map members;
   Value function;
-  Value top; // the variable that holds the current frame's offset
+  Value top;    // the variable that holds the current frame's offset
+  Value state;  // and the one that holds the number of the next block; 0 to leave
+  Value choice; // the switch over that
   unsigned alignment;
-  uint32_t resume_count;
+  VECTOR(BackEdge) back_edges; // of the members' loops
 } Machine;
 
 static Member *member_of(const Machine *machine, Value function) {
   return map_get(&machine->members, KEY(function)).pointer;
+}
+
+static Value number_block(const Machine *machine, Block block) {
+  Value number = constant_i32(machine->ir, LLVMGetNumSuccessors(machine->choice));
+  LLVMAddCase(machine->choice, number, block);
+  return number;
+}
+
+static void build_jump(const Machine *machine, Value number) {
+  LLVMBuildStore(machine->ir->builder, number, machine->state);
+  LLVMBuildBr(machine->ir->builder, LLVMGetInstructionParent(machine->choice));
 }
 
 // ---- Frames ------------------------------------------------------------------------------------
@@ -79,8 +97,8 @@ static void lay_out_signature(Machine *machine, Member *member) {
 }
 
 static void put_arguments(Ir *ir, const Member *callee, Value frame, Values arguments,
-                          uint32_t resume) {
-  LLVMBuildStore(ir->builder, constant_i32(ir, resume), frame);
+                          Value resume) {
+  LLVMBuildStore(ir->builder, resume, frame);
   for (unsigned i = 0; i < arguments.count; i++) {
     Value slot = build_offset_by(ir, frame, callee->parameters[i]);
     Type copied = copied_type(ir, callee->function, i);
@@ -202,11 +220,10 @@ static void split_at_call(Machine *machine, Member *caller, Value call) {
   const Member *callee = member_of(machine, called_function(call));
   Block resume = accessor_split_block(LLVMGetNextInstruction(call));
   PUSH(ir->scratch, &caller->resumes, resume);
-  Value number = constant_i32(ir, ++machine->resume_count);
-  LLVMAddCase(callee->choice, number, resume);
   build_before(ir, call);
   put_arguments(ir, callee, caller->next,
-                operands_of(ir->scratch, call, LLVMGetNumArgOperands(call)), machine->resume_count);
+                operands_of(ir->scratch, call, LLVMGetNumArgOperands(call)),
+                number_block(machine, resume));
   build_before(ir, LLVMGetFirstInstruction(resume));
   map_put(ir->scratch, &machine->members, KEY(resume), (Member *)callee);
   replace_instruction(ir, call, take_result(ir, callee, caller->next));
@@ -243,8 +260,9 @@ static void jump_to_callee(Machine *machine, const Member *caller, Block resume,
   move_top(machine, LLVMAdd, caller->size);
   Value top = LLVMBuildLoad2(ir->builder, ir->i32, machine->top, "");
   const Member *callee = map_get(&machine->members, KEY(resume)).pointer;
-  LLVMBuildCondBr(ir->builder, build_compare_with(ir, LLVMIntULT, top, limit), callee->entry,
-                  overflow);
+  LLVMBuildStore(ir->builder, callee->start, machine->state);
+  LLVMBuildCondBr(ir->builder, build_compare_with(ir, LLVMIntULT, top, limit),
+                  LLVMGetInstructionParent(machine->choice), overflow);
   LLVMInstructionEraseFromParent(branch);
   build_before(ir, LLVMGetFirstInstruction(resume));
   move_top(machine, LLVMSub, caller->size);
@@ -259,40 +277,65 @@ static void jump_to_caller(const Machine *machine, const Member *member) {
     build_before(ir, end);
     if (operand_count(end))
       LLVMBuildStore(ir->builder, operand(end, 0), build_frame(machine, member->result));
-    LLVMBuildBr(ir->builder, LLVMGetInstructionParent(member->choice));
+    build_jump(machine, LLVMBuildLoad2(ir->builder, ir->i32, build_frame(machine, 0), ""));
     LLVMInstructionEraseFromParent(end);
   }
 }
 
+// ---- Loops -------------------------------------------------------------------------------------
+
+static void note_back_edges(Machine *machine, Value function) {
+  Dominators dominators = find_dominators(machine->ir, function);
+  FOR_EACH_BLOCK (block, function)
+    for (unsigned i = 0; i < successor_count(block); i++)
+      if (block_dominates(&dominators, successor(block, i), block))
+        PUSH(machine->ir->scratch, &machine->back_edges, (BackEdge){block, successor(block, i), i});
+}
+
+// A loop with a call in it is now entered where that resumes, so it repeats by way of the switch.
+// All that is live at its header outlives the call and is in the frame, but for the phis.
+static void open_loops(const Machine *machine) {
+  Ir *ir = machine->ir;
+  Dominators dominators = find_dominators(ir, ir->function = machine->function);
+  Map jumps = {0};
+  FOR_EACH (edge, &machine->back_edges) {
+    if (block_dominates(&dominators, edge->header, edge->latch))
+      continue;
+    MapValue *jump = map_place(ir->scratch, &jumps, KEY(edge->header));
+    if (!jump->pointer) {
+      demote_phis(ir, edge->header);
+      build_at_end(ir, jump->pointer = add_block(ir, machine->function));
+      build_jump(machine, number_block(machine, edge->header));
+    }
+    LLVMSetSuccessor(LLVMGetBasicBlockTerminator(edge->latch), edge->index, jump->pointer);
+  }
+}
+
+// ---- The machine -------------------------------------------------------------------------------
+
 // What other functions call.
-static void define_stub(const Machine *machine, const Member *member, size_t number,
-                        uint64_t size) {
+static void define_stub(const Machine *machine, const Member *member, uint64_t size) {
   Ir *ir = machine->ir;
   Value function = member->function;
   build_at_end(ir, add_block(ir, function));
   Value stack = LLVMBuildAlloca(ir->builder, LLVMArrayType2(ir->i8, size), "");
   LLVMSetAlignment(stack, machine->alignment);
-  put_arguments(ir, member, stack, parameters_of(ir->scratch, function), 0);
-  build_call(ir, machine->function, VALUES(stack, constant_i32(ir, number)));
+  put_arguments(ir, member, stack, parameters_of(ir->scratch, function), constant_i32(ir, 0));
+  build_call(ir, machine->function, VALUES(stack, member->start));
   LLVMBuildRet(ir->builder, take_result(ir, member, stack));
   LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                                  ir->attribute_kinds[ATTRIBUTE_MEMORY]);
 }
 
-// ---- The machine -------------------------------------------------------------------------------
-
-static void start_member(Machine *machine, Member *member, Block done) {
+static void start_member(Machine *machine, Member *member) {
   Ir *ir = machine->ir;
   lay_out_signature(machine, member);
   if (accessor_strip_debug_information(member->function))
     ir_warn(ir, "a recursive function loses its debug information");
   accessor_remove_unreachable_blocks(member->function);
-  member->entry = LLVMGetEntryBasicBlock(member->function);
+  member->start = number_block(machine, LLVMGetEntryBasicBlock(member->function));
   build_before(ir, first_instruction(member->function));
   member->next = LLVMBuildAlloca(ir->builder, ir->i8, "");
-  build_at_end(ir, add_block(ir, machine->function));
-  Value resume = LLVMBuildLoad2(ir->builder, ir->i32, build_frame(machine, 0), "");
-  member->choice = LLVMBuildSwitch(ir->builder, resume, done, 0);
   map_put(ir->scratch, &machine->members, KEY(member->function), member);
 }
 
@@ -307,6 +350,7 @@ static void give_frame(Machine *machine, Member *member) {
       split_at_call(machine, member, *call);
   spill(machine, member);
   place_variables(machine, member);
+  note_back_edges(machine, member->function);
 }
 
 static void build_machine(Legalizer *legalizer, Values cycle) {
@@ -316,7 +360,7 @@ static void build_machine(Legalizer *legalizer, Values cycle) {
       ir, JOIN(ir->scratch, name_of(cycle.items[0]).start, ".recursion"),
       LLVMFunctionType(ir->void_type, TYPES(pointer_type(ir, SPACE_PRIVATE), ir->i32), false));
   Block entry = add_block(ir, machine.function), overflow = add_block(ir, machine.function);
-  Block done = add_block(ir, machine.function);
+  Block done = add_block(ir, machine.function), dispatch = add_block(ir, machine.function);
   build_at_end(ir, overflow);
   build_overloaded(ir, "trap", NULL, 0, NULL, 0);
   LLVMBuildUnreachable(ir->builder);
@@ -324,13 +368,18 @@ static void build_machine(Legalizer *legalizer, Values cycle) {
   LLVMBuildRetVoid(ir->builder);
   build_at_end(ir, entry);
   machine.top = LLVMBuildAlloca(ir->builder, ir->i32, "");
+  machine.state = LLVMBuildAlloca(ir->builder, ir->i32, "");
+  build_at_end(ir, dispatch);
+  Value number = LLVMBuildLoad2(ir->builder, ir->i32, machine.state, "");
+  machine.choice = LLVMBuildSwitch(ir->builder, number, done, 0);
+  build_at_end(ir, entry);
   LLVMBuildStore(ir->builder, constant_i32(ir, 0), machine.top);
-  Value start = LLVMBuildSwitch(ir->builder, LLVMGetParam(machine.function, START), done, 0);
+  build_jump(&machine, LLVMGetParam(machine.function, START));
 
   Member *members = NEW_ARRAY(ir->scratch, Member, cycle.count), *end = members + cycle.count;
   for (Member *member = members; member < end; member++) {
     member->function = cycle.items[member - members];
-    start_member(&machine, member, done);
+    start_member(&machine, member);
   }
   uint64_t largest = 0;
   for (Member *member = members; member < end; member++)
@@ -346,11 +395,11 @@ static void build_machine(Legalizer *legalizer, Values cycle) {
     FOR_EACH (resume, &member->resumes)
       jump_to_callee(&machine, member, *resume, limit, overflow);
     jump_to_caller(&machine, member);
-    LLVMAddCase(start, constant_i32(ir, (uint64_t)(member - members)), member->entry);
     accessor_take_body(machine.function, member->function);
-    define_stub(&machine, member, (size_t)(member - members), limit + 2 * largest);
+    define_stub(&machine, member, limit + 2 * largest);
   }
   LLVMMoveBasicBlockBefore(entry, LLVMGetFirstBasicBlock(machine.function));
+  open_loops(&machine);
   accessor_promote_variables(machine.function);
   for (Member *member = members; member < end; member++)
     if (has_local_linkage(member->function) && !is_kernel(member->function) &&

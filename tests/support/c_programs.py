@@ -1,5 +1,6 @@
 """C and C++ around the function `test(out, in)`, for this processor and as a kernel."""
 
+import functools
 import subprocess
 from pathlib import Path
 
@@ -22,9 +23,16 @@ def compiled(source: Path, *flags: str) -> Path:
     return bitcode
 
 
+@functools.cache
+def _host_main() -> Path:
+    main = harness.scratch_path("main.o")
+    harness.run(harness.CLANG, "-c", Path(__file__).with_name("host_main.c"), "-o", main)
+    return main
+
+
 def on_host(source: Path, *flags: str) -> bytes:
     program = harness.scratch_path("host")
-    harness.run(harness.CLANG, "-w", *flags, source, Path(__file__).with_name("host_main.c"), "-lm",
+    harness.run(harness.CLANG, "-w", *flags, source, _host_main(), "-lm",
                 *(["-lstdc++"] if source.suffix == ".cpp" else []), "-o", program)
     return subprocess.run([program, str(harness.BUFFER_SIZE)], input=harness.DEFAULT_INPUT,
                           stdout=subprocess.PIPE, check=True).stdout

@@ -34,7 +34,6 @@ LLVM_AS = LLVM_TOOLS / "llvm-as"
 SPIRV_VAL = SPIRV_TOOLS / "spirv-val"
 SPIRV_DIS = SPIRV_TOOLS / "spirv-dis"
 SPIRV_AS = SPIRV_TOOLS / "spirv-as"
-RUSTC = next(map(str, ROOT.glob(".deps/rust/bin/rustc")), "rustc")
 
 # The folders in which the ICD loader finds each OpenCL runtime.
 RUNTIMES = {

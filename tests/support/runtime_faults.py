@@ -6,12 +6,17 @@ same thing without Ferry. A test is named by its file under tests/, then any see
 
 FAULTS = {
     ("pocl", "cases/chained-initializers-and-aliases.ll"):
-        "A variable's address is wrong inside an array or struct that initializes another; "
+        "A writable variable's address is wrong in an array or struct that initializes another; "
         "`global int t, *global s[2] = {&t, &t}` crashes on `*s[1]` in OpenCL C too.",
     ("pocl", "kernels/work_items.cl"):
         "Compiled from source, a kernel that calls get_global_offset with a variable stores "
         "garbage, so there is no reference.",
 }
+
+# Intel's runtime vectorizes across work-items, and gets long, branching programs wrong in ways that
+# vary with the processor: it crashes in `loop-unroll` on its own variants of functions that aren't
+# inlined, and changes results that are right without that step and on PoCL.
+WITHOUT_VECTORIZER = {"CL_CONFIG_CPU_VECTORIZER_MODE": "1"}
 
 
 def judged(runtime: str, test: str, fault: str) -> str:

@@ -123,6 +123,7 @@ static void define_placeholders(Ir *ir) {
       continue;
     LLVMSetInitializer(variable, LLVMConstNull(LLVMGlobalGetValueType(variable)));
     LLVMSetLinkage(variable, LLVMInternalLinkage);
+    LLVMSetGlobalConstant(variable, true);
   }
 }
 
