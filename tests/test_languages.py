@@ -51,9 +51,34 @@ class Variadics(ProgramTest):
             out[2] = twice("iLiSd", 1, (Large){.c[19] = 9}, 2, (Small){1, 2, 3}, 8.0);
             out[3] = indirect("iiiiiiiddddddddd", 1, 2, 3, 4, 5, 6, 7, 1., 2., 3., 4., 5., 6., 7.,
                               8., 9.);""")
-        self.expect_as_on_host(source, targets=(
+        self.expect_as_on_host(source, "-nogpulib", targets=(
             "x86_64-linux-gnu", "aarch64-linux-gnu", "arm64-apple-macos", "spir64",
-            "riscv64-linux-gnu", "x86_64-pc-windows-msvc"))
+            "riscv64-linux-gnu", "x86_64-pc-windows-msvc", "amdgcn-amd-amdhsa"))
+
+    def test_amds_spirv_passes_only_scalars(self):
+        def program(type, value):
+            return compiled(source_of(f"""#include <stdarg.h>
+                typedef struct {{ int n; }} Box;
+                int last(int n, ...) {{
+                  va_list l; va_start(l, n);
+                  n = va_arg(l, int); n += va_arg(l, double); n += *va_arg(l, int *);
+                  {type} x = va_arg(l, {type}); return n + *(int *)&x; }}""",
+                                      f"int own = 300; *out = last(0, 1, 20., &own, {value});"),
+                            "--target=spirv64-amd-amdhsa", "-nogpulib")
+        self.expect(translate(program("long", "4000l"), *AS_KERNEL), words([4321]))
+        self.assert_refused(program("Box", "(Box){1}"), "pass its address", *AS_KERNEL)
+
+    def test_a_module_that_only_reads_a_list(self):
+        reader = compiled(harness.scratch_file("reader.c", """#include <stdarg.h>
+            int peek(va_list list) {
+              va_list copy; va_copy(copy, list);
+              int x = va_arg(copy, int); va_end(copy); return x; }"""))
+        main = source_of("""#include <stdarg.h>
+            int peek(va_list);
+            int twice(int n, ...) { va_list l; va_start(l, n); return peek(l) + peek(l); }""",
+                         "*out = twice(1, 21);")
+        self.expect(translate(compiled(main), *AS_KERNEL, str(translate(reader, AS_KERNEL[0]))),
+                    words([42]))
 
     def test_an_unknown_list_is_refused(self):
         source = source_of("""#include <stdarg.h>
@@ -264,6 +289,27 @@ class Memory(ProgramTest):
             thread_local Sum sum; thread_local unsigned last;
             __attribute__((noinline)) void add(unsigned *to, unsigned x) { *to += last = x; }""",
                                    "add(&sum.total, in[0]); add(out, sum.total); out[1] = last;"))
+
+    def test_one_work_item_initializes_each_local_static(self):
+        source = cpp("""unsigned long id(unsigned) asm("_Z13get_global_idj");
+            static unsigned runs;
+            static unsigned inner(const unsigned *in) {
+              static unsigned first = in[1] + __atomic_add_fetch(&runs, 1, 0); return first; }
+            static unsigned sum(const unsigned *in) {
+              unsigned total = 0;
+              do total += *in; while (*++in < 90);
+              return total + inner(in - 90); }
+            static unsigned outer(const unsigned *in) {
+              static unsigned total = sum(in); return total; }""",
+                     "out[id(0)] = outer(in) + outer(in + 1) + inner(in);")
+        for level in LEVELS:
+            self.expect(translate(compiled(source, level), *AS_KERNEL),
+                        words([2 * (sum(range(90)) + 2) + 2] * 256), 256, 64, words(range(256)))
+
+    def test_a_guard_of_another_shape_is_refused(self):
+        self.assert_refused(kernel(f"%result = call i32 @__cxa_guard_acquire({GLOBAL} %in)" + STORE,
+                                   f"declare i32 @__cxa_guard_acquire({GLOBAL})"),
+                            "-fno-threadsafe-statics")
 
     def test_a_thread_local_needs_a_kernel(self):
         self.assert_refused(TRIPLE + """@own = thread_local global i32 0

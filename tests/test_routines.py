@@ -43,6 +43,10 @@ class Strings(ProgramTest):
             *o++ = AT(strchr(text, 0));
             *o++ = AT(strchr(text, 'z')); *o++ = AT(strrchr(text, 'r'));
             *o++ = AT(memchr(text, 0x1E0, 9));
+            const char *patterns[] = {"", "ry", "rey f", "at", "atom", "z", text, "\xE0"};
+            for (int i = 0; i < 8; i++) {
+              out[128 + i] = strspn(text, patterns[i]) + strcspn(text, patterns[i]) * 100;
+              out[140 + i] = AT(strpbrk(text, patterns[i])) + AT(strstr(text, patterns[i])) * 100; }
             memset(to, '#', 200); bzero(to + 190, 4);
             strcat(strcpy(to, text), "s"); strncat(to, text, 2);
             *o++ = stpcpy(to + 20, "ab") - to; strncpy(to + 30, "cd", 6); strncpy(to + 40, text, 3);
@@ -50,6 +54,14 @@ class Strings(ProgramTest):
             memcpy(to + 70, bytes, 30); memmove(to + 72, to + 70, 20);
             *o++ = abs(-(int)in[0] / 2); *o++ = llabs(-5000000000ll) >> 8; *o++ = ffs(in[1] << 4);
             *o++ = ffsll(0);"""), "-fno-builtin")
+
+    def test_classes_of_characters(self):
+        classes = "alnum alpha blank cntrl digit graph lower print punct space upper xdigit".split()
+        self.expect_as_on_host(source_of("#include <ctype.h>", f"""
+            for (int c = -1; c < 255; c++)
+              out[c + 1] = (unsigned)tolower(c) << 22 ^ (unsigned)toupper(c) << 12 ^
+                {" ^ ".join(f"!is{name}(c) << {bit}" for bit, name in enumerate(classes))};"""),
+                               "-fno-builtin", "-D__NO_CTYPE")
 
 
 class Math(ProgramTest):
@@ -127,6 +139,51 @@ class Arithmetic(ProgramTest):
             call i64 @__mulodi4(i64 4294967296, i64 4294967296, {GLOBAL} %flag)""", f"""
             declare i64 @__divmoddi4(i64, i64, {GLOBAL})
             declare i64 @__mulodi4(i64, i64, {GLOBAL})""")), words([-2, -1, 1]))
+
+    def test_complex_numbers(self):
+        """Each part is exact, or only its class counts. Powers of two make quotients exact."""
+        source = source_of("""typedef _Complex REAL Complex;
+            #define FAR __builtin_inf()
+            static const REAL parts[] = {0, 2, -2, FAR, -FAR, __builtin_nan("")};
+            static unsigned code(REAL x) {
+              return x != x ? 1 : x == FAR ? 2 : x == -FAR ? 3 : (int)(x * 4) + 50; }""", """
+            for (int i = 0; i < 6 * 6 * 6 * 6; i++) {
+              Complex z = {parts[i % 6], parts[i / 6 % 6]}, w = {parts[i / 36 % 6], parts[i / 216]};
+              Complex both[] = {z * w, z / w};
+              for (int j = 0; j < 4; j++)
+                out[i % 250] = out[i % 250] * 101 + code(((REAL *)both)[j]); }
+            volatile Complex huge = {0x1p100, 0x1p100}, greater = 0x1p103;
+            out[250] = code(__imag__(greater / huge));""")
+        self.expect_as_on_host(source, "-DREAL=float", targets=("", "spir64"))
+        self.expect_as_on_host(source, "-DREAL=double", targets=("aarch64-linux-gnu",))
+
+
+class Heap(ProgramTest):
+    def test_algorithms_do_without_one(self):
+        self.expect_as_on_host(source_of("#include <algorithm>", """std::copy(in, in + 40, out);
+            std::stable_sort(out, out + 40, [](unsigned a, unsigned b) { return a % 7 < b % 7; });
+            """, "cpp"))
+
+    def test_each_form_comes_to_the_programs_own(self):
+        heap = harness.scratch_file("heap.cpp", """#include <new>
+            alignas(64) static char pool[512]; static unsigned used; unsigned trace;
+            void *operator new(std::size_t size) { trace += size; return pool + (used += 64); }
+            void *operator new(std::size_t size, std::align_val_t) { return pool; }
+            void operator delete(void *p) noexcept { trace = trace * 31 + ((char *)p - pool); }
+            void operator delete(void *, std::align_val_t by) noexcept { trace ^= (int)by; }
+            """)
+        main = source_of("""#include <new>
+            extern unsigned trace; struct alignas(32) Wide { char bytes[96]; };""", """
+            int *volatile p = new int; delete p; out[0] = trace;
+            p = new int[3]; delete[] p; out[1] = trace;
+            p = new (std::nothrow) int[5]; delete[] p; out[2] = trace;
+            Wide *volatile wide = new Wide; delete wide; out[3] = trace;""", "cpp")
+        together = harness.scratch_file("both.cpp", heap.read_text() + main.read_text())
+        expected = on_host(together)
+        self.expect(translate(compiled(together), *AS_KERNEL), expected)
+        self.expect(translate(compiled(main), *AS_KERNEL, str(compiled(heap))), expected)
+        self.assert_refused(compiled(source_of("", "*out = *new int[*in];", "cpp")), "'_Znam'",
+                            *AS_KERNEL)
 
 
 class Choice(ProgramTest):

@@ -205,6 +205,12 @@ class Refused(Case):
             f"call {SAMPLER} @__translate_sampler_initializer({GLOBAL} %in)",
             f"declare {SAMPLER} @__translate_sampler_initializer(i32)"), "the call's type differs")
 
+    def test_result_with_an_empty_array(self):
+        range = "{i32, [0 x i64]}"
+        self.assert_refused(kernel(
+            f"%range = alloca {range}\ncall void @_Z10ndrange_1Dm(ptr sret({range}) %range, i64 3)",
+            f"declare void @_Z10ndrange_1Dm(ptr sret({range}), i64)"), "no array of length 0")
+
     def test_inputs(self):
         self.assert_refused(kernel("store i32 0, ptr addrspace(7) @input",
                                    "@input = external addrspace(7) global i32"), "only be loaded")

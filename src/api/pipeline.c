@@ -138,6 +138,7 @@ static const Pass passes[] = {
     {"prune", prune_program, .when = has_dead_landing_pads},
     {"aliases", replace_aliases, .when = legalizes},
     {"whole-program", close_program, .when = is_whole},
+    {"static-guards", lower_static_guards, .when = from_opencl},
     {"handles", upgrade_handles, .when = from_opencl},
     {"constructors", convert_constructors, .when = from_opencl},
     {"survey", survey_spaces, .when = from_opencl},

@@ -79,6 +79,8 @@ static uint64_t sequence_type_entry(Emitter *emitter, Type type) {
       require_capability(emitter->requirements, SpvCapabilityMaskedGatherScatterINTEL);
     id = vector_type_id(emitter, (Id)element, count);
   } else {
+    if (!count) // in a builtin's result, which keeps its type
+      ir_refuse(emitter->ir, "SPIR-V has no array of length 0");
     Id length = count > INT32_MAX ? id_of(emitter, LLVMConstInt(emitter->ir->i64, count, false))
                                   : integer_id(emitter, (uint32_t)count);
     id = builder_intern(&emitter->builder, SpvOpTypeArray, 0, WORDS((Id)element, length));

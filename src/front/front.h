@@ -34,6 +34,9 @@ void convert_constructors(Program *program);
 // Afterwards each invoke is a call.
 void remove_landing_pads(Program *program);
 
+// Afterwards atomics guard the initialization of C++'s local statics.
+void lower_static_guards(Program *program);
+
 // Finds out how the module uses address spaces, for settle_spaces, after which they are SPIR's.
 void survey_spaces(Program *program);
 void settle_spaces(Program *program);

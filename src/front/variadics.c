@@ -9,9 +9,11 @@ typedef struct {
   unsigned counters_at;
   uint32_t counters[2]; // which say that the registers are used up
   bool copies_memory;   // a byval argument lies in the buffer itself
+  unsigned packing;     // unless 0, the alignment of every argument
 } ListForm;
 
 static const ListForm forms[] = {
+    [LIST_OF_AMDGCN] = {.packing = 4},
     [LIST_SYSTEM_V] = {24, 8, 0, {48, 176}, true},
     [LIST_AAPCS64] = {32, 0, 24, {0, 0}},
     [LIST_UNKNOWN] = {0},
@@ -25,12 +27,13 @@ static uint64_t round_up(uint64_t size, uint64_t step) {
   return (size + step - 1) / step * step;
 }
 
-static unsigned alignment_in_buffer(Ir *ir, Type type) {
+static unsigned alignment_in_buffer(Ir *ir, const ListForm *form, Type type) {
   ir_check_depth(ir, type_extent(ir, type).depth);
   if (!LLVMTypeIsSized(type) || is_kind(type, LLVMTargetExtTypeKind) ||
       is_kind(type, LLVMScalableVectorTypeKind))
     ir_refuse(ir, "a variable argument can't have the type %s", ir_type_text(ir, type));
-  return MAX(LLVMABIAlignmentOfType(ir->layout, type), slot_size(ir));
+  return form->packing ? form->packing
+                       : MAX(LLVMABIAlignmentOfType(ir->layout, type), slot_size(ir));
 }
 
 // ---- Callers -----------------------------------------------------------------------------------
@@ -43,7 +46,7 @@ static uint64_t put_argument(Ir *ir, const ListForm *form, Value call, unsigned 
   Type held = copied ? LLVMGetTypeAttributeValue(copied) : NULL;
   Type type = held && form->copies_memory ? held : LLVMTypeOf(value);
   unsigned stated = held ? argument_alignment(ir, call, index) : 1;
-  unsigned alignment = MAX(alignment_in_buffer(ir, type), type == held ? stated : 1);
+  unsigned alignment = MAX(alignment_in_buffer(ir, form, type), type == held ? stated : 1);
   LLVMSetAlignment(buffer, MAX(LLVMGetAlignment(buffer), alignment));
   offset = round_up(offset, alignment);
   Value slot = build_offset_by(ir, buffer, offset);
@@ -86,15 +89,16 @@ static void start_list(Ir *ir, const ListForm *form, Value list, Value buffer) {
 }
 
 static Value take_argument(Ir *ir, const ListForm *form, Value list, Type type) {
-  unsigned alignment = alignment_in_buffer(ir, type);
+  unsigned alignment = alignment_in_buffer(ir, form, type);
+  unsigned step = MIN(alignment, slot_size(ir));
   Value place = build_offset_by(ir, list, form->cursor);
   Value cursor = build_load(ir, pointer_type(ir, SPACE_PRIVATE), place, slot_size(ir));
   if (alignment > slot_size(ir))
     cursor = build_offset(
         ir, cursor,
         build_with(ir, LLVMAnd, build_negate(ir, build_bits(ir, cursor)), alignment - 1));
-  build_store(ir, build_offset_by(ir, cursor, round_up(allocated_size(ir, type), slot_size(ir))),
-              place, slot_size(ir));
+  build_store(ir, build_offset_by(ir, cursor, round_up(allocated_size(ir, type), step)), place,
+              slot_size(ir));
   return build_load(ir, type, cursor, alignment);
 }
 
@@ -107,6 +111,10 @@ static void lower_list_operation(Program *program, const ListForm *form, Value i
   ir_locate(ir, instruction);
   if (program->architecture->list == LIST_UNKNOWN)
     ir_refuse(ir, "Ferry doesn't know the va_list of the machine that this was compiled for");
+  if (program->architecture->list == LIST_OF_AMD_SPIRV &&
+      LLVMTypeOf(instruction) == pointer_type(ir, SPACE_PRIVATE))
+    ir_refuse(ir, "for this triple, clang doesn't pass a struct as va_arg reads it; pass its "
+                  "address");
   build_before(ir, instruction);
   Value list = operand(instruction, 0), result = NULL;
   if (starts && (!LLVMCountParams(ir->function) ||
@@ -167,9 +175,11 @@ static void lower_variadics_of(Program *program, Values functions) {
 // A function that only takes a va_list may be the one that reads it, but not in OpenCL C.
 void lower_variadics(Program *program) {
   Values functions = {0};
-  FOR_EACH_FUNCTION (function, program->ir->module)
+  FOR_EACH_FUNCTION (function, program->ir->module) {
+    program->has_variadic_code |= slice_starts_with(name_of(function), "llvm.va_");
     if (is_variadic(program, function))
       PUSH(program->ir->arena, &functions, function);
+  }
   if (!functions.count && !program->has_variadic_code)
     return;
   input_load_all(program->input);

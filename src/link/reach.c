@@ -1,6 +1,7 @@
 #include "link/reach.h"
 
 #include "mapping/decorations/decorations.h"
+#include "llvm/operators.h"
 
 void add_reached(Arena *arena, Reach *reach, Value constant) {
   if ((LLVMIsAGlobalValue(constant) || operand_count(constant)) &&
@@ -26,8 +27,22 @@ Value next_reached(Arena *arena, Reach *reach) {
   return NULL;
 }
 
+// The body that Ferry gives an operator new or delete calls a plainer one, which the program may
+// define, in any module.
+static void add_plainer_operator(Arena *arena, Reach *reach, Value declared) {
+  const char *name = plainer_operator(arena, name_of(declared)).name;
+  if (!name)
+    return;
+  LLVMModuleRef module = LLVMGetGlobalParent(declared);
+  Value plainer = LLVMGetNamedFunction(module, name);
+  add_reached(arena, reach,
+              plainer ? plainer : LLVMAddFunction(module, name, LLVMGlobalGetValueType(declared)));
+}
+
 void follow_references(Arena *arena, Reach *reach, Value global) {
   add_operands(arena, reach, global);
+  if (LLVMIsAFunction(global) && LLVMIsDeclaration(global))
+    add_plainer_operator(arena, reach, global);
   if (LLVMIsAFunction(global))
     FOR_EACH_BLOCK (block, global)
       FOR_EACH_INSTRUCTION (instruction, block)

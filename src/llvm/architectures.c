@@ -10,11 +10,11 @@
 // The first row that fits applies.
 static const Architecture architectures[] = {
     {"spirv32", MACHINE_SPIR, LIST_OF_SPIR},
-    {"spirv64-amd", MACHINE_SPIR, LIST_UNKNOWN},
+    {"spirv64-amd", MACHINE_SPIR, LIST_OF_AMD_SPIRV},
     {"spirv64", MACHINE_SPIR, LIST_OF_SPIR},
     {"spirv", MACHINE_VULKAN, LIST_OF_SPIR},
     {"spir", MACHINE_SPIR, LIST_OF_SPIR},
-    {"amdgcn", MACHINE_GPU, LIST_UNKNOWN, OF_GPU},
+    {"amdgcn", MACHINE_GPU, LIST_OF_AMDGCN, OF_GPU},
     {"nvptx", MACHINE_GPU, LIST_UNKNOWN, OF_GPU},
     {"x86_64-pc-windows", MACHINE_CPU, LIST_POINTER, OF_CPU},
     {"x86_64-w64", MACHINE_CPU, LIST_POINTER, OF_CPU},

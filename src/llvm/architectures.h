@@ -7,8 +7,10 @@ typedef enum { MACHINE_SPIR, MACHINE_VULKAN, MACHINE_CPU, MACHINE_GPU } MachineK
 
 // Clang reads variable arguments by inline code, which depends on the form of a va_list.
 typedef enum {
-  LIST_OF_SPIR, // a pointer, which only va_arg instructions use
+  LIST_OF_SPIR,      // a pointer, which only va_arg instructions use
+  LIST_OF_AMD_SPIRV, // the same, but clang passes a struct's fields and reads a private pointer
   LIST_POINTER,
+  LIST_OF_AMDGCN,
   LIST_SYSTEM_V,
   LIST_AAPCS64,
   LIST_UNKNOWN,

@@ -24,7 +24,7 @@ LANES_BY_CODE = {1: "i1", 4: "i32"}  # LLVM's IIT_I1 and IIT_I32
 # These pass the verifier only beside other instructions, a declaration or debug information.
 NEED_A_CONTEXT = {"dbg.assign", "dbg.declare", "dbg.label", "dbg.value", "fake.use",
                   "experimental.convergence.entry", "experimental.convergence.loop",
-                  "lifetime.start", "lifetime.end"}
+                  "lifetime.start", "lifetime.end", "threadlocal.address", "va_start"}
 
 ROUNDING, EXCEPTIONS = 'metadata !"round.tonearest"', 'metadata !"fpexcept.ignore"'
 PRELUDE = 'target triple = "spir64"\n!0 = distinct !{!0}\n!1 = !{!2}\n!2 = distinct !{!2, !0}\n'

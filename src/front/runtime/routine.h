@@ -21,7 +21,8 @@ typedef struct {
 typedef Value RoutineBody(const Routine *routine);
 
 // A signature has a letter for the result and for each parameter, or is "*" for any: v void, i any
-// integer, = the type of the first parameter, p a pointer, f a float, h a float or its 16 bits.
+// integer, p a pointer, f a float, h a float or its 16 bits, = the type of the first parameter that
+// is no pointer, 2 any type of twice its size.
 typedef struct {
   const char *names; // between spaces
   const char *signature;
@@ -30,7 +31,8 @@ typedef struct {
 } RoutineRow;
 
 // Each ends with a row of zeros. The names of math also have forms that end in f and l.
-extern const RoutineRow string_routines[], math_routines[], arithmetic_routines[];
+extern const RoutineRow string_routines[], math_routines[], arithmetic_routines[],
+    complex_routines[];
 
 static inline Value as_result(const Routine *routine, Value integer, bool is_signed) {
   return build_resize(routine->ir, integer, routine->result, is_signed);

@@ -1,6 +1,8 @@
 // Finds the routine for each declaration, and deals with those that end the program.
 #include "front/runtime/routine.h"
+#include "llvm/operators.h"
 #include "llvm/references.h"
+#include "llvm/signature.h"
 
 static Value do_nothing(const Routine *routine) {
   return routine->result == routine->ir->void_type ? NULL : LLVMGetUndef(routine->result);
@@ -21,8 +23,44 @@ static const RoutineRow ending_routines[] = {
 // An exception that nothing catches ends the program.
 static const RoutineRow library_throw = {"", "*", end_program};
 
-// A virtual destructor names it. In a whole program that has no heap it can only be given null.
-static const RoutineRow operator_delete = {"", "*", do_nothing};
+// The program's own operator that the library's would come to, or NULL. Drops what that one
+// doesn't take from `arguments`.
+static Value replaced_operator(Ir *ir, Slice name, Values *arguments) {
+  for (PlainerOperator next; (next = plainer_operator(ir->scratch, name)).name;) {
+    name = slice_of(next.name);
+    if (next.drops_size && arguments->count > 1)
+      arguments->items[1] = POP(arguments);
+    Value function = LLVMGetNamedFunction(ir->module, next.name);
+    if (function && !LLVMIsDeclaration(function))
+      return function;
+  }
+  return NULL;
+}
+
+// Without a heap, a new that doesn't throw gives null, and only null is deleted. Virtual
+// destructors and std::stable_sort name these.
+static Value forward_operator(const Routine *routine) {
+  Ir *ir = routine->ir;
+  Values arguments = parameters_of(ir->scratch, routine->function);
+  Value own = replaced_operator(ir, routine->name, &arguments);
+  if (!own)
+    return routine->result == ir->void_type ? NULL : LLVMConstNull(routine->result);
+  Type type = type_of_call(ir, routine->result, arguments.items, arguments.count);
+  if (!can_adapt_call(ir, type, routine->result != ir->void_type, own))
+    ir_reject(ir, "'%s' doesn't have the type that its name says", name_of(own).start);
+  return build_adapted_call(ir, own, arguments, routine->result);
+}
+
+static const RoutineRow heap_operator = {"", "*", forward_operator};
+
+static bool is_heap_operator(Ir *ir, Value function) {
+  Slice name = name_of(function);
+  Type result = LLVMGetReturnType(LLVMGlobalGetValueType(function));
+  if (slice_starts_with(name, "_ZdlPv") || slice_starts_with(name, "_ZdaPv"))
+    return result == ir->void_type;
+  return is_pointer(result) && plainer_operator(ir->scratch, name).name &&
+         (slice_contains(name, "nothrow") || replaced_operator(ir, name, &(Values){0}));
+}
 
 static bool is_library_throw(Slice name) {
   uint32_t length;
@@ -56,6 +94,9 @@ static bool has_form(const Ir *ir, char letter, Type type, Type first) {
     return is_real;
   case 'h':
     return lane_bits(ir, type) == 16 && !is_vector(type);
+  case '2':
+    return is_float(first) && LLVMTypeIsSized(type) && !is_kind(type, LLVMScalableVectorTypeKind) &&
+           allocated_size(ir, type) == 2 * allocated_size(ir, first);
   default:
     return type == first;
   }
@@ -66,7 +107,7 @@ static bool has_signature(const Ir *ir, Value function, const char *signature) {
   Types parameters = parameter_types(ir->scratch, type);
   if (*signature == '*' || LLVMIsFunctionVarArg(type) || strlen(signature) != parameters.count + 1)
     return *signature == '*';
-  Type first = parameters.items[0];
+  Type first = parameters.items[parameters.count > 1 && is_pointer(parameters.items[0])];
   for (size_t i = 0; i < parameters.count; i++)
     if (!has_form(ir, signature[i + 1], parameters.items[i], first))
       return false;
@@ -82,7 +123,7 @@ static const RoutineRow *row_in(const Ir *ir, const RoutineRow *row, Value funct
 
 static const RoutineRow *row_of(const Ir *ir, Value function, Slice *name) {
   static const RoutineRow *const tables[] = {ending_routines, string_routines, arithmetic_routines,
-                                             math_routines};
+                                             complex_routines, math_routines};
   if (slice_starts_with(*name, "_Z") && !slice_starts_with(*name, "_ZSt"))
     return NULL;
   for (size_t i = 0; i < COUNT_OF(tables); i++) {
@@ -113,13 +154,14 @@ static void define_routine(Program *program, Value function, const RoutineRow *r
   set_name(function, JOIN(ir->scratch, "ferry.", name_of(function).start));
 }
 
-// Only dynamic_cast and catch look into the classes of type information, and at exit there is one
-// library.
+// Only dynamic_cast and catch look into the classes of type information, at exit there is one
+// library, and std::nothrow is a tag.
 static void define_placeholders(Ir *ir) {
   FOR_EACH_GLOBAL (variable, ir->module) {
     Slice name = name_of(variable);
     if (!LLVMIsDeclaration(variable) || !LLVMTypeIsSized(LLVMGlobalGetValueType(variable)) ||
-        !(slice_starts_with(name, "_ZTVN10__cxxabiv1") || slice_is(name, "__dso_handle")))
+        !(slice_starts_with(name, "_ZTVN10__cxxabiv1") ||
+          slice_index_in(name, "__dso_handle _ZSt7nothrow") >= 0))
       continue;
     LLVMSetInitializer(variable, LLVMConstNull(LLVMGlobalGetValueType(variable)));
     LLVMSetLinkage(variable, LLVMInternalLinkage);
@@ -138,9 +180,8 @@ void define_routines(Program *program) {
         slice_starts_with(name, "__spirv_"))
       continue;
     check_no_throw(program, function);
-    bool deletes =
-        is_whole && (slice_starts_with(name, "_ZdlPv") || slice_starts_with(name, "_ZdaPv"));
-    const RoutineRow *row = deletes ? &operator_delete : row_of(ir, function, &name);
+    const RoutineRow *row =
+        is_whole && is_heap_operator(ir, function) ? &heap_operator : row_of(ir, function, &name);
     if (row && (program->input->is_streamed || LLVMGetFirstUse(function)) &&
         classify(program->callees, function)->kind == CALLEE_FUNCTION)
       define_routine(program, function, row, name);

@@ -1,4 +1,4 @@
-// <string.h>, as far as optimizers and the templates of standard libraries call it.
+// <string.h> and <ctype.h>, as far as optimizers and the templates of standard libraries call them.
 #include "front/runtime/routine.h"
 
 enum { FIRST, SECOND, THIRD };
@@ -111,6 +111,65 @@ static Value find(const Routine *routine) {
                       as_pointer(routine, address_of(routine, text, match.index)));
 }
 
+enum { IN_SET, OUTSIDE_SET, AT_TEXT };
+
+// The first place in a string that fits the second argument so, or else the string's end.
+static Value scan(const Routine *routine) {
+  Ir *ir = routine->ir;
+  Value text = routine->arguments[FIRST], pattern = routine->arguments[SECOND];
+  Value length = length_of(routine, pattern, NULL);
+  Block before = LLVMGetInsertBlock(ir->builder), head = add_block(ir, routine->function);
+  LLVMBuildBr(ir->builder, head);
+  build_at_end(ir, head);
+  Value index = build_phi(ir, constant(ir->size_type, 0), before);
+  Value element = element_of(routine, text, index);
+  Search search = {pattern, .wanted = element, .limit = length};
+  if (routine->variant == AT_TEXT)
+    search.other = address_of(routine, text, index);
+  Value fits = build_compare(ir, routine->variant == IN_SET ? LLVMIntNE : LLVMIntEQ,
+                             build_search(routine, search).index, length);
+  Value stops = build(ir, LLVMOr, fits, build_compare_with(ir, LLVMIntEQ, element, 0));
+  add_incoming(index, build_with(ir, LLVMAdd, index, 1), LLVMGetInsertBlock(ir->builder));
+  Block done = add_block(ir, routine->function);
+  LLVMBuildCondBr(ir->builder, stops, done, head);
+  build_at_end(ir, done);
+  if (!is_pointer(routine->result))
+    return as_result(routine, index, false);
+  return build_select(ir, fits, as_pointer(routine, address_of(routine, text, index)),
+                      LLVMConstNull(routine->result));
+}
+
+// `ranges` has the first and the last character of each, in the "C" locale.
+static Value is_within(const Routine *routine, const char *ranges) {
+  Ir *ir = routine->ir;
+  Value result = constant(ir->i1, false);
+  do {
+    Value distance = build_with(ir, LLVMSub, routine->arguments[FIRST], (uint64_t)ranges[0]);
+    result = build(ir, LLVMOr, result,
+                   build_compare_with(ir, LLVMIntULE, distance, (uint64_t)(ranges[1] - ranges[0])));
+  } while (*(ranges += 2));
+  return result;
+}
+
+#define CLASSES                                                                                    \
+  "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper "       \
+  "isxdigit"
+
+static Value test_character(const Routine *routine) {
+  static const char *const ranges[] = {"09AZaz",   "AZaz",   "\t\t  ", "\0\x1F\x7F\x7F",
+                                       "09",       "!~",     "az",     " ~",
+                                       "!/:@[`{~", "\t\r  ", "AZ",     "09AFaf"};
+  return as_result(routine, is_within(routine, ranges[slice_index_in(routine->name, CLASSES)]),
+                   false);
+}
+
+static Value change_case(const Routine *routine) {
+  Value letter = routine->arguments[FIRST];
+  Value changes = is_within(routine, routine->variant ? "az" : "AZ");
+  return build_select(routine->ir, changes, build_with(routine->ir, LLVMXor, letter, 'a' ^ 'A'),
+                      letter);
+}
+
 static Value start_or_end(const Routine *routine, Value length) {
   Value start = routine->arguments[FIRST];
   return as_pointer(routine,
@@ -160,6 +219,10 @@ const RoutineRow string_routines[] = {
     {"memrchr", "ppii", find, BOUNDED | BACKWARD},
     {"strchr", "ppi", find},
     {"strrchr", "ppi", find, BACKWARD},
+    {"strspn", "ipp", scan, OUTSIDE_SET},
+    {"strcspn", "ipp", scan, IN_SET},
+    {"strpbrk", "ppp", scan, IN_SET},
+    {"strstr", "ppp", scan, AT_TEXT},
     {"strcpy", "ppp", copy_string},
     {"stpcpy", "ppp", copy_string, GIVES_END},
     {"strncpy", "pppi", copy_string, BOUNDED},
@@ -171,5 +234,8 @@ const RoutineRow string_routines[] = {
     {"memmove", "pppi", copy_memory, BOUNDED | BACKWARD},
     {"memset", "ppii", fill, BOUNDED},
     {"bzero", "vpi", fill, BOUNDED},
+    {CLASSES, "ii", test_character},
+    {"tolower", "=i", change_case, false},
+    {"toupper", "=i", change_case, true},
     {0},
 };
