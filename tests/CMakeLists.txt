@@ -22,14 +22,14 @@ if(OpenCL_FOUND)
 endif()
 
 if(Vulkan_FOUND)
-  add_executable(run_shader vulkan/run_shader.c)
-  target_link_libraries(run_shader PRIVATE Vulkan::Vulkan)
+  add_executable(run_vulkan support/run_vulkan.c)
+  target_link_libraries(run_vulkan PRIVATE Vulkan::Vulkan)
 endif()
 
 set(environment
   FERRY=$<TARGET_FILE:ferry>
   FERRY_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_kernel
-  FERRY_SHADER_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_shader
+  FERRY_VULKAN_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_vulkan
   FERRY_LLVM_TOOLS=${LLVM_TOOLS_BINARY_DIR}
   FERRY_SPIRV_TOOLS=${FERRY_SPIRV_TOOLS}
   FERRY_SPIRV_GRAMMAR=${spirv_include}/spirv/unified1

@@ -17,7 +17,7 @@ from array import array
 from concurrent.futures import ProcessPoolExecutor
 
 from support import harness, opencl, runtime_faults
-from support.opencl import Buffer, Image, Local
+from support.arguments import Buffer, Image, Local
 
 DARKTABLE = harness.ROOT / ".deps/darktable/usr/share/darktable/kernels"
 HASHCAT = harness.ROOT / ".deps/hashcat-data/usr/share/hashcat/OpenCL"
@@ -73,7 +73,7 @@ def hashcat_module():
 def darktable_argument(index, parameter):
     floats = FLOATS[64 * index:]
     if parameter.type == "image2d_t":
-        return Image(floats[:16 * SIDE**2], SIDE)
+        return Image(floats[:16 * SIDE**2], (SIDE, SIDE))
     if parameter.space != "private":
         return Local(8192) if parameter.space == "local" else Buffer(floats)
     lanes = int(re.search(r"\d*$", parameter.type)[0] or 1)

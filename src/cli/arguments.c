@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { HELP_COLUMN = 28 };
 
@@ -44,6 +45,7 @@ static void print_help(void) {
   print_option("o", "FILE", "the output, of all inputs linked; by default a new extension");
   print_option("output-dir", "FOLDER", "where the outputs of any number of inputs go");
   print_option("j", "N", "how many inputs to translate at once");
+  print_option("reflection", "FILE", "where to write, as JSON, how Vulkan launches the kernels");
   for (size_t mode = 1; mode < MODE_COUNT; mode++)
     print_option(modes[mode].name, NULL, modes[mode].help);
   const FerryOptionInfo *info;
@@ -65,7 +67,8 @@ static bool takes_value(const char *name) {
   for (size_t i = 0; (info = ferry_option_info(i)); i++)
     if (strcmp(info->name, name) == 0)
       return info->value != NULL;
-  return strcmp(name, "o") == 0 || strcmp(name, "output-dir") == 0 || strcmp(name, "j") == 0;
+  return strcmp(name, "o") == 0 || strcmp(name, "output-dir") == 0 || strcmp(name, "j") == 0 ||
+         strcmp(name, "reflection") == 0;
 }
 
 static bool set_mode(Request *request, const char *name) {
@@ -113,6 +116,10 @@ static void apply_option(Request *request, const char *name, const char *value) 
     if (!value || !*value)
       fail("--output-dir needs a folder");
     request->output_folder = value;
+  } else if (strcmp(name, "reflection") == 0) {
+    if (!value || !*value)
+      fail("--reflection needs a file name");
+    request->reflection = value;
   } else if (name[0] == 'j' && (!name[1] || isdigit((unsigned char)name[1]))) {
     request->most_at_once = job_count(name[1] ? name + 1 : value);
   } else if (!is_optimization_level(name, value) && (value || !set_mode(request, name))) {
@@ -189,6 +196,20 @@ static void settle_outputs(Request *request, const char *extension, bool is_text
     ferry_options_set(request->options, "S", NULL);
 }
 
+static void check_reflection(const Request *request) {
+  const char *output = request->tasks[0].output;
+  if (request->mode != MODE_TO_SPIRV || request->task_count > 1)
+    fail("--reflection describes one translation to SPIR-V");
+  if (strcmp(request->reflection, output) == 0 || is_same_file(request->reflection, output))
+    fail("both the module and its reflection would be written to '%s'", output);
+}
+
+// clvk leaves a list of specialization constants unquoted. A file of such a name is still an input.
+static bool is_specialization(const char *word) {
+  size_t digits = strspn(word, "0123456789");
+  return digits && word[digits] == ':' && access(word, F_OK);
+}
+
 Request read_arguments(int count, char **arguments) {
   Request request = {.inputs = (const char **)calloc((size_t)count + 1, sizeof(char *)),
                      .tasks = calloc((size_t)count + 1, sizeof(Task)),
@@ -208,6 +229,9 @@ Request read_arguments(int count, char **arguments) {
       else if (takes_value(name) && i + 1 < count)
         value = arguments[++i];
       apply_option(&request, name, value);
+      while (strcmp(name, "spec-const") == 0 && i + 1 < count &&
+             is_specialization(arguments[i + 1]))
+        apply_option(&request, name, arguments[++i]);
       is_text |= strcmp(name, "S") == 0;
       has_filetype |= strcmp(name, "filetype") == 0;
     } else {
@@ -216,5 +240,7 @@ Request read_arguments(int count, char **arguments) {
   }
   settle_form(&request);
   settle_outputs(&request, default_extension(&request, has_filetype), is_text);
+  if (request.reflection)
+    check_reflection(&request);
   return request;
 }

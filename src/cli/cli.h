@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
   Mode mode;
-  const char *output, *output_folder; // as given, or NULL
+  const char *output, *output_folder, *reflection; // as given, or NULL
   const char **inputs;
   size_t input_count;
   Task *tasks;
@@ -57,6 +57,11 @@ bool is_same_file(const char *first, const char *second);
 // These fail with a message. An existing file is replaced only by a complete new one.
 Bytes read_file(const char *path);
 void write_file(const char *path, Bytes content);
+
+// Fails where write_file surely would, so that of two outputs neither is written.
+void check_writable(const char *path);
+
+Bytes reflection_as_json(const FerryReflection *reflection);
 
 // Closes the file. Safe in a signal handler.
 bool write_all(int file, Bytes content);

@@ -48,14 +48,20 @@ static bool fill(int file, Bytes content, const struct stat *old) {
   return file >= 0 && (!old || fchmod(file, old->st_mode & 0777) == 0) && write_all(file, content);
 }
 
+// Leaves in `folder` a path that ends in "."
+static int find_folder(const char *path, char folder[PATH_MAX]) {
+  const char *slash = strrchr(path, '/');
+  int length = slash ? (int)(slash + 1 - path) : 0;
+  (void)snprintf(folder, PATH_MAX, "%.*s.", length, path);
+  return length;
+}
+
 // The new file has no name until it is complete, so no end of the process can leave it behind. It
 // needs a temporary name to replace an old file, and where there are no unnamed files, as on
 // NFS. Signals wait while that name exists.
 static bool replace_file(const char *path, Bytes content, const struct stat *old) {
-  const char *slash = strrchr(path, '/');
-  int folder_length = slash ? (int)(slash + 1 - path) : 0;
   char folder[PATH_MAX], temporary[PATH_MAX];
-  (void)snprintf(folder, sizeof folder, "%.*s.", folder_length, path);
+  int folder_length = find_folder(path, folder);
   int unnamed = open_unnamed(folder);
   bool is_complete = unnamed >= 0 && fill(dup(unnamed), content, old);
   if (is_complete && !old && link_unnamed(unnamed, path))
@@ -93,6 +99,19 @@ void write_file(const char *path, Bytes content) {
   else
     is_written = write_all(open(path, O_WRONLY | O_TRUNC), content);
   if (!is_written)
+    fail("can't write '%s': %s", path, strerror(errno));
+}
+
+void check_writable(const char *path) {
+  struct stat old;
+  char folder[PATH_MAX];
+  find_folder(path, folder);
+  bool exists = stat(path, &old) == 0;
+  if (strcmp(path, "-") == 0)
+    return;
+  if (exists && S_ISDIR(old.st_mode))
+    fail("can't write '%s': %s", path, strerror(EISDIR));
+  if (!exists && access(folder, W_OK))
     fail("can't write '%s': %s", path, strerror(errno));
 }
 

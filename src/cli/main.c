@@ -75,6 +75,14 @@ static FerryResult *call_library(const Request *request, const FerryInput *input
   return result;
 }
 
+static void write_reflection(const char *path, const FerryResult *result, const char *output) {
+  const FerryReflection *reflection = ferry_result_reflection(result);
+  if (!reflection)
+    fail("--reflection needs kernels, and a --target-env of Vulkan");
+  check_writable(output);
+  write_file(path, reflection_as_json(reflection));
+}
+
 static void translate(const Request *request, Task task) {
   static FerryInput *inputs; // which last as long as the process
   inputs = read_inputs(task);
@@ -89,6 +97,8 @@ static void translate(const Request *request, Task task) {
   const FerryWarning *warning;
   for (size_t i = 0; (warning = ferry_result_warning(result, i)); i++)
     (void)fprintf(stderr, "ferry: warning: %s: %s\n", name, warning->text);
+  if (request->reflection)
+    write_reflection(request->reflection, result, task.output);
   output.start = ferry_result_bytes(result, &output.size);
   write_file(task.output, request->mode == MODE_LIST_CONSTANTS ? constant_listing(result) : output);
 }

@@ -42,6 +42,10 @@ RUNTIMES = {
 }
 RUNNABLE = "--spirv-max-version=1.4"  # the newest version that both runtimes load
 
+# "vulkan" is a runtime too, and any flags after it say how it translates a job's program.
+VULKAN = ("vulkan --buffers=descriptors", "vulkan --buffers=addresses")
+ORIGINS: dict[Path, tuple[Any, ...]] = {}  # for that, each module's source and flags
+
 BUFFER_SIZE = 1024
 DEFAULT_INPUT = bytes((k * 37 + 11) % 256 for k in range(BUFFER_SIZE))
 TIME_LIMIT_SECONDS = 300
@@ -90,6 +94,7 @@ def translate(source: Path, *flags: str) -> Path:
     module = scratch_path(f"{source.stem}.spv")
     run(FERRY, *flags, source, "-o", module)
     run(SPIRV_VAL, module)
+    ORIGINS[module] = source, *flags
     return module
 
 
@@ -105,7 +110,7 @@ def imports(module: Path) -> set[str]:
             if target not in built_in}
 
 
-# ---- Running on an OpenCL runtime ----------------------------------------------------------------
+# ---- Running on a device -------------------------------------------------------------------------
 
 @dataclass(frozen=True)
 class Job:
@@ -156,6 +161,9 @@ def features(runtime: str) -> set[str]:
 
 def run_kernels(jobs: Sequence[Job], runtime: str = "intel") -> list[Result]:
     """Runs the jobs in one process. One that fails or crashes costs only a new process."""
+    if runtime.startswith("vulkan"):
+        from . import vulkan  # which builds on this module
+        return [vulkan.run_job(job, *runtime.split()[1:]) for job in jobs]
     environment = runtime_environment(runtime)
     results: list[Result] = []
     while len(results) < len(jobs):
@@ -196,10 +204,11 @@ def difference(got: Result, expected: Result) -> str:
     return ""
 
 
-def check_kernels(jobs: Sequence[Job], expected: Sequence[bytes]) -> list[str]:
+def check_kernels(jobs: Sequence[Job], expected: Sequence[bytes],
+                  runtimes: Sequence[str] = ()) -> list[str]:
     """For each job, what is wrong with its output on any runtime; empty if nothing is."""
     faults = [""] * len(jobs)
-    for runtime in judges():
+    for runtime in runtimes or judges():
         for index, result in enumerate(run_kernels(jobs, runtime)):
             faults[index] += runtime_faults.judged(runtime, jobs[index].test,
                                                    difference(result, Result(expected[index])))

@@ -10,31 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from support import harness
+from support.arguments import Argument, Buffer, Image, Local
 
 # From CL/cl.h.
 ANY_DEVICE, COPY_HOST_MEMORY = c_uint64(0xFFFFFFFF), c_uint64(1 << 5)
-RGBA, FLOAT = 0x10B5, 0x10DE
 KERNEL_NAMES, BUILD_LOG, ARGUMENT_COUNT = 0x1168, 0x1183, 0x1191
 ARGUMENT_SPACE, ARGUMENT_TYPE, ARGUMENT_NAME = 0x1196, 0x1198, 0x119A
 SPACES = {0x119B: "global", 0x119C: "local", 0x119D: "constant", 0x119E: "private"}
-
-
-@dataclass(frozen=True)
-class Buffer:
-    data: bytes
-
-
-@dataclass(frozen=True)
-class Image:
-    """A square of pixels that are four floats each."""
-
-    data: bytes
-    side: int
-
-
-@dataclass(frozen=True)
-class Local:
-    size: int
 
 
 @dataclass(frozen=True)
@@ -42,9 +24,6 @@ class Parameter:
     name: str
     type: str
     space: str
-
-
-Argument = Buffer | Image | Local | bytes
 
 
 @functools.cache
@@ -119,9 +98,9 @@ class Device:
             _call("clSetKernelArg", kernel, index, c_size_t(len(argument)), argument)
             return None
         if isinstance(argument, Image):
-            side = c_size_t(argument.side)
             memory = _create("clCreateImage2D", self.context, COPY_HOST_MEMORY,
-                             (c_uint * 2)(RGBA, FLOAT), side, side, c_size_t(0), argument.data)
+                             (c_uint * 2)(argument.order, argument.channel),
+                             *map(c_size_t, argument.size), c_size_t(0), argument.data)
         else:
             memory = _create("clCreateBuffer", self.context, COPY_HOST_MEMORY,
                              c_size_t(len(argument.data)), argument.data)
@@ -134,8 +113,7 @@ class Device:
         data = ctypes.create_string_buffer(len(argument.data))
         if isinstance(argument, Image):
             _call("clEnqueueReadImage", self.queue, memory, True, _sizes(0, 0, 0),
-                  _sizes(argument.side, argument.side, 1), c_size_t(0), c_size_t(0), data, 0, None,
-                  None)
+                  _sizes(*argument.size, 1), c_size_t(0), c_size_t(0), data, 0, None, None)
         else:
             _call("clEnqueueReadBuffer", self.queue, memory, True, c_size_t(0), c_size_t(len(data)),
                   data, 0, None, None)

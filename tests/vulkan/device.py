@@ -1,21 +1,16 @@
 """Translating compute shaders, and running them on lavapipe."""
 
-import os
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-from support import harness
-
-RUNNER = Path(os.environ.get("FERRY_SHADER_RUNNER", harness.ROOT / "build/tests/run_shader"))
-DRIVERS = Path(os.environ.get("FERRY_VULKAN_ICD",
-                              harness.ROOT / ".deps/lavapipe/share/vulkan/icd.d"))
+from support import driver, harness
 
 
 class Kind(IntEnum):
-    """Vulkan's descriptor types, and the two other inputs of run_shader.c."""
+    """Vulkan's descriptor types, and a shader's two other kinds of input."""
 
     FETCHED_TEXELS = 4
     TEXELS = 5
@@ -32,9 +27,6 @@ class Input:
     kind: Kind = Kind.STORAGE
     set: int = 0
     format: int = 0  # the VkFormat of texels
-
-    def field(self) -> str:
-        return f"{self.kind.value}:{self.set}:{self.binding}:{self.format}:{self.data.hex()}"
 
 
 def pack(*words: int) -> bytes:
@@ -55,14 +47,26 @@ def translate(source: Path | str, *flags: str, vulkan: str = "1.3") -> Path:
     return module
 
 
+def run_job(module: Path, inputs: Sequence[Input]) -> list[bytes]:
+    """Neighbours with the same binding make an array, and a constant's binding is its id."""
+    device, buffers = driver.cleared(), {}
+    for index, given in enumerate(inputs):
+        if given.kind == Kind.PUSH_CONSTANTS:
+            device.ask("push", data=given.data)
+        elif given.kind == Kind.SPECIALIZATION:
+            device.ask("specialize", given.binding, data=given.data)
+        else:
+            buffers[index] = device.create("buffer", given.format, data=given.data)
+            device.ask("bind", given.set, given.binding, given.kind, buffers[index].number)
+    device.ask("module", data=module.read_bytes())
+    device.ask("dispatch", 1, 1, 1, data=b"main")
+    return [device.read(buffers[index]) if index in buffers else given.data
+            for index, given in enumerate(inputs)]
+
+
 def run_jobs(jobs: Sequence[tuple[Path, Sequence[Input]]]) -> list[list[bytes]]:
     """Runs one workgroup of each module, and returns what its inputs then hold."""
-    lines = ["\t".join([str(module), *map(Input.field, inputs)]) + "\n" for module, inputs in jobs]
-    # The vector width gives subgroups of 8 lanes on every processor. The driver leaks.
-    output = harness.run("env", f"VK_DRIVER_FILES={DRIVERS}", "LP_NATIVE_VECTOR_WIDTH=256",
-                         "MESA_SHADER_CACHE_DISABLE=true", "ASAN_OPTIONS=detect_leaks=0", RUNNER,
-                         harness.scratch_file("jobs", "".join(lines)))
-    return [[*map(bytes.fromhex, line.split())] for line in output.splitlines()]
+    return [run_job(*job) for job in jobs]
 
 
 def run_shaders(jobs: Sequence[tuple[Path, Sequence[int]]]) -> list[list[int]]:

@@ -1,0 +1,474 @@
+// Lends driver.py the first Vulkan 1.3 device; VK_DRIVER_FILES chooses the driver.
+//
+// A request on the standard input is a Request and then `size` bytes. The answer on the standard
+// output is a 64-bit size and then that many bytes. The first failure ends the process.
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <vulkan/vulkan.h>
+
+enum { SETS = 4, MOST_OBJECTS = 1024, MOST_BINDINGS = 256, MOST_CONSTANTS = 256 };
+enum { MOST_PUSHED = 256, SECONDS_PER_REQUEST = 280 };
+
+typedef struct {
+  char name[16]; // of a row of `handlers`
+  uint32_t numbers[7], size;
+} Request;
+
+// Objects are numbered in the order of their creation. An image's buffer stages its pixels.
+typedef struct {
+  VkBuffer buffer;
+  VkDeviceMemory memory, image_memory;
+  void *bytes; // the buffer's, mapped
+  uint32_t size;
+  VkBufferView texels;
+  VkImage image;
+  VkImageView view;
+  VkBufferImageCopy pixels;
+  VkSampler sampler;
+} Object;
+
+typedef struct {
+  uint32_t set, binding, type, object, element;
+} Binding;
+
+// What the requests since the last dispatch have said about the next.
+typedef struct {
+  VkShaderModule shader;
+  Binding bindings[MOST_BINDINGS];
+  VkSpecializationMapEntry constants[MOST_CONSTANTS];
+  uint64_t constant_values[MOST_CONSTANTS];
+  unsigned char pushed[MOST_PUSHED];
+  uint32_t binding_count, constant_count, pushed_size;
+  VkDescriptorSetLayout set_layouts[SETS];
+  VkDescriptorSet sets[SETS];
+  VkPipelineLayout layout;
+} Dispatch;
+
+static VkPhysicalDevice physical;
+static VkDevice device;
+static VkQueue queue;
+static VkCommandBuffer commands;
+static VkDescriptorPool pool;
+static Object objects[MOST_OBJECTS];
+static uint32_t object_count;
+static Dispatch next;
+
+static void require(int holds, const char *what) {
+  if (holds)
+    return;
+  fprintf(stderr, "run_vulkan: failed: %s\n", what);
+  exit(EXIT_FAILURE);
+}
+
+#define REQUIRE(condition) require(condition, #condition)
+#define CHECK(call) require((call) >= VK_SUCCESS, #call)
+#define INFO(Type, NAME, ...) (&(Type){.sType = VK_STRUCTURE_TYPE_##NAME, __VA_ARGS__})
+
+static void answer(const void *bytes, uint64_t size) {
+  fwrite(&size, sizeof size, 1, stdout);
+  fwrite(bytes, 1, size, stdout);
+  fflush(stdout);
+}
+
+// ---- The device --------------------------------------------------------------------------------
+
+static void find_device(void) {
+  VkApplicationInfo *application =
+      INFO(VkApplicationInfo, APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3);
+  VkInstance instance;
+  CHECK(vkCreateInstance(
+      INFO(VkInstanceCreateInfo, INSTANCE_CREATE_INFO, .pApplicationInfo = application), NULL,
+      &instance));
+  uint32_t count = 1;
+  CHECK(vkEnumeratePhysicalDevices(instance, &count, &physical));
+  require(count == 1, "finding a device");
+}
+
+static uint32_t compute_family(void) {
+  VkQueueFamilyProperties families[16];
+  uint32_t count = sizeof families / sizeof *families, family = 0;
+  vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
+  while (family + 1 < count && !(families[family].queueFlags & VK_QUEUE_COMPUTE_BIT))
+    family++;
+  return family;
+}
+
+// Enables every core feature that the device has.
+static void open_device(uint32_t family) {
+  void *chain =
+      INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .pNext = NULL);
+  chain = INFO(VkPhysicalDeviceVulkan12Features, PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, chain);
+  chain = INFO(VkPhysicalDeviceVulkan11Features, PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, chain);
+  chain = INFO(VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2, chain);
+  vkGetPhysicalDeviceFeatures2(physical, chain);
+  VkDeviceQueueCreateInfo *queues =
+      INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = family,
+           .queueCount = 1, .pQueuePriorities = &(float){1});
+  CHECK(vkCreateDevice(physical,
+                       INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO, chain,
+                            .queueCreateInfoCount = 1, .pQueueCreateInfos = queues),
+                       NULL, &device));
+  vkGetDeviceQueue(device, family, 0, &queue);
+}
+
+static void create_pools(uint32_t family) {
+  VkCommandPool command_pool;
+  CHECK(vkCreateCommandPool(device,
+                            INFO(VkCommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO,
+                                 .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+                                 .queueFamilyIndex = family),
+                            NULL, &command_pool));
+  CHECK(vkAllocateCommandBuffers(device,
+                                 INFO(VkCommandBufferAllocateInfo, COMMAND_BUFFER_ALLOCATE_INFO,
+                                      .commandPool = command_pool, .commandBufferCount = 1),
+                                 &commands));
+  VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_STORAGE_BUFFER + 1];
+  for (unsigned type = 0; type < sizeof sizes / sizeof *sizes; type++)
+    sizes[type] = (VkDescriptorPoolSize){type, MOST_BINDINGS};
+  CHECK(vkCreateDescriptorPool(device,
+                               INFO(VkDescriptorPoolCreateInfo, DESCRIPTOR_POOL_CREATE_INFO,
+                                    .maxSets = SETS, .poolSizeCount = sizeof sizes / sizeof *sizes,
+                                    .pPoolSizes = sizes),
+                               NULL, &pool));
+}
+
+static void begin_commands(void) {
+  CHECK(vkBeginCommandBuffer(
+      commands, INFO(VkCommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO, .pNext = NULL)));
+}
+
+// What they write is then visible to the host and to later commands.
+static void run_commands(void) {
+  vkCmdPipelineBarrier(
+      commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+      VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1,
+      INFO(VkMemoryBarrier, MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+           .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT),
+      0, NULL, 0, NULL);
+  CHECK(vkEndCommandBuffer(commands));
+  CHECK(vkQueueSubmit(
+      queue, 1,
+      INFO(VkSubmitInfo, SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands),
+      VK_NULL_HANDLE));
+  CHECK(vkQueueWaitIdle(queue));
+}
+
+// Answers with the greatest size of a subgroup.
+static void describe(const Request *request, const void *data) {
+  (void)request, (void)data;
+  VkPhysicalDeviceVulkan13Properties *limits =
+      INFO(VkPhysicalDeviceVulkan13Properties, PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES, NULL);
+  vkGetPhysicalDeviceProperties2(
+      physical, INFO(VkPhysicalDeviceProperties2, PHYSICAL_DEVICE_PROPERTIES_2, limits));
+  answer(&limits->maxSubgroupSize, sizeof limits->maxSubgroupSize);
+}
+
+// ---- Objects -----------------------------------------------------------------------------------
+
+static VkDeviceMemory allocate(VkMemoryRequirements needs, VkMemoryPropertyFlags wanted) {
+  VkPhysicalDeviceMemoryProperties all;
+  vkGetPhysicalDeviceMemoryProperties(physical, &all);
+  uint32_t type = 0;
+  while (!(needs.memoryTypeBits >> type & 1) || wanted & ~all.memoryTypes[type].propertyFlags)
+    require(++type < all.memoryTypeCount, "finding a type of memory");
+  void *flags = INFO(VkMemoryAllocateFlagsInfo, MEMORY_ALLOCATE_FLAGS_INFO,
+                     .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT);
+  VkDeviceMemory memory;
+  CHECK(vkAllocateMemory(device,
+                         INFO(VkMemoryAllocateInfo, MEMORY_ALLOCATE_INFO, flags, needs.size, type),
+                         NULL, &memory));
+  return memory;
+}
+
+static Object *new_object(void) {
+  REQUIRE(object_count < MOST_OBJECTS);
+  objects[object_count] = (Object){0};
+  return &objects[object_count++];
+}
+
+static Object *new_buffer(const void *data, uint32_t size) {
+  const VkFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                        VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
+                        VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+                        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  Object *object = new_object();
+  object->size = size;
+  CHECK(vkCreateBuffer(device,
+                       INFO(VkBufferCreateInfo, BUFFER_CREATE_INFO, .size = size, .usage = usage),
+                       NULL, &object->buffer));
+  VkMemoryRequirements needs;
+  vkGetBufferMemoryRequirements(device, object->buffer, &needs);
+  needs.size += 128; // lavapipe aligns an address for less than OpenCL's largest type
+  object->memory =
+      allocate(needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+  CHECK(vkMapMemory(device, object->memory, 0, VK_WHOLE_SIZE, 0, &object->bytes));
+  size_t offset = -(uintptr_t)object->bytes % 128;
+  CHECK(vkBindBufferMemory(device, object->buffer, object->memory, offset));
+  object->bytes = memcpy((char *)object->bytes + offset, data, size);
+  return object;
+}
+
+// The VkFormat of its texels, or 0. Answers with its address.
+static void create_buffer(const Request *request, const void *data) {
+  Object *object = new_buffer(data, request->size);
+  if (request->numbers[0])
+    CHECK(vkCreateBufferView(device,
+                             INFO(VkBufferViewCreateInfo, BUFFER_VIEW_CREATE_INFO,
+                                  .buffer = object->buffer, .format = request->numbers[0],
+                                  .range = VK_WHOLE_SIZE),
+                             NULL, &object->texels));
+  VkDeviceAddress address = vkGetBufferDeviceAddress(
+      device, INFO(VkBufferDeviceAddressInfo, BUFFER_DEVICE_ADDRESS_INFO, NULL, object->buffer));
+  answer(&address, sizeof address);
+}
+
+static void upload(const Object *object, VkImageSubresourceRange whole) {
+  begin_commands();
+  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT,
+                       0, 0, NULL, 0, NULL, 1,
+                       INFO(VkImageMemoryBarrier, IMAGE_MEMORY_BARRIER,
+                            .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+                            .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = object->image,
+                            .subresourceRange = whole));
+  vkCmdCopyBufferToImage(commands, object->buffer, object->image, VK_IMAGE_LAYOUT_GENERAL, 1,
+                         &object->pixels);
+  run_commands();
+}
+
+// VkFormat, VkImageType, VkImageViewType, width, height, depth and layers.
+static void create_image(const Request *request, const void *data) {
+  const uint32_t *numbers = request->numbers;
+  const VkExtent3D extent = {numbers[3], numbers[4], numbers[5]};
+  const VkImageSubresourceRange whole = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, numbers[6]};
+  Object *object = new_buffer(data, request->size);
+  object->pixels = (VkBufferImageCopy){
+      .imageSubresource = {whole.aspectMask, 0, 0, whole.layerCount}, .imageExtent = extent};
+  CHECK(vkCreateImage(device,
+                      INFO(VkImageCreateInfo, IMAGE_CREATE_INFO, .imageType = numbers[1],
+                           .format = numbers[0], .extent = extent, .mipLevels = 1,
+                           .arrayLayers = whole.layerCount, .samples = VK_SAMPLE_COUNT_1_BIT,
+                           .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT |
+                                    VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
+                                    VK_IMAGE_USAGE_TRANSFER_DST_BIT),
+                      NULL, &object->image));
+  VkMemoryRequirements needs;
+  vkGetImageMemoryRequirements(device, object->image, &needs);
+  object->image_memory = allocate(needs, 0);
+  CHECK(vkBindImageMemory(device, object->image, object->image_memory, 0));
+  CHECK(vkCreateImageView(device,
+                          INFO(VkImageViewCreateInfo, IMAGE_VIEW_CREATE_INFO,
+                               .image = object->image, .viewType = numbers[2], .format = numbers[0],
+                               .subresourceRange = whole),
+                          NULL, &object->view));
+  upload(object, whole);
+}
+
+// VkFilter, VkSamplerAddressMode, and whether coordinates are in pixels.
+static void create_sampler(const Request *request, const void *data) {
+  (void)data;
+  const uint32_t filter = request->numbers[0], mode = request->numbers[1];
+  CHECK(vkCreateSampler(device,
+                        INFO(VkSamplerCreateInfo, SAMPLER_CREATE_INFO, .magFilter = filter,
+                             .minFilter = filter, .addressModeU = mode, .addressModeV = mode,
+                             .addressModeW = mode, .unnormalizedCoordinates = request->numbers[2]),
+                        NULL, &new_object()->sampler));
+}
+
+// The object. Answers with its bytes.
+static void read_object(const Request *request, const void *data) {
+  (void)data;
+  REQUIRE(request->numbers[0] < object_count);
+  const Object *object = &objects[request->numbers[0]];
+  if (object->image) {
+    begin_commands();
+    vkCmdCopyImageToBuffer(commands, object->image, VK_IMAGE_LAYOUT_GENERAL, object->buffer, 1,
+                           &object->pixels);
+    run_commands();
+  }
+  answer(object->bytes, object->size);
+}
+
+// Forgets the objects, and any dispatch that was begun.
+static void clear(const Request *request, const void *data) {
+  (void)request, (void)data;
+  for (const Object *object = objects; object < objects + object_count; object++) {
+    vkDestroySampler(device, object->sampler, NULL);
+    vkDestroyImageView(device, object->view, NULL);
+    vkDestroyImage(device, object->image, NULL);
+    vkDestroyBufferView(device, object->texels, NULL);
+    vkDestroyBuffer(device, object->buffer, NULL);
+    vkFreeMemory(device, object->image_memory, NULL);
+    vkFreeMemory(device, object->memory, NULL);
+  }
+  object_count = 0;
+  vkDestroyShaderModule(device, next.shader, NULL);
+  next = (Dispatch){0};
+}
+
+// ---- Dispatches --------------------------------------------------------------------------------
+
+static void load_module(const Request *request, const void *data) {
+  CHECK(vkCreateShaderModule(device,
+                             INFO(VkShaderModuleCreateInfo, SHADER_MODULE_CREATE_INFO,
+                                  .codeSize = request->size, .pCode = data),
+                             NULL, &next.shader));
+}
+
+// Set, binding, VkDescriptorType and object. Neighbours with the same binding make an array.
+static void bind(const Request *request, const void *data) {
+  (void)data;
+  const uint32_t *numbers = request->numbers;
+  REQUIRE(next.binding_count < MOST_BINDINGS && numbers[0] < SETS && numbers[3] < object_count);
+  next.bindings[next.binding_count++] = (Binding){numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
+// The constant's id.
+static void specialize(const Request *request, const void *data) {
+  uint32_t index = next.constant_count++;
+  REQUIRE(index < MOST_CONSTANTS && request->size <= sizeof(uint64_t));
+  memcpy(&next.constant_values[index], data, request->size);
+  next.constants[index] =
+      (VkSpecializationMapEntry){request->numbers[0], index * sizeof(uint64_t), request->size};
+}
+
+static void push(const Request *request, const void *data) {
+  REQUIRE(request->size <= MOST_PUSHED);
+  memcpy(next.pushed, data, next.pushed_size = request->size);
+}
+
+static void create_set_layout(uint32_t set) {
+  VkDescriptorSetLayoutBinding bindings[MOST_BINDINGS] = {0};
+  uint32_t count = 0;
+  for (Binding *bound = next.bindings; bound < next.bindings + next.binding_count; bound++) {
+    if (bound->set != set)
+      continue;
+    if (!count || bindings[count - 1].binding != bound->binding)
+      bindings[count++] = (VkDescriptorSetLayoutBinding){bound->binding, bound->type, 0,
+                                                         VK_SHADER_STAGE_COMPUTE_BIT};
+    bound->element = bindings[count - 1].descriptorCount++;
+  }
+  CHECK(vkCreateDescriptorSetLayout(device,
+                                    INFO(VkDescriptorSetLayoutCreateInfo,
+                                         DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = count,
+                                         .pBindings = bindings),
+                                    NULL, &next.set_layouts[set]));
+}
+
+static void write_descriptor(const Binding *bound) {
+  const Object *object = &objects[bound->object];
+  const VkDescriptorBufferInfo range = {object->buffer, 0, object->size};
+  const VkDescriptorImageInfo image = {object->sampler, object->view, VK_IMAGE_LAYOUT_GENERAL};
+  vkUpdateDescriptorSets(device, 1,
+                         INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET,
+                              .dstSet = next.sets[bound->set], .dstBinding = bound->binding,
+                              .dstArrayElement = bound->element, .descriptorCount = 1,
+                              .descriptorType = bound->type, .pImageInfo = &image,
+                              .pBufferInfo = &range, .pTexelBufferView = &object->texels),
+                         0, NULL);
+}
+
+static void create_sets(void) {
+  for (uint32_t set = 0; set < SETS; set++)
+    create_set_layout(set);
+  const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                                      next.pushed_size > 128 ? next.pushed_size : 128};
+  CHECK(vkCreatePipelineLayout(device,
+                               INFO(VkPipelineLayoutCreateInfo, PIPELINE_LAYOUT_CREATE_INFO,
+                                    .setLayoutCount = SETS, .pSetLayouts = next.set_layouts,
+                                    .pushConstantRangeCount = 1, .pPushConstantRanges = &pushed),
+                               NULL, &next.layout));
+  CHECK(vkAllocateDescriptorSets(device,
+                                 INFO(VkDescriptorSetAllocateInfo, DESCRIPTOR_SET_ALLOCATE_INFO,
+                                      .descriptorPool = pool, .descriptorSetCount = SETS,
+                                      .pSetLayouts = next.set_layouts),
+                                 next.sets));
+  for (uint32_t i = 0; i < next.binding_count; i++)
+    write_descriptor(&next.bindings[i]);
+}
+
+static VkPipeline create_pipeline(const char *name, uint32_t subgroup_size) {
+  const VkSpecializationInfo constants = {next.constant_count, next.constants,
+                                          sizeof next.constant_values, next.constant_values};
+  void *required = INFO(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo,
+                        PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+                        .requiredSubgroupSize = subgroup_size);
+  VkPipelineShaderStageCreateInfo *stage =
+      INFO(VkPipelineShaderStageCreateInfo, PIPELINE_SHADER_STAGE_CREATE_INFO,
+           subgroup_size ? required : NULL, .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+           .module = next.shader, .pName = name, .pSpecializationInfo = &constants);
+  VkPipeline pipeline;
+  CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1,
+                                 INFO(VkComputePipelineCreateInfo, COMPUTE_PIPELINE_CREATE_INFO,
+                                      .stage = *stage, .layout = next.layout),
+                                 NULL, &pipeline));
+  return pipeline;
+}
+
+static void end_dispatch(VkPipeline pipeline) {
+  vkDestroyPipeline(device, pipeline, NULL);
+  vkDestroyShaderModule(device, next.shader, NULL);
+  CHECK(vkResetDescriptorPool(device, pool, 0));
+  vkDestroyPipelineLayout(device, next.layout, NULL);
+  for (unsigned set = 0; set < SETS; set++)
+    vkDestroyDescriptorSetLayout(device, next.set_layouts[set], NULL);
+  next = (Dispatch){0};
+}
+
+// Three counts of groups, and the size of a subgroup or 0. The bytes name the entry point.
+static void dispatch(const Request *request, const void *data) {
+  create_sets();
+  VkPipeline pipeline = create_pipeline(data, request->numbers[3]);
+  begin_commands();
+  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, next.layout, 0, SETS, next.sets,
+                          0, NULL);
+  if (next.pushed_size)
+    vkCmdPushConstants(commands, next.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, next.pushed_size,
+                       next.pushed);
+  vkCmdDispatch(commands, request->numbers[0], request->numbers[1], request->numbers[2]);
+  run_commands();
+  end_dispatch(pipeline);
+}
+
+// ---- Requests ----------------------------------------------------------------------------------
+
+static const struct {
+  const char *name;
+  void (*handle)(const Request *request, const void *data);
+  int answers; // or else the answer is empty
+} handlers[] = {
+    {"describe", describe, 1},  {"buffer", create_buffer, 1},
+    {"image", create_image},    {"sampler", create_sampler},
+    {"read", read_object, 1},   {"clear", clear},
+    {"module", load_module},    {"bind", bind},
+    {"specialize", specialize}, {"push", push},
+    {"dispatch", dispatch},
+};
+
+static void serve(const Request *request) {
+  void *data = calloc((size_t)request->size + 1, 1);
+  REQUIRE(data && fread(data, 1, request->size, stdin) == request->size);
+  size_t row = 0;
+  while (strncmp(handlers[row].name, request->name, sizeof request->name) != 0)
+    require(++row < sizeof handlers / sizeof *handlers, "finding the request's handler");
+  alarm(SECONDS_PER_REQUEST); // a wrongly translated loop may never end
+  handlers[row].handle(request, data);
+  alarm(0);
+  if (!handlers[row].answers)
+    answer("", 0);
+  free(data);
+}
+
+int main(void) {
+  find_device();
+  uint32_t family = compute_family();
+  open_device(family);
+  create_pools(family);
+  for (Request request; fread(&request, sizeof request, 1, stdin);)
+    serve(&request);
+  return EXIT_SUCCESS;
+}
