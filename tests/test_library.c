@@ -338,12 +338,40 @@ static void threads_get_the_same_bytes(void **state) {
   ferry_options_destroy(options);
 }
 
+static void inputs_are_linked_and_named(void **state) {
+  (void)state;
+  static const char helper[] = TRIPLE "define spir_func void @helper() { ret void }";
+  FerryInput inputs[] = {{"kernel.ll", kernel, strlen(kernel)},
+                         {"helper.ll", helper, strlen(helper)},
+                         {"again.ll", helper, strlen(helper)}};
+  FerryOptions *options = ferry_options_create();
+  assert_null(ferry_options_set(options, "S", NULL));
+  FerryResult *result = ferry_legalize_linked(inputs, 2, options);
+  size_t size;
+  const char *bytes = ferry_result_bytes(result, &size);
+  assert_non_null(bytes);
+  assert_same_and_destroy(ferry_ir_to_spirv(bytes, size, NULL),
+                          ferry_link_to_spirv(inputs, 2, NULL));
+  ferry_result_destroy(result);
+
+  result = ferry_link_to_spirv(inputs, 3, NULL);
+  FerryError error = expect_error(result, FERRY_INVALID_INPUT);
+  assert_string_equal(error.input, "again.ll");
+  assert_contains(error.message, "'helper' is defined in both helper.ll and again.ll");
+  ferry_result_destroy(result);
+
+  assert_null(ferry_options_set(options, "whole-program", NULL));
+  assert_same_and_destroy(ferry_link_to_spirv(inputs, 2, options), translate(kernel, options));
+  ferry_options_destroy(options);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(words_and_bytes_are_one_module),
       cmocka_unit_test(text_needs_no_terminator),
       cmocka_unit_test(module_translates_as_its_bitcode_does),
       cmocka_unit_test(lazily_loaded_module_translates_as_its_bitcode_does),
+      cmocka_unit_test(inputs_are_linked_and_named),
       cmocka_unit_test(lost_hint_is_a_warning),
       cmocka_unit_test(log_outlasts_an_error),
       cmocka_unit_test(other_results_have_no_warning),

@@ -211,6 +211,11 @@ class Refused(Case):
             f"%range = alloca {range}\ncall void @_Z10ndrange_1Dm(ptr sret({range}) %range, i64 3)",
             f"declare void @_Z10ndrange_1Dm(ptr sret({range}), i64)"), "no array of length 0")
 
+    def test_member_of_another_type(self):
+        self.assert_refused(kernel(
+            "call <2 x i32> @__spirv_SpecConstantComposite(i32 1, i1 true)",
+            "declare <2 x i32> @__spirv_SpecConstantComposite(i32, i1)"), "types of its members")
+
     def test_inputs(self):
         self.assert_refused(kernel("store i32 0, ptr addrspace(7) @input",
                                    "@input = external addrspace(7) global i32"), "only be loaded")

@@ -52,6 +52,8 @@ Operand emit_specialized_composite(Emitter *emitter, Value call) {
   bool is_constant = true;
   for (unsigned i = 0; i < count; i++) {
     Value member = operand(call, i);
+    if (LLVMTypeOf(member) != member_type(type, i))
+      ir_reject(emitter->ir, "a composite's arguments must have the types of its members");
     add_word(members, plain_id_of(emitter, member));
     is_constant &=
         map_get(&emitter->constants, KEY(member)).number || is_specialization(emitter, member);
