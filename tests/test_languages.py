@@ -1,12 +1,15 @@
 """What C and C++ have and OpenCL C lacks, run against the same program on the host."""
 
+import os
 import re
 import subprocess
 import unittest
+from unittest import mock
 
 from support import assembly, harness
 from support.c_programs import AS_KERNEL, LEVELS, ProgramTest, compiled, on_host, source_of
 from support.kernel_text import (GLOBAL, LOCAL, TRIPLE, as_file, kernel, listing, translate, words)
+from support.runtime_faults import WITHOUT_VECTORIZER
 
 STORE = f"\nstore i32 %result, {GLOBAL} %word"
 
@@ -163,6 +166,11 @@ class Calls(ProgramTest):
 
 
 class IndirectCalls(ProgramTest):
+    @classmethod
+    def tearDownClass(cls):
+        with mock.patch.dict(os.environ, WITHOUT_VECTORIZER):
+            super().tearDownClass()
+
     def check(self, source):
         for module in self.expect_as_on_host(source):
             self.assertFalse(has_recursion(module))
@@ -206,6 +214,50 @@ class IndirectCalls(ProgramTest):
             for (volatile int i = 0; i < 4; i++) out[i] = steps[i](in[i]);
             Step volatile cast = (Step)typed;
             out[4] = cast(1);"""))
+
+    STEPS = """#include <stdint.h>
+        typedef unsigned (*volatile Step)(unsigned);
+        static unsigned add(unsigned x) { return x + 1; }
+        static unsigned shift(unsigned x) { return x << 2; }
+        static unsigned typed(unsigned x, int *unused) { return x + 9; }"""
+
+    def test_a_store_through_an_address_that_took_a_detour(self):
+        """Each is a program of its own, since what one lets leak would hide the others' faults."""
+        for detour in (
+                """volatile uint32_t low = number, high = number >> 32;
+                   copy.number = (uintptr_t)high << 32 | low;""",
+                "for (int i = 0; i < 8; i++) copy.bytes[i] = number >> 8 * i;",
+                "own.number = number; copy.real = own.real + own.real / 1e99;",
+                """Step other; own.place = &other; uintptr_t base = (uintptr_t)own.place;
+                   volatile uintptr_t distance = number - (uintptr_t)&other;
+                   copy.number = base + distance;""",
+                "own.number = 1; copy.number = __builtin_elementwise_max(own.number, number);"):
+            self.check(source_of(self.STEPS, f"""Step step = add;
+                uintptr_t number = (uintptr_t)&step;
+                volatile union {{ Step *place; uintptr_t number; double real; char bytes[8]; }}
+                  own, copy;
+                {detour}
+                *copy.place = shift; *out = step(*in);"""))
+
+    def test_a_visible_table_with_a_function_of_another_type(self):
+        self.check(source_of(self.STEPS + "Step table[] = {add, (Step)typed};",
+                             "for (int i = 0; i < 2; i++) out[i] = table[i](*in);"))
+
+    def test_calls_of_leaked_functions_share_their_choice(self):
+        def comparisons(count):
+            source = source_of("".join(
+                f"static int f{i}(void) {{ return {i}; }} int (*slot{i})(void) = f{i};"
+                for i in range(count)), "".join(f"*out += slot{i}();" for i in range(count)))
+            return listing(compiled(source), *AS_KERNEL).count("OpIEqual")
+        self.assertLess(comparisons(100), 12 * comparisons(10))
+
+    def test_legalized_ir_of_a_whole_program(self):
+        source = source_of(self.STEPS + """unsigned long strlen(const char *);
+            _Thread_local Step steps[] = {add, shift};""", """
+            for (int i = 0; i < 2; i++) out[i] = steps[i](strlen((const char *)in));""")
+        legal = harness.scratch_path("legal.ll")
+        harness.run(harness.FERRY, "-s", *AS_KERNEL, compiled(source), "-o", legal)
+        self.expect(translate(legal), on_host(source))
 
 
 class Recursion(ProgramTest):

@@ -78,6 +78,12 @@ class Linking(KernelTest):
                           bitcode(relay("answer", "inner")))
         self.expect(link(library, MAIN), words([103]))
 
+    def test_more_inputs_than_are_linked_at_once(self):
+        names = ["answer", *(f"link{i}" for i in range(300))]
+        parts = [relay(*pair) for pair in zip(names, names[1:])]
+        first, last = (answer(value, "linkonce", names[-1]) for value in (7, 8))
+        self.expect(link(MAIN, *parts[:200], first, *parts[200:], last), words([30007]))
+
     def test_an_archive_alone(self):
         self.expect(link(archive(bitcode(answer(4)), bitcode(MAIN))), words([4]))
         self.assertEqual(exports(link(archive(bitcode(answer(1)), bitcode(answer(2, name="b"))))),

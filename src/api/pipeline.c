@@ -51,6 +51,10 @@ static bool may_be_any_language(const Program *program) {
   return from_opencl(program) && (program->source == SOURCE_PLAIN || is_whole(program));
 }
 
+static bool routes_calls(const Program *program) {
+  return may_be_any_language(program) || (is_whole(program) && legalizes(program));
+}
+
 static bool has_address_spaces(const Program *program) {
   return legalizes(program) && program->source != SOURCE_HLSL;
 }
@@ -160,9 +164,9 @@ static const Pass passes[] = {
     {"legalizer", start_legalizer, .when = legalizes},
     {"bound-allocas", NULL, bound_allocas, .when = may_be_any_language},
     {"function-addresses", choose_function_addresses, .when = legalizes},
-    {"indirect-calls", resolve_indirect_calls, .when = may_be_any_language},
+    {"indirect-calls", resolve_indirect_calls, .when = routes_calls},
     {"recursion", remove_recursion, .when = forbids_recursion},
-    {"thread-locals", provide_thread_locals, .when = from_opencl},
+    {"thread-locals", provide_thread_locals, .when = has_address_spaces},
     {"launch-memory", provide_launch_memory, .when = passes_local_memory},
     {"entry-points", legalize_entry_points, .when = legalizes},
     {"infer-spaces", infer_spaces, .when = is_flat},

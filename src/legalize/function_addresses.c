@@ -153,7 +153,8 @@ Value lower_indirect_call(Legalizer *legalizer, Value call) {
   Type type = LLVMGetCalledFunctionType(call);
   Value address = LLVMGetCalledValue(call);
   // Nothing can be there, so the call is never made.
-  if (is_zero(address) || LLVMIsUndef(address) || legalizer->options->is_whole_program)
+  if (is_zero(address) || LLVMIsUndef(address) ||
+      (legalizer->options->is_whole_program && legalizer->has_routed_calls))
     return LLVMTypeOf(call) == ir->void_type ? nothing(legalizer) : LLVMGetUndef(LLVMTypeOf(call));
   if (LLVMIsFunctionVarArg(type))
     ir_refuse(ir, "no function of the module takes variable arguments");

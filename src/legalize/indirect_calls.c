@@ -8,7 +8,8 @@
 typedef struct Route {
   Type type;
   Value router;
-  struct Route *next; // of the same class of pointers
+  bool is_chosen;
+  struct Route *next; // of the same class of pointers, or list of functions
 } Route;
 
 typedef struct {
@@ -16,7 +17,8 @@ typedef struct {
   Ir *ir;
   PointsTo *analysis;
   Map by_class, by_type, leaked; // lists of functions whose address is taken; the last by type
-  Map routes;                    // by class
+  Map routes;                    // by class, or by list
+  Map called_types;              // of the indirect calls
 } Routing;
 
 static Values *list_under(Arena *arena, Map *lists, const void *key) {
@@ -49,31 +51,45 @@ static Values evident_targets(Arena *scratch, Value call) {
   return targets;
 }
 
-// A class that has leaked may be a mixture of anything, so there only the same type counts, unless
-// no function has that.
-static Values candidates_for(Routing *routing, Value call) {
+// A class that has leaked is a mixture, in which a function of another type is most likely another
+// call's. It counts only if no call has its type, and it just takes more or fewer arguments.
+static bool is_near_miss(const Routing *routing, Type type, Type own) {
+  Types given = parameter_types(routing->ir->scratch, type);
+  Types taken = parameter_types(routing->ir->scratch, own);
+  for (size_t i = 0; i < MIN(given.count, taken.count); i++)
+    if (given.items[i] != taken.items[i])
+      return false;
+  return !map_get(&routing->called_types, KEY(own)).number &&
+         (LLVMGetReturnType(type) == LLVMGetReturnType(own) ||
+          LLVMGetReturnType(type) == routing->ir->void_type);
+}
+
+// Those of the call's class, but for the leaked ones of its type, which any call may reach.
+static Values own_candidates(Routing *routing, Value call) {
   Ir *ir = routing->ir;
   Type type = LLVMGetCalledFunctionType(call);
   Value pointer = LLVMGetCalledValue(call);
   const Values *class =
       list_under(ir->scratch, &routing->by_class, class_of_pointer(routing->analysis, pointer));
-  const Values *leaked = list_under(ir->scratch, &routing->leaked, type);
-  Functions found = {0};
+  bool is_mixture = false, is_shared = has_leaked(routing->analysis, pointer);
   FOR_EACH (function, class)
-    if (LLVMGlobalGetValueType(*function) == type)
-      add_function(ir, &found, *function);
-  bool takes_others = !found.list.count || !has_leaked(routing->analysis, pointer);
-  FOR_EACH (function, class)
-    if (takes_others && can_adapt_call(ir, type, false, *function))
-      add_function(ir, &found, *function);
-  FOR_EACH (function, leaked)
-    add_function(ir, &found, *function);
-  return found.list.count ? found.list : *list_under(ir->scratch, &routing->by_type, type);
+    is_mixture |= is_shared && LLVMGlobalGetValueType(*function) == type;
+  Values found = {0};
+  FOR_EACH (function, class) {
+    Type own = LLVMGlobalGetValueType(*function);
+    if (own == type ? !is_shared
+                    : (!is_mixture || is_near_miss(routing, type, own)) &&
+                          can_adapt_call(ir, type, false, *function))
+      PUSH(ir->scratch, &found, *function);
+  }
+  return found;
 }
 
-// A real address may be another module's, and any other number is undefined.
-static Value define_router(Routing *routing, Value model, Values targets, bool is_open) {
+// Any other address goes to the router `rest`. Without one, a real address may be another module's,
+// and a number is undefined.
+static Value define_router(Routing *routing, Value model, Values targets, Value rest) {
   Ir *ir = routing->ir;
+  bool is_open = routing->legalizer->has_function_pointers;
   Values arguments = operands_of(ir->scratch, model, operand_count(model));
   Value router = add_internal_function(
       ir, "ferry.route", type_of_call(ir, LLVMTypeOf(model), arguments.items, arguments.count));
@@ -82,7 +98,7 @@ static Value define_router(Routing *routing, Value model, Values targets, bool i
   build_at_end(ir, add_block(ir, router));
   for (size_t i = 0; i < targets.count; i++) {
     Block others = NULL;
-    if (is_open || i + 1 < targets.count) {
+    if (is_open || rest || i + 1 < targets.count) {
       Block match = add_block(ir, router);
       others = add_block(ir, router);
       Value own = LLVMConstPointerCast(targets.items[i], LLVMTypeOf(address));
@@ -95,7 +111,10 @@ static Value define_router(Routing *routing, Value model, Values targets, bool i
     if (others)
       build_at_end(ir, others);
   }
-  if (is_open) {
+  if (rest) {
+    arguments = parameters_of(ir->scratch, router);
+    build_return(ir, build_call(ir, rest, arguments.items, arguments.count));
+  } else if (is_open) {
     Value call = LLVMInstructionClone(model);
     for (unsigned i = 0; i < operand_count(call); i++)
       LLVMSetOperand(call, i, LLVMGetParam(router, i));
@@ -109,26 +128,45 @@ static Value define_router(Routing *routing, Value model, Values targets, bool i
   return router;
 }
 
-// NULL if no function of the module can answer.
-static Value router_for(Routing *routing, Value call) {
+// The route that `key` has for calls such as this one.
+static Route *route_under(Routing *routing, const void *key, Value call) {
   Ir *ir = routing->ir;
-  Values targets = evident_targets(ir->scratch, call);
-  if (targets.count)
-    return define_router(routing, call, targets, routing->legalizer->has_function_pointers);
   Values arguments = operands_of(ir->scratch, call, operand_count(call));
   Type type = type_of_call(ir, LLVMTypeOf(call), arguments.items, arguments.count);
-  uint64_t class = KEY(class_of_pointer(routing->analysis, LLVMGetCalledValue(call)));
-  Route *first = map_get(&routing->routes, class).pointer;
-  for (const Route *route = first; route; route = route->next)
+  Route *first = map_get(&routing->routes, KEY(key)).pointer;
+  for (Route *route = first; route; route = route->next)
     if (route->type == type)
-      return route->router;
-  targets = candidates_for(routing, call);
+      return route;
   Route *route = NEW(ir->scratch, Route);
-  *route = (Route){type, NULL, first};
+  *route = (Route){type, .next = first};
+  map_put(ir->scratch, &routing->routes, KEY(key), route);
+  return route;
+}
+
+// For a list that many classes have in common; NULL if it is empty.
+static Value shared_router(Routing *routing, Map *lists, Value call) {
+  const Values *targets = list_under(routing->ir->scratch, lists, LLVMGetCalledFunctionType(call));
+  Route *route = route_under(routing, targets, call);
+  if (!route->router && targets->count)
+    route->router = define_router(routing, call, *targets, NULL);
+  return route->router;
+}
+
+// NULL if no function of the module can answer.
+static Value router_for(Routing *routing, Value call) {
+  Values targets = evident_targets(routing->ir->scratch, call);
   if (targets.count)
-    route->router =
-        define_router(routing, call, targets, routing->legalizer->has_function_pointers);
-  map_put(ir->scratch, &routing->routes, class, route);
+    return define_router(routing, call, targets, NULL);
+  Route *route =
+      route_under(routing, class_of_pointer(routing->analysis, LLVMGetCalledValue(call)), call);
+  if (route->is_chosen)
+    return route->router;
+  route->is_chosen = true;
+  targets = own_candidates(routing, call);
+  Value rest = shared_router(routing, &routing->leaked, call);
+  route->router = targets.count ? define_router(routing, call, targets, rest)
+                  : rest        ? rest
+                                : shared_router(routing, &routing->by_type, call);
   return route->router;
 }
 
@@ -177,6 +215,8 @@ void route_indirect_calls(Legalizer *legalizer) {
   }
   Routing routing = {legalizer, ir, analyze_pointers(legalizer, (Values){0})};
   list_functions(&routing);
+  FOR_EACH (call, &calls)
+    map_add(ir->scratch, &routing.called_types, KEY(LLVMGetCalledFunctionType(*call)));
   FOR_EACH (call, &calls) {
     ir_locate(ir, *call);
     PUSH(ir->scratch, &routers, router_for(&routing, *call));
@@ -194,6 +234,8 @@ void route_indirect_calls(Legalizer *legalizer) {
 }
 
 void resolve_indirect_calls(Program *program) {
-  if (!program->legalizer->has_function_pointers && takes_any_address(program->ir))
+  if (!takes_any_address(program->ir))
+    program->legalizer->has_routed_calls = true;
+  else if (!program->legalizer->has_function_pointers)
     route_indirect_calls(program->legalizer);
 }

@@ -4,7 +4,7 @@
 // and every flow merges two cells. Offsets that vary make a node periodic.
 //
 // Integers that are narrower than a pointer have no cell. An address that is cut into some has
-// leaked.
+// leaked, and so has whatever is put together from some: what has leaked is as if one node.
 #include "legalize/points_to.h"
 
 #include "link/reach.h"
@@ -42,6 +42,7 @@ struct PointsTo {
   VECTOR(Cell) pairs; // that have yet to be merged
   VECTOR(Node *) all;
   Values constants; // that have a cell, and whose operands have yet to be related to it
+  Values distances; // between two addresses
 };
 
 // ---- Nodes -------------------------------------------------------------------------------------
@@ -182,9 +183,11 @@ static uint64_t distinct_bytes(PointsTo *analysis, Cell memory, uint64_t size) {
   return size > MOST_BYTES ? 1 : size;
 }
 
-static void relate_access(PointsTo *analysis, Cell memory, Value value, bool reads) {
+static void relate_access(PointsTo *analysis, Cell memory, Value value) {
   Cell held = cell_of(analysis, value);
-  if (!memory.node || (!held.node && !reads))
+  if (!memory.node)
+    leak(held);
+  if (!memory.node || (!held.node && LLVMIsConstant(value)))
     return;
   uint64_t size = distinct_bytes(analysis, memory, stored_size(analysis, LLVMTypeOf(value)));
   for (uint64_t i = 0; i < size; i++) {
@@ -254,8 +257,9 @@ static void relate_builtin(PointsTo *analysis, Value call, const Callee *callee)
       merge_values(analysis, cell_of(analysis, call), argument);
       if (cell_of(analysis, call).node && !slice_contains(callee->intrinsic, "."))
         add_period(analysis, cell_of(analysis, call), 1);
-    } else {
+    } else if (!LLVMIsConstant(argument) || cell_of(analysis, argument).node) {
       leak(cell_of(analysis, argument));
+      leak(cell_of(analysis, call));
     }
   }
 }
@@ -283,22 +287,25 @@ static void relate_call(PointsTo *analysis, Value call) {
   }
 }
 
-// The distance between two addresses is none, but in a table that is relative to itself.
 static void relate_operation(PointsTo *analysis, Value value, LLVMOpcode opcode) {
-  if (opcode == LLVMICmp ||
-      (opcode == LLVMSub && !LLVMIsConstant(value) && opcode_of(operand(value, 1)) == LLVMPtrToInt))
-    return;
   Cell own = cell_of(analysis, value);
-  for (unsigned i = 0; i < operand_count(value); i++) {
+  for (unsigned i = opcode == LLVMSelect; i < operand_count(value); i++) {
     Cell given = cell_of(analysis, operand(value, i));
-    if (own.node)
+    if (own.node && given.node)
       merge(analysis, own, given);
     else if (LLVMTypeOf(value) != analysis->ir->void_type)
-      leak(given);
+      leak(given.node || LLVMIsConstant(operand(value, i)) ? given : own);
   }
   if (own.node && opcode >= LLVMAdd && opcode <= LLVMXor)
     add_period(analysis, own, 1);
   settle(analysis);
+}
+
+// The distance within an object is no address, but that from one to another can become either.
+static void relate_distance(PointsTo *analysis, Value distance) {
+  Cell to = cell_of(analysis, operand(distance, 0)), from = cell_of(analysis, operand(distance, 1));
+  if (to.node && from.node && resolved(to).node != resolved(from).node)
+    relate_operation(analysis, distance, LLVMSub);
 }
 
 // An instruction or a constant.
@@ -307,20 +314,20 @@ static void relate(PointsTo *analysis, Value value) {
   switch (opcode) {
   case LLVMLoad:
     if (!is_copy(value))
-      relate_access(analysis, cell_of(analysis, operand(value, 0)), value, true);
+      relate_access(analysis, cell_of(analysis, operand(value, 0)), value);
     break;
   case LLVMStore:
     if (is_copy(operand(value, 0)))
       relate_copy(analysis, operand(value, 1), operand(operand(value, 0), 0),
                   stored_size(analysis, operand_type(value, 0)));
     else
-      relate_access(analysis, cell_of(analysis, operand(value, 1)), operand(value, 0), false);
+      relate_access(analysis, cell_of(analysis, operand(value, 1)), operand(value, 0));
     break;
   case LLVMAtomicRMW:
   case LLVMAtomicCmpXchg: {
     Cell memory = cell_of(analysis, operand(value, 0));
-    relate_access(analysis, memory, operand(value, operand_count(value) - 1), false);
-    relate_access(analysis, memory, value, true);
+    relate_access(analysis, memory, operand(value, operand_count(value) - 1));
+    relate_access(analysis, memory, value);
     break;
   }
   case LLVMCall:
@@ -335,6 +342,16 @@ static void relate(PointsTo *analysis, Value value) {
     relate_address(analysis, value);
     break;
   case LLVMAlloca:
+  case LLVMICmp:
+    break;
+  case LLVMSub:
+    if (!LLVMIsConstant(value) && opcode_of(operand(value, 1)) == LLVMPtrToInt) {
+      cell_of(analysis, operand(value, 0));
+      cell_of(analysis, operand(value, 1));
+      PUSH(analysis->arena, &analysis->distances, value);
+    } else {
+      relate_operation(analysis, value, opcode);
+    }
     break;
   default:
     relate_operation(analysis, value, opcode);
@@ -347,7 +364,7 @@ static void relate(PointsTo *analysis, Value value) {
 static void relate_initializer(PointsTo *analysis, Map *seen, Cell memory, Value constant) {
   Type type = LLVMTypeOf(constant);
   if (!is_aggregate(type)) {
-    relate_access(analysis, memory, constant, false);
+    relate_access(analysis, memory, constant);
     return;
   }
   if (!operand_count(constant))
@@ -424,6 +441,8 @@ PointsTo *analyze_pointers(Legalizer *legalizer, Values boundary) {
       merge_values(analysis, foreign, *symbol);
   }
   FOR_EACH_GLOBAL (global, ir->module) {
+    if (!LLVMGetInitializer(global))
+      leak(cell_of(analysis, global));
     if (!LLVMGetInitializer(global) || slice_starts_with(name_of(global), "llvm."))
       continue;
     illegalities_of(legalizer, LLVMGlobalGetValueType(ir->at = global));
@@ -436,6 +455,8 @@ PointsTo *analyze_pointers(Legalizer *legalizer, Values boundary) {
   ir->function = ir->at = NULL;
   while (analysis->constants.count)
     relate(analysis, POP(&analysis->constants));
+  FOR_EACH (distance, &analysis->distances)
+    relate_distance(analysis, *distance);
   spread_leaks(analysis);
   return analysis;
 }

@@ -154,8 +154,11 @@ static void move_to_frame(const Machine *machine, Value memory, uint64_t offset)
 
 // ---- What outlives a call ----------------------------------------------------------------------
 
-// Goes back from each use to the definition.
+// Goes back from each use to the definition, and takes a long way for one that has a call on it.
 static bool outlives_call(Ir *ir, Value value, const Map *resumes) {
+  enum { LONGEST_WAY = 256 };
+  Type type = LLVMTypeOf(value);
+  bool can_be_kept = LLVMTypeIsSized(type) && !is_kind(type, LLVMTargetExtTypeKind);
   Block home = LLVMGetInstructionParent(value);
   Blocks pending = {0};
   Map seen = {0};
@@ -170,7 +173,7 @@ static bool outlives_call(Ir *ir, Value value, const Map *resumes) {
     Block block = POP(&pending);
     if (block == home || !map_add(ir->scratch, &seen, KEY(block)))
       continue;
-    if (map_get(resumes, KEY(block)).number)
+    if (map_get(resumes, KEY(block)).number || (can_be_kept && seen.count > LONGEST_WAY))
       return true;
     FOR_EACH_USE (use, LLVMBasicBlockAsValue(block))
       if (LLVMIsAInstruction(LLVMGetUser(use)))
@@ -343,11 +346,12 @@ static void give_frame(Machine *machine, Member *member) {
   Ir *ir = machine->ir;
   receive_parameters(machine, member);
   Values instructions = instructions_of(ir->scratch, ir->function = member->function);
-  FOR_EACH (call, &instructions)
-    if (LLVMIsACallInst(*call) && called_function(*call) &&
-        member_of(machine, called_function(*call)) &&
-        LLVMGetCalledFunctionType(*call) == LLVMGlobalGetValueType(called_function(*call)))
-      split_at_call(machine, member, *call);
+  while (instructions.count) { // from the end, so that splitting moves each instruction once
+    Value call = POP(&instructions), callee = LLVMIsACallInst(call) ? called_function(call) : NULL;
+    if (callee && member_of(machine, callee) &&
+        LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee))
+      split_at_call(machine, member, call);
+  }
   spill(machine, member);
   place_variables(machine, member);
   note_back_edges(machine, member->function);

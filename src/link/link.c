@@ -236,17 +236,31 @@ static void keep_error(LLVMDiagnosticInfoRef diagnostic, void *data) {
     *error = LLVMGetDiagInfoDescription(diagnostic);
 }
 
-static void link_modules(Linker *linker, LLVMModuleRef *modules) {
+// Into the first. `units` has the one that each module started as.
+static void link_group(Linker *linker, LLVMModuleRef *modules, Unit *const *units, size_t count) {
   char *error = NULL;
   LLVMDiagnosticHandler quiet = LLVMContextGetDiagnosticHandler(linker->context);
   LLVMContextSetDiagnosticHandler(linker->context, keep_error, (void *)&error);
-  size_t linked = accessor_link_modules(modules, linker->units.count);
+  size_t linked = accessor_link_modules(modules, count);
   LLVMContextSetDiagnosticHandler(linker->context, quiet, NULL);
   job_own_message(linker->job, error);
-  if (linked < linker->units.count) {
-    *linker->current = (Input){linker->job, .name = linker->units.items[linked]->input.name};
+  if (linked < count) {
+    *linker->current = (Input){linker->job, .name = units[linked]->input.name};
     job_fail(linker->job, FAULT_INVALID, "it can't be linked with the inputs before it: %s",
              error ? error : "LLVM gives no reason");
+  }
+}
+
+// LLVM goes through all of the result for each module that it adds, so many are linked in rounds.
+static void link_modules(Linker *linker, LLVMModuleRef *modules) {
+  enum { GROUP = 128 };
+  Unit **units = linker->units.items;
+  for (size_t count = linker->units.count; count > 1; count = (count + GROUP - 1) / GROUP) {
+    for (size_t i = 0; i < count; i += GROUP) {
+      link_group(linker, modules + i, units + i, MIN(count - i, (size_t)GROUP));
+      modules[i / GROUP] = modules[i];
+      units[i / GROUP] = units[i];
+    }
   }
 }
 

@@ -76,8 +76,11 @@ static Value some_user(Value global) {
   return user;
 }
 
+// Legalized IR has yet to get its library, from whichever back end takes it.
 void check_undefined_symbols(Program *program) {
   Ir *ir = program->ir;
+  if (program->goal != GOAL_SPIRV)
+    return;
   const char *files = program->input->file_names;
   Values globals = globals_of(ir->scratch, ir->module);
   FOR_EACH (global, &globals) {

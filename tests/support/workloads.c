@@ -65,6 +65,42 @@ static const char shader[] =
 static const char described[] = DESCRIBED("%y = add i32 %x, 1");
 static const char unsupported[] = DESCRIBED("%y = sitofp i32 %x to fp128");
 
+// With a pointer to a function, recursion, variable arguments, a thread-local variable, an
+// initializer that leads back to itself, a landing pad, and a routine of C's library.
+static const char program[] =
+    "target triple = \"x86_64-unknown-linux-gnu\"\n"
+    "@ring = global {ptr, ptr} {ptr @ring, ptr @descend}\n"
+    "@own = thread_local global i64 1\n"
+    "declare i64 @strlen(ptr)\n"
+    "declare void @personality()\n"
+    "define internal i64 @descend(ptr %text, ...) {\n"
+    "  %next = load ptr, ptr getelementptr (ptr, ptr @ring, i32 1)\n"
+    "  %length = call i64 @strlen(ptr %text)\n"
+    "  %deeper = call i64 (ptr, ...) %next(ptr %text, i64 %length)\n"
+    "  store i64 %deeper, ptr @own\n"
+    "  ret i64 %length\n"
+    "}\n"
+    "define spir_kernel void @run(ptr %text) personality ptr @personality {\n"
+    "  invoke i64 (ptr, ...) @descend(ptr %text) to label %done unwind label %pad\n"
+    "done:\n"
+    "  ret void\n"
+    "pad:\n"
+    "  landingpad {ptr, i32} cleanup\n"
+    "  unreachable\n"
+    "}\n";
+
+// Links the program with an archive, whose one member is the input.
+static FerryResult *link_program(const void *bytes, size_t size, const FerryOptions *options) {
+  char archive[1 << 14];
+  int header = snprintf(archive, sizeof archive, "!<arch>\n%-48s%-10zu`\n", "member/", size);
+  if (size > sizeof archive - (size_t)header)
+    abort();
+  memcpy(archive + header, bytes, size);
+  const FerryInput inputs[] = {{"program.ll", program, strlen(program)},
+                               {"library.a", archive, (size_t)header + size}};
+  return ferry_link_to_spirv(inputs, 2, options);
+}
+
 static FerryResult *module_to_spirv(const void *bytes, size_t size, const FerryOptions *options) {
   LLVMContextRef context = LLVMContextCreate();
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(bytes, size, "", false);
@@ -135,6 +171,17 @@ static Bytes add(Workloads *all, const char *name, Translation *translate, Bytes
   return output;
 }
 
+static void add_linking(Workloads *all) {
+  static const char length[] = "target triple = \"spir64\"\n"
+                               "define spir_func i64 @strlen(ptr %text) { ret i64 0 }";
+  Bytes spirv = add(all, "library", ferry_ir_to_spirv, text(length), NULL, NULL);
+  Bytes bitcode = add(all, "library, as bitcode", ferry_legalize_ir, text(length), NULL, NULL);
+  add(all, "program", ferry_ir_to_spirv, text(program), "mtriple", "spirv64");
+  add(all, "linking SPIR-V", link_program, spirv, "mtriple", "spirv64");
+  add(all, "linking bitcode", link_program, bitcode, "mtriple", "spirv64");
+  add(all, "error in a whole program", link_program, bitcode, "whole-program", NULL);
+}
+
 static void add_text_forms(Workloads *all, Bytes spirv) {
   Bytes spt = add(all, "to .spt", ferry_convert_spirv, spirv, "spirv-text", NULL);
   add(all, "from .spt", ferry_convert_spirv, spt, NULL, NULL);
@@ -165,6 +212,7 @@ int create_workloads(void **state) {
   add(all, "reverse, with debug information", ferry_spirv_to_ir, debug, "S", NULL);
   add(all, "error in SPIR-V", spirv_to_module, (Bytes){spirv.start, spirv.size - 4}, NULL, NULL);
   add(all, "list of constants", list_constants, spirv, NULL, NULL);
+  add_linking(all);
   add_text_forms(all, spirv);
   return 0;
 }
