@@ -47,7 +47,7 @@ add_custom_command(
   COMMENT "Generating the SPIR-V grammar tables")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/(clspv/)?[^/]*$")
 add_library(ferry_objects OBJECT ${library_sources} ${generated}/grammar_tables.c)
 set_target_properties(ferry_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
@@ -106,19 +106,21 @@ foreach(library ferry_shared ferry_static)
   target_include_directories(${library} SYSTEM INTERFACE "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS}>")
 endforeach()
 
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-if(FERRY_LINUX)
-  list(FILTER command_sources EXCLUDE REGEX "/posix\\.c$")
-else()
-  list(FILTER command_sources EXCLUDE REGEX "/linux\\.c$")
-endif()
-add_executable(ferry ${command_sources})
-target_compile_definitions(ferry PRIVATE _XOPEN_SOURCE=700)
-target_link_libraries(ferry PRIVATE ferry_objects ${llvm_command_libraries})
-target_link_options(ferry PRIVATE -Wl,--gc-sections,--as-needed)
-if(TARGET LLVMCore AND NOT LLVM_ENABLE_SHARED_LIBS AND NOT FERRY_SANITIZE)
-  include(cmake/quick_start.cmake)
-endif()
+set(commands ferry ferry-clspv)
+add_executable(ferry src/cli/arguments.c src/cli/batch.c src/cli/main.c src/cli/reflection.c)
+file(GLOB clspv_sources CONFIGURE_DEPENDS src/cli/clspv/*.c)
+add_executable(ferry-clspv ${clspv_sources})
+target_compile_definitions(ferry-clspv PRIVATE "BUILD_CLANG=\"${LLVM_TOOLS_BINARY_DIR}/clang\"")
+foreach(command ${commands})
+  target_sources(${command} PRIVATE src/cli/crashes.c src/cli/files.c src/cli/messages.c
+    src/cli/$<IF:$<BOOL:${FERRY_LINUX}>,linux,posix>.c)
+  target_compile_definitions(${command} PRIVATE _XOPEN_SOURCE=700)
+  target_link_libraries(${command} PRIVATE ferry_objects ${llvm_command_libraries})
+  target_link_options(${command} PRIVATE -Wl,--gc-sections,--as-needed)
+  if(TARGET LLVMCore AND NOT LLVM_ENABLE_SHARED_LIBS AND NOT FERRY_SANITIZE)
+    include(cmake/quick_start.cmake)
+  endif()
+endforeach()
 
 # The names that find_package(Ferry) gives too.
 add_library(Ferry::shared ALIAS ferry_shared)
@@ -135,6 +137,7 @@ function(strip_release program)
   endif()
 endfunction()
 strip_release(ferry)
+strip_release(ferry-clspv)
 
 # Most of Ferry's helpers are small, and in another file than their callers. A host has its own say.
 if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT FERRY_SANITIZE)
@@ -143,7 +146,7 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release AND NOT FERRY_SANI
     check_ipo_supported(RESULT has_lto)
     set(FERRY_LTO ${has_lto} CACHE BOOL "Optimize a release build at link time")
   endif()
-  set_target_properties(ferry_objects ferry_merged ferry_shared ferry PROPERTIES
+  set_target_properties(ferry_objects ferry_merged ferry_shared ${commands} PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION ${FERRY_LTO})
 endif()
 

@@ -1,6 +1,6 @@
 # Shortcuts over CMake. Each goal first installs what it needs and the system lacks.
 #
-#   make            the command, build/ferry, and the library, build/libferry.so
+#   make            the commands, build/ferry and build/ferry-clspv, and build/libferry.so
 #   make demo       compiles, translates and runs an example kernel
 #   make test       every test; TESTS=REGEX picks some
 #   make test-llvm  the tests that depend most on LLVM, against each of its versions
@@ -45,7 +45,7 @@ endef
 .NOTPARALLEL:
 
 all:
-	$(call build,build,ferry ferry_shared)
+	$(call build,build,ferry ferry-clspv ferry_shared)
 
 demo:
 	$(call build,demo,demo)

@@ -1,3 +1,8 @@
+if(Vulkan_FOUND)
+  add_executable(draw_vulkan draw_vulkan.c)
+  target_link_libraries(draw_vulkan PRIVATE ferry_shared Vulkan::Vulkan)
+endif()
+
 if(NOT OpenCL_FOUND)
   return()
 endif()

@@ -1,24 +1,26 @@
 # What `cmake --install` and CPack deliver. Every path in it is relative, so that it can move.
 include(CMakePackageConfigHelpers)
 
-# ---- The manual page and completion, from the command's help -------------------------------------
-find_program(FERRY_HELP2MAN help2man DOC "Writes the manual page, which is left out without it")
-set(manual_page "")
+# ---- The manual pages and completion, from the commands' help ------------------------------------
+find_program(FERRY_HELP2MAN help2man DOC "Writes the manual pages, which are left out without it")
+set(manual_pages "")
 if(FERRY_HELP2MAN)
-  set(manual_page ${CMAKE_CURRENT_BINARY_DIR}/ferry.1)
-  add_custom_command(OUTPUT ferry.1
-    COMMAND ${FERRY_HELP2MAN} --no-info --version-string=${PROJECT_VERSION} --output=ferry.1
-            --include=${CMAKE_CURRENT_SOURCE_DIR}/ferry.h2m $<TARGET_FILE:ferry>
-    DEPENDS ferry ferry.h2m
-    VERBATIM)
+  foreach(command ${commands})
+    list(APPEND manual_pages ${CMAKE_CURRENT_BINARY_DIR}/${command}.1)
+    add_custom_command(OUTPUT ${command}.1
+      COMMAND ${FERRY_HELP2MAN} --no-info --version-string=${PROJECT_VERSION} --output=${command}.1
+              --include=${CMAKE_CURRENT_SOURCE_DIR}/${command}.h2m $<TARGET_FILE:${command}>
+      DEPENDS ${command} ${command}.h2m
+      VERBATIM)
+  endforeach()
 endif()
 add_custom_command(OUTPUT completion.bash completion.zsh
   COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/generate_completion.py
           $<TARGET_FILE:ferry> ${spirv_include}/spirv/unified1 .
   DEPENDS ferry ../tools/generate_completion.py
   VERBATIM)
-add_custom_target(installed_files ALL DEPENDS ${manual_page} completion.bash completion.zsh)
-add_dependencies(installed_files ferry ferry_shared ferry_static)
+add_custom_target(installed_files ALL DEPENDS ${manual_pages} completion.bash completion.zsh)
+add_dependencies(installed_files ${commands} ferry_shared ferry_static)
 
 # ---- For CMake and pkg-config --------------------------------------------------------------------
 set_property(TARGET ferry PROPERTY EXPORT_NAME command)
@@ -38,12 +40,13 @@ set(data ${CMAKE_INSTALL_DATADIR})
 set(documents ${data}/doc/ferry)
 install(TARGETS ferry ferry_shared ferry_static EXPORT FerryTargets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ferry-clspv)
 install(FILES ../include/ferry.h TYPE INCLUDE)
 install(EXPORT FerryTargets NAMESPACE Ferry:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Ferry)
 install(FILES ${here}/FerryConfig.cmake ${here}/FerryConfigVersion.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Ferry)
 install(FILES ${here}/ferry.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
-install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${manual_pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${here}/completion.bash DESTINATION ${data}/bash-completion/completions RENAME ferry)
 install(FILES ${here}/completion.zsh DESTINATION ${data}/zsh/site-functions RENAME _ferry)
 install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE copyright
@@ -74,7 +77,8 @@ set(CPACK_PACKAGE_FILE_NAME
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS llvm-${LLVM_VERSION_MAJOR}-dev) # ferry.h includes llvm-c/Types.h
+# ferry.h includes llvm-c/Types.h, and ferry-clspv runs clang for source.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "llvm-${LLVM_VERSION_MAJOR}-dev, clang-${LLVM_VERSION_MAJOR}")
 if(NOT tools_copy)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS spirv-tools)
 endif()

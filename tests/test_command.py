@@ -208,6 +208,24 @@ class Flags(CommandTest):
             with self.subTest(values):
                 self.assertEqual(self.uses_extension(*(f"--spirv-ext={v}" for v in values)), used)
 
+    def test_specialization_constants_as_separate_words(self):
+        self.write("in.ll", """target triple = "spir64"
+            declare i32 @_Z20__spirv_SpecConstantii(i32, i32)
+            define spir_func i32 @sum() {
+              %first = call i32 @_Z20__spirv_SpecConstantii(i32 1, i32 10)
+              %second = call i32 @_Z20__spirv_SpecConstantii(i32 2, i32 20)
+              %sum = call i32 @add(i32 %first, i32 %second)
+              ret i32 %sum
+            }
+            declare i32 @add(i32, i32)""")
+        module, back = self.translated("in.ll"), ("-r", "-S", "-o", "-")
+        self.assertIn(b"(i32 3, i32 4)",
+                      self.succeed("--spec-const=1:i32:3", "2:i32:4", *back, "out.spv"))
+        self.assertIn(b"(i32 10, i32 20)", self.succeed("--spec-const=", "out.spv", *back))
+        self.refuse("'2:i32:x' is not", "--spec-const=1:i32:3", "2:i32:x", *back, "out.spv")
+        self.write("2:i32:4", module)  # a file of such a name is an input
+        self.assertIn(b"(i32 3, i32 20)", self.succeed("--spec-const=1:i32:3", "2:i32:4", *back))
+
     def test_maximum_version(self):
         for minor in range(7):
             with self.subTest(minor=minor):

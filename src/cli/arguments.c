@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { HELP_COLUMN = 28 };
-
 static const struct {
   const char *name, *help;
   const char *extension; // of the default output; NULL for the standard output
@@ -27,17 +25,6 @@ static const struct {
 };
 enum { MODE_COUNT = sizeof modes / sizeof *modes };
 
-static void print_option(const char *name, const char *value, const char *help) {
-  int width = printf("  %s%s%s%s", name[1] ? "--" : "-", name,
-                     !value    ? ""
-                     : name[1] ? "="
-                               : " ",
-                     value ? value : "");
-  if (width + 2 > HELP_COLUMN) // two spaces end an option, for the tools that read this
-    width = putchar('\n') == EOF;
-  printf("%*s%s\n", HELP_COLUMN - width, "", help);
-}
-
 static void print_help(void) {
   puts("Usage: ferry [OPTION]... [INPUT]...\n"
        "Translates LLVM IR, as bitcode or text, to SPIR-V and back. '-' is a standard stream.\n\n"
@@ -54,12 +41,6 @@ static void print_help(void) {
   printf("%-*s%s\n", HELP_COLUMN, "  -O0 to -O3", "accepted as by llc; they change nothing");
   print_option("help", NULL, "show this text");
   print_option("version", NULL, "show the version");
-}
-
-static _Noreturn void finish_printing(void) {
-  if (fflush(stdout))
-    fail("can't write to the standard output");
-  exit(EXIT_SUCCESS);
 }
 
 static bool takes_value(const char *name) {

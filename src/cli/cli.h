@@ -1,4 +1,4 @@
-// What the files of the command share. The command uses the library through ferry.h alone.
+// What the files of the commands share. They use the library through ferry.h alone.
 #pragma once
 
 #include "ferry.h"
@@ -37,14 +37,26 @@ typedef struct {
   size_t size;
 } Bytes;
 
+// Each command defines its own.
+extern const char command_name[];
+
+void prepare_streams(void);
+
 // Prints one line and exits.
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Prints the log and the warnings, and returns the output or fails with the error.
+Bytes report(const FerryResult *result, const FerryInput *inputs, size_t count);
+
+enum { HELP_COLUMN = 28 };
+void print_option(const char *name, const char *value, const char *help);
+_Noreturn void finish_printing(void);
 
 // Exits after --help or --version.
 Request read_arguments(int count, char **arguments);
 
-// The first call of main. Returns unless crashes.c has started this process, to read with LLVM
-// alone.
+// Before main reads its arguments. Returns unless crashes.c has started this process, to read with
+// LLVM alone.
 void stand_trial_if_asked(int count, char **arguments);
 
 // From the first call on, a crash gets one line that says whose fault it is. Between the calls, so
@@ -52,10 +64,13 @@ void stand_trial_if_asked(int count, char **arguments);
 void catch_crashes(const FerryInput *given, size_t count, bool is_for_llvm);
 void stop_catching_crashes(void);
 
+FerryInput as_input(const char *path, Bytes content);
 bool is_same_file(const char *first, const char *second);
 
 // These fail with a message. An existing file is replaced only by a complete new one.
+Bytes read_all(int file, const char *path);
 Bytes read_file(const char *path);
+FerryInput *read_inputs(const char *const *paths, size_t count);
 void write_file(const char *path, Bytes content);
 
 // Fails where write_file surely would, so that of two outputs neither is written.

@@ -116,7 +116,7 @@ static int hold_trial(void) {
 // In one write, so that processes side by side don't mix their messages.
 static void say(const char *first, const char *second) {
   static char line[1 << 13];
-  const char *parts[] = {"ferry: error: ", suspect->name, ": ", first, second};
+  const char *parts[] = {command_name, ": error: ", suspect->name, ": ", first, second};
   size_t length = 0;
   for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
     for (const char *next = parts[i]; *next && *next != '\n' && length < sizeof line - 1; next++)

@@ -11,9 +11,8 @@
 #include <time.h>
 #include <unistd.h>
 
-Bytes read_file(const char *path) {
+Bytes read_all(int file, const char *path) {
   enum { PIPE_GUESS = 1 << 16 };
-  int file = strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY);
   struct stat status;
   if (file < 0 || fstat(file, &status))
     fail("can't read '%s': %s", path, strerror(errno));
@@ -32,6 +31,27 @@ Bytes read_file(const char *path) {
       size += (size_t)got;
     }
   }
+}
+
+Bytes read_file(const char *path) {
+  return read_all(strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY), path);
+}
+
+FerryInput as_input(const char *path, Bytes content) {
+  return (FerryInput){strcmp(path, "-") == 0 ? "<stdin>" : path, content.start, content.size};
+}
+
+FerryInput *read_inputs(const char *const *paths, size_t count) {
+  FerryInput *inputs = calloc(count, sizeof *inputs);
+  if (!inputs)
+    fail("out of memory");
+  size_t total = 0;
+  for (size_t i = 0; i < count; i++) {
+    inputs[i] = as_input(paths[i], read_file(paths[i]));
+    total += inputs[i].size;
+  }
+  prepare_heap(total);
+  return inputs;
 }
 
 bool write_all(int file, Bytes content) {

@@ -1,20 +1,9 @@
 #include "cli.h"
 
-#include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-void fail(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  (void)fputs("ferry: error: ", stderr);
-  (void)vfprintf(stderr, format, arguments);
-  (void)fputc('\n', stderr);
-  va_end(arguments);
-  _Exit(EXIT_FAILURE);
-}
+const char command_name[] = "ferry";
 
 // Converting first is what applies the options, such as --validate.
 static FerryResult *list_constants(const void *bytes, size_t size, const FerryOptions *options) {
@@ -44,21 +33,6 @@ static Bytes constant_listing(const FerryResult *result) {
   return listing;
 }
 
-static FerryInput *read_inputs(Task task) {
-  FerryInput *inputs = calloc(task.input_count, sizeof *inputs);
-  if (!inputs)
-    fail("out of memory");
-  size_t total = 0;
-  for (size_t i = 0; i < task.input_count; i++) {
-    Bytes content = read_file(task.inputs[i]);
-    const char *name = strcmp(task.inputs[i], "-") == 0 ? "<stdin>" : task.inputs[i];
-    inputs[i] = (FerryInput){name, content.start, content.size};
-    total += content.size;
-  }
-  prepare_heap(total);
-  return inputs;
-}
-
 static FerryResult *call_library(const Request *request, const FerryInput *inputs, size_t count) {
   static FerryResult *(*const on_spirv[])(const void *, size_t, const FerryOptions *) = {
       [MODE_TO_IR] = ferry_spirv_to_ir,     [MODE_LIST_CONSTANTS] = list_constants,
@@ -85,29 +59,17 @@ static void write_reflection(const char *path, const FerryResult *result, const 
 
 static void translate(const Request *request, Task task) {
   static FerryInput *inputs; // which last as long as the process
-  inputs = read_inputs(task);
+  inputs = read_inputs(task.inputs, task.input_count);
   FerryResult *result = call_library(request, inputs, task.input_count);
-  const char *name = task.input_count > 1 ? "the linked program" : inputs->name;
-  (void)fputs(ferry_result_log(result), stderr);
-  const FerryError *error = ferry_result_error(result);
-  if (error)
-    fail("%s:%s%s", error->input ? error->input : name, error->line && !error->file ? "" : " ",
-         error->text);
-  Bytes output;
-  const FerryWarning *warning;
-  for (size_t i = 0; (warning = ferry_result_warning(result, i)); i++)
-    (void)fprintf(stderr, "ferry: warning: %s: %s\n", name, warning->text);
+  Bytes output = report(result, inputs, task.input_count);
   if (request->reflection)
     write_reflection(request->reflection, result, task.output);
-  output.start = ferry_result_bytes(result, &output.size);
   write_file(task.output, request->mode == MODE_LIST_CONSTANTS ? constant_listing(result) : output);
 }
 
 int main(int count, char **arguments) {
-  static char line[BUFSIZ]; // so that processes side by side don't mix their messages
-  (void)setvbuf(stderr, line, _IOLBF, sizeof line);
+  prepare_streams();
   stand_trial_if_asked(count, arguments);
-  (void)signal(SIGXFSZ, SIG_IGN); // so that a limit on file size is an error like a full disk
   Request request = read_arguments(count, arguments);
   if (request.task_count == 1)
     translate(&request, request.tasks[0]);

@@ -152,7 +152,7 @@ def _shader_verdict(shader: Shader, fault: str | None) -> Verdict:
         return Verdict(shader.seed, Status.PASSED)
     return Verdict(shader.seed, Status.FAILED, fault, {
         "program.ll": shader.text().encode(),
-        "inputs.txt": "\t".join(given.field() for given in shader.inputs()).encode(),
+        "inputs.txt": "\n".join(map(repr, shader.inputs())).encode(),
         "expected.hex": b"".join(map(_listing, shader.expected()))})
 
 

@@ -37,11 +37,13 @@ class Driver:
         with self.log.open("wb") as log:
             self.process = subprocess.Popen([RUNNER], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                                             stderr=log, env=ENVIRONMENT)
+        assert self.process.stdin and self.process.stdout
+        self.requests, self.answers = self.process.stdin, self.process.stdout
         self.object_count = 0
         atexit.register(self.close)
 
     def close(self) -> None:
-        for stream in (self.process.stdin, self.process.stdout):
+        for stream in (self.requests, self.answers):
             with contextlib.suppress(BrokenPipeError):
                 stream.close()
         self.process.wait()
@@ -50,9 +52,9 @@ class Driver:
         """run_vulkan.c says what each request takes."""
         request = struct.pack("16s8I", name.encode(), *(*numbers, *[0] * 7)[:7], len(data))
         try:
-            self.process.stdin.write(request + data)
-            self.process.stdin.flush()
-            return self.process.stdout.read(*struct.unpack("Q", self.process.stdout.read(8)))
+            self.requests.write(request + data)
+            self.requests.flush()
+            return self.answers.read(*struct.unpack("Q", self.answers.read(8)))
         except (BrokenPipeError, struct.error):
             self.close()
             raise harness.Failure(f"the driver exited with {self.process.returncode} in '{name}': "

@@ -44,7 +44,7 @@ RUNNABLE = "--spirv-max-version=1.4"  # the newest version that both runtimes lo
 
 # "vulkan" is a runtime too, and any flags after it say how it translates a job's program.
 VULKAN = ("vulkan --buffers=descriptors", "vulkan --buffers=addresses")
-ORIGINS: dict[Path, tuple[Any, ...]] = {}  # for that, each module's source and flags
+ORIGINS: dict[Path, tuple[Path, Sequence[str]]] = {}  # for that, each module's source and flags
 
 BUFFER_SIZE = 1024
 DEFAULT_INPUT = bytes((k * 37 + 11) % 256 for k in range(BUFFER_SIZE))
@@ -94,7 +94,7 @@ def translate(source: Path, *flags: str) -> Path:
     module = scratch_path(f"{source.stem}.spv")
     run(FERRY, *flags, source, "-o", module)
     run(SPIRV_VAL, module)
-    ORIGINS[module] = source, *flags
+    ORIGINS[module] = source, flags
     return module
 
 

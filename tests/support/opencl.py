@@ -102,6 +102,7 @@ class Device:
                              (c_uint * 2)(argument.order, argument.channel),
                              *map(c_size_t, argument.size), c_size_t(0), argument.data)
         else:
+            assert isinstance(argument, Buffer)
             memory = _create("clCreateBuffer", self.context, COPY_HOST_MEMORY,
                              c_size_t(len(argument.data)), argument.data)
         _call("clSetKernelArg", kernel, index, c_size_t(ctypes.sizeof(memory)), byref(memory))

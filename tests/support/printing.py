@@ -18,7 +18,7 @@ def _in_c(conversion: str, value: Any) -> str:
 
 
 def _scalar(flags: str, length: str | None, letter: str, data: bytes,
-            formats: Sequence[dict]) -> str:
+            formats: Sequence[dict[str, Any]]) -> str:
     if letter in "aAeEfFgG":
         return _in_c(f"%{flags}{letter}", ctypes.c_double(*struct.unpack(FLOATS[len(data)], data)))
     if letter == "s":
@@ -29,7 +29,7 @@ def _scalar(flags: str, length: str | None, letter: str, data: bytes,
     return _in_c(f"%{flags}{'' if letter in 'cp' else 'll'}{letter}", number)
 
 
-def _record(text: str, arguments: Iterator[bytes], formats: Sequence[dict]) -> str:
+def _record(text: str, arguments: Iterator[bytes], formats: Sequence[dict[str, Any]]) -> str:
     def convert(match: re.Match[str]) -> str:
         flags, lanes, length, letter = match.groups()
         if letter == "%":
@@ -41,7 +41,7 @@ def _record(text: str, arguments: Iterator[bytes], formats: Sequence[dict]) -> s
     return CONVERSION.sub(convert, text)
 
 
-def printed(buffer: bytes, formats: Sequence[dict]) -> str:
+def printed(buffer: bytes, formats: Sequence[dict[str, Any]]) -> str:
     """A record that didn't fit leaves the bytes that the buffer started with, which are 0xFF."""
     end = min(4 + 4 * int.from_bytes(buffer[:4], "little"), len(buffer))
     at, text = 4, ""

@@ -16,9 +16,12 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from . import driver, harness, printing
 from .arguments import Argument, Buffer, Channel, Image, Local, Order, Sampler
+
+Json = dict[str, Any]
 
 MOST_GROUPS = 65535  # in a dispatch, each way, on any device
 STRAY = b"\xA5"  # fills what no slot describes, so that a kernel can't rely on it
@@ -65,8 +68,8 @@ def translate(source: Path, *flags: str) -> Path:
     return module
 
 
-def reflection(module: Path) -> dict:
-    return json.loads(module.with_suffix(".json").read_bytes())
+def reflection(module: Path) -> Json:
+    return dict(json.loads(module.with_suffix(".json").read_bytes()))
 
 
 def _words(*numbers: int) -> bytes:
@@ -86,7 +89,7 @@ def _strips(size: int, group: int) -> Iterator[tuple[int, int, int]]:
         yield whole, 1, size % group
 
 
-def _place(block: bytearray, slot: dict, value: bytes) -> None:
+def _place(block: bytearray, slot: Json, value: bytes) -> None:
     """The host's vector of three lanes has room for four."""
     if len(value) not in (slot["size"], slot["size"] * 4 / 3):
         raise harness.Failure(f"{len(value)} bytes don't fit {slot}")
@@ -98,7 +101,7 @@ def _place(block: bytearray, slot: dict, value: bytes) -> None:
 class _Program:
     """A module on the device, with what its launches share."""
 
-    def __init__(self, code: bytes, reflected: dict) -> None:
+    def __init__(self, code: bytes, reflected: Json) -> None:
         self.code, self.reflected, self.device = code, reflected, driver.cleared()
         self.entry_points = {entry["name"]: entry for entry in reflected["entry_points"]}
         self.objects: dict[Buffer | Image, driver.Object] = {}
@@ -125,20 +128,20 @@ class _Program:
 
     def _memory(self, argument: Buffer | Image) -> driver.Object:
         if argument not in self.objects:
-            create = self._new_buffer if isinstance(argument, Buffer) else self._new_image
-            self.objects[argument] = create(argument)
+            self.objects[argument] = (self._new_buffer(argument) if isinstance(argument, Buffer)
+                                      else self._new_image(argument))
         return self.objects[argument]
 
     def _sampler(self, mask: int) -> driver.Object:
         return self.device.create("sampler", bool(mask & Sampler.LINEAR), ADDRESS_MODES[mask & 14],
                                   not mask & Sampler.NORMALIZED)
 
-    def _content(self, slot: dict, entry: dict, arguments: Sequence[Argument],
+    def _content(self, slot: Json, entry: Json, arguments: Sequence[Argument],
                  ranges: dict[str, Sequence[int]]) -> driver.Object | bytes:
-        argument = arguments[slot["argument"]] if "argument" in slot else None
+        argument: Any = arguments[slot["argument"]] if "argument" in slot else None
         match slot["content"], argument:
             case "value", bytes():
-                return argument
+                return bytes(argument)
             case "buffer", None:
                 return bytes(8) if slot["passing"] != "descriptor" else self._memory(Buffer(b""))
             case ("buffer", Buffer()) | ("image", Image()):
@@ -166,15 +169,17 @@ class _Program:
                 return _words(*ranges[content])
         raise harness.Failure(f"{type(argument).__name__} doesn't fit {slot}")
 
-    def _fill_slots(self, entry: dict, arguments: Sequence[Argument],
+    def _fill_slots(self, entry: Json, arguments: Sequence[Argument],
                     ranges: dict[str, Sequence[int]]) -> None:
-        pushed, blocks = bytearray(STRAY * entry["push_constant_size"]), {}
+        pushed = bytearray(STRAY * entry["push_constant_size"])
+        blocks: dict[tuple[int, ...], bytearray] = {}
         for slot in entry["slots"]:
             content = self._content(slot, entry, arguments, ranges)
             value = content.address if isinstance(content, driver.Object) else content
-            binding = tuple(slot.get(key) for key in ("set", "binding", "descriptor_type"))
+            binding = tuple(slot.get(key, 0) for key in ("set", "binding", "descriptor_type"))
             match slot["passing"]:
                 case "descriptor":
+                    assert isinstance(content, driver.Object), slot
                     self.device.ask("bind", *binding, content.number)
                 case "push_constant":
                     _place(pushed, slot, value)
@@ -218,7 +223,7 @@ class _Program:
         return self.device.read(self.objects[argument])[:len(argument.data)]
 
 
-def run_program(code: bytes, reflected: dict, launches: Sequence[Launch]) -> Outcome:
+def run_program(code: bytes, reflected: Json, launches: Sequence[Launch]) -> Outcome:
     """The initializers, the launches and the finalizers. The outputs are the last launch's."""
     program = _Program(code, reflected)
     for each in (*program.with_role("initializer"), *launches, *program.with_role("finalizer")):
@@ -264,7 +269,7 @@ def module_for(program: Path, *flags: str) -> Path:
         return program
     if program.suffix == ".cl":
         return translate(harness.compile_opencl(program, "-O2"), *flags)
-    source, *earlier = harness.ORIGINS.get(program, [program])
+    source, earlier = harness.ORIGINS.get(program, (program, ()))
     return translate(source, *(flag for flag in earlier if flag != harness.RUNNABLE), *flags)
 
 

@@ -1,0 +1,41 @@
+// What the files of ferry-clspv share.
+#pragma once
+
+#include "../cli.h"
+
+// Ends with NULL, as a command's arguments do.
+typedef struct {
+  const char **items;
+  size_t count;
+} Words;
+
+typedef enum { FORMAT_SPIRV, FORMAT_BITCODE, FORMAT_TEXT } Format;
+typedef enum { LANGUAGE_BY_EXTENSION, LANGUAGE_OPENCL, LANGUAGE_IR } Language;
+
+typedef struct {
+  Words inputs, clang_flags;
+  const char *output;
+  const char *features; // OpenCL C 3.0's, with commas between; NULL if none are listed
+  const char *level;    // of optimization, as clang's flag
+  unsigned format, language;
+  unsigned version; // of OpenCL: 120, 200 or 300
+  bool is_64_bit, has_images, has_halves, has_doubles, has_dot_products;
+  FerryOptions *options;
+} Compilation;
+
+void append(Words *words, const char *word);
+
+// The two in one string that lasts as long as the process.
+char *joined(const char *first, const char *second);
+
+// Exits after --help or --version.
+Compilation read_flags(int count, char **arguments);
+
+// These run clang, and fail if it does. The first takes `text` if the path is NULL.
+Bytes compile_source(const Compilation *compilation, const char *path, const char *text);
+Bytes optimize(const Compilation *compilation, Bytes bitcode);
+
+// Bitcode for a source file. If it is the whole program, only the kernels are exported.
+Bytes source_to_ir(const Compilation *compilation, const char *path, bool is_whole);
+
+Bytes link_to_ir(const FerryInput *inputs, size_t count, Format format);
