@@ -4,6 +4,7 @@ import re
 import unittest
 
 from support import assembly, harness
+from support.c_programs import compiled, source_of
 from support.kernel_text import (GLOBAL, TRIPLE, KernelTest, from_opencl, kernel, listing,
                                  translate, words)
 
@@ -86,12 +87,25 @@ class FlatMemory(KernelTest):
         self.check(source, [20], *AS_KERNEL, is_generic=False)
 
     def test_what_shows_that_a_module_for_spir_is_flat(self):
+        saved = f"""%slot = getelementptr i64, {GLOBAL} %out, i64 8
+            store volatile {GLOBAL} %out, {GLOBAL} %slot\n"""
         for name, (body, declarations) in {
             "cast": (f"%p = addrspacecast {GLOBAL} %out to ptr", ""),
             "integer": (f"%n = ptrtoint {GLOBAL} %out to i64\n%p = inttoptr i64 %n to ptr", ""),
-            "memory": (f"""%slot = getelementptr i64, {GLOBAL} %out, i64 8
-                store volatile {GLOBAL} %out, {GLOBAL} %slot
-                %p = load volatile ptr, {GLOBAL} %slot""", ""),
+            "memory": (f"{saved}%p = load volatile ptr, {GLOBAL} %slot", ""),
+            "generic": (f"""{saved}%any = addrspacecast {GLOBAL} %slot to ptr addrspace(4)
+                %p = load volatile ptr, ptr addrspace(4) %any""", ""),
+            "member": (f"""{saved}%pair = load volatile {{ptr, i8}}, {GLOBAL} %slot
+                %p = extractvalue {{ptr, i8}} %pair, 0""", ""),
+            "exchange": (f"{saved}%p = atomicrmw xchg {GLOBAL} %slot, ptr null monotonic", ""),
+            "copy": (f"""{saved}%own = alloca {{ptr, i8}}
+                call void @llvm.memcpy(ptr %own, {GLOBAL} %slot, i64 16, i1 false)
+                %p = load ptr, ptr %own""", ""),
+            "variable": (f"""%own = alloca ptr\nstore {GLOBAL} %out, ptr %own
+                %p = load ptr, ptr %own""", ""),
+            "constant": (f"""load i64, ptr inttoptr (i64 ptrtoint ({GLOBAL} @zero to i64) to ptr)
+                %own = alloca [2 x ptr]\nstore {GLOBAL} %out, ptr %own
+                %p = load ptr, ptr %own""", "@zero = addrspace(1) global i64 0"),
             "Julia": (f"""%tracked = addrspacecast {GLOBAL} %out to ptr addrspace(10)
                 %derived = addrspacecast ptr addrspace(10) %tracked to ptr addrspace(11)
                 %p = addrspacecast ptr addrspace(11) %derived to ptr""", "")}.items():
@@ -101,6 +115,11 @@ class FlatMemory(KernelTest):
                 self.assertNotRegex(harness.disassemble(module), MIXED + "|OpFunctionParameter "
                                     "%_ptr_Function")
                 self.expect(module, words([9]))
+
+    def test_debug_information_follows_a_pointer_into_its_space(self):
+        bitcode = compiled(source_of("", "*out = *in;"), "-O2", "-g")
+        text = assembly.lift(translate(bitcode, *AS_KERNEL), "SPV-IR").read_text()
+        self.assertEqual(text.count(f"#dbg_value({GLOBAL} %"), 2)
 
     def test_a_stack_address_may_be_an_integer_without_that(self):
         self.assertNotIn("Generic", listing(kernel("""%own = alloca [8 x i32]

@@ -114,8 +114,24 @@ class Exceptions(ProgramTest):
         for level in LEVELS:
             self.expect(translate(compiled(source, level), *AS_KERNEL), words([1, 0]))
 
+    def test_a_handler_that_only_passes_the_exception_on(self):
+        self.expect_as_on_host(cpp("""#include <typeinfo>
+            #include <vector>
+            template <class T> struct Stack {
+              using value_type = T;
+              char **top;
+              T *allocate(long count) { return (T *)(*top -= count * sizeof(T)); }
+              void deallocate(T *, long) {} };
+            struct Item { unsigned word; virtual void mark() {} Item(unsigned word) : word(word) {}
+                          Item(const Item &other) : word(other.word + 1) {} };""", """
+            alignas(16) char pool[2048]; char *top = pool + sizeof pool;
+            std::vector<Item, Stack<Item>> items(Stack<Item>{&top});
+            for (int i = 0; i < 20; i++) items.push_back(in[i]);
+            *out = items.at(*in % 20).word + (typeid(*items.data()) == typeid(Item));"""))
+
     def test_what_would_be_caught_is_refused(self):
         for body in ("if (in[0]) throw 1;",
+                     "try { *out = std::array<int, 2>{}.at(*in); } catch (...) { if (*in) throw; }",
                      "try { *out = std::optional<int>().value(); } catch (...) { *out = 1; }",
                      "try { *out = std::array<int, 2>{}.at(*in); } catch (...) { *out = 1; }"):
             self.assert_refused(compiled(cpp("#include <array>\n#include <optional>", body)),
@@ -412,6 +428,14 @@ class Constructors(ProgramTest):
         for level in LEVELS:
             self.assertEqual(self.initialized(translate(compiled(source, level), *AS_KERNEL), 4),
                              words([4321]))
+
+    def test_an_inline_variable_is_made_once(self):
+        common = "extern unsigned count; inline unsigned number = ++count * 10;"
+        for level in LEVELS:
+            other = compiled(harness.scratch_file("other.cpp", common + "unsigned count;"), level)
+            main = compiled(cpp(common, "*out = number + count;"), level)
+            self.assertEqual(self.initialized(translate(main, *AS_KERNEL, str(other)), 4),
+                             words([11]))
 
     def test_a_cycle_in_constant_memory(self):
         constant = "ptr addrspace(2)"

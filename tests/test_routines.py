@@ -63,6 +63,14 @@ class Strings(ProgramTest):
                 {" ^ ".join(f"!is{name}(c) << {bit}" for bit, name in enumerate(classes))};"""),
                                "-fno-builtin", "-D__NO_CTYPE")
 
+    def test_wide_characters_of_16_bits(self):
+        source = source_of("""typedef __WCHAR_TYPE__ Wide; unsigned long wcslen(const Wide *);
+            int wmemcmp(const Wide *, const Wide *, unsigned long);""", """
+            const Wide text[] = {1, 0x8000, 3, 0, 5, 5, 5, 5, 5, 5, 0, 0};
+            out[0] = wcslen(text); out[1] = wmemcmp(text + 1, text + 2, 1) > 0;""")
+        self.expect(translate(compiled(source, "-fshort-wchar", "-fno-builtin"), *AS_KERNEL),
+                    words([3, 1]))
+
 
 class Math(ProgramTest):
     def test_each_function(self):

@@ -79,6 +79,45 @@ static bool is_only_called(Value pointer) {
   return true;
 }
 
+// A type is gone through once, so the answer has to count.
+static bool holds_private_pointer(Survey *survey, Type type) {
+  ir_check_depth(survey->ir, type_extent(survey->ir, type).depth);
+  if (!is_aggregate(type) || !map_add(survey->ir->scratch, &survey->seen, KEY(type)))
+    return lane_type(type) == pointer_type(survey->ir, SPACE_PRIVATE);
+  for (uint64_t i = 0; i < (is_struct(type) ? member_count(type) : 1); i++)
+    if (holds_private_pointer(survey, member_type(type, i)))
+      return true;
+  return false;
+}
+
+static bool lies_in_hosts_reach(Value pointer) {
+  Value origin = strip_pointer_casts(pointer);
+  return is_shared_space(address_space(origin)) && address_space(origin) != SPACE_LOCAL &&
+         !(LLVMIsAGlobalVariable(origin) && !is_program_memory(origin));
+}
+
+static bool is_stack_of_private_pointers(Survey *survey, Value pointer) {
+  Value memory = LLVMIsAAllocaInst(strip_pointer_casts(pointer));
+  return memory && holds_private_pointer(survey, LLVMGetAllocatedType(memory));
+}
+
+// Whether what comes from outside a work-item's stack is taken for a pointer into it.
+static bool moves_foreign_pointer(Survey *survey, Value instruction, LLVMOpcode opcode) {
+  if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg)
+    return lies_in_hosts_reach(operand(instruction, 0)) && !is_only_called(instruction) &&
+           holds_private_pointer(survey, LLVMTypeOf(instruction));
+  if (opcode == LLVMStore) {
+    Value memory = LLVMIsAAllocaInst(operand(instruction, 1));
+    return memory && is_pointer(operand_type(instruction, 0)) &&
+           is_shared_space(address_space(operand(instruction, 0))) &&
+           LLVMGetAllocatedType(memory) == pointer_type(survey->ir, SPACE_PRIVATE);
+  }
+  return opcode == LLVMCall && LLVMIsAMemIntrinsic(instruction) &&
+         !LLVMIsAMemSetInst(instruction) && !LLVMIsConstant(operand(instruction, 1)) &&
+         lies_in_hosts_reach(operand(instruction, 1)) &&
+         is_stack_of_private_pointers(survey, operand(instruction, 0));
+}
+
 static void note_type(Survey *survey, Type type) {
   unsigned space = is_pointer(type) ? LLVMGetPointerAddressSpace(type) : 0;
   survey->has_julia_spaces |= space >= FIRST_OF_JULIA && space <= LAST_OF_JULIA;
@@ -93,6 +132,9 @@ static void note_constant(Survey *survey, Value constant) {
       continue;
     note_type(survey, LLVMTypeOf(part));
     survey->is_flat |= opcode_of(part) == LLVMAddrSpaceCast && mixes_spaces(part);
+    survey->is_flat |= opcode_of(part) == LLVMIntToPtr && is_pointer(LLVMTypeOf(part)) &&
+                       address_space(part) == SPACE_PRIVATE && opcode_of(operand(part, 0)) &&
+                       !is_stack_address(operand(part, 0), 0);
     for (unsigned i = 0; i < operand_count(part); i++)
       PUSH(survey->ir->scratch, &survey->pending, operand(part, i));
   }
@@ -108,11 +150,10 @@ static void note_instruction(Survey *survey, Value instruction) {
     survey->is_flat |= mixes_spaces(instruction);
   else if (opcode == LLVMIntToPtr && is_private)
     survey->is_flat |= !is_stack_address(operand(instruction, 0), LONGEST_CHAIN);
-  else if (opcode == LLVMLoad && is_private)
-    survey->is_flat |=
-        address_space(operand(instruction, 0)) == SPACE_GLOBAL && !is_only_called(instruction);
   else if (opcode == LLVMAlloca)
     survey->stacks |= 1U << MIN(address_space(instruction), 31U);
+  else
+    survey->is_flat |= moves_foreign_pointer(survey, instruction, opcode);
   survey->program->has_variadic_code |= opcode == LLVMVAArg;
   // An annotation names its text as it likes.
   if (opcode == LLVMCall && LLVMIsAIntrinsicInst(instruction) && !LLVMIsAMemIntrinsic(instruction))
@@ -120,16 +161,6 @@ static void note_instruction(Survey *survey, Value instruction) {
   for (unsigned i = 0, count = operand_count(instruction); i < count; i++)
     if (LLVMIsAConstantExpr(operand(instruction, i)))
       note_constant(survey, operand(instruction, i));
-}
-
-static bool holds_private_pointer(Survey *survey, Type type) {
-  ir_check_depth(survey->ir, type_extent(survey->ir, type).depth);
-  if (!is_aggregate(type) || !map_add(survey->ir->scratch, &survey->seen, KEY(type)))
-    return lane_type(type) == pointer_type(survey->ir, SPACE_PRIVATE);
-  for (uint64_t i = 0; i < (is_struct(type) ? member_count(type) : 1); i++)
-    if (holds_private_pointer(survey, member_type(type, i)))
-      return true;
-  return false;
 }
 
 // What a host passes can't point to a work-item's stack.

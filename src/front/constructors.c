@@ -71,7 +71,7 @@ static void convert_list(Ir *ir, const char *name, Value first, const char *kern
 
 void convert_constructors(Program *program) {
   convert_list(program->ir, "llvm.global_ctors", break_initializer_cycles(program),
-               "ferry.initializer", SpvExecutionModeInitializer);
+               INITIALIZER_NAME, SpvExecutionModeInitializer);
   convert_list(program->ir, "llvm.global_dtors", define_exit(program), "ferry.finalizer",
                SpvExecutionModeFinalizer);
 }

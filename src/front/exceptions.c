@@ -2,6 +2,36 @@
 #include "front/front.h"
 #include "llvm/build.h"
 
+static bool rethrows(Block block) {
+  FOR_EACH_INSTRUCTION (instruction, block)
+    if ((LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction)) &&
+        slice_is(name_of(LLVMGetCalledValue(instruction)), "__cxa_rethrow"))
+      return true;
+  return false;
+}
+
+// Containers clean up by `catch (...) { ...; throw; }`, which lets no program go on.
+static bool always_rethrows(Ir *ir, Block pad) {
+  enum { MOST_BLOCKS = 64 };
+  Blocks pending = {0};
+  Map seen = {0};
+  bool has_rethrow = false;
+  for (Block block = pad; block; block = pending.count ? POP(&pending) : NULL) {
+    Value end = LLVMGetBasicBlockTerminator(block);
+    if (rethrows(block)) {
+      has_rethrow = true;
+      continue;
+    }
+    unsigned count = LLVMIsAInvokeInst(end) ? 1 : LLVMGetNumSuccessors(end);
+    if (seen.count > MOST_BLOCKS || (!count && !LLVMIsAResumeInst(end)))
+      return false;
+    for (unsigned i = 0; i < count; i++)
+      if (map_add(ir->scratch, &seen, KEY(LLVMGetSuccessor(end, i))))
+        PUSH(ir->scratch, &pending, LLVMGetSuccessor(end, i));
+  }
+  return has_rethrow;
+}
+
 // clang's landing pad for `noexcept` catches everything, only to terminate.
 static bool catches(Block block) {
   Value pad = NULL;
@@ -32,7 +62,7 @@ static void remove_invokes(Program *program, Value function) {
     Value invoke = ir->at = LLVMIsAInvokeInst(LLVMGetBasicBlockTerminator(block));
     if (!invoke)
       continue;
-    if (catches(LLVMGetUnwindDest(invoke))) {
+    if (catches(LLVMGetUnwindDest(invoke)) && !always_rethrows(ir, LLVMGetUnwindDest(invoke))) {
       program->catches_exceptions = true;
       if (may_throw_elsewhere(ir, invoke) && !program->options->is_whole_program &&
           classify(program->callees, called_function(invoke))->kind == CALLEE_FUNCTION)

@@ -30,6 +30,7 @@ void upgrade_handles(Program *program);
 // Afterwards the constructors and destructors of globals are kernels with an execution mode, and no
 // initializer leads back to its own variable.
 void convert_constructors(Program *program);
+#define INITIALIZER_NAME "ferry.initializer"
 
 // Afterwards each invoke is a call.
 void remove_landing_pads(Program *program);

@@ -137,6 +137,42 @@ static void build_loop(const Guard *guard) {
   LLVMInstructionEraseFromParent(guard->acquire);
 }
 
+// Whether a chain of single calls leads to it from the kernel that runs the constructors.
+static bool is_for_constructors(Value function) {
+  enum { LONGEST_CHAIN = 8 };
+  for (unsigned i = 0; i < LONGEST_CHAIN && has_local_linkage(function); i++) {
+    accessor_drop_dead_users(function);
+    LLVMUseRef use = LLVMGetFirstUse(function);
+    Value call = use && !LLVMGetNextUse(use) ? LLVMIsACallInst(LLVMGetUser(use)) : NULL;
+    if (!call || called_function(call) != function)
+      return false;
+    function = function_around(call);
+  }
+  return slice_is(name_of(function), INITIALIZER_NAME);
+}
+
+// An inline variable's guard. Its constructor runs alone, and Intel's runtime crashes on an atomic
+// there.
+static void lower_without_waiting(const Guard *guard) {
+  Ir *ir = guard->ir;
+  Value word = operand(guard->acquire, 0);
+  Values users = users_of(ir->scratch, word);
+  FOR_EACH (user, &users)
+    if (LLVMIsALoadInst(*user) && function_around(*user) == ir->function)
+      LLVMSetOrdering(*user, LLVMAtomicOrderingNotAtomic);
+  FOR_EACH (release, &guard->releases) {
+    build_before(ir, *release);
+    build_store(ir, constant_i32(ir, DONE), word, sizeof(uint32_t));
+    LLVMInstructionEraseFromParent(*release);
+  }
+  build_before(ir, guard->acquire);
+  Value state = build_load(ir, ir->i32, word, sizeof(uint32_t));
+  Value is_free = build_compare_with(ir, LLVMIntEQ, state, FREE);
+  ir->at = NULL;
+  replace_instruction(ir, guard->acquire,
+                      build_resize(ir, is_free, LLVMTypeOf(guard->acquire), false));
+}
+
 void lower_static_guards(Program *program) {
   Ir *ir = program->ir;
   Value declared = LLVMGetNamedFunction(ir->module, "__cxa_guard_acquire");
@@ -147,9 +183,14 @@ void lower_static_guards(Program *program) {
   FOR_EACH (call, &calls) {
     Guard guard = {ir, *call};
     ir_locate(ir, *call);
-    expect(&guard, LLVMGetNumArgOperands(*call) == 1 && is_pointer(operand_type(*call, 0)));
+    expect(&guard, LLVMGetNumArgOperands(*call) == 1 && is_pointer(operand_type(*call, 0)) &&
+                       is_integer(LLVMTypeOf(*call)));
     find_branch(&guard);
     find_region(&guard);
+    if (is_for_constructors(ir->function)) {
+      lower_without_waiting(&guard);
+      continue;
+    }
     demote_results(&guard);
     demote_phis(ir, guard.region.items[0]);
     build_loop(&guard);

@@ -243,8 +243,11 @@ static void remove_idle_casts(Ir *ir, Value function) {
   }
   while (instructions.count) {
     Value cast = POP(&instructions);
-    if (cast && LLVMIsAAddrSpaceCastInst(cast) && !LLVMGetFirstUse(cast))
-      LLVMInstructionEraseFromParent(cast);
+    if (!cast || !LLVMIsAAddrSpaceCastInst(cast) || LLVMGetFirstUse(cast))
+      continue;
+    accessor_set_type(cast, operand_type(cast, 0)); // since debug information may still name it
+    LLVMReplaceAllUsesWith(cast, operand(cast, 0));
+    LLVMInstructionEraseFromParent(cast);
   }
 }
 

@@ -64,6 +64,8 @@ static bool is_heap_operator(Ir *ir, Value function) {
 
 static bool is_library_throw(Slice name) {
   uint32_t length;
+  if (slice_index_in(name, "__cxa_bad_typeid __cxa_bad_cast __cxa_throw_bad_array_new_length") >= 0)
+    return true;
   return slice_take(&name, "_ZSt") && slice_take_number(&name, &length) &&
          slice_starts_with(name, "__throw_");
 }

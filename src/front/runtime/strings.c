@@ -17,7 +17,13 @@ typedef struct {
 } Match;
 
 static Type element_type(const Routine *routine) {
-  return routine->variant & WIDE ? routine->ir->i32 : routine->ir->i8;
+  const Ir *ir = routine->ir;
+  if (!(routine->variant & WIDE))
+    return ir->i8;
+  LLVMMetadataRef flag = LLVMGetModuleFlag(ir->module, "wchar_size", strlen("wchar_size"));
+  uint64_t size = 0;
+  constant_number(accessor_debug_constant(flag), &size);
+  return size == 2 ? LLVMInt16TypeInContext(ir->context) : ir->i32;
 }
 
 static Value address_of(const Routine *routine, Value text, Value index) {
@@ -83,14 +89,14 @@ static Value measure(const Routine *routine) {
   return as_result(routine, length_of(routine, routine->arguments[FIRST], limit), false);
 }
 
-// Bytes are compared unsigned, and wide characters signed.
+// Characters of 32 bits are compared signed, and the others unsigned.
 static Value compare(const Routine *routine) {
   Ir *ir = routine->ir;
   Match match =
       build_search(routine, (Search){routine->arguments[FIRST], routine->arguments[SECOND],
                                      .limit = size_argument(routine),
                                      .ends_at_zero = routine->variant & ENDS_AT_ZERO});
-  if (routine->variant & WIDE)
+  if (element_type(routine) == ir->i32)
     return build_overloaded(ir, "scmp", TYPES(routine->result, ir->i32),
                             VALUES(match.found, match.against));
   Value left = as_result(routine, match.found, false);
