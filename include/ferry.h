@@ -213,11 +213,19 @@ typedef struct {
   size_t argument_count;
 } FerryFormat;
 
+// Where a variable of the program lies in the buffer of FERRY_VARIABLE_DATA.
+typedef struct {
+  const char *name;
+  size_t offset, size;
+} FerryVariable;
+
 typedef struct {
   const FerryEntryPoint *entry_points;
   size_t entry_point_count;
   const void *constant_data, *variable_data; // what those buffers start with
   size_t constant_data_size, variable_data_size;
+  const FerryVariable *variables;
+  size_t variable_count;
   uint32_t printf_buffer_size; // in bytes
   const FerryFormat *formats;
   size_t format_count;

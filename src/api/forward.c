@@ -21,7 +21,9 @@ static Program run_passes(Translation *translation, Goal goal) {
 
 static void translate(Translation *translation) {
   if (!translation->options.describes_regions) {
-    set_spirv_output(translation, run_passes(translation, GOAL_SPIRV).words);
+    Program program = run_passes(translation, GOAL_SPIRV);
+    translation->result->reflection = program.interface.reflection;
+    set_spirv_output(translation, program.words);
     return;
   }
   Text text = run_passes(translation, GOAL_REGIONS).text;

@@ -453,8 +453,11 @@ static const Option table[] = {
 };
 
 FerryOptions options_or_defaults(const FerryOptions *options) {
-  if (options)
-    return *options;
+  if (options) {
+    FerryOptions settled = *options;
+    settled.forward.is_whole_program |= settled.forward.vulkan_version != 0; // Vulkan can't link
+    return settled;
+  }
   return (FerryOptions){.target = {.min_version = SPIRV_VERSION(1, 0),
                                    .max_version = SPIRV_LATEST_VERSION,
                                    .widest_integer = 64,

@@ -4,6 +4,7 @@
 
 #include "emit/emit.h"
 #include "front/front.h"
+#include "launch/launch.h"
 #include "legalize/legalize.h"
 #include "link/link.h"
 #include "logical/logical.h"
@@ -81,12 +82,28 @@ static bool to_logical(const Program *program) {
   return to_spirv(program) && program->target->logical_spaces;
 }
 
+static bool emulates_opencl(const Program *program) {
+  return program->target->emulates_opencl;
+}
+
+static bool inlines_all(const Program *program) {
+  return to_logical(program) && !emulates_opencl(program);
+}
+
+static bool has_kernel_arguments(const Program *program) {
+  return legalizes(program) && !emulates_opencl(program);
+}
+
+static bool reads_kernels_last(const Program *program) {
+  return from_opencl(program) && !emulates_opencl(program);
+}
+
 static bool to_glsl(const Program *program) {
   return to_spirv(program) && program->target->math == MATH_GLSL;
 }
 
 static bool to_opencl_math(const Program *program) {
-  return to_spirv(program) && program->target->math == MATH_OPENCL;
+  return to_spirv(program) && (program->target->math == MATH_OPENCL || emulates_opencl(program));
 }
 
 static bool needs_structure(const Program *program) {
@@ -109,6 +126,10 @@ static bool reads_module_again(const Program *program) {
 
 static bool has_stray_integers(const Program *program) {
   return program->has_stray_integers;
+}
+
+static bool inlines_again(const Program *program) {
+  return has_stray_integers(program) && inlines_all(program);
 }
 
 // What the caller gave as a module has to be valid IR afterwards too.
@@ -158,6 +179,7 @@ static const Pass passes[] = {
     {"fpbuiltins", lower_fpbuiltins, .when = to_opencl_math},
     {"printf", settle_printing, .when = to_opencl_math},
     {"undefined", check_undefined_symbols, .when = is_whole},
+    {"printf-records", record_printing, .when = emulates_opencl},
 
     // Lowering and legalization. A pass on the module loads all bodies if it finds work in them.
     {"exact-arithmetic", make_arithmetic_exact, .when = to_glsl},
@@ -168,26 +190,31 @@ static const Pass passes[] = {
     {"recursion", remove_recursion, .when = forbids_recursion},
     {"thread-locals", provide_thread_locals, .when = has_address_spaces},
     {"launch-memory", provide_launch_memory, .when = passes_local_memory},
-    {"entry-points", legalize_entry_points, .when = legalizes},
+    {"entry-points", legalize_entry_points, .when = has_kernel_arguments},
     {"infer-spaces", infer_spaces, .when = is_flat},
+    {"module-data", pack_module_data, .when = emulates_opencl},
+    {"inline", inline_and_promote, .when = emulates_opencl},
+    {"bind", bind_kernels, .when = emulates_opencl},
     {"local-memory", initialize_local_memory, .when = to_spirv},
     {"traps", propagate_traps, .when = legalizes},
     {"long-signatures", shorten_signatures, .when = from_opencl},
     {"globals", legalize_globals, .when = legalizes},
     {"passed-memory", legalize_passed_memory, .when = legalizes},
     {"load", NULL, load_next, .when = legalizes},
-    {"kernels", NULL, read_kernel, .when = from_opencl},
+    {"kernels", NULL, read_kernel, .when = reads_kernels_last},
     {"mem2reg", NULL, promote_to_registers, .when = promotes_variables},
     {"legalize", NULL, legalize_function, .when = legalizes, .ensures = has_legal_integers},
     {"dead-functions", remove_replaced_functions, .when = reads_module_again},
 
     // Logical pointers
-    {"inline", inline_functions, .when = to_logical, .ensures = calls_no_definition},
+    {"inline", inline_functions, .when = inlines_all, .ensures = calls_no_definition},
+    {"inline", inline_into_kernels, .when = emulates_opencl},
     {"logical-pointers", make_pointers_logical, .when = to_logical, .ensures = is_access_chain},
     {"stray-integers", forbid_stray_integers, legalize_function, .when = has_stray_integers,
      .ensures = has_legal_integers},
     {"dead-functions", remove_replaced_functions, .when = has_stray_integers},
-    {"inline", inline_functions, .when = has_stray_integers, .ensures = calls_no_definition},
+    {"inline", inline_functions, .when = inlines_again, .ensures = calls_no_definition},
+    {"float-modes", choose_float_modes, .when = emulates_opencl},
     {"glsl-math", NULL, lower_to_glsl, .when = to_glsl},
     {"uniformity", handle_varying_indexes, .when = to_logical, .ensures = is_access_chain},
 

@@ -45,6 +45,7 @@ typedef struct {
   Id first_parameter;
   Span names, decorations; // of the parameters
   Span modes, properties;  // the second are its own decorations
+  const FerryEntryPoint *reflection;
 } Kernel;
 
 // The function or initializer being written. Everything here is in scratch memory.
@@ -86,8 +87,9 @@ struct Emitter {
   bool has_untyped_pointers;
   bool has_half_type, carries_no_wrap;
   unsigned nontemporal_kind, loop_kind;
-  struct DebugWriter *debug; // NULL if the module has no debug information
-  bool has_coherent_resources;
+  struct DebugWriter *debug;  // NULL if the module has no debug information
+  Map coherent_blocks;        // of each type that is accessed at a device address
+  Values workgroup_variables; // of a fixed size
   bool has_float_controls2, has_fast_math_defaults;
   struct {
     Id set;

@@ -156,6 +156,7 @@ static Id write_kernel_header(Emitter *emitter, Value function, Symbol *symbol) 
   Kernel kernel = {.symbol = symbol,
                    .stage = emitter->body.entry->stage,
                    .name = name,
+                   .reflection = emitter->body.entry->reflection,
                    .names.start = sections[SECTION_NAMES].count,
                    .decorations.start = sections[SECTION_DECORATIONS].count,
                    .modes.start = sections[SECTION_EXECUTION_MODES].count};

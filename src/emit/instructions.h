@@ -38,4 +38,6 @@ Operand emit_matrix_element(Emitter *emitter, Value call, const Callee *callee);
 
 Operand emit_specialization(Emitter *emitter, Value call);
 Operand emit_specialized_composite(Emitter *emitter, Value call);
+Id size_constant(Emitter *emitter, uint32_t number); // of 32 bits, and 1 by default
+Operand group_size_constant(Emitter *emitter);       // that is the built-in variable
 bool is_specialization(Emitter *emitter, Value value);

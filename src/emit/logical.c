@@ -1,5 +1,6 @@
-// Logical memory: access chains, explicit layout, descriptors and images.
+// Logical memory: access chains, explicit layout, descriptors and device addresses.
 #include "emit/logical.h"
+#include "emit/instructions.h"
 #include "emit/pointees.h"
 #include "mapping/builtins/handles.h"
 #include "mapping/spaces.h"
@@ -8,13 +9,13 @@ static SpvStorageClass class_of(const Storage *storage) {
   return class_of_space(storage_space(storage));
 }
 
-static const Storage *storage_at(const Emitter *emitter, Value variable) {
+const Storage *storage_at(const Emitter *emitter, Value variable) {
   return map_get(&emitter->program->storages, KEY(variable)).pointer;
 }
 
 // ---- Types -------------------------------------------------------------------------------------
 
-static void require_short_numbers(Emitter *emitter, const Storage *storage, uint64_t size) {
+static void require_short_numbers(Emitter *emitter, StorageKind kind, uint64_t size) {
   static const SpvCapability capabilities[][2] = {
       [STORAGE_BUFFER] = {SpvCapabilityStorageBuffer8BitAccess,
                           SpvCapabilityStorageBuffer16BitAccess},
@@ -23,8 +24,8 @@ static void require_short_numbers(Emitter *emitter, const Storage *storage, uint
       [STORAGE_PUSH_CONSTANT] = {SpvCapabilityStoragePushConstant8,
                                  SpvCapabilityStoragePushConstant16},
   };
-  if (size <= 2)
-    require_capability(emitter->requirements, capabilities[storage->kind][size - 1]);
+  if (size <= 2 && target_has(emitter->target, FEATURE_STORAGE_CAPABILITIES))
+    require_capability(emitter->requirements, capabilities[kind][size - 1]);
 }
 
 static Id laid_out_type(Emitter *emitter, const Storage *storage, const Shape *shape);
@@ -54,7 +55,7 @@ static Id laid_out_array(Emitter *emitter, const Storage *storage, const Shape *
 // Other storage classes must not have offsets and strides, so these types are kept apart.
 static Id laid_out_type(Emitter *emitter, const Storage *storage, const Shape *shape) {
   if (shape->kind <= SHAPE_VECTOR) {
-    require_short_numbers(emitter, storage, shape->element ? shape->stride : shape->size);
+    require_short_numbers(emitter, storage->kind, shape->element ? shape->stride : shape->size);
     return type_id(emitter, shape->type);
   }
   Id id = (Id)map_get(&emitter->types, KEY(shape)).number;
@@ -73,29 +74,6 @@ static Id block_type(Emitter *emitter, const Storage *storage) {
     builder_add(&emitter->builder, SECTION_DECORATIONS, SpvOpMemberDecorate,
                 WORDS(id, i, SpvDecorationNonWritable));
   return id;
-}
-
-// A signed image is the one place where Vulkan looks at the signedness of a type.
-static Id component_type(Emitter *emitter, Type image) {
-  Type component = LLVMGetTargetExtTypeTypeParam(image, 0);
-  Id plain = type_id(emitter, component);
-  if (!is_signed_image(image) || !is_integer(component))
-    return plain;
-  return builder_intern(&emitter->builder, SpvOpTypeInt, 0,
-                        WORDS(LLVMGetIntTypeWidth(component), true));
-}
-
-Id descriptor_image_type(Emitter *emitter, Type image) {
-  uint32_t operands[1 + IMAGE_ACCESS] = {component_type(emitter, image)};
-  for (unsigned i = 0; i < IMAGE_ACCESS; i++)
-    operands[1 + i] = handle_number(image, i);
-  if (LLVMGetTargetExtTypeTypeParam(image, 0) == emitter->ir->i64)
-    require_capability(emitter->requirements, SpvCapabilityInt64ImageEXT);
-  if (handle_number(image, IMAGE_SAMPLED) != 1)
-    require_capability(emitter->requirements, handle_number(image, IMAGE_DIM) == SpvDimBuffer
-                                                  ? SpvCapabilityImageBuffer
-                                                  : SpvCapabilityImage1D);
-  return builder_intern(&emitter->builder, SpvOpTypeImage, 0, operands, COUNT_OF(operands));
 }
 
 // ---- Variables ---------------------------------------------------------------------------------
@@ -127,11 +105,44 @@ static void require_indexing(Emitter *emitter, const Storage *storage) {
     require_capability(emitter->requirements, SpvCapabilityRuntimeDescriptorArray);
 }
 
+static Id specialized(Emitter *emitter, SpvOp opcode, Id left, Id right) {
+  return builder_intern(&emitter->builder, SpvOpSpecConstantOp, type_id(emitter, emitter->ir->i32),
+                        WORDS(opcode, left, right));
+}
+
+// The host gives bytes, which needn't fill the last element.
+static Id specialized_length(Emitter *emitter, const Storage *storage) {
+  uint32_t stride = (uint32_t)storage->shape->stride;
+  if (storage->sizing == SIZED_BY_HOST) {
+    Id bytes = size_constant(emitter, storage->spec_id);
+    Id padded = specialized(emitter, SpvOpIAdd, bytes, integer_id(emitter, stride - 1));
+    return specialized(emitter, SpvOpUDiv, padded, integer_id(emitter, stride));
+  }
+  Id items = integer_id(
+      emitter,
+      (uint32_t)(allocated_size(emitter->ir, member_type(held_type(storage->original), 0)) /
+                 stride));
+  for (uint32_t i = 0; i < 3; i++)
+    items = specialized(emitter, SpvOpIMul, items,
+                        size_constant(emitter, emitter->program->interface.group_size_id + i));
+  return items;
+}
+
+static Id single_type(Emitter *emitter, const Storage *storage) {
+  if (is_block(storage))
+    return block_type(emitter, storage);
+  if (is_opaque(storage))
+    return type_id(emitter, storage->kind == STORAGE_IMAGE ? storage->image : storage->handle);
+  if (!storage->sizing)
+    return type_id(emitter, storage->shape->type);
+  Id element = type_id(emitter, storage->shape->element->type);
+  return builder_intern(&emitter->builder, SpvOpTypeArray, 0,
+                        WORDS(element, specialized_length(emitter, storage)));
+}
+
 static Id variable_type(Emitter *emitter, const Storage *storage) {
   Builder *builder = &emitter->builder;
-  Id type = is_block(storage)                ? block_type(emitter, storage)
-            : storage->kind == STORAGE_IMAGE ? type_id(emitter, storage->image)
-                                             : type_id(emitter, storage->shape->type);
+  Id type = single_type(emitter, storage);
   if (storage->binding.count == 1)
     return type;
   require_indexing(emitter, storage);
@@ -139,6 +150,10 @@ static Id variable_type(Emitter *emitter, const Storage *storage) {
              ? builder_intern(builder, SpvOpTypeArray, 0,
                               WORDS(type, integer_id(emitter, storage->binding.count)))
              : builder_intern(builder, SpvOpTypeRuntimeArray, 0, WORDS(type));
+}
+
+static bool may_change(const Storage *resource) {
+  return !resource->is_read_only || (resource->kind == STORAGE_BUFFER && resource->is_aliased);
 }
 
 Operand define_logical_variable(Emitter *emitter, Value global) {
@@ -150,33 +165,23 @@ Operand define_logical_variable(Emitter *emitter, Value global) {
                                LLVMIsUndef(initializer) ? 0 : id_of(emitter, initializer)};
   Id id = builder_define(builder, SpvOpVariable, type, operands, operands[1] ? 2 : 1);
   builder_name(builder, id, storage->name);
-  if (storage->handle) {
+  if (has_descriptor(storage)) {
     builder_decorate(builder, id, WORDS(SpvDecorationDescriptorSet, storage->binding.set));
     builder_decorate(builder, id, WORDS(SpvDecorationBinding, storage->binding.binding));
   }
   if (storage->is_aliased)
     builder_decorate(builder, id, WORDS(SpvDecorationAliased));
+  if (storage->is_coherent && has_descriptor(storage) && may_change(storage))
+    builder_decorate(builder, id, WORDS(SpvDecorationCoherent));
+  if (storage->kind == STORAGE_IMAGE &&
+      handle_number(storage->handle, IMAGE_ACCESS) == SpvAccessQualifierWriteOnly)
+    builder_decorate(builder, id, WORDS(SpvDecorationNonReadable));
+  if (storage->kind == STORAGE_WORKGROUP && !storage->sizing)
+    PUSH(emitter->ir->arena, &emitter->workgroup_variables, global);
   // An image instruction has no operand for this outside the Vulkan memory model.
   if (storage->kind == STORAGE_IMAGE && storage->is_volatile && !storage->is_read_only)
     builder_decorate(builder, id, WORDS(SpvDecorationVolatile));
   return (Operand){id, type};
-}
-
-static bool may_change(const Storage *resource) {
-  return !resource->is_read_only || (resource->kind == STORAGE_BUFFER && resource->is_aliased);
-}
-
-// LLVM's orderings cover all plain accesses. Those of the GLSL450 memory model cover only
-// workgroup memory and what is decorated Coherent, which costs speed where nothing is ordered.
-void make_resources_coherent(Emitter *emitter) {
-  if (emitter->has_coherent_resources)
-    return;
-  emitter->has_coherent_resources = true;
-  FOR_EACH (resource, &emitter->program->interface.resources)
-    for (const Storage *view = *resource; view; view = view->next_view)
-      if (view->variable && may_change(view))
-        builder_decorate(&emitter->builder, variable_symbol(emitter, view->variable)->self.id,
-                         WORDS(SpvDecorationCoherent));
 }
 
 // ---- Instructions ------------------------------------------------------------------------------
@@ -205,34 +210,34 @@ Operand emit_access_chain(Emitter *emitter, Value address) {
   return chain;
 }
 
-Operand emit_texel_pointer(Emitter *emitter, Value call) {
-  Value image = operand(call, 0);
-  const Storage *storage =
-      storage_at(emitter, LLVMIsAGetElementPtrInst(image) ? operand(image, 0) : image);
-  Id texel = component_type(emitter, storage->image);
-  Id variable = id_of(emitter, image), index = id_of(emitter, operand(call, 1));
-  Id type = pointer_type_id(emitter, SpvStorageClassImage, texel);
-  Operand pointer = emit_value(emitter, SpvOpImageTexelPointer, type,
-                               WORDS(variable, index, integer_id(emitter, 0)));
-  mark_if_non_uniform(emitter, image, pointer.id);
-  return pointer;
+// A member's decoration is the one way to say that memory at an address is coherent.
+static Id coherent_block_type(Emitter *emitter, Id cell) {
+  Builder *builder = &emitter->builder;
+  MapValue *known = map_place(emitter->ir->arena, &emitter->coherent_blocks, cell);
+  if (known->number)
+    return (Id)known->number;
+  Id block = builder_define(builder, SpvOpTypeStruct, 0, WORDS(cell));
+  builder_decorate(builder, block, WORDS(SpvDecorationBlock));
+  builder_add(builder, SECTION_DECORATIONS, SpvOpMemberDecorate,
+              WORDS(block, 0, SpvDecorationOffset, 0));
+  builder_add(builder, SECTION_DECORATIONS, SpvOpMemberDecorate,
+              WORDS(block, 0, SpvDecorationCoherent));
+  return (Id)(known->number = block);
 }
 
-Operand emit_texel_access(Emitter *emitter, Value call, SpvOp opcode) {
-  enum { IMAGE, INDEX, TEXEL, TEXEL_LANES = 4 };
-  Type image = operand_type(call, IMAGE);
-  Id texel = builder_intern(&emitter->builder, SpvOpTypeVector, 0,
-                            WORDS(component_type(emitter, image), TEXEL_LANES));
-  Id handle = id_of(emitter, operand(call, IMAGE)), index = id_of(emitter, operand(call, INDEX));
-  if (handle_number(image, IMAGE_FORMAT) == SpvImageFormatUnknown && opcode != SpvOpImageFetch)
-    require_capability(emitter->requirements, opcode == SpvOpImageRead
-                                                  ? SpvCapabilityStorageImageReadWithoutFormat
-                                                  : SpvCapabilityStorageImageWriteWithoutFormat);
-  if (opcode != SpvOpImageWrite) {
-    Id type = type_id(emitter, LLVMTypeOf(call));
-    return emit_as_type(emitter, emit_value(emitter, opcode, texel, WORDS(handle, index)), type);
-  }
-  Id value = emit_as_type(emitter, operand_of(emitter, operand(call, TEXEL)), texel).id;
-  emit_effect(emitter, opcode, WORDS(handle, index, value));
-  return (Operand){0};
+Operand emit_device_pointer(Emitter *emitter, Value call) {
+  enum { ADDRESS, CELL, IS_COHERENT };
+  const SpvStorageClass device = SpvStorageClassPhysicalStorageBuffer;
+  Type type = operand_type(call, CELL);
+  require_short_numbers(emitter, STORAGE_BUFFER, lane_bits(emitter->ir, type) / 8);
+  Id cell = value_type_id(emitter, type), address = id_of(emitter, operand(call, ADDRESS));
+  Id pointee = is_zero(operand(call, IS_COHERENT)) ? cell : coherent_block_type(emitter, cell);
+  Operand pointer = emit_value(
+      emitter, is_vector(operand_type(call, ADDRESS)) ? SpvOpBitcast : SpvOpConvertUToPtr,
+      pointer_type_id(emitter, device, pointee), WORDS(address));
+  if (pointee == cell)
+    return pointer;
+  Id member = integer_id(emitter, 0);
+  return emit_value(emitter, SpvOpAccessChain, pointer_type_id(emitter, device, cell),
+                    WORDS(pointer.id, member));
 }

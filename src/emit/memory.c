@@ -129,7 +129,9 @@ static uint32_t physical_mask(Emitter *emitter, Value access) {
 
 // Appends the memory operands, of which logical memory needs none unless the access is volatile.
 static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands, size_t count) {
-  if (is_logical_access(emitter, access)) {
+  bool is_addressed =
+      address_space(operand(access, LLVMIsAStoreInst(access) != NULL)) == SPACE_ADDRESS;
+  if (is_logical_access(emitter, access) && !is_addressed) {
     operands[count] = SpvMemoryAccessVolatileMask;
     return count + (LLVMGetVolatile(access) != 0);
   }
@@ -191,8 +193,6 @@ static Id scope_id(Emitter *emitter, Value atomic) {
 
 static Id semantics_id(Emitter *emitter, SpvOp opcode, LLVMAtomicOrdering ordering) {
   bool is_glsl = emitter->target->memory_model == SpvMemoryModelGLSL450;
-  if (is_glsl && ordering > LLVMAtomicOrderingMonotonic)
-    make_resources_coherent(emitter);
   return integer_id(emitter,
                     is_glsl ? glsl_semantics(opcode, ordering) : semantics_of_ordering(ordering));
 }

@@ -1,7 +1,8 @@
 // The start and end of a module.
 #include "emit/debug/debug.h"
 #include "emit/decorations.h"
-#include "emit/emitter.h"
+#include "emit/instructions.h"
+#include "emit/logical.h"
 #include "emit/properties.h"
 #include "mapping/decorations/decorations.h"
 
@@ -29,7 +30,9 @@ static void emit_source(Emitter *emitter) {
 
 static void emit_memory_model(Emitter *emitter) {
   const Target *target = emitter->target;
-  SpvAddressingModel addressing = target->logical_spaces       ? SpvAddressingModelLogical
+  bool has_addresses = target->emulates_opencl && target->has_device_addresses;
+  SpvAddressingModel addressing = has_addresses ? SpvAddressingModelPhysicalStorageBuffer64
+                                  : target->logical_spaces     ? SpvAddressingModelLogical
                                   : target->pointer_bits == 64 ? SpvAddressingModelPhysical64
                                                                : SpvAddressingModelPhysical32;
   require_capability(emitter->requirements, target->memory_model == SpvMemoryModelOpenCL
@@ -66,6 +69,28 @@ void emit_start(Program *program) {
   emitter->debug = debug_start(emitter);
 }
 
+// Vulkan has no module without an entry point, but OpenCL has programs without kernels.
+static void emit_idle_entry_point(Emitter *emitter) {
+  Builder *builder = &emitter->builder;
+  Id nothing = type_id(emitter, emitter->ir->void_type), id = builder_new_id(builder);
+  Id type = builder_intern(builder, SpvOpTypeFunction, 0, WORDS(nothing));
+  builder_add(builder, SECTION_DEFINITIONS, SpvOpFunction, WORDS(nothing, id, 0, type));
+  builder_add(builder, SECTION_DEFINITIONS, SpvOpLabel, WORDS(builder_new_id(builder)));
+  builder_add(builder, SECTION_DEFINITIONS, SpvOpReturn, NO_WORDS);
+  builder_add(builder, SECTION_DEFINITIONS, SpvOpFunctionEnd, NO_WORDS);
+  builder_add_with_string(builder, SECTION_ENTRY_POINTS, SpvOpEntryPoint,
+                          WORDS(SpvExecutionModelGLCompute, id), slice_of("ferry.idle"), NO_WORDS);
+}
+
+static void finish_for_vulkan(Emitter *emitter) {
+  builder_decorate(&emitter->builder, group_size_constant(emitter).id,
+                   WORDS(SpvDecorationBuiltIn, SpvBuiltInWorkgroupSize));
+  if (emitter->kernels.count)
+    emit_reflection(emitter);
+  else
+    emit_idle_entry_point(emitter);
+}
+
 void emit_finish(Program *program) {
   Emitter *emitter = program->emitter;
   Requirements *requirements = emitter->requirements;
@@ -88,7 +113,9 @@ void emit_finish(Program *program) {
     emit_entry_point(emitter, kernel);
     arena_reset(emitter->ir->scratch);
   }
-  if (!emitter->kernels.count)
+  if (emitter->target->emulates_opencl)
+    finish_for_vulkan(emitter);
+  else if (!emitter->kernels.count)
     require_capability(requirements, SpvCapabilityLinkage);
   if (emitter->has_half_type && !requirements_declare(requirements, SpvCapabilityFloat16))
     require_capability(requirements, is_logical(emitter->target, SPACE_GLOBAL)

@@ -5,19 +5,6 @@
 #include "emit/properties.h"
 #include "mapping/builtins/handles.h"
 
-static bool gives_truth(Operation operation) {
-  static const OperationRange ranges[] = {
-      {OP(Any), OP(Unordered)},
-      {OP(GroupAll), OP(GroupAny)},
-      {OP(IsValidReserveId), OP(IsValidReserveId)},
-      {OP(IsValidEvent), OP(IsValidEvent)},
-      {OP(AtomicFlagTestAndSet), OP(AtomicFlagTestAndSet)},
-      {OP(GroupNonUniformElect), OP(GroupNonUniformAllEqual)},
-      {OP(GroupNonUniformInverseBallot), OP(GroupNonUniformBallotBitExtract)},
-  };
-  return find_range(operation, ranges, COUNT_OF(ranges));
-}
-
 static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t index) {
   Value argument = invocation->arguments.items[index];
   Operation operation = invocation->operation;
@@ -186,6 +173,8 @@ static Operand load_builtin(Emitter *emitter, SpvBuiltIn builtin, Type type) {
         emitter, LLVMConstVector(VALUES(constant_i32(ir, counts[0]), constant_i32(ir, counts[1]),
                                         constant_i32(ir, counts[2]))));
   }
+  if (emitter->target->emulates_opencl && builtin == SpvBuiltInWorkgroupSize)
+    return group_size_constant(emitter);
   Symbol *variable = builtin_variable(emitter, builtin, type);
   note_use(emitter, variable);
   return emit_value(emitter, SpvOpLoad, value_type_id(emitter, type), WORDS(variable->self.id));
@@ -199,7 +188,7 @@ static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builti
     ir_reject(emitter->ir, "a built-in variable is read with the wrong types");
   if (is_indexed)
     type = LLVMVectorType(type, 3);
-  Type prescribed = builtin_variable_type(emitter->ir, builtin);
+  Type prescribed = builtin_variable_type(emitter->callees, builtin);
   if (!prescribed && builtin <= SpvBuiltInInstanceIndex)
     ir_refuse(emitter->ir, "the built-in variable %s is for another stage",
               spirv_enumerant(KIND_BuiltIn, builtin)->name);
@@ -316,6 +305,12 @@ static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *calle
   return result;
 }
 
+// Any other call of an instruction on images is the source's own, and wrong.
+static bool takes_resource(Value call) {
+  return LLVMGetNumArgOperands(call) &&
+         (is_handle(operand_type(call, 0)) || is_pointer(operand_type(call, 0)));
+}
+
 Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
   Operation operation = callee->operation;
   if (operation == OP(AccessChain) || operation == OP(InBoundsAccessChain))
@@ -337,11 +332,12 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_specialized_composite(emitter, call);
   if (callee->recoding.from)
     return emit_recoding(emitter, call, callee->recoding);
-  if (emitter->target->has_descriptors &&
-      (operation == OP(ImageFetch) || operation == OP(ImageRead) || operation == OP(ImageWrite)))
-    return emit_texel_access(emitter, call, operation);
-  if (emitter->target->has_descriptors && operation == OP(ImageTexelPointer))
-    return emit_texel_pointer(emitter, call);
+  if (emitter->target->has_descriptors && takes_resource(call) &&
+      (operation == OP(ImageTexelPointer) ||
+       (operation >= OP(SampledImage) && operation <= OP(ImageQuerySamples))))
+    return emit_image_operation(emitter, call, operation);
+  if (operation == OP(ConvertUToPtr) && emitter->target->emulates_opencl)
+    return emit_device_pointer(emitter, call);
   if (emitter->target->has_descriptors && operation == OP(ArrayLength) &&
       LLVMGetNumArgOperands(call) && is_pointer(operand_type(call, 0))) {
     Id block = id_of(emitter, operand(call, 0));

@@ -10,10 +10,29 @@ bool is_specialization(Emitter *emitter, Value value) {
   return map_get(&emitter->specializations, id_of(emitter, value)).number;
 }
 
+static Operand define_specialization(Emitter *emitter, Type type, uint32_t number, uint64_t bits) {
+  Ir *ir = emitter->ir;
+  Builder *builder = &emitter->builder;
+  Operand result = {.type = value_type_id(emitter, type)};
+  MapValue *known = map_place(ir->arena, &emitter->specializations, PAIR_KEY(result.type, number));
+  if (known->number)
+    return unpack_operand(known->number);
+  if (type != ir->i1) // the default may be of a wider type
+    bits &= UINT64_MAX >> (64 - lane_bits(ir, type));
+  const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
+  result.id = type == ir->i1
+                  ? builder_define(builder, bits ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse,
+                                   result.type, NO_WORDS)
+                  : builder_define(builder, SpvOpSpecConstant, result.type, words,
+                                   lane_bits(ir, type) > 32 ? 2 : 1);
+  builder_decorate(builder, result.id, WORDS(SpvDecorationSpecId, number));
+  known->number = pack_operand(result);
+  return remember(emitter, result);
+}
+
 // The arguments are the constant's number and its default, which the first call decides.
 Operand emit_specialization(Emitter *emitter, Value call) {
   Ir *ir = emitter->ir;
-  Builder *builder = &emitter->builder;
   Type type = LLVMTypeOf(call);
   uint64_t number, bits = 0;
   Value given = LLVMGetNumArgOperands(call) == 2 ? operand(call, 1) : NULL;
@@ -23,23 +42,20 @@ Operand emit_specialization(Emitter *emitter, Value call) {
     ir_reject(ir, "a specialization constant takes a constant number and a constant scalar");
   if (lane_bits(ir, type) > 64)
     ir_refuse(ir, "a specialization constant has at most 64 bits");
-  Operand result = {.type = value_type_id(emitter, type)};
-  MapValue *known =
-      map_place(ir->arena, &emitter->specializations, PAIR_KEY(result.type, (uint32_t)number));
-  if (known->number)
-    return unpack_operand(known->number);
-  bits = LLVMIsAConstantFP(given) ? accessor_float_bits(given) : bits;
-  if (type != ir->i1) // the default may be of a wider type
-    bits &= UINT64_MAX >> (64 - lane_bits(ir, type));
-  const uint32_t words[] = {(uint32_t)bits, (uint32_t)(bits >> 32)};
-  result.id = type == ir->i1
-                  ? builder_define(builder, bits ? SpvOpSpecConstantTrue : SpvOpSpecConstantFalse,
-                                   result.type, NO_WORDS)
-                  : builder_define(builder, SpvOpSpecConstant, result.type, words,
-                                   lane_bits(ir, type) > 32 ? 2 : 1);
-  builder_decorate(builder, result.id, WORDS(SpvDecorationSpecId, (uint32_t)number));
-  known->number = pack_operand(result);
-  return remember(emitter, result);
+  return define_specialization(emitter, type, (uint32_t)number,
+                               LLVMIsAConstantFP(given) ? accessor_float_bits(given) : bits);
+}
+
+Id size_constant(Emitter *emitter, uint32_t number) {
+  return define_specialization(emitter, emitter->ir->i32, number, 1).id;
+}
+
+Operand group_size_constant(Emitter *emitter) {
+  Id type = type_id(emitter, LLVMVectorType(emitter->ir->i32, 3)), sizes[3];
+  for (uint32_t i = 0; i < 3; i++)
+    sizes[i] = size_constant(emitter, emitter->program->interface.group_size_id + i);
+  return (Operand){builder_intern(&emitter->builder, SpvOpSpecConstantComposite, type, sizes, 3),
+                   type};
 }
 
 // One with a member that is computed can only be built at run time.

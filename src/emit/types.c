@@ -38,6 +38,8 @@ Id any_pointee(Emitter *emitter) {
 static Id integer_type_id(Emitter *emitter, unsigned bits) {
   if (bits == 1)
     return builder_intern(&emitter->builder, SpvOpTypeBool, 0, NO_WORDS);
+  if (emitter->target->emulates_opencl && bits & (8 | 16 | 64) & ~emitter->program->integer_widths)
+    ir_refuse(emitter->ir, "this can't be done without the device's %u-bit integers", bits);
   // Legalization leaves other widths only where a builtin takes or returns them.
   if (bits == 4 && target_allows(emitter->target, EXTENSION_INTEL_int4))
     require_capability(emitter->requirements, SpvCapabilityInt4TypeINTEL);

@@ -67,8 +67,8 @@ static bool computes(Value instruction, LLVMOpcode opcode) {
          LLVMIsABinaryOperator(instruction);
 }
 
-// The widths of floats whose NaNs, infinities or signed zeros the instruction has to keep.
-static unsigned preserved_widths(const Ir *ir, Value instruction, LLVMOpcode opcode) {
+unsigned preserved_widths(const Ir *ir, Value instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   if (!operand_count(instruction) || !is_float(lane_type(operand_type(instruction, 0))) ||
       !computes(instruction, opcode))
     return 0;
@@ -87,18 +87,24 @@ static void survey_function(Survey *survey, Value function) {
   note_signature(survey, function);
   FOR_EACH_BLOCK (block, function) {
     FOR_EACH_INSTRUCTION (instruction, block) {
-      LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-      note_widths(survey, instruction, opcode);
-      preserved |= preserved_widths(survey->ir, instruction, opcode);
+      note_widths(survey, instruction, LLVMGetInstructionOpcode(instruction));
+      preserved |= preserved_widths(survey->ir, instruction);
     }
   }
   EntryPoint *entry = entry_point_of(&survey->program->interface, function);
-  if (entry)
+  if (entry && target_has(survey->program->target, FEATURE_SPECIAL_FLOATS))
     entry->preserved_widths = preserved;
 }
 
 void survey_features(Program *program) {
   Survey survey = {program, program->ir};
+  const Target *target = program->target;
+  unsigned device_widths = 32 | 8 * target_has(target, FEATURE_INT8) |
+                           16 * target_has(target, FEATURE_INT16) |
+                           64 * target_has(target, FEATURE_INT64);
+  program->integer_widths = device_widths &= 2 * target->widest_integer - 1;
+  if (target->emulates_opencl) // whose language has them all
+    return;
   program->integer_widths = 32;
   FOR_EACH_GLOBAL (global, program->ir->module)
     if (address_space(global) == SPACE_PUSH_CONSTANT || address_space(global) == SPACE_UNIFORM ||
@@ -106,5 +112,5 @@ void survey_features(Program *program) {
       note_type(&survey, LLVMGlobalGetValueType(global));
   FOR_EACH_FUNCTION (function, program->ir->module)
     survey_function(&survey, function);
-  program->integer_widths &= 2 * program->target->widest_integer - 1;
+  program->integer_widths &= device_widths;
 }

@@ -66,6 +66,9 @@ void read_hlsl(Program *program);
 // Notes the widths of integers that the source has, and of floats that must keep special values.
 void survey_features(Program *program);
 
+// The widths of floats whose NaNs, infinities or signed zeros the instruction has to keep.
+unsigned preserved_widths(const Ir *ir, Value instruction);
+
 // ---- Between these files -----------------------------------------------------------------------
 
 // Refuses the code that would mean something else since the pointers of `spaces`, a bit for each,

@@ -2,6 +2,7 @@
 // passes around, so everything is inlined and promoted to registers before it is read.
 #include "front/front.h"
 #include "logical/resources.h"
+#include "llvm/inline.h"
 #include "llvm/metadata.h"
 #include "llvm/nesting.h"
 
@@ -59,30 +60,6 @@ static void forget_constructors(Ir *ir) {
   accessor_erase_global(list);
 }
 
-static bool has_variables(Value function) {
-  FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
-    if (LLVMIsAAllocaInst(instruction))
-      return true;
-  return false;
-}
-
-// Unoptimized code computes even its bindings, and passes handles around inside structs.
-static void promote_variables(Ir *ir, Value function) {
-  accessor_remove_unreachable_blocks(function);
-  if (has_variables(function))
-    accessor_promote_variables(function);
-  FOR_EACH_BLOCK (block, function) {
-    for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
-      next = LLVMGetNextInstruction(at);
-      bool is_plain = LLVMIsACastInst(at) || LLVMIsAICmpInst(at) || LLVMIsAExtractValueInst(at) ||
-                      (LLVMIsABinaryOperator(at) && is_integer(LLVMTypeOf(at)));
-      Value simpler = is_plain ? accessor_simplify(at, ir->layout) : NULL;
-      if (simpler)
-        replace_instruction(ir, at, simpler);
-    }
-  }
-}
-
 static bool holds_handle(Type type) {
   uint64_t count = is_struct(type) ? member_count(type) : is_aggregate(type);
   for (uint64_t i = 0; i < count; i++)
@@ -121,7 +98,7 @@ static void localize_handles(Ir *ir, Value entry_point) {
     }
   }
   if (changed)
-    promote_variables(ir, entry_point);
+    promote_and_simplify(ir, entry_point);
 }
 
 // clang gives every groupshared variable zeros, which HLSL doesn't promise.
@@ -212,7 +189,7 @@ void read_hlsl(Program *program) {
   inline_into_external(ir);
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function) && !has_local_linkage(function))
-      promote_variables(ir, function);
+      promote_and_simplify(ir, function);
   bind_constant_buffers(program);
   delete_local_functions(program);
   drop_implied_zeros(ir);

@@ -44,7 +44,7 @@ static void use_copies(Callees *callees, Value global, const SpirvEntry *builtin
 }
 
 static bool is_usable(const Callees *callees, Value global, const SpirvEntry *builtin) {
-  Type prescribed = builtin_variable_type(callees->ir, builtin->value);
+  Type prescribed = builtin_variable_type(callees, builtin->value);
   return !is_logical(callees->target, address_space(global)) &&
          builtin_variable_named(name_of(global)) &&
          (!prescribed || prescribed == LLVMGlobalGetValueType(global));

@@ -54,6 +54,15 @@ static Slice opencl_format(Ir *ir, Slice format, Values arguments, uint8_t *uses
   return (Slice){result.count ? result.items : "", result.count};
 }
 
+bool *printed_strings(Ir *ir, Slice format, Values arguments) {
+  uint8_t *uses = NEW_ARRAY(ir->scratch, uint8_t, arguments.count);
+  bool *strings = NEW_ARRAY(ir->scratch, bool, arguments.count);
+  opencl_format(ir, format, arguments, uses);
+  for (size_t i = 0; i < arguments.count; i++)
+    strings[i] = uses[i] == AS_STRING;
+  return strings;
+}
+
 // ---- Copies ------------------------------------------------------------------------------------
 
 static Value copy_of(Printer *printer, Slice text) {
@@ -65,8 +74,7 @@ static Value copy_of(Printer *printer, Slice text) {
   return known->pointer;
 }
 
-// The place in the list of the literal that the pointer turns out to be.
-static Value build_index(Ir *ir, Value pointer, Literals literals) {
+Value build_literal_index(Ir *ir, Value pointer, Literals literals) {
   Value index = constant_i32(ir, 0);
   for (size_t i = 1; i < literals.count; i++) {
     Value address = build_offset_by(ir, literals.items[i].variable, literals.items[i].offset);
@@ -111,7 +119,7 @@ static Value build_variants(Printer *printer, Value call, Values arguments, Lite
   Value variant = constant_i32(ir, 0);
   size_t count = 1;
   for (size_t i = 0; i < arguments.count; i++) {
-    Value index = build_index(ir, arguments.items[i], choices[i]);
+    Value index = build_literal_index(ir, arguments.items[i], choices[i]);
     if (count * choices[i].count > MOST_VARIANTS) {
       arguments.items[i] = build_selected_copy(printer, index, choices[i]);
       choices[i].count = 0;
@@ -143,8 +151,9 @@ static Value build_variants(Printer *printer, Value call, Values arguments, Lite
 // ---- Calls, each giving its replacement or NULL ------------------------------------------------
 
 static bool allows_any_space(const Printer *printer) {
-  return target_prefers(printer->program->target,
-                        EXTENSION_EXT_relaxed_printf_string_address_space);
+  const Target *target = printer->program->target;
+  return target_prefers(target, EXTENSION_EXT_relaxed_printf_string_address_space) &&
+         !target->emulates_opencl;
 }
 
 static bool may_stay(const Printer *printer, Value string) {

@@ -195,7 +195,8 @@ static Value unpack_halves(const Use *use) {
 // ---- Invocations and waves ---------------------------------------------------------------------
 
 static Value read_builtin(const Use *use) {
-  Type type = lane_type(builtin_variable_type(use->ir, operation_number(use->operation)));
+  Type type =
+      lane_type(builtin_variable_type(use->program->callees, operation_number(use->operation)));
   Value value =
       build_operation(use->program->callees, use->operation, type, use->arguments, use->count);
   return build_resize(use->ir, value, use->type, false);

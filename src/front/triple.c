@@ -82,18 +82,28 @@ void read_triple(Program *program) {
       !LLVMGetFirstGlobal(ir->module))
     LLVMSetTarget(ir->module, "spir64-unknown-unknown"); // nothing depends on which it is
   Slice rest = slice_of(LLVMGetTarget(ir->module));
+  uint32_t most_version = target->max_version;
   bool is_for_vulkan = read_architecture(ir, slice_take_until(&rest, '-'), target);
   settle_layout(program);
   target->has_amd_conventions = slice_starts_with(rest, "amd-");
   bool has_plain_part = program->input->has_plain_part;
   if (has_plain_part || !is_for_opencl(ir, UINT32_MAX))
     program->source = SOURCE_PLAIN;
+  unsigned asked = program->options->vulkan_version;
   if (is_for_vulkan) {
     program->source = SOURCE_HLSL;
-    target_describe_vulkan(target, vulkan_minor_version(rest));
+    target_describe_vulkan(target, asked ? asked - 1 : vulkan_minor_version(rest));
+    target->has_device_addresses = false;
     ir->size_type = ir->i32; // of offsets, since there are no addresses
-  } else if (program->goal == GOAL_LEGAL_IR) {
+  } else if (program->goal != GOAL_SPIRV && (asked || program->goal == GOAL_LEGAL_IR)) {
     target_describe_llvm(target);
+  } else if (asked) {
+    target->min_version = SPIRV_VERSION(1, 0); // the triple's was for an OpenCL device
+    target->max_version = most_version;
+    target_describe_vulkan(target, asked - 1);
+    target_emulate_opencl(target);
+    if (target->has_device_addresses && target->pointer_bits != 64)
+      ir_refuse(ir, "--buffers=addresses needs a module whose pointers have 64 bits");
   } else {
     target_describe_opencl(target, !has_plain_part && is_for_opencl(ir, 1));
   }

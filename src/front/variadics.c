@@ -23,10 +23,6 @@ static unsigned slot_size(const Ir *ir) {
   return lane_bits(ir, ir->size_type) / 8;
 }
 
-static uint64_t round_up(uint64_t size, uint64_t step) {
-  return (size + step - 1) / step * step;
-}
-
 static unsigned alignment_in_buffer(Ir *ir, const ListForm *form, Type type) {
   ir_check_depth(ir, type_extent(ir, type).depth);
   if (!LLVMTypeIsSized(type) || is_kind(type, LLVMTargetExtTypeKind) ||

@@ -21,23 +21,10 @@ static void move_execution_modes(const Ir *ir, Value to, Value from) {
   }
 }
 
-static Type passed_in_memory(const Ir *ir, Value kernel, unsigned index) {
-  LLVMAttributeRef found = function_attribute(ir, kernel, index + 1, ATTRIBUTE_BY_VALUE);
-  if (!found)
-    found = function_attribute(ir, kernel, index + 1, ATTRIBUTE_BY_REFERENCE);
-  return found ? LLVMGetTypeAttributeValue(found) : NULL;
-}
-
 static void pass_by_value(Ir *ir, Value entry, unsigned index, Type type, unsigned alignment) {
   accessor_clear_attributes(entry, index + 1);
   add_type_attribute(ir, entry, index + 1, ATTRIBUTE_BY_VALUE, type);
   add_attribute(ir, entry, index + 1, ATTRIBUTE_ALIGN, alignment);
-}
-
-static unsigned passed_alignment(const Ir *ir, Value kernel, unsigned index, Type type) {
-  LLVMAttributeRef stated = function_attribute(ir, kernel, index + 1, ATTRIBUTE_ALIGN);
-  return stated ? (unsigned)MIN(LLVMGetEnumAttributeValue(stated), 1U << 31)
-                : LLVMABIAlignmentOfType(ir->layout, type);
 }
 
 // Whatever isn't a pointer, the host passes as the bytes that it has in memory.

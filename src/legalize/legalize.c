@@ -51,8 +51,10 @@ void legalize_function(Program *program) {
   legalizer->checked_constants = legalizer->constant_extents = (Map){0};
   legalizer->knows_cycles = legalizer->has_freeze = legalizer->has_long_branch = false;
 
+  legalizer->keeps_collectives = map_get(&legalizer->meeting_kernels, KEY(original)).number;
   lower_operations(legalizer, original);
-  if (map_get(&legalizer->meeting_kernels, KEY(original)).number) {
+  if (legalizer->keeps_collectives) {
+    legalizer->keeps_collectives = false;
     merge_barriers(legalizer, original);
     lower_operations(legalizer, original);
   }

@@ -71,6 +71,9 @@ void legalize_function(Program *program);
 // Afterwards each intrinsic, comparison and remainder is one that Vulkan has.
 void lower_to_glsl(Program *program);
 
+// The bytes that a getelementptr adds; constant if its indexes are.
+Value build_address_offset(Ir *ir, Value address);
+
 // What an atomicrmw or a cmpxchg stores if it finds `old`. Only for the second is there a
 // `matches`.
 Value build_stored_value(Ir *ir, Value atomic, Value old, Value *matches);

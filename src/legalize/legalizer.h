@@ -34,11 +34,13 @@ typedef struct Legalizer {
   Helpers helpers;
   Map defined_operations; // by OpenCL.std operation: 2 if the module defines it, and else 1
   Map escapes;            // the ParameterUses of pointer parameters
+  Map exchanges;          // the local array through which a work-group passes values of each type
   Map zeros;              // a constant of each length that is filled with them
 
   // Of the current function.
   unsigned found; // what is illegal about its values
   Map checked_constants, constant_extents, cycles;
+  bool keeps_collectives; // of the work-group, for merge_barriers to find
   bool knows_cycles, has_freeze, has_long_branch, has_cache_controls;
 } Legalizer;
 
@@ -124,8 +126,6 @@ Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *calle
 Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee *callee);
 Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee);
 
-// The bytes that a getelementptr adds; constant if its indexes are.
-Value build_address_offset(Ir *ir, Value address);
 bool has_constant_indexes(Value address);
 
 // LLVM's greatest alignment, which its optimizer gives to null, fits neither the C API nor SPIR-V.

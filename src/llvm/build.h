@@ -98,6 +98,10 @@ Value build_overloaded(Ir *ir, const char *name, const Type *overloads, size_t o
 // Copies fast-math flags, if both values can have them, and returns `to`.
 Value copy_fast_math(Value to, Value from);
 
+static inline uint64_t round_up(uint64_t size, uint64_t step) {
+  return (size + step - 1) / step * step;
+}
+
 // The alignment that is left at `offset` bytes from an aligned address.
 static inline unsigned alignment_at(unsigned alignment, uint64_t offset) {
   uint64_t both = alignment | offset;

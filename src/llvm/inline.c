@@ -17,6 +17,12 @@ static Value next_instruction(Value instruction) {
   return block ? LLVMGetFirstInstruction(block) : next;
 }
 
+void check_inlined_size(Ir *ir, uint64_t instructions) {
+  if (instructions > MOST_INLINED_INSTRUCTIONS)
+    ir_refuse(ir, "with its calls inlined the function has more than the limit of %d instructions",
+              MOST_INLINED_INSTRUCTIONS);
+}
+
 typedef struct {
   Value at;
   uint64_t size;
@@ -44,10 +50,7 @@ void check_call_tree(Inliner *inliner, Value root) {
       continue;
     }
     top->size += size;
-    if (top->size > MOST_INLINED_INSTRUCTIONS)
-      ir_refuse(ir,
-                "with its calls inlined the function has more than the limit of %d instructions",
-                MOST_INLINED_INSTRUCTIONS);
+    check_inlined_size(ir, top->size);
     top->at = next_instruction(top->at);
     if (!top->at)
       map_put_number(ir->scratch, sizes, KEY(ir->function), POP(&stack).size);
@@ -84,5 +87,28 @@ void inline_calls(const Inliner *inliner, Value function) {
       ir_refuse(ir, "the call has to be inlined, and can't be: %s", failure);
     ir->at = NULL;
     at = previous ? previous : LLVMGetFirstInstruction(block);
+  }
+}
+
+static bool has_variables(Value function) {
+  FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
+    if (LLVMIsAAllocaInst(instruction))
+      return true;
+  return false;
+}
+
+void promote_and_simplify(Ir *ir, Value function) {
+  accessor_remove_unreachable_blocks(function);
+  if (has_variables(function))
+    accessor_promote_variables(function);
+  FOR_EACH_BLOCK (block, function) {
+    for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
+      next = LLVMGetNextInstruction(at);
+      bool is_plain = LLVMIsACastInst(at) || LLVMIsAICmpInst(at) || LLVMIsAExtractValueInst(at) ||
+                      (LLVMIsABinaryOperator(at) && is_integer(LLVMTypeOf(at)));
+      Value simpler = is_plain ? accessor_simplify(at, ir->layout) : NULL;
+      if (simpler)
+        replace_instruction(ir, at, simpler);
+    }
   }
 }

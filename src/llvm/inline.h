@@ -15,3 +15,9 @@ typedef struct {
 void check_call_tree(Inliner *inliner, Value root);
 
 void inline_calls(const Inliner *inliner, Value function);
+
+void check_inlined_size(Ir *ir, uint64_t instructions);
+
+// Makes registers of variables, and folds the casts and the integer arithmetic that this uncovers.
+// Unoptimized code computes even its constants, and passes pointers and handles around in structs.
+void promote_and_simplify(Ir *ir, Value function);

@@ -32,6 +32,7 @@ typedef enum {
   SPACE_BUFFER,
   SPACE_UNIFORM,
   SPACE_PUSH_CONSTANT,
+  SPACE_ADDRESS, // memory that a Vulkan device reaches by its address
 } AddressSpace;
 
 typedef enum {
@@ -213,6 +214,11 @@ static inline unsigned address_space(Value pointer) {
   return LLVMGetPointerAddressSpace(lane_type(LLVMTypeOf(pointer)));
 }
 
+// For sets of address spaces, in which the last bit stands for all from there on.
+static inline uint32_t space_bit(unsigned space) {
+  return 1U << MIN(space, 31U);
+}
+
 static inline bool is_zero(Value value) {
   return LLVMIsNull(value);
 }
@@ -285,6 +291,11 @@ Value called_function(Value call);
 Slice intrinsic_name(Value function);
 
 bool calls_intrinsic(Value instruction, const char *name);
+
+// Of an alloca or a global.
+static inline Type held_type(Value variable) {
+  return (LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType : LLVMGlobalGetValueType)(variable);
+}
 
 // The host may fill a constant that is externally initialized.
 static inline bool never_changes(Value variable) {

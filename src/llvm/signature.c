@@ -94,6 +94,19 @@ Value define_forwarder(Ir *ir, const char *name, Value function) {
   return forwarder;
 }
 
+Type passed_in_memory(const Ir *ir, Value kernel, unsigned index) {
+  LLVMAttributeRef found = function_attribute(ir, kernel, index + 1, ATTRIBUTE_BY_VALUE);
+  if (!found)
+    found = function_attribute(ir, kernel, index + 1, ATTRIBUTE_BY_REFERENCE);
+  return found ? LLVMGetTypeAttributeValue(found) : NULL;
+}
+
+unsigned passed_alignment(const Ir *ir, Value kernel, unsigned index, Type type) {
+  LLVMAttributeRef stated = function_attribute(ir, kernel, index + 1, ATTRIBUTE_ALIGN);
+  return stated ? (unsigned)MIN(LLVMGetEnumAttributeValue(stated), 1U << 31)
+                : LLVMABIAlignmentOfType(ir->layout, type);
+}
+
 // ---- Calls of another type ---------------------------------------------------------------------
 
 static bool is_word(Type type) {

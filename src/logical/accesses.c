@@ -1,7 +1,7 @@
 // An access of any type at any offset, as accesses of just the numbers and vectors that are there.
 #include "legalize/legalize.h"
-#include "logical/places.h"
 #include "logical/resources.h"
+#include "logical/untyped.h"
 #include "mapping/builtins/operations.h"
 
 enum { MOST_MEMBERS = 1 << 16 };
@@ -11,7 +11,8 @@ typedef struct {
   Type type;
   Offset offset;
   unsigned alignment;
-  Value value; // NULL unless it is stored
+  Value value;      // NULL unless it is stored
+  bool is_relative; // to an address that may have any alignment
 } Piece;
 
 Type accessed_type(Value instruction) {
@@ -36,13 +37,18 @@ static unsigned size_of(const Ir *ir, Type type) {
 static Piece part_of(const Ir *ir, const Piece *whole, Type type, uint64_t distance) {
   Piece part = {type, whole->offset, alignment_at(whole->alignment, distance)};
   part.offset.constant += (int64_t)distance;
-  part.alignment = MAX(part.alignment, offset_alignment(ir, &part.offset, sizeof(uint64_t)));
+  part.is_relative = whole->is_relative;
+  if (!part.is_relative)
+    part.alignment = MAX(part.alignment, offset_alignment(ir, &part.offset, sizeof(uint64_t)));
   return part;
 }
 
 static Piece whole_piece(const Visit *visit) {
   Value instruction = visit->instruction;
-  Piece whole = {accessed_type(instruction), visit->place->offset, LLVMGetAlignment(instruction)};
+  Piece whole = {accessed_type(instruction),
+                 is_addressed(visit) ? (Offset){0} : visit->place->offset,
+                 LLVMGetAlignment(instruction)};
+  whole.is_relative = is_addressed(visit);
   whole = part_of(visit->program->ir, &whole, whole.type, 0);
   whole.value = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;
   return whole;
@@ -108,7 +114,7 @@ static void plan_numbers(const Visit *visit, const Piece *piece) {
   if (!is_integer(lane) && !is_float(lane))
     ir_refuse(ir, "a shader can't move a pointer or a resource as a part of a larger value");
   unsigned size = size_of(ir, lane);
-  for (unsigned i = 0; i < lane_count(piece->type); i++) {
+  for (unsigned i = 0; !storage->is_untyped && i < lane_count(piece->type); i++) {
     Piece number = part_of(ir, piece, lane, (uint64_t)i * size);
     storage->is_flat = storage->is_flat || !fits(visit, &number);
     if (is_shared_atomic(visit))
@@ -140,6 +146,8 @@ void plan_access(const Visit *visit) {
   storage->is_indexed |= storage->binding.count != 1 && !LLVMIsConstant(visit->place->descriptor);
   visit->program->has_computed_index |=
       storage->is_indexed || (storage->kind == STORAGE_PUSH_CONSTANT && visit->place->offset.count);
+  if (is_image_operation(visit->program, visit->instruction))
+    plan_image_operation(visit);
   if (LLVMIsACallInst(visit->instruction))
     return;
   storage->is_volatile |= LLVMGetVolatile(visit->instruction);
@@ -163,19 +171,23 @@ Value build_chain(const Visit *visit, Values indexes) {
   return build_access_chain(ir, variable, all);
 }
 
-// Loads the cell at the end of a path if `value` is NULL, and else stores it.
-static Value move_cell(const Visit *visit, const Path *path, Value value) {
+static Cell cell_at(const Visit *visit, const Path *path) {
+  return (Cell){path->shape->type, build_chain(visit, path->indexes), 1, path->rest};
+}
+
+// Loads the cell if `value` is NULL, and else stores it.
+static Value move_cell(const Visit *visit, const Cell *cell, Value value) {
   Ir *ir = visit->program->ir;
-  Value chain = build_chain(visit, path->indexes);
-  Value access = value ? build_store(ir, build_bitcast(ir, value, path->shape->type), chain, 1)
-                       : build_load(ir, path->shape->type, chain, 1);
+  Value access =
+      value ? build_store(ir, build_bitcast(ir, value, cell->type), cell->pointer, cell->alignment)
+            : build_load(ir, cell->type, cell->pointer, cell->alignment);
   LLVMSetVolatile(access, LLVMGetVolatile(visit->instruction));
   return access;
 }
 
-static Value move_within_cell(const Visit *visit, const Piece *piece, const Path *path) {
+static Value move_within_cell(const Visit *visit, const Piece *piece, const Cell *path) {
   Ir *ir = visit->program->ir;
-  Type cell = integer_like(ir, path->shape->type), bits = integer_like(ir, piece->type);
+  Type cell = integer_like(ir, path->type), bits = integer_like(ir, piece->type);
   Value shift = build_resize(ir, build_with(ir, LLVMShl, build_offset_value(ir, &path->rest), 3),
                              cell, false);
   if (!piece->value) {
@@ -190,11 +202,19 @@ static Value move_within_cell(const Visit *visit, const Piece *piece, const Path
     return move_cell(visit, path,
                      build(ir, LLVMOr, added,
                            build(ir, LLVMAnd, kept, build_bits(ir, move_cell(visit, path, NULL)))));
-  Value chain = build_chain(visit, path->indexes);
-  LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpAnd, chain, kept, LLVMAtomicOrderingMonotonic,
-                     false);
-  return LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpOr, chain, added,
+  LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpAnd, path->pointer, kept,
+                     LLVMAtomicOrderingMonotonic, false);
+  return LLVMBuildAtomicRMW(ir->builder, LLVMAtomicRMWBinOpOr, path->pointer, added,
                             LLVMAtomicOrderingMonotonic, false);
+}
+
+// Of a piece that fills the cell or lies within it.
+static Value move_in_cell(const Visit *visit, const Piece *piece, Cell cell) {
+  Ir *ir = visit->program->ir;
+  if (size_of(ir, piece->type) < size_of(ir, cell.type))
+    return move_within_cell(visit, piece, &cell);
+  Value moved = move_cell(visit, &cell, piece->value);
+  return piece->value ? NULL : build_bitcast(ir, moved, piece->type);
 }
 
 static Value move_piece(const Visit *visit, const Piece *piece);
@@ -212,9 +232,20 @@ static Value move_lanes(const Visit *visit, const Piece *piece, Type vector) {
   return stored ? NULL : build_bitcast(ir, build_vector(ir, vector, lanes), piece->type);
 }
 
+static Value move_untyped(const Visit *visit, const Piece *piece) {
+  Ir *ir = visit->program->ir;
+  Type type = piece->type, cell = untyped_cell_type(visit, type, piece->alignment);
+  if (cell)
+    return move_in_cell(visit, piece,
+                        build_untyped_cell(visit, cell, piece->offset, piece->alignment));
+  return move_lanes(visit, piece, is_vector(type) ? type : LLVMVectorType(half_type(ir, type), 2));
+}
+
 // Planning has seen to it that only an access out of bounds finds no path.
 static Value move_piece(const Visit *visit, const Piece *piece) {
   Ir *ir = visit->program->ir;
+  if (visit->root->storage->is_untyped)
+    return move_untyped(visit, piece);
   Path path;
   bool is_found = find_path(visit, piece, &path);
   if (is_vector(piece->type) && (!is_found || path.shape->type != piece->type))
@@ -226,10 +257,7 @@ static Value move_piece(const Visit *visit, const Piece *piece) {
       visit->root->storage->is_flat && !is_vector(piece->type) && piece->alignment < size;
   if (size > path.shape->size || may_straddle)
     return move_lanes(visit, piece, LLVMVectorType(half_type(ir, piece->type), 2));
-  if (size < path.shape->size)
-    return move_within_cell(visit, piece, &path);
-  Value moved = move_cell(visit, &path, piece->value);
-  return piece->value ? NULL : build_bitcast(ir, moved, piece->type);
+  return move_in_cell(visit, piece, cell_at(visit, &path));
 }
 
 static Value move_value(const Visit *visit, const Piece *piece) {
@@ -277,10 +305,13 @@ static Value build_atomic(const Visit *visit, const Piece *piece) {
   Path path;
   if (!is_shared(storage))
     return update_privately(visit, piece);
+  if (storage->is_untyped)
+    return build_atomic_at(
+        visit, build_untyped_cell(visit, piece->type, piece->offset, piece->alignment).pointer);
   if (find_cell(visit, piece, &path))
     return build_atomic_at(visit, build_chain(visit, path.indexes));
   if (storage->kind != STORAGE_BUFFER)
-    ir_refuse(ir, "a shader's atomics on one groupshared variable must all have the same type");
+    ir_refuse(ir, "on Vulkan the atomics on one workgroup variable must all have the same type");
   Visit viewing = *visit;
   viewing.root = &(Root){view_of(ir, storage, piece->type)};
   find_path(&viewing, piece, &path);
@@ -291,6 +322,11 @@ static Value build_atomic(const Visit *visit, const Piece *piece) {
 static Value build_length(const Visit *visit) {
   Ir *ir = visit->program->ir;
   const Storage *storage = visit->root->storage;
+  if (storage->is_untyped) {
+    Visit viewing = *visit;
+    viewing.root = &(Root){view_of(ir, visit->root->storage, ir->i32)};
+    return build_length(&viewing);
+  }
   Type content = content_type(storage);
   if (storage->kind != STORAGE_BUFFER || !is_kind(content, LLVMArrayTypeKind) ||
       member_count(content))
@@ -305,7 +341,10 @@ static Value build_length(const Visit *visit) {
 
 Value build_access(const Visit *visit) {
   Storage *storage = visit->root->storage;
-  variable_of(visit->program, storage);
+  if (is_image_operation(visit->program, visit->instruction))
+    return build_image_operation(visit);
+  if (!storage->is_untyped)
+    variable_of(visit->program, storage);
   if (storage->kind == STORAGE_IMAGE)
     return build_image_access(visit);
   if (LLVMIsACallInst(visit->instruction))

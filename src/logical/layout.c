@@ -23,7 +23,7 @@ static const Shape *number_shape(Ir *ir, Type type) {
   if (is_pointer(type) || bits < 8 || bits > 64 || bits & (bits - 1) || is_bfloat(type))
     return NULL;
   return new_shape(ir, (Shape){SHAPE_NUMBER, type, bits / 8, .room = bits / 8,
-                               .widths = is_integer(type) ? bits : 0});
+                               .widths = is_integer(type) ? bits : bits << FLOAT_WIDTHS_SHIFT});
 }
 
 static Shape *repeated(Ir *ir, ShapeKind kind, const Shape *element, uint64_t count,
@@ -62,10 +62,6 @@ typedef struct {
 
 static uint64_t stated_size(const Ir *ir, Type type) {
   return LLVMTypeIsSized(type) ? (LLVMSizeOfTypeInBits(ir->layout, type) + 7) / 8 : 0;
-}
-
-static uint64_t round_up(uint64_t size, uint64_t step) {
-  return (size + step - 1) / step * step;
 }
 
 // A struct or array starts a row of 16 bytes, and a number or vector doesn't straddle one.

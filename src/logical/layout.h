@@ -4,6 +4,8 @@
 #include "program/storage.h"
 #include "llvm/build.h"
 
+enum { WORD_BYTES = 4 };
+
 // NULL if the type holds something that has no place in such memory, such as a pointer, or nothing.
 // `is_tight` gives a vector of three lanes the room of three, as constant buffers do.
 const Shape *shape_of(Ir *ir, Type type, bool is_tight);
@@ -42,6 +44,9 @@ typedef struct {
 
 void add_scaled(Ir *ir, Offset *offset, Value index, int64_t scale);
 Value build_offset_value(Ir *ir, const Offset *offset);
+
+// Which element of an array the offset is in. What is left of it is the offset within that.
+Value take_index(Ir *ir, Offset *offset, int64_t stride);
 
 // A power of two that the offset is known to be a multiple of, up to `most`.
 unsigned offset_alignment(const Ir *ir, const Offset *offset, unsigned most);

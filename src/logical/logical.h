@@ -14,6 +14,9 @@ void make_pointers_logical(Program *program);
 // Afterwards no index into push constants varies, and descriptors whose index may are marked so.
 void handle_varying_indexes(Program *program);
 
+// Whether the instruction makes other invocations' writes to buffers or images visible, or its own.
+bool orders_buffers(Program *program, Value instruction);
+
 // The two halves of inline_functions, for a front end that has work to do between them.
 void inline_into_external(Ir *ir);
 void delete_local_functions(Program *program);

@@ -99,7 +99,7 @@ static Value take_strides(Ir *ir, Offset *offset, int64_t stride) {
 }
 
 // What is left over may still reach into other elements, which only a division can tell.
-static Value take_index(Ir *ir, Offset *offset, int64_t stride) {
+Value take_index(Ir *ir, Offset *offset, int64_t stride) {
   Offset whole = *offset;
   Value index = take_strides(ir, offset, stride);
   if (!offset->count)

@@ -252,6 +252,8 @@ static Origin *memory_origin(Tracer *tracer, Type type) {
 
 static Value build_words(Tracer *tracer, const Place *place) {
   Ir *ir = tracer->program->ir;
+  if (tracer->program->target->emulates_opencl) // a handle, which may have only 32 bits
+    return place->root;
   if (tracer->sources.count >> ROOT_BITS)
     ir_refuse(ir,
               "a shader that keeps or compares pointers has a limit of %d variables and resources",
@@ -270,11 +272,16 @@ static void add_access(Tracer *tracer, Value instruction, Value pointer) {
 
 static Place loaded_place(Tracer *tracer, Value load) {
   Ir *ir = tracer->program->ir;
-  Value words =
-      build_load(ir, LLVMVectorType(ir->i32, 2), operand(load, 0), LLVMGetAlignment(load));
+  const Storage *bound = bound_storage(&tracer->program->interface, operand(load, 0));
+  if (bound && is_opaque(bound))
+    return *place_of(tracer, operand(load, 0));
+  Type type = vector_or_scalar(ir->i32, tracer->program->target->emulates_opencl ? 1 : 2);
+  Value words = build_load(ir, type, operand(load, 0), LLVMGetAlignment(load));
   add_access(tracer, words, operand(load, 0));
   LAST(&tracer->accesses).loads_place = true;
   LLVMSetVolatile(load, false);
+  if (type == ir->i32)
+    return (Place){memory_origin(tracer, LLVMTypeOf(load)), words, constant_i32(ir, 0)};
   Value high = build_lane(ir, words, 1);
   Value root = build_with(ir, LLVMAnd, high, (1 << ROOT_BITS) - 1);
   Value descriptor = build_with(ir, LLVMLShr, high, ROOT_BITS);
@@ -309,12 +316,47 @@ static Value place_as_integer(Tracer *tracer, Value cast) {
                       LLVMTypeOf(cast), false);
 }
 
+// A number leads to the exposed variable in whose range it lies, and otherwise to device memory.
+static Place numbered_place(Tracer *tracer, Value cast) {
+  Ir *ir = tracer->program->ir;
+  Value number = operand(cast, 0), start = constant_like(number, 0);
+  Place place = nowhere(ir);
+  if (may_be_device_address(tracer->program->target, address_space(cast))) {
+    Storage device = {STORAGE_DEVICE, .binding.count = 1, .is_untyped = true};
+    Place memory = root_place(tracer, ir->function,
+                              (Root){map_get(&tracer->roots, KEY(ir->function)).pointer
+                                         ? NULL
+                                         : arena_copy(ir->arena, &device, sizeof device)});
+    add_flow(tracer, memory.origin, place.origin);
+    place.root = memory.root;
+    place.address = number;
+  }
+  FOR_EACH (exposed, &tracer->exposed) {
+    if (!may_lead_to(exposed, address_space(cast)))
+      continue;
+    const Place *variable = place_of(tracer, exposed->variable);
+    Value is_within = place.origin->some_root
+                          ? build_compare(ir, LLVMIntULT,
+                                          build(ir, LLVMSub, number, exposed->start), exposed->size)
+                          : constant(ir->i1, true);
+    place.root = build_select(ir, is_within, variable->root, place.root);
+    start = build_select(ir, is_within, exposed->start, start);
+    add_flow(tracer, variable->origin, place.origin);
+  }
+  if (!is_zero(start))
+    add_scaled(ir, &place.offset,
+               build_resize(ir, build(ir, LLVMSub, number, start), ir->i32, false), 1);
+  return place;
+}
+
 // ---- The walk ----------------------------------------------------------------------------------
 
 static Place new_place(Tracer *tracer, Value value) {
   Program *program = tracer->program;
   if (LLVMIsUndef(value) || is_zero(value))
     return nowhere(program->ir);
+  if (bound_storage(&program->interface, value))
+    return root_place(tracer, value, (Root){bound_storage(&program->interface, value)});
   if (LLVMIsAGlobalVariable(value) && address_space(value) == SPACE_UNIFORM)
     return root_place(tracer, value, member_root(program, value));
   if (LLVMIsAGlobalVariable(value) || LLVMIsAAllocaInst(value))
@@ -325,6 +367,10 @@ static Place new_place(Tracer *tracer, Value value) {
     return element_place(tracer, value);
   if (slice_contains(operation, "handlefrom"))
     return handle_place(tracer, value, slice_starts_with(operation, "counter"));
+  if (opcode == LLVMIntToPtr && program->target->emulates_opencl)
+    return numbered_place(tracer, value);
+  if (classify_call(program->callees, value)->operation == OP(SampledImage))
+    return *place_of(tracer, operand(value, 0)); // its users look for the sampler themselves
   switch (opcode) {
   case LLVMGetElementPtr:
     return address_place(tracer, value);
@@ -367,12 +413,38 @@ static void trace_store(Tracer *tracer, Value store) {
   add_access(tracer, store, operand(store, 1));
 }
 
+static void trace_image_operation(Tracer *tracer, Value call) {
+  Value handle = operand(call, 0);
+  add_access(tracer, call, handle);
+  if (handle_opcode(LLVMTypeOf(handle)) != SpvOpTypeSampledImage)
+    return;
+  if (classify_call(tracer->program->callees, handle)->operation != OP(SampledImage))
+    ir_refuse(tracer->program->ir, "a sampled image can't be selected, or kept in memory");
+  const Place *sampler = place_of(tracer, operand(handle, 1));
+  sampler->origin->is_accessed = true;
+  LAST(&tracer->accesses).sampler = sampler;
+}
+
+// Two arguments may be one buffer, so only the offsets count.
+static Value build_difference(Tracer *tracer, Value call) {
+  Ir *ir = tracer->program->ir;
+  Value left = build_offset_value(ir, &place_of(tracer, operand(call, 0))->offset);
+  Value right = build_offset_value(ir, &place_of(tracer, operand(call, 1))->offset);
+  return build_resize(ir, build(ir, LLVMSub, left, right), LLVMTypeOf(call), true);
+}
+
 // An instruction that takes a pointer or a handle, and gives neither.
 static void trace_user(Tracer *tracer, Value user, LLVMOpcode opcode) {
   Ir *ir = tracer->program->ir;
+  Operation operation = classify_call(tracer->program->callees, user)->operation;
   if (opcode == LLVMStore)
     trace_store(tracer, user);
-  else if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
+  else if (is_image_operation(tracer->program, user))
+    trace_image_operation(tracer, user);
+  else if (operation == OP(PtrDiff) && tracer->program->target->emulates_opencl)
+    LLVMReplaceAllUsesWith(user, build_difference(tracer, user));
+  else if (accessed_operand(user) >= 0 ||
+           (operation == OP(ArrayLength) && tracer->program->target->emulates_opencl) ||
            slice_is(resource_operation(tracer, user), "getdimensions.x"))
     add_access(tracer, user, operand(user, 0));
   else if (opcode == LLVMICmp)
@@ -380,7 +452,7 @@ static void trace_user(Tracer *tracer, Value user, LLVMOpcode opcode) {
   else if (opcode == LLVMPtrToInt || opcode == LLVMPtrToAddr)
     LLVMReplaceAllUsesWith(user, place_as_integer(tracer, user));
   else
-    ir_refuse(ir, "a shader can't pass a pointer or a resource to this instruction");
+    ir_refuse(ir, "Vulkan can't pass a pointer or a resource to this instruction");
 }
 
 static bool takes_place(Value instruction, LLVMOpcode opcode) {

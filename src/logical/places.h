@@ -3,7 +3,7 @@
 #pragma once
 
 #include "logical/layout.h"
-#include "logical/logical.h"
+#include "logical/numbering.h"
 
 // Where tracing ends. Only a member of a constant buffer is less than a whole storage.
 typedef struct {
@@ -27,12 +27,13 @@ typedef struct {
   Value root; // its number; 0 for a null or undefined pointer
   Value descriptor;
   Offset offset;
+  Value address; // if the pointer is a number that may be a device address; else NULL
 } Place;
 
-// A load, store, atomic or question of size.
+// A load, store, atomic, question of size, or operation on an image.
 typedef struct {
   Value instruction;
-  const Place *place;
+  const Place *place, *sampler; // the second is NULL unless the access samples
   bool loads_place;
 } Access;
 
@@ -43,6 +44,7 @@ typedef struct {
   Map stored; // the origins of what passes through memory: all pointers, and each type of handle
   VECTOR(Origin *) sources; // of the roots, in the order of their numbers
   VECTOR(Access) accesses;  // in the order of their blocks' instructions
+  Exposures exposed;        // of the current function
 } Tracer;
 
 // Afterwards only the accesses need pointers or handles.
@@ -57,6 +59,8 @@ typedef struct {
   Value instruction;
   const Root *root;
   const Place *place;
+  const Root *sampler_root; // or NULL
+  const Place *sampler;
 } Visit;
 
 // Makes the storage flat if the access doesn't fit its shape.
@@ -65,6 +69,11 @@ void plan_access(const Visit *visit);
 // Returns what stands for the instruction's result, if it has one.
 Value build_access(const Visit *visit);
 Value build_image_access(const Visit *visit);
+
+// For a call that is one of SPIR-V's instructions on images.
+bool is_image_operation(Program *program, Value instruction);
+void plan_image_operation(const Visit *visit);
+Value build_image_operation(const Visit *visit);
 
 // The getelementptr from a storage's variable, through its descriptor array if it is one.
 Value build_chain(const Visit *visit, Values indexes);

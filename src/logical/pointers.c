@@ -2,6 +2,21 @@
 // storage's shape depends on every one of them.
 #include "logical/places.h"
 #include "logical/resources.h"
+#include "mapping/builtins/memory_model.h"
+
+bool orders_buffers(Program *program, Value instruction) {
+  const uint64_t memories = SpvMemorySemanticsUniformMemoryMask | SpvMemorySemanticsImageMemoryMask;
+  if (LLVMIsAAtomicCmpXchgInst(instruction))
+    return success_ordering(instruction) > LLVMAtomicOrderingMonotonic;
+  if (LLVMIsAFenceInst(instruction) || accessed_operand(instruction) >= 0)
+    return LLVMGetOrdering(instruction) > LLVMAtomicOrderingMonotonic;
+  const Callee *callee = classify_call(program->callees, instruction);
+  bool is_barrier =
+      callee->operation == OP(ControlBarrier) || callee->operation == OP(MemoryBarrier);
+  unsigned count =
+      is_barrier && callee->kind == CALLEE_OPERATION ? LLVMGetNumArgOperands(instruction) : 0;
+  return count && constant_or(operand(instruction, count - 1), 0) & memories;
+}
 
 static bool has_effect(Program *program, Value instruction) {
   switch (LLVMGetInstructionOpcode(instruction)) {
@@ -11,8 +26,10 @@ static bool has_effect(Program *program, Value instruction) {
     const Callee *callee = classify_call(program->callees, instruction);
     if (callee->intrinsic.length)
       return is_convergence_mark(callee->intrinsic) ||
-             LLVMTypeOf(instruction) == program->ir->void_type;
-    return operation_set(callee->operation) != OPERATION_VARIABLE &&
+             (LLVMTypeOf(instruction) == program->ir->void_type &&
+              !slice_is(callee->intrinsic, "experimental.noalias.scope.decl"));
+    return callee->operation != OP(SampledImage) && callee->operation != OP(PtrDiff) &&
+           operation_set(callee->operation) != OPERATION_VARIABLE &&
            operation_set(callee->operation) != OPERATION_GLSL;
   }
   case LLVMStore:
@@ -25,9 +42,9 @@ static bool has_effect(Program *program, Value instruction) {
   }
 }
 
-// Keeps what an effect depends on, so that cycles of phis go too. Returns the sum of the widths of
-// the integers that are left, each once.
-static unsigned sweep(Program *program, Value function) {
+// Keeps these and what an effect depends on, so that cycles of phis go too. Returns the sum of the
+// widths of the integers that are left, each once.
+static unsigned sweep(Program *program, Value function, Values kept) {
   unsigned widths = 0;
   Arena *scratch = program->ir->scratch;
   Map live = {0};
@@ -38,6 +55,9 @@ static unsigned sweep(Program *program, Value function) {
       PUSH(scratch, list, instruction);
     }
   map_reserve(scratch, &live, dead.count);
+  FOR_EACH (value, &kept)
+    if (LLVMIsAInstruction(*value) && map_add(scratch, &live, KEY(*value)))
+      PUSH(scratch, &pending, *value);
   while (pending.count) {
     Value user = POP(&pending);
     for (unsigned i = 0, count = operand_count(user); i < count; i++) {
@@ -58,6 +78,22 @@ static unsigned sweep(Program *program, Value function) {
 
 typedef VECTOR(Visit) Visits;
 
+static bool may_be(const Place *place, const Root *root) {
+  return constant_or(place->root, root->number) == root->number;
+}
+
+static void add_visits(Ir *ir, Visits *visits, Visit visit) {
+  if (!visit.sampler) {
+    PUSH(ir->scratch, visits, visit);
+    return;
+  }
+  FOR_EACH (root, &visit.sampler->origin->roots) {
+    visit.sampler_root = *root;
+    if (may_be(visit.sampler, *root))
+      PUSH(ir->scratch, visits, visit);
+  }
+}
+
 // Writing to what is read-only is undefined, so such a root is never the one.
 static Visits visits_of(Program *program, const Access *access) {
   Ir *ir = program->ir;
@@ -66,10 +102,17 @@ static Visits visits_of(Program *program, const Access *access) {
   ir->function = function_around(access->instruction);
   build_before(ir, ir->at = access->instruction);
   FOR_EACH (root, &access->place->origin->roots)
-    if (constant_or(access->place->root, (*root)->number) == (*root)->number &&
-        !(writes && (*root)->storage->is_read_only))
-      PUSH(ir->scratch, &visits, (Visit){program, access->instruction, *root, access->place});
+    if (may_be(access->place, *root) && !(writes && (*root)->storage->is_read_only))
+      add_visits(
+          ir, &visits,
+          (Visit){program, access->instruction, *root, access->place, .sampler = access->sampler});
   return visits;
+}
+
+// One number for a root and a sampler's.
+static Value build_selector(Ir *ir, Value root, Value sampler) {
+  enum { SAMPLER_SHIFT = 16 };
+  return sampler ? build(ir, LLVMXor, root, build_with(ir, LLVMShl, sampler, SAMPLER_SHIFT)) : root;
 }
 
 // Branches to an access of each root that the pointer may lead to.
@@ -86,10 +129,14 @@ static Value build_dispatch(Ir *ir, Value instruction, Visits visits) {
   FOR_EACH (visit, &visits) {
     Block arm = LLVMInsertBasicBlockInContext(ir->context, tail, "");
     LLVMPositionBuilderAtEnd(ir->builder, head);
+    Value sampler = visit->sampler ? constant_i32(ir, visit->sampler_root->number) : NULL;
     if (choice)
-      LLVMAddCase(choice, constant_i32(ir, visit->root->number), arm);
+      LLVMAddCase(choice, build_selector(ir, constant_i32(ir, visit->root->number), sampler), arm);
     else
-      choice = LLVMBuildSwitch(ir->builder, visit->place->root, arm, (unsigned)visits.count);
+      choice = LLVMBuildSwitch(
+          ir->builder,
+          build_selector(ir, visit->place->root, sampler ? visit->sampler->root : NULL), arm,
+          (unsigned)visits.count);
     LLVMPositionBuilderAtEnd(ir->builder, arm);
     Value value = build_access(visit);
     LLVMBuildBr(ir->builder, tail);
@@ -111,14 +158,31 @@ static void rewrite(Program *program, const Access *access) {
   LLVMInstructionEraseFromParent(instruction);
 }
 
-static void plan_accesses(const Tracer *tracer) {
+// LLVM's orderings cover all plain accesses. Those of the GLSL450 memory model cover only workgroup
+// memory and what is decorated Coherent, which costs speed where nothing is ordered.
+static Map ordering_functions(Program *program, Values functions) {
+  Map ordering = {0};
+  FOR_EACH (function, &functions)
+    FOR_EACH_BLOCK (block, *function)
+      FOR_EACH_INSTRUCTION (instruction, block)
+        if (orders_buffers(program, instruction))
+          map_add(program->ir->scratch, &ordering, KEY(*function));
+  FOR_EACH (function, &functions)
+    if (ordering.count && !entry_point_of(&program->interface, *function))
+      map_add(program->ir->scratch, &ordering, KEY(*function));
+  return ordering;
+}
+
+static void plan_accesses(const Tracer *tracer, Values functions) {
   Ir *ir = tracer->program->ir;
+  Map ordering = ordering_functions(tracer->program, functions);
   Map pushed = {0}; // by function
   FOR_EACH (access, &tracer->accesses) {
     Visits visits = visits_of(tracer->program, access);
     if (access->loads_place && visits.count == 1 && is_block(visits.items->root->storage))
       ir_refuse(ir, "a shader can't load a resource or a pointer from a buffer");
     FOR_EACH (visit, &visits) {
+      visit->root->storage->is_coherent |= map_get(&ordering, KEY(ir->function)).number != 0;
       plan_access(visit);
       if (visit->root->storage->kind != STORAGE_PUSH_CONSTANT)
         continue;
@@ -137,25 +201,45 @@ static void check_parameters(Ir *ir, Value function) {
       ir_refuse(ir, "an exported function of a shader library can't take a pointer");
 }
 
+// The starts and sizes have no user until the pointers are traced.
+static Exposures make_numbers(Program *program, Numbering *numbering, Value function) {
+  keep_pointers_as_integers(program, function);
+  Exposures exposed = number_pointers(program, numbering, function);
+  Values kept = {0};
+  FOR_EACH (each, &exposed) {
+    PUSH(program->ir->scratch, &kept, each->variable);
+    PUSH(program->ir->scratch, &kept, each->start);
+    PUSH(program->ir->scratch, &kept, each->size);
+  }
+  sweep(program, function, kept);
+  return exposed;
+}
+
 void make_pointers_logical(Program *program) {
   Ir *ir = program->ir;
+  bool has_numbers = program->target->emulates_opencl;
+  // An address can't stay inside a constant, such as one that makes an integer of it.
+  FOR_EACH_GLOBAL (global, ir->module)
+    accessor_expand_constant_users(global);
+  if (has_numbers)
+    pass_pointers_as_integers(program);
   Values functions = {0};
   FOR_EACH_FUNCTION (function, ir->module)
     if (!LLVMIsDeclaration(function))
       PUSH(ir->arena, &functions, function);
   Tracer tracer = {program};
-  // An address can't stay inside a constant, such as one that makes an integer of it.
-  FOR_EACH_GLOBAL (global, ir->module)
-    accessor_expand_constant_users(global);
+  Numbering numbering = {0};
   FOR_EACH (function, &functions) {
     accessor_remove_unreachable_blocks(ir->function = *function);
     check_parameters(ir, *function);
-    sweep(program, *function);
+    sweep(program, *function, (Values){0});
+    if (has_numbers)
+      tracer.exposed = make_numbers(program, &numbering, *function);
     trace_places(&tracer, *function);
     arena_reset(ir->scratch);
   }
   finish_tracing(&tracer);
-  plan_accesses(&tracer);
+  plan_accesses(&tracer, functions);
   settle_bindings(program);
   // Last first: a place may be computed from an earlier access's result, and splitting a block
   // takes time for what follows the split.
@@ -166,6 +250,6 @@ void make_pointers_logical(Program *program) {
   }
   unsigned widths = 0;
   FOR_EACH (function, &functions)
-    widths |= sweep(program, *function);
+    widths |= sweep(program, *function, (Values){0});
   program->has_stray_integers = widths & (8 | 16 | 64) & ~program->integer_widths;
 }

@@ -4,12 +4,6 @@
 
 #include <stdlib.h>
 
-enum { WORD_BYTES = 4 };
-
-static Type held_type(Value variable) {
-  return (LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType : LLVMGlobalGetValueType)(variable);
-}
-
 Type content_type(const Storage *storage) {
   return storage->handle ? handle_component(storage->handle) : held_type(storage->original);
 }
@@ -20,8 +14,14 @@ static bool has_values(const Storage *variable) {
   return initializer && !is_zero(initializer) && !LLVMIsUndef(initializer);
 }
 
+static unsigned available_widths(const Program *program) {
+  return program->integer_widths | (32 | 16 * target_has(program->target, FEATURE_FLOAT16) |
+                                    64 * target_has(program->target, FEATURE_FLOAT64))
+                                       << FLOAT_WIDTHS_SHIFT;
+}
+
 // A raw buffer is declared as bytes, and should be no narrower than its accesses.
-static void find_shape(Program *program, Storage *storage) {
+void find_storage_shape(Program *program, Storage *storage) {
   Ir *ir = program->ir;
   const Shape *shape = storage->kind == STORAGE_BUFFER
                            ? buffer_shape(ir, content_type(storage))
@@ -31,15 +31,15 @@ static void find_shape(Program *program, Storage *storage) {
   storage->shape =
       shape && is_block(storage) && shape->kind != SHAPE_STRUCT ? block_shape(ir, shape) : shape;
   storage->is_flat =
-      !shape || is_bytes || shape->widths & ~program->integer_widths ||
+      !shape || is_bytes || shape->widths & ~available_widths(program) ||
       (shape->is_long && !is_block(storage) && has_values(storage)) ||
-      (is_unbounded && storage->kind != STORAGE_BUFFER) ||
+      (is_unbounded && storage->kind != STORAGE_BUFFER && !storage->sizing) ||
       (is_block(storage) && !is_valid_layout(storage->shape, storage->kind == STORAGE_UNIFORM));
   if (LLVMTypeIsSized(content_type(storage)) && storage->kind != STORAGE_UNIFORM)
     storage->room = allocated_size(ir, content_type(storage));
   // A word must not reach past the last element, where a device may read all of it as zero.
   storage->unit = storage->widest_unit =
-      alignment_at(WORD_BYTES, is_unbounded && !is_bytes ? shape->stride : 0);
+      alignment_at(WORD_BYTES, is_unbounded && !is_bytes && !storage->sizing ? shape->stride : 0);
 }
 
 static uint32_t constant_argument(Ir *ir, Value call, unsigned index) {
@@ -107,7 +107,7 @@ static void describe_resource(Program *program, Storage *resource) {
   bool is_uniform = handle_number(handle, STORAGE_CLASS) == SpvStorageClassUniform;
   resource->kind = is_uniform ? STORAGE_UNIFORM : STORAGE_BUFFER;
   resource->is_read_only = is_uniform || !handle_number(handle, IS_WRITABLE);
-  find_shape(program, resource);
+  find_storage_shape(program, resource);
 }
 
 Storage *resource_of(Program *program, Value call, const Storage *owner) {
@@ -136,12 +136,14 @@ Storage *new_variable_storage(Program *program, Value variable) {
   unsigned space = address_space(variable);
   if (LLVMIsAAllocaInst(variable)) {
     if (!LLVMIsAConstantInt(operand(variable, 0)))
-      ir_refuse(ir, "a shader's stack has a fixed size");
+      ir_refuse(ir, "on Vulkan the stack has a fixed size");
   } else if (space == SPACE_PUSH_CONSTANT) {
     storage->kind = STORAGE_PUSH_CONSTANT;
     storage->is_read_only = true;
   } else if (space == SPACE_LOCAL) {
     storage->kind = STORAGE_WORKGROUP;
+    if (accessor_string_attribute(variable, PER_WORK_ITEM_ATTRIBUTE))
+      storage->sizing = SIZED_BY_GROUP;
   } else if (LLVMGetInitializer(variable) && (space == SPACE_PRIVATE || space == SPACE_INVOCATION ||
                                               LLVMIsGlobalConstant(variable))) {
     storage->kind = STORAGE_PRIVATE;
@@ -150,7 +152,7 @@ Storage *new_variable_storage(Program *program, Value variable) {
     ir_refuse(ir, "the variable '%.*s' is in no memory that a shader has",
               SLICE_FORMAT(name_of(variable)));
   }
-  find_shape(program, storage);
+  find_storage_shape(program, storage);
   return storage;
 }
 
@@ -191,17 +193,43 @@ void settle_bindings(Program *program) {
   }
 }
 
-Storage *view_of(Ir *ir, Storage *buffer, Type number) {
-  Type words = LLVMArrayType2(number, 0);
-  for (Storage *view = buffer->next_view; view; view = view->next_view)
-    if (view->shape->members[0]->type == words)
-      return view;
-  buffer->is_aliased = true;
-  Storage *view = arena_copy(ir->arena, buffer, sizeof *buffer);
-  view->shape = block_shape(ir, buffer_shape(ir, words));
-  view->is_flat = false;
+// An untyped storage has no variable of its own, so its first view is alone.
+static Storage *add_view(Ir *ir, Storage *storage) {
+  bool is_constant = storage->is_untyped && storage->is_read_only;
+  if (!is_constant && (!storage->is_untyped || storage->next_view))
+    for (Storage *other = storage; other; other = other->next_view)
+      other->is_aliased = true;
+  Storage *view = arena_copy(ir->arena, storage, sizeof *storage);
+  view->is_flat = view->is_untyped = false;
   view->variable = NULL;
-  return buffer->next_view = view;
+  return storage->next_view = view;
+}
+
+Storage *view_of(Ir *ir, Storage *buffer, Type cell) {
+  Type cells = LLVMArrayType2(cell, 0);
+  for (Storage *view = buffer->next_view; view; view = view->next_view)
+    if (view->shape->members[0]->type == cells)
+      return view;
+  Storage *view = add_view(ir, buffer);
+  view->shape = block_shape(ir, buffer_shape(ir, cells));
+  return view;
+}
+
+Storage *image_view_of(Ir *ir, Storage *image, Type type) {
+  for (Storage *view = image->next_view; view; view = view->next_view)
+    if (view->image == type)
+      return view;
+  Storage *view = add_view(ir, image);
+  view->image = type;
+  return view;
+}
+
+Value build_pushed_word(Program *program, uint32_t offset) {
+  Ir *ir = program->ir;
+  Storage *pushed = entry_point_of(&program->interface, ir->function)->push_constants;
+  Value indexes[] = {constant_i32(ir, 0), constant_i32(ir, offset / WORD_BYTES)};
+  Value variable = variable_of(program, pushed);
+  return build_load(ir, ir->i32, build_access_chain(ir, variable, (Values){indexes, 2}), 1);
 }
 
 // Words are no narrower than the source's integers, if they can be whole: a narrower store then
@@ -223,8 +251,8 @@ static void settle_shape(Program *program, Storage *storage) {
                   : storage->shape           ? storage->shape->size
                   : LLVMTypeIsSized(content) ? allocated_size(ir, content)
                                              : 0;
-  bool is_unbounded = storage->kind == STORAGE_BUFFER && is_kind(content, LLVMArrayTypeKind) &&
-                      !member_count(content);
+  bool is_unbounded = (storage->kind == STORAGE_BUFFER || storage->sizing) &&
+                      is_kind(content, LLVMArrayTypeKind) && !member_count(content);
   settle_unit(program, storage);
   storage->shape = flat_shape(ir, is_unbounded ? 0 : MAX(size, 1), storage->unit,
                               storage->kind == STORAGE_UNIFORM);
@@ -265,7 +293,9 @@ Value variable_of(Program *program, Storage *storage) {
   if (storage->variable)
     return storage->variable;
   settle_shape(program, storage);
-  Type type = storage->kind == STORAGE_IMAGE ? storage->image : storage->shape->type;
+  Type type = storage->kind == STORAGE_IMAGE     ? storage->image
+              : storage->kind == STORAGE_SAMPLER ? storage->handle
+                                                 : storage->shape->type;
   if (storage->binding.count != 1)
     type = LLVMArrayType2(type, storage->binding.count);
   storage->variable = storage->kind == STORAGE_FUNCTION ? build_entry_alloca(ir, type)

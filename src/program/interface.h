@@ -2,8 +2,12 @@
 // pass has to know how a producer spells these things.
 #pragma once
 
+#include "ferry.h"
 #include "mapping/properties/table.h"
 #include "program/storage.h"
+
+// The bytes that one OpString can spell in hexadecimal digits.
+enum { LONGEST_REFLECTED_DATA = (SPIRV_MOST_OPERAND_WORDS - 2) * 2 };
 
 // What the source says about a kernel's argument. The slices may be empty.
 typedef struct {
@@ -29,6 +33,8 @@ typedef struct {
   VECTOR(ListedMode) listed_modes;
   StatedProperties properties;
   Values register_limit;
+  Storage *push_constants;           // of a kernel on Vulkan, or NULL
+  const FerryEntryPoint *reflection; // likewise
 } EntryPoint;
 
 // A variable that stands for a member of a constant buffer.
@@ -41,7 +47,18 @@ typedef struct {
   Map entry_points; // of functions
   VECTOR(Storage *) resources;
   Map buffer_members; // of globals
+
+  // Of kernels on Vulkan
+  FerryReflection *reflection;
+  Map bound_storages;                             // of the globals that stand for them
+  Storage *constants, *variables, *printf_buffer; // or NULL
+  uint32_t group_size_id;                         // the first of three specialization constants
 } Interface;
+
+// NULL unless the value is a global that stands for something of a kernel's host.
+static inline Storage *bound_storage(const Interface *interface, Value value) {
+  return map_get(&interface->bound_storages, KEY(value)).pointer;
+}
 
 // NULL for any other function, and for a kernel whose body has yet to be loaded.
 static inline EntryPoint *entry_point_of(const Interface *interface, Value function) {

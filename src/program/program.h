@@ -47,6 +47,7 @@ typedef struct {
   Interface interface;
   unsigned integer_widths; // the sum of those that the source has, where they are optional
   bool has_non_uniform_index;
+  uint32_t device_spaces; // a bit for each address space whose pointers are all device addresses
 
   // From making pointers logical.
   Map storages;            // of each new variable

@@ -5,6 +5,8 @@
 
 typedef enum { SHAPE_NUMBER, SHAPE_VECTOR, SHAPE_ARRAY, SHAPE_STRUCT } ShapeKind;
 
+enum { FLOAT_WIDTHS_SHIFT = 8 };
+
 typedef struct Shape {
   ShapeKind kind;
   Type type;      // what a getelementptr indexes; its own layout means nothing
@@ -15,7 +17,7 @@ typedef struct Shape {
   const struct Shape **members;
   uint64_t *offsets;
   uint64_t room;   // that it takes in a constant buffer
-  unsigned widths; // the sum of those of its integers, each once
+  unsigned widths; // the sum of those of its integers, each once, and above that of its floats
   bool is_long;    // so that no instruction could list all that a constant of it holds
 } Shape;
 
@@ -35,7 +37,21 @@ typedef enum {
   STORAGE_UNIFORM,
   STORAGE_PUSH_CONSTANT,
   STORAGE_IMAGE,
+  STORAGE_SAMPLER,
+  STORAGE_DEVICE, // reached by address, and so without a variable
 } StorageKind;
+
+// What decides how much workgroup memory a variable is.
+typedef enum { SIZED_BY_TYPE, SIZED_BY_HOST, SIZED_BY_GROUP } Sizing;
+
+// Marks an array without a length that has an element for each work-item of the group.
+#define PER_WORK_ITEM_ATTRIBUTE "ferry.per-work-item"
+
+// Where a kernel's push constants have something, if they do.
+typedef struct {
+  bool exists;
+  uint32_t offset;
+} Pushed;
 
 // A variable or a resource: memory that pointers can be traced to.
 typedef struct Storage {
@@ -51,13 +67,34 @@ typedef struct Storage {
   bool is_flat;       // some access doesn't fit the shape, so it is an array of `unit`-byte words
   unsigned unit, widest_unit, atomic_unit;
   bool is_used, is_volatile, is_indexed, is_indexed_non_uniformly;
-  bool is_aliased;           // another variable has the same binding
-  struct Storage *next_view; // the same buffer as an array of what some atomic needs
+  bool is_aliased;           // another variable may be the same memory
+  bool is_coherent;          // some fence or atomic orders the accesses to it
+  bool is_untyped;           // so that each access goes through a view of its own type
+  struct Storage *next_view; // the same buffer as another array, or image with other texels
   Value variable;            // what stands for it once pointers are logical
+
+  // Of what a kernel is given.
+  Sizing sizing;
+  uint32_t spec_id;   // of its size in bytes, if that is the host's to give
+  uint64_t address;   // of the module's data, in program/address_map.h
+  uint32_t spaces;    // a bit for each address space in which pointers to that data may be kept
+  Pushed pushed;      // its device address, an image's channel order, or a sampler's mask
+  Pushed pushed_type; // an image's channel type
+  uint32_t mask;      // of a literal sampler
+  bool is_scaled;     // a sampler that is bound as a normalized one, whatever its mask says
 } Storage;
 
 static inline bool is_block(const Storage *storage) {
   return storage->kind >= STORAGE_BUFFER && storage->kind <= STORAGE_PUSH_CONSTANT;
+}
+
+static inline bool has_descriptor(const Storage *storage) {
+  return storage->kind >= STORAGE_BUFFER && storage->kind <= STORAGE_SAMPLER &&
+         storage->kind != STORAGE_PUSH_CONSTANT;
+}
+
+static inline bool is_opaque(const Storage *storage) {
+  return storage->kind == STORAGE_IMAGE || storage->kind == STORAGE_SAMPLER;
 }
 
 // Of the variable that stands for it.
@@ -66,6 +103,7 @@ static inline AddressSpace storage_space(const Storage *storage) {
       [STORAGE_FUNCTION] = SPACE_PRIVATE, [STORAGE_PRIVATE] = SPACE_INVOCATION,
       [STORAGE_WORKGROUP] = SPACE_LOCAL,  [STORAGE_BUFFER] = SPACE_BUFFER,
       [STORAGE_UNIFORM] = SPACE_UNIFORM,  [STORAGE_PUSH_CONSTANT] = SPACE_PUSH_CONSTANT,
-      [STORAGE_IMAGE] = SPACE_CONSTANT};
+      [STORAGE_IMAGE] = SPACE_CONSTANT,   [STORAGE_SAMPLER] = SPACE_CONSTANT,
+      [STORAGE_DEVICE] = SPACE_ADDRESS};
   return spaces[storage->kind];
 }

@@ -74,5 +74,5 @@ void target_emulate_opencl(Target *target) {
   for (size_t i = 0; i < COUNT_OF(implied); i++)
     target->extensions[implied[i]] = MAX(target->extensions[implied[i]], PERMIT_IF_NEEDED);
   target->emulates_opencl = true;
-  target->has_fixed_group_size = false;
+  target->has_fixed_group_size = target->has_amd_conventions = false;
 }

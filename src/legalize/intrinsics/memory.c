@@ -10,7 +10,8 @@ typedef struct {
   unsigned stride, alignment;
   bool is_volatile, is_atomic;
   bool is_fill, may_overlap, is_logical;
-  bool has_runs; // of several units at once
+  bool has_runs;    // of several units at once
+  Callees *callees; // if the two may be one buffer under different descriptors; else NULL
 } Transfer;
 
 static Value mark_access(Value access, const Transfer *transfer) {
@@ -70,7 +71,10 @@ static void build_loops(Ir *ir, Value function, const Transfer *units, bool is_b
 }
 
 // Pointers into two address spaces that may overlap are compared in one that holds both.
-static Value target_is_higher(Ir *ir, Value target, Value source) {
+static Value target_is_higher(Ir *ir, const Transfer *transfer, Value target, Value source) {
+  if (transfer->callees)
+    return build_is_negative(
+        ir, build_operation(transfer->callees, OP(PtrDiff), ir->i32, VALUES(source, target)));
   if (address_space(target) != address_space(source)) {
     target = build_space_cast(ir, target, SPACE_GENERIC);
     source = build_space_cast(ir, source, SPACE_GENERIC);
@@ -82,10 +86,10 @@ static void define_transfer(Ir *ir, Value function, const void *data) {
   const Transfer *transfer = data;
   if (transfer->may_overlap) {
     Block backward = add_block(ir, function), forward = add_block(ir, function);
-    LLVMBuildCondBr(
-        ir->builder,
-        target_is_higher(ir, LLVMGetParam(function, TARGET), LLVMGetParam(function, SOURCE)),
-        backward, forward);
+    LLVMBuildCondBr(ir->builder,
+                    target_is_higher(ir, transfer, LLVMGetParam(function, TARGET),
+                                     LLVMGetParam(function, SOURCE)),
+                    backward, forward);
     build_at_end(ir, backward);
     build_loops(ir, function, transfer, true);
     build_at_end(ir, forward);
@@ -186,6 +190,7 @@ Value expand_move(const Use *use) {
     return expand_copy(use);
   Transfer transfer = plan_transfer(use, false);
   transfer.may_overlap = true;
+  transfer.callees = use->legalizer->target->emulates_opencl ? use->legalizer->callees : NULL;
   return build_transfer(use, &transfer, use->arguments[SOURCE], use->arguments[LENGTH]);
 }
 

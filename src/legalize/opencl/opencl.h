@@ -3,7 +3,11 @@
 #pragma once
 
 #include "legalize/legalizer.h"
+#include "mapping/builtins/patterns.h"
 
 typedef Value Emulation(Legalizer *legalizer, Value call, const Callee *callee);
 
 Emulation emulate_operation; // by one of those below
+
+Emulation emulate_atomic, emulate_barrier, emulate_pointer_operation; // memory.c
+Emulation emulate_image_operation, emulate_group_operation;

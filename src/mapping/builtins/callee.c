@@ -9,12 +9,14 @@ const SpirvEntry *builtin_variable_named(Slice name) {
 }
 
 // It is what OpenCL C's function gives, for each of three dimensions if that takes one. Vulkan's
-// specification agrees, since a shader's size_t has 32 bits.
-Type builtin_variable_type(const Ir *ir, SpvBuiltIn builtin) {
+// specification agrees, but has 32 bits for a size_t.
+Type builtin_variable_type(const Callees *callees, SpvBuiltIn builtin) {
+  const Ir *ir = callees->ir;
   for (const Builtin *row = builtins; operation_set(row->operation) == OPERATION_VARIABLE; row++) {
     if (operation_number(row->operation) != builtin)
       continue;
-    Type lane = row->signature[0] == 'z' ? ir->size_type : ir->i32;
+    Type lane =
+        row->signature[0] == 'z' && !callees->target->has_descriptors ? ir->size_type : ir->i32;
     return vector_or_scalar(lane, row->signature[0] == 'U'      ? 4
                                   : strchr(row->signature, ' ') ? 3
                                                                 : 1);

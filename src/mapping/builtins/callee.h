@@ -49,7 +49,7 @@ static inline Type callee_pointee(const Callee *callee, size_t index) {
 const SpirvEntry *builtin_variable_named(Slice name);
 
 // The type that the environment prescribes for it, or NULL if Ferry knows of none.
-Type builtin_variable_type(const Ir *ir, SpvBuiltIn builtin);
+Type builtin_variable_type(const Callees *callees, SpvBuiltIn builtin);
 
 // The unmangled name of the function that stands for an operation, such as
 // "__spirv_ConvertFToU_Ruint2_sat". `result` is mentioned where the operands don't determine it.

@@ -12,8 +12,9 @@ static Type image_argument_type(const Rewrite *rewrite) {
 
 // Only the builtin's name tells signed texels from unsigned ones. SPIR-V can say so from 1.4 on.
 static uint32_t texel_signedness(const Rewrite *rewrite, Type texel) {
+  const Target *target = rewrite->callees->target;
   if (!is_integer(lane_type(texel)) ||
-      rewrite->callees->target->max_version < SPIRV_VERSION(1, 4) ||
+      (target->max_version < SPIRV_VERSION(1, 4) && !target->emulates_opencl) ||
       LLVMGetCallSiteStringAttribute(rewrite->call, LLVMAttributeFunctionIndex,
                                      EITHER_SIGN_ATTRIBUTE, strlen(EITHER_SIGN_ATTRIBUTE)))
     return 0;

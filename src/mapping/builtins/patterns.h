@@ -33,3 +33,22 @@ OperandForm form_of(Slice word);
 
 // What a word says that its operand points to, or NULL if the operation's types don't tell.
 Type implied_pointee(const Ir *ir, OperandForm form, Type result, Values operands);
+
+// ---- checks.c ----------------------------------------------------------------------------------
+
+static inline bool is_extension(Operation operation) {
+  enum { FIRST_EXTENSION_OPCODE = 4096 };
+  return operation_set(operation) == OPERATION_CORE && operation >= FIRST_EXTENSION_OPCODE;
+}
+
+// Whether the result is a boolean, which a call may give as an integer.
+bool gives_truth(Operation operation);
+
+// Rejects the types that the operation's pattern, which it must have, doesn't allow.
+void check_pattern(Ir *ir, Operation operation, Type result, Values operands);
+
+// Likewise for a call that is to be lowered, which must also have enough arguments.
+void check_operation_types(Ir *ir, Value call, Operation operation);
+
+_Noreturn void reject_operand_type(Ir *ir, Operation operation, size_t index, Type type);
+_Noreturn void reject_result_type(Ir *ir, Operation operation, Type type);
