@@ -101,7 +101,8 @@ Operand emit_call(Emitter *emitter, Value call) {
   if (callee->kind == CALLEE_OPERATION)
     return emit_operation(emitter, call, callee);
 
-  if (!emitter->target->links && (callee->intrinsic.length || emitter->body.entry))
+  if (!emitter->target->links && LLVMIsDeclaration(function) &&
+      (callee->intrinsic.length || emitter->body.entry || emitter->target->emulates_opencl))
     ir_refuse(emitter->ir, "Vulkan can't link, and the module doesn't define '%.*s'",
               SLICE_FORMAT(name_of(function)));
   Symbol *symbol = function_symbol(emitter, function, call);

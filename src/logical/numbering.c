@@ -133,9 +133,9 @@ static Value build_twin(Numberer *numberer, Value pointer) {
 }
 
 static void finish_phi(Numberer *numberer, Value phi) {
+  Value twin = twin_of(numberer, phi);
   for (unsigned i = 0; i < operand_count(phi); i++)
-    add_incoming(twin_of(numberer, phi), twin_of(numberer, operand(phi, i)),
-                 LLVMGetIncomingBlock(phi, i));
+    add_incoming(twin, twin_of(numberer, operand(phi, i)), LLVMGetIncomingBlock(phi, i));
 }
 
 // ---- Their uses --------------------------------------------------------------------------------

@@ -26,8 +26,8 @@ static Value build_middle(Ir *ir, Value coordinate, Type image) {
   Value steps[TEXEL_LANES];
   for (unsigned i = 0; i < TEXEL_LANES; i++)
     steps[i] = constant_float(ir->f32, i < image_dimensions(image) ? 0.5 : 0);
-  return build(ir, LLVMFAdd, build_cast(ir, LLVMSIToFP, coordinate, type),
-               build_vector(ir, type, steps));
+  Value corner = build_cast(ir, LLVMSIToFP, coordinate, type);
+  return build(ir, LLVMFAdd, corner, build_vector(ir, type, steps));
 }
 
 static bool is_signed_access(Values arguments, size_t mask_at) {
