@@ -138,6 +138,11 @@ static void put_entry_point(FILE *json, const FerryEntryPoint *entry) {
   PUT("]}");
 }
 
+static void put_variable(FILE *json, const FerryVariable *variable) {
+  put_text(json, "name", variable->name);
+  PUT(", \"offset\": %zu, \"size\": %zu}", variable->offset, variable->size);
+}
+
 static void put_format(FILE *json, const FerryFormat *format) {
   put_text(json, "text", format->text);
   PUT(", ");
@@ -160,7 +165,12 @@ Bytes reflection_as_json(const FerryReflection *reflection) {
   put_bytes(json, "constant_data", reflection->constant_data, reflection->constant_data_size);
   PUT(",\n  ");
   put_bytes(json, "variable_data", reflection->variable_data, reflection->variable_data_size);
-  PUT(",\n  \"printf_buffer_size\": %u,\n  \"formats\": [", reflection->printf_buffer_size);
+  PUT(",\n  \"variables\": [");
+  for (size_t i = 0; i < reflection->variable_count; i++) {
+    begin_element(json, i, 4);
+    put_variable(json, &reflection->variables[i]);
+  }
+  PUT("],\n  \"printf_buffer_size\": %u,\n  \"formats\": [", reflection->printf_buffer_size);
   for (size_t i = 0; i < reflection->format_count; i++) {
     begin_element(json, i, 4);
     put_format(json, &reflection->formats[i]);

@@ -304,6 +304,21 @@ static Number frozen(Ir *ir, Number number) {
   return cleared_above(ir, number);
 }
 
+// Without integers of 16 bits, a half is the first lane of a word.
+static Value build_16_bits_as(Legalizer *legalizer, Value value, Type type) {
+  Ir *ir = legalizer->ir;
+  Type half = LLVMHalfTypeInContext(ir->context), pair = LLVMVectorType(half, 2);
+  Value first = constant_i32(ir, 0);
+  if (target_has_integer(legalizer->target, 16))
+    return build_bitcast(ir, value, type == half ? half : ir->i16);
+  if ((LLVMTypeOf(value) == half) == (type == half))
+    return value;
+  if (type == half)
+    return LLVMBuildExtractElement(ir->builder, build_bitcast(ir, value, pair), first, "");
+  return build_bitcast(
+      ir, LLVMBuildInsertElement(ir->builder, LLVMConstNull(pair), value, first, ""), ir->i32);
+}
+
 // No limbs means that the instruction needs its operands whole.
 static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode) {
   Legalizer *legalizer = splitter->legalizer;
@@ -327,7 +342,7 @@ static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode
     return (Number){0};
   Number same = copy_of(ir, number_of(splitter, operand(instruction, 0)));
   if (bits == 16)
-    same.limbs[0] = build_bitcast(ir, same.limbs[0], is_bfloat(type) ? ir->i16 : type);
+    same.limbs[0] = build_16_bits_as(legalizer, same.limbs[0], type);
   return same;
 }
 

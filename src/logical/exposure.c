@@ -65,10 +65,10 @@ static bool is_mixed(const Exposure *exposure, Value pointer) {
 typedef struct {
   Ir *ir;
   Map seen;
-  Values variables;
+  Values variables, conversions;
 } Search;
 
-// Goes back from a pointer to the variables that it may be made of.
+// Goes back from a pointer to the variables, and the conversions from integers, that it may be.
 static void search_from(Search *search, Value start) {
   Arena *scratch = search->ir->scratch;
   Values pending = {0};
@@ -77,6 +77,8 @@ static void search_from(Search *search, Value start) {
       continue;
     if (is_variable(pointer))
       PUSH(scratch, &search->variables, pointer);
+    if (LLVMIsAIntToPtrInst(pointer))
+      PUSH(scratch, &search->conversions, pointer);
     for (unsigned i = 0; derives_pointer(pointer) && i < operand_count(pointer); i++)
       PUSH(scratch, &pending, operand(pointer, i));
   }
@@ -175,7 +177,7 @@ static unsigned makings_of(const Program *program, Value start) {
       makings |= is_hosts(program, operand(value, 0)) ? MADE_OF_HOSTS : MADE_OF_OTHER;
     else if (at > LONGEST_SEARCH || accessed_operand(value) >= 0)
       makings |= MADE_OF_OTHER;
-    else if (LLVMIsAInstruction(value))
+    else if (LLVMIsAInstruction(value) && !LLVMIsAICmpInst(value))
       for (unsigned i = 0; i < (LLVMIsAGetElementPtrInst(value) ? 1 : operand_count(value)); i++)
         if (map_add(scratch, &seen, KEY(operand(value, i))))
           PUSH(scratch, &found, operand(value, i));
@@ -207,13 +209,17 @@ static bool has_candidate(const Exposure *exposure, unsigned space) {
 static void check_arrivals(Program *program, const Exposure *exposure, Values accesses,
                            Values instructions) {
   Ir *ir = program->ir;
+  Search search = {ir};
   bool is_checked = false;
   FOR_EACH (access, &accesses) {
     Value pointer = operand(*access, (unsigned)accessed_operand(*access));
     unsigned space = address_space(pointer), makings = makings_of(program, pointer);
     if (space == SPACE_PRIVATE || space == SPACE_LOCAL || !makings)
       continue;
-    bool arrives = makings == MADE_OF_HOSTS && !is_checked;
+    bool arrives = false;
+    search_from(&search, pointer);
+    while (search.conversions.count && !is_checked)
+      arrives |= makings_of(program, POP(&search.conversions)) == MADE_OF_HOSTS;
     is_checked |= arrives;
     ir->at = *access;
     if (!has_candidate(exposure, space) ||

@@ -42,14 +42,15 @@ def _record(text: str, arguments: Iterator[bytes], formats: Sequence[dict[str, A
 
 
 def printed(buffer: bytes, formats: Sequence[dict[str, Any]]) -> str:
-    """A record that didn't fit leaves the bytes that the buffer started with, which are 0xFF."""
+    """Of the first record that doesn't fit, only the index is there."""
     end = min(4 + 4 * int.from_bytes(buffer[:4], "little"), len(buffer))
     at, text = 4, ""
-    while at < end and (index := int.from_bytes(buffer[at:at + 4], "little")) != 0xFFFFFFFF:
+    while at < end:
+        form, arguments = formats[int.from_bytes(buffer[at:at + 4], "little")], []
         at += 4
-        arguments = []
-        for size in formats[index]["argument_sizes"]:
+        for size in form["argument_sizes"]:
             arguments.append(buffer[at:at + size])
             at += size + -size % 4
-        text += _record(formats[index]["text"], iter(arguments), formats)
+        if at <= end:
+            text += _record(form["text"], iter(arguments), formats)
     return text

@@ -108,7 +108,7 @@ class _Program:
         room = max(reflected["printf_buffer_size"] - 4, 0)
         self.buffers = {"constant_data": Buffer(bytes.fromhex(reflected["constant_data"])),
                         "variable_data": Buffer(bytes.fromhex(reflected["variable_data"])),
-                        "printf_buffer": Buffer(bytes(4) + b"\xFF" * room)}
+                        "printf_buffer": Buffer(bytes(4) + STRAY * room)}
 
     def _new_buffer(self, buffer: Buffer) -> driver.Object:
         data = bytearray(buffer.data + STRAY * (-len(buffer.data) % 4) or STRAY * 4)

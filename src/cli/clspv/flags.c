@@ -292,7 +292,6 @@ static FerryOptions *first_options(void) {
   FerryOptions *options = ferry_options_create();
   if (!options)
     fail("out of memory");
-  ferry_options_set(options, "whole-program", NULL);
   ferry_options_set(options, "target-env", "vulkan1.0");
   ferry_options_set(options, "device",
                     "-storage-capabilities,-special-floats,-rte16,-rte32,-rte64");
