@@ -83,6 +83,15 @@ class Variadics(ProgramTest):
         self.expect(translate(compiled(main), *AS_KERNEL, str(translate(reader, AS_KERNEL[0]))),
                     words([42]))
 
+    def test_a_thunk_passes_them_on(self):
+        self.expect_as_on_host(cpp("""#include <stdarg.h>
+            struct First { virtual void other() {} };
+            struct Second { virtual unsigned add(int, ...) = 0; };
+            struct Both : First, Second { unsigned own = 5; unsigned add(int, ...) override; };
+            __attribute__((noinline)) unsigned Both::add(int n, ...) {
+              va_list list; va_start(list, n); return va_arg(list, unsigned) + n + own; }""", """
+            Both both; Second *volatile second = &both; *out = second->add(1, *in);"""))
+
     def test_an_unknown_list_is_refused(self):
         source = source_of("""#include <stdarg.h>
             int first(int n, ...) { va_list l; va_start(l, n); return va_arg(l, int); }""",
@@ -323,6 +332,25 @@ class Recursion(ProgramTest):
                            "if (!n) return sum; return count(n - 1, sum + 2); }",
                            "*out = count(1000000, 0);")
         self.expect(translate(compiled(source), *AS_KERNEL), words([2000000]))
+
+    def test_so_do_those_between_functions_and_through_a_table(self):
+        self.expect_as_on_host(source_of("""#define TAIL __attribute__((musttail)) return
+            typedef unsigned Step(unsigned, unsigned, unsigned);
+            static Step swap, mix, *const steps[] = {swap, mix};
+            __attribute__((noinline)) static unsigned swap(unsigned n, unsigned a, unsigned b) {
+              if (!n) return a - b;
+              TAIL mix(n - 1, b, a); }
+            __attribute__((noinline)) static unsigned mix(unsigned n, unsigned a, unsigned b) {
+              if (n < 2) return a ^ b;
+              TAIL steps[a >> 7 & 1](n - 1, a * 5 + b, n == 900 ? swap(9, a, b) : b + 1); }""",
+                                         "*out = swap(100000, in[0], in[1]);"))
+
+    def test_new_memory_in_each_round_of_a_loop_is_refused(self):
+        source = source_of("""unsigned sum(unsigned n) {
+              unsigned *all[3];
+              for (int i = 0; i < 3; i++) *(all[i] = __builtin_alloca(4)) = n + i;
+              return n ? sum(n - 1) / 2 + *all[0] : 0; }""", "*out = sum(*in);")
+        self.assert_refused(compiled(source), "bounded size", *AS_KERNEL)
 
     def test_a_full_stack_ends_the_work_item(self):
         source = compiled(source_of("unsigned depth(unsigned n) {"

@@ -63,13 +63,20 @@ static void pass_buffer(Ir *ir, const ListForm *form, Value call) {
   unsigned fixed = LLVMCountParamTypes(LLVMGetCalledFunctionType(call));
   ir_locate(ir, call);
   build_before(ir, call);
+  Values arguments = operands_of(ir->scratch, call, fixed);
+  // A thunk passes its own variable arguments on, which are in its last parameter by now.
+  if (LLVMGetTailCallKind(call) == LLVMTailCallKindMustTail &&
+      LLVMCountParams(ir->function) == fixed + 1) {
+    PUSH(ir->scratch, &arguments, LLVMGetLastParam(ir->function));
+    replace_call(ir, call, arguments, fixed);
+    return;
+  }
   Value buffer = build_entry_alloca(ir, ir->i8);
   uint64_t size = 0;
   for (unsigned i = fixed; i < LLVMGetNumArgOperands(call); i++)
     size = put_argument(ir, form, call, i, buffer, size);
   accessor_set_allocated_type(buffer,
                               LLVMArrayType2(ir->i8, round_up(MAX(size, 1), slot_size(ir))));
-  Values arguments = operands_of(ir->scratch, call, fixed);
   PUSH(ir->scratch, &arguments, buffer);
   replace_call(ir, call, arguments, fixed);
 }

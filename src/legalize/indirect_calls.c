@@ -200,7 +200,7 @@ static void list_functions(Routing *routing) {
 void route_indirect_calls(Legalizer *legalizer) {
   Ir *ir = legalizer->ir;
   legalizer->has_routed_calls = true;
-  Values calls = indirect_calls(ir), routers = {0};
+  Values calls = indirect_calls(ir);
   if (!calls.count)
     return;
   Value function = ir->function, at = ir->at;
@@ -217,17 +217,18 @@ void route_indirect_calls(Legalizer *legalizer) {
   list_functions(&routing);
   FOR_EACH (call, &calls)
     map_add(ir->scratch, &routing.called_types, KEY(LLVMGetCalledFunctionType(*call)));
-  FOR_EACH (call, &calls) {
-    ir_locate(ir, *call);
-    PUSH(ir->scratch, &routers, router_for(&routing, *call));
+  Value *routers = NEW_ARRAY(ir->scratch, Value, calls.count);
+  for (size_t i = 0; i < calls.count; i++) {
+    ir_locate(ir, calls.items[i]);
+    routers[i] = router_for(&routing, calls.items[i]);
   }
   for (size_t i = 0; i < calls.count; i++) {
-    if (!routers.items[i])
+    if (!routers[i])
       continue;
     Values arguments = operands_of(ir->scratch, calls.items[i], operand_count(calls.items[i]));
     build_before(ir, calls.items[i]);
     replace_instruction(ir, calls.items[i],
-                        build_call(ir, routers.items[i], arguments.items, arguments.count));
+                        build_call(ir, routers[i], arguments.items, arguments.count));
   }
   ir->function = function;
   ir->at = at;

@@ -107,6 +107,9 @@ Lowering lower_lane_index, lower_pointer_cast, lower_bitcast;
 Lowering lower_float_arithmetic, lower_float_resize, lower_integer_to_float, lower_float_to_integer;
 Lowering lower_alloca, lower_load, lower_store, lower_address;
 Lowering lower_atomic_access, lower_atomic_update, lower_compare_exchange;
+// Whether an alloca may run again while its address is around, judging by its own function alone.
+bool may_need_fresh_memory(Legalizer *legalizer, Value alloca);
+
 // Remembers what an alloca in a later function may have to know about this one.
 void summarize_parameters(Legalizer *legalizer, Value function);
 

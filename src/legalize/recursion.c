@@ -17,7 +17,7 @@ enum { RESUME_ALIGNMENT = 4 };
 typedef struct {
   Value function;
   uint64_t result, *parameters; // their offsets
-  uint64_t size;
+  uint64_t size, signature_size;
   Value next;     // a variable that stands for the frame of a callee
   Blocks resumes; // that follow its calls in the cycle
   Value start;    // the number of its entry block
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
   Legalizer *legalizer;
   Ir *ir;
-  Map members;
+  Map members; // by function; and the callee by the block that resumes, or by a tail call's return
   Value function;
   Value top;    // the variable that holds the current frame's offset
   Value state;  // and the one that holds the number of the next block; 0 to leave
@@ -94,6 +94,7 @@ static void lay_out_signature(Machine *machine, Member *member) {
         reserve(machine, member, copied ? copied : LLVMTypeOf(LLVMGetParam(function, i)),
                 copied && stated ? (unsigned)MIN(LLVMGetEnumAttributeValue(stated), 1U << 24) : 1);
   }
+  member->signature_size = member->size;
 }
 
 static void put_arguments(Ir *ir, const Member *callee, Value frame, Values arguments,
@@ -232,6 +233,28 @@ static void split_at_call(Machine *machine, Member *caller, Value call) {
   replace_instruction(ir, call, take_result(ir, callee, caller->next));
 }
 
+// LLVM's mark says that the callee doesn't look into the caller's frame.
+static bool is_tail_call(const Member *caller, Value call) {
+  Value end = LLVMIsAReturnInst(LLVMGetNextInstruction(call));
+  return end && LLVMIsTailCall(call) && LLVMTypeOf(call) == result_type(caller) &&
+         (!operand_count(end) || operand(end, 0) == call);
+}
+
+// The callee takes the frame over. Its arguments are gathered beyond that, since they come from it.
+static void prepare_tail_call(Machine *machine, const Member *caller, Value call) {
+  Ir *ir = machine->ir;
+  Member *callee = member_of(machine, called_function(call));
+  Value end = LLVMGetNextInstruction(call);
+  build_before(ir, call);
+  Value frame = build_frame(machine, 0), resume = LLVMBuildLoad2(ir->builder, ir->i32, frame, "");
+  put_arguments(ir, callee, caller->next,
+                operands_of(ir->scratch, call, LLVMGetNumArgOperands(call)), resume);
+  LLVMBuildMemMove(ir->builder, frame, RESUME_ALIGNMENT, caller->next, RESUME_ALIGNMENT,
+                   constant(ir->size_type, callee->signature_size));
+  map_put(ir->scratch, &machine->members, KEY(end), callee);
+  replace_instruction(ir, call, operand_count(end) ? LLVMGetPoison(LLVMTypeOf(call)) : NULL);
+}
+
 static void receive_parameters(Machine *machine, const Member *member) {
   Ir *ir = machine->ir;
   Value first = first_code(member->function);
@@ -278,9 +301,11 @@ static void jump_to_caller(const Machine *machine, const Member *member) {
     if (!end)
       continue;
     build_before(ir, end);
-    if (operand_count(end))
+    const Member *callee = member_of(machine, end);
+    if (operand_count(end) && !callee)
       LLVMBuildStore(ir->builder, operand(end, 0), build_frame(machine, member->result));
-    build_jump(machine, LLVMBuildLoad2(ir->builder, ir->i32, build_frame(machine, 0), ""));
+    build_jump(machine, callee ? callee->start
+                               : LLVMBuildLoad2(ir->builder, ir->i32, build_frame(machine, 0), ""));
     LLVMInstructionEraseFromParent(end);
   }
 }
@@ -336,6 +361,11 @@ static void start_member(Machine *machine, Member *member) {
   if (accessor_strip_debug_information(member->function))
     ir_warn(ir, "a recursive function loses its debug information");
   accessor_remove_unreachable_blocks(member->function);
+  FOR_EACH_BLOCK (block, member->function)
+    FOR_EACH_INSTRUCTION (alloca, block)
+      if (LLVMIsAAllocaInst(ir->at = alloca) && may_need_fresh_memory(machine->legalizer, alloca))
+        ir_refuse(ir, "a recursive function's stack memory must have a bounded size");
+  ir->at = NULL;
   member->start = number_block(machine, LLVMGetEntryBasicBlock(member->function));
   build_before(ir, first_instruction(member->function));
   member->next = LLVMBuildAlloca(ir->builder, ir->i8, "");
@@ -348,8 +378,12 @@ static void give_frame(Machine *machine, Member *member) {
   Values instructions = instructions_of(ir->scratch, ir->function = member->function);
   while (instructions.count) { // from the end, so that splitting moves each instruction once
     Value call = POP(&instructions), callee = LLVMIsACallInst(call) ? called_function(call) : NULL;
-    if (callee && member_of(machine, callee) &&
-        LLVMGetCalledFunctionType(call) == LLVMGlobalGetValueType(callee))
+    if (!callee || !member_of(machine, callee) ||
+        LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee))
+      continue;
+    if (is_tail_call(member, call))
+      prepare_tail_call(machine, member, call);
+    else
       split_at_call(machine, member, call);
   }
   spill(machine, member);

@@ -145,6 +145,13 @@ static bool needs_fresh_memory(Legalizer *legalizer, Value alloca) {
          may_outlive_iteration(legalizer, alloca) && may_repeat(legalizer->ir, alloca);
 }
 
+bool may_need_fresh_memory(Legalizer *legalizer, Value alloca) {
+  if (LLVMGetInstructionParent(alloca) == LLVMGetEntryBasicBlock(function_around(alloca)))
+    return false;
+  PointerUses uses = uses_of(legalizer, alloca);
+  return (uses.keeps || uses.passed_to.count) && may_repeat(legalizer->ir, alloca);
+}
+
 static Values variable_allocas(Ir *ir, Value function) {
   Values allocas = {0};
   FOR_EACH_BLOCK (block, function)
