@@ -46,9 +46,17 @@ add_custom_command(
   DEPENDS tools/generate_grammar.py src/spirv/extra.grammar.json ${spirv_include}/${grammar_file}
   COMMENT "Generating the SPIR-V grammar tables")
 
+# libclc is part of the binaries, so that each of them has it wherever it is moved or linked.
+add_custom_command(OUTPUT ${generated}/embedded_libclc.h
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/embed_libclc.py
+          ${generated}/embedded_libclc.h ${LLVM_TOOLS_BINARY_DIR}/opt ${libclc}
+  DEPENDS tools/embed_libclc.py ${libclc}
+  COMMENT "Embedding libclc")
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/(clspv/)?[^/]*$")
-add_library(ferry_objects OBJECT ${library_sources} ${generated}/grammar_tables.c)
+add_library(ferry_objects OBJECT ${library_sources} ${generated}/grammar_tables.c
+  ${generated}/embedded_libclc.h)
 set_target_properties(ferry_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
   C_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(ferry_objects PUBLIC include PRIVATE src ${generated})

@@ -57,3 +57,13 @@ find_library(FERRY_SPIRV_TOOLS_LIBRARY SPIRV-Tools-shared HINTS ${deps}/spirv-to
 if(NOT FERRY_SPIRV_TOOLS_LIBRARY)
   message(STATUS "SPIRV-Tools has no shared library here: assembly and validation will need one")
 endif()
+
+# ---- libclc --------------------------------------------------------------------------------------
+find_file(FERRY_LIBCLC clspv64--.bc HINTS ${deps}/libclc PATHS ${CMAKE_SYSTEM_PREFIX_PATH}
+  PATH_SUFFIXES lib/clc lib64/clc share/clc DOC "libclc's bitcode, for math in kernels on Vulkan")
+set(libclc "")
+if(FERRY_LIBCLC)
+  set(libclc ${FERRY_LIBCLC})
+else()
+  message(STATUS "libclc's clspv64--.bc isn't here: most math on Vulkan will need --libclc")
+endif()

@@ -26,7 +26,11 @@ if(Vulkan_FOUND)
   target_link_libraries(run_vulkan PRIVATE Vulkan::Vulkan)
 endif()
 
+add_executable(measure_error support/measure_error.c)
+target_link_libraries(measure_error PRIVATE m)
+
 set(environment
+  FERRY_MEASURE_ERROR=$<TARGET_FILE:measure_error>
   FERRY=$<TARGET_FILE:ferry>
   FERRY_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_kernel
   FERRY_VULKAN_RUNNER=${CMAKE_CURRENT_BINARY_DIR}/run_vulkan

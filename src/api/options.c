@@ -342,7 +342,7 @@ static const Option table[] = {
     {{"native-builtins", "NAME,...", "those for which the Vulkan device's own are exact enough"},
      set_native_builtins,
      .expected = "shorter than 1024 characters"},
-    {{"libclc", "FILE", "libclc's clspv64--.bc, if it is in no usual place"},
+    {{"libclc", "FILE", "libclc's clspv64--.bc, in place of the copy that is built in"},
      set_libclc,
      .expected = "shorter than 1024 characters"},
     {{"spirv-fp-contract", "on|off|fast",

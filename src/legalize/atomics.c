@@ -259,7 +259,7 @@ static bool has_float_atomic(const Legalizer *legalizer, SpvOp opcode, Type type
     return (lane_count(type) == 2 || lane_count(type) == 4) &&
            target_has_vector(target, lane_count(type)) &&
            target_prefers(target, EXTENSION_NV_shader_atomic_fp16_vector);
-  if (!is_float(type) || is_bfloat(type))
+  if (!is_float(type) || lacks_float_arithmetic(legalizer, type))
     return false;
   if (opcode != SpvOpAtomicFAddEXT)
     return target_allows(target, EXTENSION_EXT_shader_atomic_float_min_max);

@@ -26,7 +26,8 @@ static bool module_defines(Legalizer *legalizer, Operation operation) {
 
 Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
                              size_t count) {
-  if (legalizer->target->math != MATH_OPENCL || module_defines(legalizer, operation))
+  if (!legalizer->target->emulates_opencl &&
+      (legalizer->target->math != MATH_OPENCL || module_defines(legalizer, operation)))
     return NULL;
   return build_alike(legalizer->callees, operation, arguments, count);
 }

@@ -21,6 +21,8 @@ static void make_exact(Program *program, Helpers *helpers, Value instruction) {
 }
 
 void make_arithmetic_exact(Program *program) {
+  if (program->target->emulates_opencl)
+    return; // the walk does it, since builtins bring more of them
   Helpers helpers = {0};
   FOR_EACH_FUNCTION (function, program->ir->module) {
     FOR_EACH_BLOCK (block, function) {

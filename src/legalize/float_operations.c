@@ -1,4 +1,5 @@
-// bfloat arithmetic, and conversions between floats and the integers that the target lacks.
+// Arithmetic and conversions of the floats that the target lacks, and conversions between floats
+// and the integers that it lacks.
 #include "legalize/legalizer.h"
 
 enum { BFLOAT_SHIFT = 16 }; // a bfloat is the high half of a float
@@ -30,22 +31,28 @@ Value build_rounded_truncation(Ir *ir, Value value, Type type, Rounding rounding
                        rounding);
 }
 
-// float has more than twice bfloat's precision, so rounding twice does no harm.
+static bool is_soft_double(const Legalizer *legalizer, Type type) {
+  return lane_type(type) == legalizer->ir->f64 && is_emulated_float(legalizer, type);
+}
+
+// float has more than twice the precision of a half or bfloat, so rounding twice does no harm.
 Value lower_float_arithmetic(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(instruction);
-  if (!is_bfloat(operand_type(instruction, 0)))
+  Type type = LLVMTypeOf(instruction), lacking = operand_type(instruction, 0);
+  if (!lacks_float_arithmetic(legalizer, lacking))
     return NULL;
   build_before(ir, instruction);
   if (LLVMGetInstructionOpcode(instruction) == LLVMFNeg) {
     Value bits = build_bits(ir, operand(instruction, 0));
     return build_bitcast(ir, build_with(ir, LLVMXor, bits, float_format(ir, type).sign), type);
   }
+  if (is_soft_double(legalizer, lacking))
+    return lower_soft_double(legalizer, instruction);
   Values operands = operands_of(ir->scratch, instruction, data_operand_count(instruction));
   FOR_EACH (value, &operands)
-    if (is_bfloat(LLVMTypeOf(*value)))
+    if (LLVMTypeOf(*value) == lacking)
       *value = as_float(ir, *value);
-  if (!is_bfloat(type))
+  if (type != lacking)
     return build_like(ir, instruction, type, operands.items);
   return build_cast(ir, LLVMFPTrunc,
                     build_like(ir, instruction, shaped_like(type, ir->f32), operands.items), type);
@@ -62,10 +69,23 @@ static Value float_to_bfloat(Ir *ir, Value value, Type type) {
   return build_bitcast(ir, bits, type);
 }
 
+static Value resize_emulated(Legalizer *legalizer, Value cast) {
+  Ir *ir = legalizer->ir;
+  Type type = LLVMTypeOf(cast), source = operand_type(cast, 0);
+  build_before(ir, cast);
+  Value bits = build_bits(ir, operand(cast, 0));
+  if (is_kind(lane_type(source), LLVMHalfTypeKind))
+    return LLVMBuildFPCast(ir->builder, build_half_to_float(ir, bits), type, "");
+  return build_bitcast(
+      ir, build_soft_resize(ir, &legalizer->helpers, bits, source, type, ROUND_TO_NEAREST), type);
+}
+
 Value lower_float_resize(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(cast), single = shaped_like(type, ir->f32);
   Value source = operand(cast, 0);
+  if (is_emulated_float(legalizer, type) || is_emulated_float(legalizer, LLVMTypeOf(source)))
+    return resize_emulated(legalizer, cast);
   if ((!is_bfloat(type) && !is_bfloat(LLVMTypeOf(source))) ||
       target_prefers(legalizer->target, EXTENSION_KHR_bfloat16))
     return NULL;
@@ -128,13 +148,17 @@ Value lower_integer_to_float(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Value source = operand(cast, 0);
   Type type = LLVMTypeOf(cast), integer = LLVMTypeOf(source);
-  if (!(illegalities_of(legalizer, integer) & ILLEGAL_INTEGER) && !is_bfloat(type))
+  bool is_lacking = lacks_float_arithmetic(legalizer, type);
+  if (!(illegalities_of(legalizer, integer) & ILLEGAL_INTEGER) && !is_lacking)
     return NULL;
   build_before(ir, cast);
   LLVMOpcode opcode = LLVMGetInstructionOpcode(cast);
   bool is_signed = opcode == LLVMSIToFP;
   unsigned promoted = limb_bits(legalizer, lane_bits(ir, integer));
-  if (!is_wide(legalizer, integer) && !is_bfloat(type))
+  if (is_soft_double(legalizer, type))
+    return build_soft_from_integer(ir, &legalizer->helpers, source, is_signed, type,
+                                   ROUND_TO_NEAREST);
+  if (!is_wide(legalizer, integer) && !is_lacking)
     return build_cast(ir, opcode, build_resize_lanes(ir, source, promoted, is_signed), type);
   if (!is_signed)
     return unsigned_to_float(ir, source, type);
@@ -164,12 +188,12 @@ Value lower_float_to_integer(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Value source = operand(cast, 0);
   Type type = LLVMTypeOf(cast);
-  if (has_arithmetic(legalizer, type) && !is_bfloat(LLVMTypeOf(source)))
+  if (has_arithmetic(legalizer, type) && !lacks_float_arithmetic(legalizer, LLVMTypeOf(source)))
     return NULL;
   build_before(ir, cast);
   if (lane_bits(ir, LLVMTypeOf(source)) < 32)
     source = as_float(ir, source);
-  if (is_wide(legalizer, type))
+  if (is_wide(legalizer, type) || is_soft_double(legalizer, LLVMTypeOf(source)))
     return float_to_wide(ir, source, type);
   Type legal = shaped_like(type, integer_type(ir, limb_bits(legalizer, lane_bits(ir, type))));
   return build_resize(ir, build_cast(ir, LLVMGetInstructionOpcode(cast), source, legal), type,

@@ -1,6 +1,6 @@
 // Afterwards every integer has a width that the target has. A narrower one is one limb of the next
 // such width, and a wider one is several of the widest; either way the bits above it are zero.
-// A bfloat, fp128 or x86_fp80 has only been moved and reinterpreted since the walk, so it counts
+// A float that the target lacks has only been moved and reinterpreted since the walk, so it counts
 // too.
 #include "legalize/split.h"
 
@@ -137,11 +137,13 @@ static Value high_product_by_halves(Ir *ir, Value left, Value right) {
   return build(ir, LLVMAdd, high, build_with(ir, LLVMLShr, second, half));
 }
 
-static Value high_product(Legalizer *legalizer, Value left, Value right) {
+Value build_high_product(Legalizer *legalizer, Value left, Value right) {
   Ir *ir = legalizer->ir;
   if (is_zero(left) || is_zero(right))
     return constant_like(left, 0);
   if (legalizer->target->math == MATH_GLSL) {
+    if (!target_has(legalizer->target, FEATURE_MUL_EXTENDED))
+      return high_product_by_halves(ir, left, right);
     Type halves =
         LLVMStructTypeInContext(ir->context, TYPES(LLVMTypeOf(left), LLVMTypeOf(left)), false);
     return build_member(
@@ -165,7 +167,8 @@ static Number product(Legalizer *legalizer, Number left, Number right) {
           carry_into(ir, LLVMAdd, limb, build(ir, LLVMMul, left.limbs[i], right.limbs[j]), zero);
       Value second = carry_into(ir, LLVMAdd, limb, carry, zero);
       if (i + j + 1 < result.count) {
-        carry = build(ir, LLVMAdd, high_product(legalizer, left.limbs[i], right.limbs[j]), first);
+        carry =
+            build(ir, LLVMAdd, build_high_product(legalizer, left.limbs[i], right.limbs[j]), first);
         carry = build(ir, LLVMAdd, carry, second);
       }
     }
@@ -319,6 +322,10 @@ static Value build_16_bits_as(Legalizer *legalizer, Value value, Type type) {
       ir, LLVMBuildInsertElement(ir->builder, LLVMConstNull(pair), value, first, ""), ir->i32);
 }
 
+static bool is_legal_float(Legalizer *legalizer, Type type) {
+  return is_float(type) && !splits(legalizer, type);
+}
+
 // No limbs means that the instruction needs its operands whole.
 static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode) {
   Legalizer *legalizer = splitter->legalizer;
@@ -338,11 +345,14 @@ static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode
                    opcode == LLVMSExt);
   if (opcode == LLVMFreeze)
     return frozen(ir, number_of(splitter, operand(instruction, 0)));
-  if (opcode != LLVMBitCast || (bits > 16 && bits <= 64 && type != operand_type(instruction, 0)))
+  if (opcode != LLVMBitCast ||
+      (bits > 16 && (is_legal_float(legalizer, type) ||
+                     is_legal_float(legalizer, operand_type(instruction, 0)))))
     return (Number){0};
   Number same = copy_of(ir, number_of(splitter, operand(instruction, 0)));
   if (bits == 16)
-    same.limbs[0] = build_16_bits_as(legalizer, same.limbs[0], type);
+    same.limbs[0] =
+        build_16_bits_as(legalizer, same.limbs[0], splits(legalizer, type) ? ir->i16 : type);
   return same;
 }
 

@@ -7,7 +7,7 @@
 
 // What is wrong with a type.
 enum {
-  ILLEGAL_INTEGER = 1, // the scalar or its lanes; bfloat counts, since it is kept as an integer
+  ILLEGAL_INTEGER = 1, // the scalar or its lanes; a float that is kept as an integer counts
   ILLEGAL_VECTOR = 2,
   ILLEGAL_AGGREGATE = 4,
   ILLEGAL_VALUE = ILLEGAL_INTEGER | ILLEGAL_VECTOR | ILLEGAL_AGGREGATE,
@@ -32,6 +32,7 @@ typedef struct Legalizer {
   bool has_logical_pointers; // so that memory stays as it is
   Values address_taken, dispatchers, replaced;
   Helpers helpers;
+  struct Libclc *libclc;  // once it has been opened
   Map defined_operations; // by OpenCL.std operation: 2 if the module defines it, and else 1
   Map escapes;            // the ParameterUses of pointer parameters
   Map exchanges;          // the local array through which a work-group passes values of each type
@@ -78,6 +79,21 @@ static inline bool is_wide_float(Type type) {
   return kind == LLVMFP128TypeKind || kind == LLVMX86_FP80TypeKind;
 }
 
+// A half or double that the device lacks, which is kept as an integer too.
+static inline bool is_emulated_float(const Legalizer *legalizer, Type type) {
+  const Target *target = legalizer->target;
+  if (!target->emulates_opencl)
+    return false;
+  LLVMTypeKind kind = LLVMGetTypeKind(lane_type(type));
+  return (kind == LLVMHalfTypeKind && !target_has(target, FEATURE_FLOAT16)) ||
+         (kind == LLVMDoubleTypeKind && !target_has(target, FEATURE_FLOAT64));
+}
+
+// Whether arithmetic on these floats is Ferry's: through float, or for doubles on integers.
+static inline bool lacks_float_arithmetic(const Legalizer *legalizer, Type type) {
+  return is_bfloat(type) || is_emulated_float(legalizer, type);
+}
+
 // An integer is kept in this many limbs of this width, the lowest first, with zeros above it.
 unsigned limb_bits(const Legalizer *legalizer, unsigned bits);
 unsigned limb_count(const Legalizer *legalizer, unsigned bits);
@@ -105,6 +121,7 @@ unsigned data_operand_count(Value instruction);
 Lowering lower_integer_arithmetic, lower_integer_comparison, lower_switch, lower_select;
 Lowering lower_lane_index, lower_pointer_cast, lower_bitcast;
 Lowering lower_float_arithmetic, lower_float_resize, lower_integer_to_float, lower_float_to_integer;
+Lowering lower_soft_double;
 Lowering lower_alloca, lower_load, lower_store, lower_address;
 Lowering lower_atomic_access, lower_atomic_update, lower_compare_exchange;
 // Whether an alloca may run again while its address is around, judging by its own function alone.
@@ -124,6 +141,9 @@ Lowering lower_empty_assembly, lower_wide_float;
 // if the IR is for another back end, or is the library that defines the operation.
 Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Value *arguments,
                              size_t count);
+
+// Of two unsigned integers of a legal type.
+Value build_high_product(Legalizer *legalizer, Value left, Value right);
 
 Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *callee);
 Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee *callee);

@@ -29,14 +29,15 @@ static Exchange exchange_of(Operation operation) {
                         operation == OP(SubgroupShuffleXorINTEL)};
 }
 
-static bool is_exchangeable(Type type) {
-  return !is_aggregate(type) && !is_pointer(lane_type(type)) && !is_bfloat(type);
+static bool is_exchangeable(const Legalizer *legalizer, Type type) {
+  return !is_aggregate(type) && !is_pointer(lane_type(type)) &&
+         !lacks_float_arithmetic(legalizer, type);
 }
 
 // The depth is that of the type, which is bounded.
 static Value build_exchange(Legalizer *legalizer, Exchange exchange, Values arguments, Type type) {
   Ir *ir = legalizer->ir;
-  if (is_exchangeable(type))
+  if (is_exchangeable(legalizer, type))
     return build_operation(legalizer->callees, exchange.operation, type, arguments.items,
                            arguments.count);
   Values parts = {NEW_ARRAY(ir->scratch, Value, arguments.count), arguments.count};
@@ -67,7 +68,7 @@ static Value lower_exchange(Legalizer *legalizer, Value call, Exchange exchange)
   LLVMAttributeRef returned =
       type == ir->void_type ? call_attribute(ir, call, 1, ATTRIBUTE_STRUCT_RETURN) : NULL;
   unsigned skipped = returned != NULL, count = LLVMGetNumArgOperands(call) - skipped;
-  if ((!returned && is_exchangeable(type)) || count < exchange.first + exchange.count)
+  if ((!returned && is_exchangeable(legalizer, type)) || count < exchange.first + exchange.count)
     return NULL;
   type = returned ? LLVMGetTypeAttributeValue(returned) : type;
   illegalities_of(legalizer, type); // refuses one that nests too deeply
@@ -86,7 +87,7 @@ static Value lower_exchange(Legalizer *legalizer, Value call, Exchange exchange)
   return nothing(legalizer);
 }
 
-// ---- bfloat ------------------------------------------------------------------------------------
+// ---- Floats that the target lacks --------------------------------------------------------------
 
 // Whether the operation is a function of its operands' values, and not of their bits or format.
 static bool computes_as_float(const Target *target, Operation operation) {
@@ -104,8 +105,11 @@ static bool computes_as_float(const Target *target, Operation operation) {
          operation == OP(GroupNonUniformAllEqual) || operation == OP(GroupFMulKHR);
 }
 
-static Value lower_bfloat_operation(Legalizer *legalizer, Value call, Operation operation) {
+static Value lower_through_float(Legalizer *legalizer, Value call, Operation operation,
+                                 Type lacking) {
   Ir *ir = legalizer->ir;
+  if (lacking == ir->f64)
+    ir_refuse(ir, "%s on doubles needs --device=+float64", operation_entry(operation)->name);
   Type type = LLVMTypeOf(call);
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   FOR_EACH (argument, &arguments)
@@ -117,12 +121,12 @@ static Value lower_bfloat_operation(Legalizer *legalizer, Value call, Operation 
       operand_type(call, 2) == type)
     return build_intrinsic(ir, "fma", arguments.items, arguments.count);
   FOR_EACH (argument, &arguments)
-    if (is_bfloat(LLVMTypeOf(*argument)))
+    if (lane_type(LLVMTypeOf(*argument)) == lacking)
       *argument = build_cast(ir, LLVMFPExt, *argument, shaped_like(LLVMTypeOf(*argument), ir->f32));
   Value result = build_operation(legalizer->callees, operation,
-                                 is_bfloat(type) ? shaped_like(type, ir->f32) : type,
+                                 lane_type(type) == lacking ? shaped_like(type, ir->f32) : type,
                                  arguments.items, arguments.count);
-  return is_bfloat(type) ? build_cast(ir, LLVMFPTrunc, result, type) : result;
+  return lane_type(type) == lacking ? build_cast(ir, LLVMFPTrunc, result, type) : result;
 }
 
 Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *callee) {
@@ -130,9 +134,11 @@ Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *calle
   if (exchange.count)
     return lower_exchange(legalizer, call, exchange);
   unsigned count = LLVMGetNumArgOperands(call);
-  bool has_bfloat =
-      count && (is_bfloat(LLVMTypeOf(call)) || is_bfloat(operand_type(call, count - 1)));
-  return has_bfloat && computes_as_float(legalizer->target, callee->operation)
-             ? lower_bfloat_operation(legalizer, call, callee->operation)
+  Type type = LLVMTypeOf(call);
+  if (count && !lacks_float_arithmetic(legalizer, type))
+    type = operand_type(call, count - 1);
+  return count && lacks_float_arithmetic(legalizer, type) &&
+                 computes_as_float(legalizer->target, callee->operation)
+             ? lower_through_float(legalizer, call, callee->operation, lane_type(type))
              : NULL;
 }

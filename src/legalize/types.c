@@ -58,6 +58,9 @@ static uint64_t new_entry(Legalizer *legalizer, Type type) {
     return target_prefers(legalizer->target, EXTENSION_KHR_bfloat16)
                ? 0
                : ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY;
+  case LLVMHalfTypeKind:
+  case LLVMDoubleTypeKind:
+    return is_emulated_float(legalizer, type) ? ILLEGAL_INTEGER | ILLEGAL_IN_MEMORY : 0;
   case LLVMVectorTypeKind:
     return vector_illegalities(legalizer, type) |
            (has_device_layout(legalizer, type) ? 0 : ILLEGAL_IN_MEMORY);

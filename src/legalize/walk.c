@@ -1,6 +1,6 @@
 // The one walk that every function gets. Afterwards each operation is one that the target has, or
 // would have if its types were legal, and `found` tells which types aren't.
-#include "legalize/legalizer.h"
+#include "legalize/opencl/opencl.h"
 #include "mapping/decorations/decorations.h"
 
 static Lowering *const lowerings[] = {
@@ -173,14 +173,18 @@ static bool visit(Legalizer *legalizer, Value instruction) {
   if (opcode == LLVMInvoke || opcode == LLVMIndirectBr || opcode == LLVMVAArg)
     ir_refuse(legalizer->ir, "a device has no exceptions, computed jumps or variable arguments");
   legalizer->found |= illegalities_of(legalizer, LLVMTypeOf(instruction));
-  if (opcode >= LLVMTrunc && opcode <= LLVMFPExt && LLVMHasMetadata(instruction))
+  if (opcode >= LLVMTrunc && opcode <= LLVMFPExt && LLVMHasMetadata(instruction) &&
+      !legalizer->target->emulates_opencl)
     check_decorated_conversion(legalizer, instruction);
   if (lower_constant_operands(legalizer, instruction, opcode))
     return true;
   if (legalizer->has_cache_controls && move_cache_controls(legalizer, instruction))
     return true;
   Lowering *lower = lowering_of(legalizer, instruction, opcode);
-  Value replacement = lower ? lower(legalizer, instruction) : NULL;
+  Value replacement =
+      legalizer->target->emulates_opencl ? emulate_instruction(legalizer, instruction) : NULL;
+  if (!replacement && lower)
+    replacement = lower(legalizer, instruction);
   // Unreachable code may use its own result, and then simplifies to itself for ever.
   if (replacement == instruction && uses_itself(instruction))
     replacement = LLVMGetPoison(LLVMTypeOf(instruction));

@@ -144,8 +144,7 @@ static void open_text(Input *input, LLVMContextRef context, Slice text) {
   arena_reset(&input->job->scratch);
 }
 
-// The major version of the LLVM that wrote the bitcode, or 0 if it doesn't say.
-static uint32_t producer_version(Job *job, Slice bitcode) {
+uint32_t producer_version(Job *job, Slice bitcode) {
   Slice producer =
       slice_of(job_own_message(job, accessor_bitcode_producer(bitcode.start, bitcode.length)));
   uint32_t major = 0;

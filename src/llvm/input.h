@@ -23,6 +23,9 @@ typedef struct {
 
 bool is_bitcode(Slice bytes);
 
+// The major version of the LLVM that wrote the bitcode, or 0 if it doesn't say.
+uint32_t producer_version(Job *job, Slice bitcode);
+
 // Opens one module of a file, which the context then owns, and tells how many there are.
 size_t input_open(Input *input, LLVMContextRef context, Slice bytes, size_t index);
 

@@ -36,7 +36,7 @@ typedef struct {
   bool binds_constant_data;    // as a buffer, rather than keeping it in the module
   uint32_t printf_buffer_size; // in bytes
   char native_builtins[1024];  // names between commas
-  char libclc[1024];           // empty for the usual places
+  char libclc[1024];           // empty for the embedded copy
 } Options;
 
 #define FOR_EACH_KERNEL_NAME(name, options)                                                        \

@@ -8,7 +8,8 @@ static Value build_is_nan(Ir *ir, Value value) {
 // OpenCL's fmin and fmax may give either zero, where LLVM has -0 below +0 unless told not to care.
 Value expand_float_extreme(const Use *use) {
   Ir *ir = use->ir;
-  if (use->is_direct && LLVMGetFastMathFlags(use->call) & LLVMFastMathNoSignedZeros)
+  if (use->is_direct && LLVMGetFastMathFlags(use->call) & LLVMFastMathNoSignedZeros &&
+      !is_emulated_float(use->legalizer, use->type))
     return NULL;
   bool is_greatest = use->variant & GREATEST;
   Value left = use->arguments[0], right = use->arguments[1];
@@ -26,7 +27,7 @@ Value expand_float_extreme(const Use *use) {
 // These keep a NaN's other bits, which a trip through float would not.
 Value expand_sign_operation(const Use *use) {
   Ir *ir = use->ir;
-  if (!is_bfloat(use->type))
+  if (!lacks_float_arithmetic(use->legalizer, use->type))
     return NULL;
   return use->count > 1 ? build_copy_sign(ir, use->arguments[0], use->arguments[1])
                         : build_bitcast(ir, build_magnitude(ir, use->arguments[0]), use->type);
@@ -60,8 +61,9 @@ static Value allow_contraction(Value value, Value call) {
 
 Value expand_multiply_add(const Use *use) {
   const Options *options = use->legalizer->options;
-  if (!options->avoids_mad && !(use->legalizer->target->forbids_contraction_per_instruction &&
-                                options->contraction == CONTRACTION_OFF))
+  if (!options->avoids_mad && !is_emulated_float(use->legalizer, use->type) &&
+      !(use->legalizer->target->forbids_contraction_per_instruction &&
+        options->contraction == CONTRACTION_OFF))
     return expand_fused(use);
   LLVMBuilderRef builder = use->ir->builder;
   Value product = LLVMBuildFMul(builder, use->arguments[0], use->arguments[1], "");

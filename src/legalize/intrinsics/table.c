@@ -1,6 +1,7 @@
 // Which intrinsics are expanded, and how. One that is neither here nor among the direct intrinsics
 // of builtins/table.c is refused.
 #include "legalize/intrinsics/expansion.h"
+#include "legalize/opencl/opencl.h"
 
 static Value drop(const Use *use) {
   if (use->is_direct)
@@ -279,5 +280,9 @@ Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
   if (!use.is_direct)
     ir_refuse(ir, "the intrinsic llvm.%.*s has no meaning on a device",
               SLICE_FORMAT(callee->intrinsic));
-  return is_bfloat(use.type) ? lower_float_arithmetic(legalizer, call) : NULL;
+  Value emulated =
+      legalizer->target->emulates_opencl ? emulate_intrinsic(legalizer, call, callee) : NULL;
+  if (emulated || !lacks_float_arithmetic(legalizer, use.type))
+    return emulated;
+  return lower_float_arithmetic(legalizer, call);
 }

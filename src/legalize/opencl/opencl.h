@@ -11,3 +11,7 @@ Emulation emulate_operation; // by one of those below
 
 Emulation emulate_atomic, emulate_barrier, emulate_pointer_operation; // memory.c
 Emulation emulate_image_operation, emulate_group_operation;
+
+// arithmetic.c. The last two give LLVM's own operations the accuracy that Vulkan's lack.
+Emulation emulate_arithmetic, emulate_intrinsic;
+Lowering emulate_instruction;
