@@ -29,7 +29,8 @@ class Cases(unittest.TestCase):
         for case in CASES:
             with self.subTest(case.stem):
                 jobs[case] = job(case, harness.translate(case, harness.RUNNABLE))
-        faults = harness.check_kernels(list(jobs.values()), list(map(expected_output, jobs)))
+        faults = harness.check_kernels(list(jobs.values()), list(map(expected_output, jobs)),
+                                       [*harness.judges(), *harness.VULKAN])
         for case, fault in zip(jobs, faults):
             with self.subTest(case.stem):
                 self.assertFalse(fault, fault)
@@ -38,7 +39,7 @@ class Cases(unittest.TestCase):
 class RuntimeFaults(unittest.TestCase):
     def test_each_names_a_runtime_and_a_test(self):
         for runtime, test in runtime_faults.FAULTS:
-            self.assertIn(runtime, harness.RUNTIMES)
+            self.assertIn(runtime, [*harness.RUNTIMES, *harness.VULKAN, "vulkan"])
             self.assertTrue((harness.ROOT / "tests" / test.split()[0]).is_file(), test)
 
     @unittest.skipIf(harness.is_sanitized(), "only one runtime judges")

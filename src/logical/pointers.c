@@ -2,6 +2,7 @@
 // storage's shape depends on every one of them.
 #include "logical/places.h"
 #include "logical/resources.h"
+#include "logical/untyped.h"
 #include "mapping/builtins/memory_model.h"
 
 bool orders_buffers(Program *program, Value instruction) {
@@ -115,6 +116,18 @@ static Value build_selector(Ir *ir, Value root, Value sampler) {
   return sampler ? build(ir, LLVMXor, root, build_with(ir, LLVMShl, sampler, SAMPLER_SHIFT)) : root;
 }
 
+// lavapipe runs a short branch even if no lane takes it, and then loads from a uniform address
+// without a mask. It does skip a branch that holds another, so this one tests for null.
+static Block guard_device_load(Ir *ir, const Visit *visit, Block arm, Value result) {
+  Block tail = LLVMGetInstructionParent(result);
+  Block guarded = LLVMInsertBasicBlockInContext(ir->context, tail, "");
+  LLVMBuildCondBr(ir->builder, build_compare_with(ir, LLVMIntNE, visit->place->address, 0), guarded,
+                  tail);
+  add_incoming(result, LLVMConstNull(LLVMTypeOf(result)), arm);
+  LLVMPositionBuilderAtEnd(ir->builder, guarded);
+  return guarded;
+}
+
 // Branches to an access of each root that the pointer may lead to.
 static Value build_dispatch(Ir *ir, Value instruction, Visits visits) {
   Block head = LLVMGetInstructionParent(instruction);
@@ -138,6 +151,8 @@ static Value build_dispatch(Ir *ir, Value instruction, Visits visits) {
           build_selector(ir, visit->place->root, sampler ? visit->sampler->root : NULL), arm,
           (unsigned)visits.count);
     LLVMPositionBuilderAtEnd(ir->builder, arm);
+    if (LLVMIsALoadInst(instruction) && is_addressed(visit))
+      arm = guard_device_load(ir, visit, arm, result);
     Value value = build_access(visit);
     LLVMBuildBr(ir->builder, tail);
     if (result)

@@ -1,4 +1,4 @@
-"""What each OpenCL runtime gets wrong through no fault of Ferry's.
+"""What each runtime gets wrong through no fault of Ferry's.
 
 A row needs a diagnosis: the SPIR-V is right by the specifications, and the runtime fails on the
 same thing without Ferry. A test is named by its file under tests/, then any seed or part.
@@ -11,6 +11,8 @@ FAULTS = {
     ("pocl", "kernels/work_items.cl"):
         "Compiled from source, a kernel that calls get_global_offset with a variable stores "
         "garbage, so there is no reference.",
+    ("vulkan", "random/programs.py 61"):
+        "lavapipe takes a subnormal double for zero, even under DenormPreserve, which it lacks.",
 }
 
 # Intel's runtime vectorizes across work-items, and gets long, branching programs wrong in ways that
