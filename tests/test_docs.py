@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import rust
+from support import driver, rust
 from support.harness import (CLANG, FERRY, LLVM_TOOLS, ROOT, RUNTIMES, compile_opencl, run,
                              scratch_file, scratch_path)
 
@@ -40,6 +40,7 @@ def setUpModule():
     if not (BUILD / "packaging").exists():
         raise unittest.SkipTest("a sanitized build can't be installed")
     run("cmake", "--install", BUILD, "--prefix", PREFIX)
+    os.environ.update(driver.ENVIRONMENT)
     os.environ.update(PATH=f"{PREFIX}/bin:{os.environ['PATH']}", CMAKE_PREFIX_PATH=str(PREFIX),
                       PKG_CONFIG_PATH=f"{PREFIX}/lib/pkgconfig", MAKEFLAGS="")
 

@@ -74,6 +74,15 @@ class Installation:
         run(SPIRV_VAL, module)
         self.assertIn("define spir_kernel void @draw(", run(ferry, "-r", "-S", module, "-o", "-"))
 
+    def test_clspvs_command_compiles_source(self):
+        """Its sine comes from libclc."""
+        module = scratch_path("sine.spv")
+        run(self.prefix / "bin/ferry-clspv", "-spv-version=1.6", "-o", module,
+            scratch_file("sine.cl", "kernel void sine(global float *x) { *x = sin(*x); }"))
+        run(SPIRV_VAL, "--target-env", "vulkan1.3", module)
+        self.assertIn("-spv-version", run("man", "--local-file",
+                                          self.prefix / "share/man/man1/ferry-clspv.1"))
+
     def test_shared_library_validates(self):
         host = scratch_path("host")
         run("cc", scratch_file("host.c", VALIDATING_HOST), *self.pkg_config("ferry"), "-o", host)

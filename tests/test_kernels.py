@@ -2,11 +2,14 @@
 
 A line such as `// extras: image2d sampler` asks for further arguments, as run_kernel.c names them.
 One such as `// needs: __opencl_c_pipes` leaves out the runtimes that don't claim a feature.
+On Vulkan, whose reference is another device, the floats of a line marked `// inexact` may differ.
 """
 
 import re
 import struct
 import unittest
+from array import array
+from dataclasses import replace
 from pathlib import Path
 
 from support import harness, runtime_faults
@@ -17,6 +20,8 @@ LEVELS = ("-O0", "-O2")
 GLOBAL_SIZE, LOCAL_SIZE = 32, 16
 SLOT = struct.Struct("32s I 28x")  # as in record.h
 SLOTS_PER_ITEM = 128
+# Vulkan lacks the first two, and the others' results needn't be exact.
+NOT_ON_VULKAN = {"enqueue", "pipes", "common_and_geometric", "math", "math_with_pointers"}
 
 
 def stated(kernel, key):
@@ -36,7 +41,11 @@ def job(kernel, program):
                        extras=stated(kernel, "extras"))
 
 
-def difference(got, reference):
+def is_near(ours, theirs):
+    return all(abs(one - other) < 0.01 for one, other in zip(array("f", ours), array("f", theirs)))
+
+
+def difference(got, reference, inexact_lines=()):
     """Names each source line that recorded another value, with the first such value."""
     if reference.error:
         return f"from source: {reference.error}"
@@ -45,9 +54,10 @@ def difference(got, reference):
         return "the kernel records no value, or too many"
     lines = {}
     for (ours, _), (theirs, line) in zip(SLOT.iter_unpack(got.output), slots):
-        if ours != theirs:
+        if ours != theirs and not (line in inexact_lines and is_near(ours, theirs)):
             lines.setdefault(line, f"\n  line {line}: {ours.hex(' ', 4)}, not {theirs.hex(' ', 4)}")
-    return "".join(lines.values()) or harness.difference(got, reference)
+    return got.error or "".join(lines.values()) or harness.difference(
+        replace(got, output=reference.output), reference)
 
 
 def compare_on(runtime, modules):
@@ -87,6 +97,23 @@ class Kernels(unittest.TestCase):
         for (kernel, level), fault in compare(modules).items():
             with self.subTest(f"{kernel.name} {level}"):
                 self.assertFalse(fault, fault)
+
+    def test_values_on_vulkan(self):
+        """The levels take turns at the two ways of taking buffers."""
+        kernels = [kernel for kernel in KERNELS if kernel.stem not in NOT_ON_VULKAN]
+        references = harness.run_kernels([job(it, self_contained(it)) for it in kernels])
+        integers = FOLDER / "integers.cl"  # Intel's runtime gets mad_sat wrong
+        [references[kernels.index(integers)]] = harness.run_kernels(
+            [job(integers, self_contained(integers))], "pocl")
+        for index, (kernel, reference) in enumerate(zip(kernels, references)):
+            inexact = [number for number, line in enumerate(kernel.read_text().splitlines(), 1)
+                       if line.endswith("// inexact")]
+            for level, runtime in zip(LEVELS, harness.VULKAN[::-1 if index % 2 else 1]):
+                with self.subTest(f"{kernel.name} {level} {runtime}"):
+                    [got] = harness.run_kernels(
+                        [job(kernel, harness.compile_opencl(kernel, level))], runtime)
+                    fault = difference(got, reference, inexact)
+                    self.assertFalse(fault, fault)
 
     def test_valid_with_32_bit_addresses(self):
         for kernel in KERNELS:

@@ -326,6 +326,22 @@ static bool is_legal_float(Legalizer *legalizer, Type type) {
   return is_float(type) && !splits(legalizer, type);
 }
 
+// Without integers of 64 bits, a double is a pair of words.
+static Number double_as(Splitter *splitter, Value value, Type type) {
+  Ir *ir = splitter->ir;
+  Type pair = LLVMVectorType(ir->i32, 2);
+  Number result = zero_number(splitter->legalizer, 64);
+  if (is_float(type)) {
+    Value words = build_vector(ir, pair, number_of(splitter, value).limbs);
+    result.limbs[0] = build_bitcast(ir, words, type);
+    return (Number){result.limbs, 1, 64};
+  }
+  Value words = build_bitcast(ir, value, pair);
+  for (unsigned i = 0; i < 2; i++)
+    result.limbs[i] = LLVMBuildExtractElement(ir->builder, words, constant_i32(ir, i), "");
+  return result;
+}
+
 // No limbs means that the instruction needs its operands whole.
 static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode) {
   Legalizer *legalizer = splitter->legalizer;
@@ -345,6 +361,10 @@ static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode
                    opcode == LLVMSExt);
   if (opcode == LLVMFreeze)
     return frozen(ir, number_of(splitter, operand(instruction, 0)));
+  if (opcode == LLVMBitCast && bits == 64 && legalizer->target->emulates_opencl &&
+      is_float(type) != is_float(operand_type(instruction, 0)) &&
+      !is_vector(operand_type(instruction, 0)))
+    return double_as(splitter, operand(instruction, 0), type);
   if (opcode != LLVMBitCast ||
       (bits > 16 && (is_legal_float(legalizer, type) ||
                      is_legal_float(legalizer, operand_type(instruction, 0)))))

@@ -22,11 +22,11 @@ kernel void test(global uchar *out, global uchar *in, image1d_t line, image1d_ar
   RECORD(read_imagef(lines, at.xy));
   RECORD(read_imagef(plane, at.xy));
   RECORD(read_imagef(plane, nearest, at.xy + 1));
-  RECORD(read_imagef(plane, smooth, place.xy));
+  RECORD(read_imagef(plane, smooth, place.xy)); // inexact
   RECORD(read_through(plane, given, place.xy));
   RECORD(read_imagef(planes, nearest, at));
   RECORD(read_imagef(volume, at));
-  RECORD(read_imagef(volume, smooth, place));
+  RECORD(read_imagef(volume, smooth, place)); // inexact
   RECORD(read_imagei(integers, at.xy));
   RECORD(read_imagei(integers, given, place.xy));
   RECORD(read_imageui(naturals, nearest, at.xy));

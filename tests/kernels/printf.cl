@@ -6,7 +6,7 @@ kernel void test(global uchar *out, global uchar *in) {
   if (get_global_id(0) != 3)
     RECORD(1);
   else {
-    RECORD(printf("plain\n"));
+    RECORD(printf("plain\n") < 0); // Intel's runtime counts the characters, as C does
     printf("%d %u %x %c %ld\n", INPUT(char, 0), INPUT(uint, 1), INPUT(ushort, 2), 'q',
            INPUT(long, 3));
     printf("%.3f %e %s\n", INPUT_FLOAT(0), (double)INPUT_FLOAT(1), "text");
