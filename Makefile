@@ -5,6 +5,7 @@
 #   make test       every test; TESTS=REGEX picks some
 #   make test-llvm  the tests that depend most on LLVM, against each of its versions
 #   make install    installs under PREFIX, /usr/local by default; DESTDIR= stages it
+#                   COMPONENT=llvm-spirv adds the translator's names; see docs/toolchains.md
 #   make package    a .deb and a tarball, in build/
 #   make bench      time and memory beside the peers; BENCH_FLAGS=--quick takes a sample
 #   make fuzz       searches for input that breaks Ferry, for FUZZ_SECONDS; see docs/robustness.md
@@ -28,7 +29,7 @@ LLVM_TESTS = cases|command|intrinsics|legalize|library|module|reverse|round_trip
 FUZZ_SECONDS ?= 1800
 PREFIX ?= /usr/local
 
-C_FILES = $(shell find include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find compat include src tests examples bench -name '*.[ch]' -o -name '*.cpp')
 
 # $(call build,DEPENDENCIES,TARGETS). Configuring again finds what has just been installed. An LLVM
 # in .deps/ is not on the loader's path.
@@ -64,6 +65,7 @@ test-llvm:
 install:
 	$(call build,install,installed_files)
 	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
+	$(if $(COMPONENT),cmake --install $(BUILD) --prefix $(abspath $(PREFIX)) --component $(COMPONENT))
 
 package:
 	$(call build,package,installed_files)

@@ -48,6 +48,10 @@ const char *ferry_options_set(FerryOptions *options, const char *name, const cha
 const char *ferry_options_set_spec_constant(FerryOptions *options, uint32_t id, const void *value,
                                             size_t size);
 
+// The same for a caller that doesn't know the module: the constant takes as many of the low bits as
+// it has, a boolean is true unless all are 0, and it is no error if there is no such constant.
+const char *ferry_options_offer_spec_constant(FerryOptions *options, uint32_t id, uint64_t bits);
+
 typedef struct {
   const char *name;
   const char *value; // the form of the value, such as "MAJOR.MINOR"; NULL for a switch

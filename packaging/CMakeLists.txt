@@ -63,6 +63,31 @@ foreach(package llvm-${LLVM_VERSION_MAJOR}-dev zlib1g-dev libzstd-dev)
   install(FILES ${notice} DESTINATION ${documents} RENAME copyright.${package} OPTIONAL)
 endforeach()
 
+# ---- The component llvm-spirv: Ferry under the names of Khronos' translator ----------------------
+# It is installed only on request, and is in no package, since it conflicts with the translator.
+set(component COMPONENT llvm-spirv EXCLUDE_FROM_ALL)
+add_custom_command(OUTPUT LLVMSPIRVExtensions.inc
+  COMMAND Python3::Interpreter ${PROJECT_SOURCE_DIR}/tools/generate_extension_list.py
+          ${spirv_include}/spirv/unified1 LLVMSPIRVExtensions.inc
+  DEPENDS ../tools/generate_extension_list.py ${generated}/grammar_tables.h
+  VERBATIM)
+target_sources(installed_files PRIVATE ${here}/LLVMSPIRVExtensions.inc)
+
+# A build may put this folder alone on its include path, so it has a ferry.h of its own.
+install(FILES ../compat/LLVMSPIRVLib.h ../compat/LLVMSPIRVOpts.h ${here}/LLVMSPIRVExtensions.inc
+  ../include/ferry.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/LLVMSPIRVLib ${component})
+configure_file(LLVMSPIRVLib.pc.in LLVMSPIRVLib.pc @ONLY)
+install(FILES ${here}/LLVMSPIRVLib.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig ${component})
+
+function(install_link folder name target)
+  file(CREATE_LINK ${target} ${here}/${name} SYMBOLIC)
+  install(FILES ${here}/${name} DESTINATION ${folder} ${component})
+endfunction()
+install_link(${CMAKE_INSTALL_BINDIR} llvm-spirv ferry)
+install_link(${CMAKE_INSTALL_BINDIR} llvm-spirv-${LLVM_VERSION_MAJOR} ferry)
+install_link(${CMAKE_INSTALL_LIBDIR} libLLVMSPIRVLib.so libferry.so.${PROJECT_VERSION_MAJOR})
+install_link(${CMAKE_INSTALL_LIBDIR} libLLVMSPIRVLib.a libferry.a)
+
 # ---- Packages ------------------------------------------------------------------------------------
 if(NOT PROJECT_IS_TOP_LEVEL) # a build has only one configuration of CPack
   return()

@@ -439,6 +439,10 @@ static const Option table[] = {
      set_switch,
      FIELD(validates),
      "true or false"},
+    {{"limit-input", NULL, "with -r, refuse a version or an extension that isn't allowed"},
+     set_switch,
+     FIELD(limits_input),
+     "true or false"},
     {{"spirv-tools-library", "FILE", "SPIRV-Tools' shared library, if it is in no usual place"},
      set_tools_library,
      .expected = "shorter than 1024 characters"},
@@ -523,5 +527,10 @@ const char *ferry_options_set_spec_constant(FerryOptions *options, uint32_t id, 
   if (!size || size > sizeof specialization.bits)
     return complain(options, "a specialization constant has 1 to 8 bytes, not %zu", size);
   memcpy(&specialization.bits, value, size);
+  return add_specialization(options, specialization) ? NULL : out_of_memory;
+}
+
+const char *ferry_options_offer_spec_constant(FerryOptions *options, uint32_t id, uint64_t bits) {
+  Specialization specialization = {.id = id, .bits = bits, .is_offer = true};
   return add_specialization(options, specialization) ? NULL : out_of_memory;
 }

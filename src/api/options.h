@@ -14,6 +14,7 @@ struct FerryOptions {
   bool has_code_space;
   FerrySpirvForm spirv_form;
   bool validates;
+  bool limits_input;        // to the target's version and extensions
   char tools_library[1024]; // empty for the usual places
   Dialect dialect;
   bool has_builtin_globals, names_all_arguments;

@@ -1,9 +1,36 @@
 // From SPIR-V to LLVM IR.
 #include "api/text.h"
 
+static bool allows_extension(const FerryOptions *options, Slice name) {
+  SpirvExtension extension = spirv_find_extension(name);
+  if (extension == EXTENSION_KHR_non_semantic_info && options->forward.keeps_auxiliary_data)
+    return !options->target.denies_non_semantic_info;
+  return extension != EXTENSION_COUNT && target_allows(&options->target, extension);
+}
+
+// So that a driver can refuse what its device doesn't claim.
+static void check_limits(Parser *parser, const FerryOptions *options) {
+  if (parser->version > options->target.max_version)
+    job_fail(parser->job, FAULT_UNSUPPORTED,
+             "the module is SPIR-V %u.%u, and --spirv-max-version is %u.%u",
+             SPIRV_VERSION_FORMAT(parser->version),
+             SPIRV_VERSION_FORMAT(options->target.max_version));
+  for (Instruction *at = &parser->at; parser_next(parser, at);) {
+    if (at->opcode != SpvOpExtension)
+      continue;
+    Slice name = instruction_string(parser, at, &(uint32_t){0});
+    if (!allows_extension(options, name))
+      job_fail(parser->job, FAULT_UNSUPPORTED,
+               "the module uses %.*s, which --spirv-ext doesn't allow", SLICE_FORMAT(name));
+  }
+  parser->at = (Instruction){0};
+}
+
 static void lift_into(Translation *translation, LLVMModuleRef module) {
   const FerryOptions *options = &translation->options;
   open_spirv_input(translation);
+  if (options->limits_input)
+    check_limits(&translation->parser, options);
   ir_init(&translation->ir, translation->job, module);
   lift_module(&translation->ir, &translation->parser,
               &(LiftOptions){options->dialect, options->atomic_qualifier, options->specializations,

@@ -3,6 +3,7 @@
 #include "cli.h"
 
 #include <ctype.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,7 +87,8 @@ static void apply_option(Request *request, const char *name, const char *value) 
     finish_printing();
   }
   if (strcmp(name, "version") == 0) {
-    printf("ferry %s\n", ferry_version());
+    // Builds that look for llvm-spirv, as PoCL's does, match the second line.
+    printf("ferry %s\nLLVM version %s\n", ferry_version(), LLVM_VERSION_STRING);
     finish_printing();
   }
   if (strcmp(name, "o") == 0) {

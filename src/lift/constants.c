@@ -18,9 +18,10 @@ void index_specializations(Lifter *lifter) {
 
 void check_specializations(Lifter *lifter) {
   for (size_t i = 0; i < lifter->options->specialization_count; i++) {
-    uint32_t id = lifter->options->specializations[i].id;
-    if (!(map_get(&lifter->specializations, id_key(lifter->parser, id)).number & IS_USED))
-      reject(lifter, "the module has no specialization constant with the id %u", id);
+    const Specialization *given = &lifter->options->specializations[i];
+    uint64_t index = map_get(&lifter->specializations, id_key(lifter->parser, given->id)).number;
+    if (!given->is_offer && !(index & IS_USED))
+      reject(lifter, "the module has no specialization constant with the id %u", given->id);
   }
 }
 
@@ -33,7 +34,7 @@ static const Specialization *specialization_of(Lifter *lifter, Type type) {
   map_put_number(lifter->ir->arena, &lifter->specializations, key, index | IS_USED);
   const Specialization *given = &lifter->options->specializations[index - 1];
   unsigned size = (lane_bits(lifter->ir, type) + 7) / 8;
-  expect(lifter, given->size == size && (!given->is_real || is_float(type)),
+  expect(lifter, given->is_offer || (given->size == size && (!given->is_real || is_float(type))),
          "specialization constant %u is %s, and is given another type", given->id,
          ir_type_text(lifter->ir, type));
   return given;

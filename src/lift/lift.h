@@ -10,6 +10,7 @@
 typedef struct {
   uint32_t id, size;
   uint64_t bits;
+  bool is_offer; // it has no size, and the module need not have the id
   bool is_real;
   double real;
 } Specialization;
