@@ -361,13 +361,13 @@ static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode
                    opcode == LLVMSExt);
   if (opcode == LLVMFreeze)
     return frozen(ir, number_of(splitter, operand(instruction, 0)));
-  if (opcode == LLVMBitCast && bits == 64 && legalizer->target->emulates_opencl &&
-      is_float(type) != is_float(operand_type(instruction, 0)) &&
-      !is_vector(operand_type(instruction, 0)))
+  if (opcode != LLVMBitCast)
+    return (Number){0};
+  Type source = operand_type(instruction, 0);
+  bool has_float = is_legal_float(legalizer, type) || is_legal_float(legalizer, source);
+  if (has_float && bits == 64 && legalizer->target->emulates_opencl)
     return double_as(splitter, operand(instruction, 0), type);
-  if (opcode != LLVMBitCast ||
-      (bits > 16 && (is_legal_float(legalizer, type) ||
-                     is_legal_float(legalizer, operand_type(instruction, 0)))))
+  if (has_float && bits > 16)
     return (Number){0};
   Number same = copy_of(ir, number_of(splitter, operand(instruction, 0)));
   if (bits == 16)

@@ -1,5 +1,5 @@
-"""OpenCL's math functions on Vulkan, against their bounds in ulps. As a command it prints each one's
-greatest error:
+"""OpenCL's math functions on Vulkan, against their bounds in ulps. As a command it prints each
+one's greatest error:
 
     PYTHONPATH=tests python3 -m support.accuracy --count=100000
 
@@ -154,7 +154,7 @@ def random_value(format: Format, generator: random.Random) -> int:
 def operands(format: Format, count: int, seed: int) -> tuple[bytes, bytes]:
     """Every pair of edge values and `count` random records: the arrays x, y and z, and n."""
     generator, edges = random.Random(seed), edge_values(format)
-    records = [(x, y, generator.choice(edges)) for x in edges for y in edges]
+    records: list[Sequence[int]] = [(x, y, generator.choice(edges)) for x in edges for y in edges]
     count += -(len(records) + count) % GROUP
     records += [tuple(random_value(format, generator) for _ in "xyz") for _ in range(count)]
     numbers = [generator.choice((-2**31, 2**31 - 1)) if generator.random() < 0.02 else

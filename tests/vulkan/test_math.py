@@ -5,7 +5,7 @@ import re
 import struct
 import unittest
 
-from support import harness, vulkan
+from support import c_programs, harness, vulkan
 from support.accuracy import FORMATS, FUNCTIONS, Function, Trial
 from support.arguments import Buffer
 
@@ -63,9 +63,8 @@ class Accuracy(Case):
     def test_intrinsics(self):
         calls = {"sin": "x", "exp": "x", "log": "x", "tanh": "x", "sqrt": "x", "pow": "x, y"}
         for format in FORMATS.values():
-            functions = [Function(each.name, f"__builtin_elementwise_{each.name}({calls[each.name]})",
-                                  each.name, (0, 3, 0) if each.name == "sqrt" else each.bounds)
-                         for each in named(" ".join(calls))]
+            functions = [Function(name, f"__builtin_elementwise_{name}({arguments})", name,
+                                  named(name)[0].bounds) for name, arguments in calls.items()]
             self.check(Trial(format, functions))
 
     def test_32_bit_module_without_mul_extended(self):
@@ -73,8 +72,54 @@ class Accuracy(Case):
                                 ["-target", "spir"]))
         self.assertNotRegex(text, "MulExtended|Capability Int64")
 
+    def test_doubles_without_64_bit_integers(self):
+        text = self.check(Trial(DOUBLE, named("divide sqrt fma round rint copysign ldexp log"),
+                                ["--device=-int64"], count=500))
+        self.assertNotIn("Capability Int64", text)
+
+    def test_other_ways_to_ask(self):
+        """Each for a sine that the device's own would get wrong."""
+        c = c_programs.compiled(harness.scratch_file("sine.c", """#include <math.h>
+            void test(float *out, const float *in) { *out = sinf(*in); }"""), "-O1")
+        modules = [vulkan.translate(c, *c_programs.AS_KERNEL)]
+        for name in "fpbuiltin.sin", "sin":
+            modules.append(vulkan.translate(harness.scratch_file("sine.ll", f"""
+                target triple = "spir64"
+                declare float @llvm.{name}.f32(float)
+                define spir_kernel void @test(ptr addrspace(1) %out, ptr addrspace(1) %in) {{
+                  %x = load float, ptr addrspace(1) %in
+                  %y = call float @llvm.{name}.f32(float %x)
+                  store float %y, ptr addrspace(1) %out
+                  ret void
+                }}""")))
+        for module in modules:
+            output = harness.run_kernel(module, "vulkan", input=struct.pack("f", 2.0**100))
+            self.assertAlmostEqual(*struct.unpack_from("f", output), math.sin(2.0**100), 6)
+
 
 class EmulatedTypes(Case):
+    def test_in_arguments_memory_and_groups(self):
+        for format in HALF, DOUBLE:
+            module = translated(f"""
+                #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+                typedef {format.name} T;
+                typedef {format.name}2 T2;
+                constant T table[] = {{0.5, 1.5, 2.5, 3.5}};
+                kernel void test(global T *out, T scale, T2 pair) {{
+                  local T shared[4];
+                  int i = get_local_id(0);
+                  T own[4] = {{pair.x, pair.y, scale, 0}};
+                  own[3 - i] += table[i];
+                  shared[i] = own[i] * scale + own[3 - i];
+                  barrier(CLK_LOCAL_MEM_FENCE);
+                  out[i] = shared[3 - i] + work_group_broadcast((T)i, 2);
+                }}""", "--device=-float16,-float64", clang=["-cl-std=CL2.0"])
+            self.assertNotRegex(harness.disassemble(module), "OpTypeFloat (16|64)")
+            arguments = [Buffer(bytes(format.bits // 2)), struct.pack(format.letter, 2),
+                         struct.pack(f"2{format.letter}", 10, 20)]
+            [output, *_] = vulkan.launch(module, "test", arguments, [4], [4]).outputs
+            self.assertEqual(struct.unpack(f"4{format.letter}", output), (15.5, 28.5, 45.5, 22.5))
+
     def test_half(self):
         functions = named(f"{ARITHMETIC} {ROUNDING} fmax fract ldexp nextafter sincos length")
         text = self.check(Trial(HALF, functions, ["--device=-float16"], keeps_subnormals=True))
@@ -145,7 +190,8 @@ class Library(unittest.TestCase):
         other = harness.compile_opencl(harness.scratch_file("other.cl", "void f(void) {}"))
         damaged = harness.scratch_path("damaged.bc")
         damaged.write_bytes(other.read_bytes()[:400])
-        for path, reason in ((other, "it lacks _Z3sinf"), (damaged, ""), (__file__, "it isn't bitcode"),
+        for path, reason in ((other, "it lacks _Z3sinf"), (damaged, ""),
+                             (__file__, "it isn't bitcode"),
                              (harness.scratch_path("missing.bc"), "No such file")):
             with self.assertRaisesRegex(harness.Failure, f"as libclc \\({reason}.*--libclc"):
                 translated(self.SINE, f"--libclc={path}")

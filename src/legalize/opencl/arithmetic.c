@@ -76,9 +76,21 @@ Value emulate_arithmetic(Legalizer *legalizer, Value call, const Callee *callee)
   return NULL;
 }
 
+// lower_to_glsl takes the bits of these doubles when it is too late to split them.
+static Value without_long_integers(Legalizer *legalizer, Value call, Operation operation) {
+  if (lane_type(LLVMTypeOf(call)) != legalizer->ir->f64 ||
+      target_has(legalizer->target, FEATURE_INT64))
+    return NULL;
+  if (operation == STD(Copysign))
+    return build_copy_sign(legalizer->ir, operand(call, 0), operand(call, 1));
+  return operation == STD(Round) || operation == STD(Rint) ? lower_soft_double(legalizer, call)
+                                                           : NULL;
+}
+
 Value emulate_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
   const ArithmeticRow *row = find_row(math_rows, callee->operation);
-  return row ? expand_row(legalizer, call, callee, row) : NULL;
+  return row ? expand_row(legalizer, call, callee, row)
+             : without_long_integers(legalizer, call, callee->operation);
 }
 
 Value emulate_instruction(Legalizer *legalizer, Value instruction) {
