@@ -154,15 +154,18 @@ typedef enum {
   FERRY_VARIABLE_DATA, // one for all launches
   FERRY_PRINTF_BUFFER,
 
-  FERRY_DIMENSIONS,    // of the range
-  FERRY_SUBGROUP_SIZE, // the greatest
-  FERRY_GROUP_SIZE,    // of this dispatch: three 32-bit numbers, as are the rest
+  FERRY_DIMENSIONS, // of the range
+  FERRY_GROUP_SIZE, // of this dispatch: three 32-bit numbers, as are the rest
   FERRY_GLOBAL_OFFSET,
   FERRY_GLOBAL_SIZE,
   FERRY_ENQUEUED_GROUP_SIZE,
   FERRY_GROUP_COUNT,
-  FERRY_REGION_OFFSET,      // the global id of this dispatch's first work-item
-  FERRY_REGION_GROUP_OFFSET // the id of its first work-group
+  FERRY_REGION_OFFSET,       // the global id of this dispatch's first work-item
+  FERRY_REGION_GROUP_OFFSET, // the id of its first work-group
+
+  FERRY_RESOURCE,       // a shader's buffer, image or sampler, or an array of them
+  FERRY_PUSH_CONSTANTS, // a shader's
+  FERRY_SPECIALIZATION  // a constant of the source's own, which keeps its default unless it is set
 } FerryContent;
 
 // How it does.
@@ -170,7 +173,7 @@ typedef enum {
   FERRY_DESCRIPTOR,    // at `set` and `binding`
   FERRY_PUSH_CONSTANT, // `size` bytes at `offset`
   FERRY_BLOCK_MEMBER,  // likewise, but in the buffer at `set` and `binding`
-  FERRY_SPEC_CONSTANT  // one of 32 bits for each 4 bytes of `size`, numbered from `spec_id`
+  FERRY_SPEC_CONSTANT  // `size` bytes at `spec_id`; three numbers have three ids from there
 } FerryPassing;
 
 typedef struct {
@@ -184,6 +187,8 @@ typedef struct {
   // Of a literal sampler: 1 if normalized; plus 2, 4, 6 or 8 to clamp to the edge, clamp to the
   // border, repeat or mirror; plus 16 for nearest or 32 for linear.
   uint32_t sampler_mask;
+  uint32_t count;   // of a resource's descriptors; 0 for any number
+  const char *name; // of a shader's resource or push constants; otherwise NULL
 } FerrySlot;
 
 // As clGetKernelArgInfo gives them. A text is empty if the IR doesn't say.
@@ -193,11 +198,24 @@ typedef struct {
 } FerryArgument;
 
 // The host launches an initializer once, as one work-item, before any kernel; a finalizer after.
-typedef enum { FERRY_KERNEL, FERRY_INITIALIZER, FERRY_FINALIZER } FerryRole;
+typedef enum { FERRY_KERNEL, FERRY_INITIALIZER, FERRY_FINALIZER, FERRY_SHADER } FerryRole;
+
+// An input or output of a vertex or pixel shader. The last three describe its first number or
+// vector.
+typedef struct {
+  const char *name;
+  int is_output;
+  uint32_t builtin;                  // SPIR-V's BuiltIn, or UINT32_MAX
+  uint32_t location, location_count; // UINT32_MAX and 0 for a built-in variable
+  uint32_t component;
+  int is_float;
+  uint32_t bits, lanes;
+} FerryStageVariable;
 
 typedef struct {
   const char *name;
   FerryRole role;
+  uint32_t stage;                  // a VkShaderStageFlagBits
   const char *attributes;          // as CL_KERNEL_ATTRIBUTES has them
   uint32_t required_group_size[3]; // zeros if any will do
   uint32_t required_subgroup_size; // likewise
@@ -206,6 +224,8 @@ typedef struct {
   size_t argument_count;
   const FerrySlot *slots; // all that a launch needs
   size_t slot_count;
+  const FerryStageVariable *variables;
+  size_t variable_count;
 } FerryEntryPoint;
 
 // Word 0 of the printf buffer starts as 0, and counts the words claimed after it, even past the
@@ -235,7 +255,7 @@ typedef struct {
   size_t format_count;
 } FerryReflection;
 
-// NULL unless kernels have been translated for Vulkan.
+// NULL unless the translation was to SPIR-V for Vulkan.
 const FerryReflection *ferry_result_reflection(const FerryResult *result);
 
 // ---- SPIR-V to LLVM IR -------------------------------------------------------------------------

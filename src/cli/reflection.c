@@ -17,7 +17,6 @@ static const char *const contents[] = {
     [FERRY_VARIABLE_DATA] = "variable_data",
     [FERRY_PRINTF_BUFFER] = "printf_buffer",
     [FERRY_DIMENSIONS] = "dimensions",
-    [FERRY_SUBGROUP_SIZE] = "subgroup_size",
     [FERRY_GROUP_SIZE] = "group_size",
     [FERRY_GLOBAL_OFFSET] = "global_offset",
     [FERRY_GLOBAL_SIZE] = "global_size",
@@ -25,6 +24,9 @@ static const char *const contents[] = {
     [FERRY_GROUP_COUNT] = "group_count",
     [FERRY_REGION_OFFSET] = "region_offset",
     [FERRY_REGION_GROUP_OFFSET] = "region_group_offset",
+    [FERRY_RESOURCE] = "resource",
+    [FERRY_PUSH_CONSTANTS] = "push_constants",
+    [FERRY_SPECIALIZATION] = "specialization",
 };
 
 static const char *const passings[] = {
@@ -38,6 +40,7 @@ static const char *const roles[] = {
     [FERRY_KERNEL] = "kernel",
     [FERRY_INITIALIZER] = "initializer",
     [FERRY_FINALIZER] = "finalizer",
+    [FERRY_SHADER] = "shader",
 };
 
 // A stream remembers its errors until it is closed.
@@ -105,6 +108,12 @@ static void put_slot(FILE *json, const FerrySlot *slot) {
     PUT(", \"argument\": %u", slot->argument);
   if (slot->content == FERRY_LITERAL_SAMPLER)
     PUT(", \"sampler_mask\": %u", slot->sampler_mask);
+  if (slot->name) {
+    PUT(", ");
+    put_text(json, "name", slot->name);
+  }
+  if (slot->content == FERRY_RESOURCE)
+    PUT(", \"count\": %u", slot->count);
   PUT(", \"passing\": \"%s\"", passings[slot->passing]);
   if (slot->passing == FERRY_DESCRIPTOR || slot->passing == FERRY_BLOCK_MEMBER)
     PUT(", \"descriptor_type\": %u, \"set\": %u, \"binding\": %u", slot->descriptor_type, slot->set,
@@ -118,9 +127,21 @@ static void put_slot(FILE *json, const FerrySlot *slot) {
   PUT("}");
 }
 
+static void put_stage_variable(FILE *json, const FerryStageVariable *variable) {
+  put_text(json, "name", variable->name);
+  PUT(", \"is_output\": %s", variable->is_output ? "true" : "false");
+  if (variable->location_count)
+    PUT(", \"location\": %u, \"location_count\": %u, \"component\": %u", variable->location,
+        variable->location_count, variable->component);
+  else
+    PUT(", \"builtin\": %u", variable->builtin);
+  PUT(", \"is_float\": %s, \"bits\": %u, \"lanes\": %u}", variable->is_float ? "true" : "false",
+      variable->bits, variable->lanes);
+}
+
 static void put_entry_point(FILE *json, const FerryEntryPoint *entry) {
   put_text(json, "name", entry->name);
-  PUT(", \"role\": \"%s\", ", roles[entry->role]);
+  PUT(", \"role\": \"%s\", \"stage\": %u, ", roles[entry->role], entry->stage);
   put_text(json, "attributes", entry->attributes);
   PUT(",\n     ");
   put_numbers(json, "required_group_size", entry->required_group_size, 3);
@@ -134,6 +155,11 @@ static void put_entry_point(FILE *json, const FerryEntryPoint *entry) {
   for (size_t i = 0; i < entry->slot_count; i++) {
     begin_element(json, i, 7);
     put_slot(json, &entry->slots[i]);
+  }
+  PUT("],\n     \"variables\": [");
+  for (size_t i = 0; i < entry->variable_count; i++) {
+    begin_element(json, i, 7);
+    put_stage_variable(json, &entry->variables[i]);
   }
   PUT("]}");
 }

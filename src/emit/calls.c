@@ -102,7 +102,8 @@ Operand emit_call(Emitter *emitter, Value call) {
     return emit_operation(emitter, call, callee);
 
   if (!emitter->target->links && LLVMIsDeclaration(function) &&
-      (callee->intrinsic.length || emitter->body.entry || emitter->target->emulates_opencl))
+      (callee->intrinsic.length || emitter->target->emulates_opencl ||
+       (emitter->body.entry && !emitter->program->interface.is_library)))
     ir_refuse(emitter->ir, "Vulkan can't link, and the module doesn't define '%.*s'",
               SLICE_FORMAT(name_of(function)));
   Symbol *symbol = function_symbol(emitter, function, call);

@@ -66,8 +66,10 @@ static Id define_with_low_id(Emitter *emitter, Id type, const uint32_t *operands
 Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   Builder *builder = &emitter->builder;
   Id pointer = pointer_type_id(emitter, SpvStorageClassInput, type_id(emitter, type));
-  MapValue *place =
-      map_place(emitter->ir->arena, &emitter->builtin_variables, PAIR_KEY(builtin, pointer));
+  // A pixel shader's integers have to be flat, and no other stage's may be.
+  bool is_flat = emitter->body.entry && emitter->body.entry->stage == SpvExecutionModelFragment;
+  MapValue *place = map_place(emitter->ir->arena, &emitter->builtin_variables,
+                              PAIR_KEY(2 * builtin + is_flat, pointer));
   if (place->pointer)
     return place->pointer;
   Symbol *symbol = place->pointer = NEW(emitter->ir->arena, Symbol);
@@ -76,8 +78,8 @@ Symbol *builtin_variable(Emitter *emitter, SpvBuiltIn builtin, Type type) {
   const char *name = spirv_enumerant(KIND_BuiltIn, builtin)->name;
   builder_name(builder, id, slice_of(JOIN(emitter->ir->scratch, "__spirv_BuiltIn", name)));
   builder_decorate(builder, id, WORDS(SpvDecorationBuiltIn, builtin));
-  if (emitter->target->takes_annotations)
-    builder_decorate(builder, id, WORDS(SpvDecorationConstant));
+  if (emitter->target->takes_annotations || is_flat)
+    builder_decorate(builder, id, WORDS(is_flat ? SpvDecorationFlat : SpvDecorationConstant));
   return symbol;
 }
 

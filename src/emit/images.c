@@ -1,8 +1,8 @@
 // Images as Vulkan has them. The operands have been put in order by logical/.
+#include "mapping/builtins/images.h"
 #include "emit/logical.h"
-#include "mapping/builtins/handles.h"
 
-enum { IMAGE, COORDINATE, TEXEL, TEXEL_LANES = 4 };
+enum { IMAGE, COORDINATE, TEXEL };
 
 // A signed image is the one place where Vulkan looks at the signedness of a type.
 static Id component_type(Emitter *emitter, Type image) {
@@ -21,6 +21,8 @@ static void require_storage_image(Emitter *emitter, Type image) {
   if (dimensions == SpvDimBuffer || dimensions == SpvDim1D)
     require_capability(emitter->requirements,
                        dimensions == SpvDim1D ? SpvCapabilityImage1D : SpvCapabilityImageBuffer);
+  if (dimensions == SpvDimCube && has_layers)
+    require_capability(emitter->requirements, SpvCapabilityImageCubeArray);
   if (handle_number(image, IMAGE_MULTISAMPLED))
     require_capability(emitter->requirements, SpvCapabilityStorageImageMultisample);
   if (handle_number(image, IMAGE_MULTISAMPLED) && has_layers)
@@ -35,6 +37,8 @@ Id descriptor_image_type(Emitter *emitter, Type image) {
     require_capability(emitter->requirements, SpvCapabilityInt64ImageEXT);
   if (handle_number(image, IMAGE_SAMPLED) != 1)
     require_storage_image(emitter, image);
+  else if (handle_number(image, IMAGE_DIM) == SpvDimCube && handle_number(image, IMAGE_ARRAYED))
+    require_capability(emitter->requirements, SpvCapabilitySampledCubeArray);
   return builder_intern(&emitter->builder, SpvOpTypeImage, 0, operands, COUNT_OF(operands));
 }
 
@@ -46,31 +50,44 @@ static Operand emit_texel_pointer(Emitter *emitter, Value call) {
   Id variable = id_of(emitter, image), index = id_of(emitter, operand(call, COORDINATE));
   Id type = pointer_type_id(emitter, SpvStorageClassImage, texel);
   Operand pointer = emit_value(emitter, SpvOpImageTexelPointer, type,
-                               WORDS(variable, index, integer_id(emitter, 0)));
+                               WORDS(variable, index, id_of(emitter, operand(call, 2))));
   mark_if_non_uniform(emitter, image, pointer.id);
   return pointer;
 }
 
-static Operand emit_sampled_image(Emitter *emitter, Value call) {
-  Operand image = operand_of(emitter, operand(call, IMAGE));
-  Id sampler = id_of(emitter, operand(call, 1));
-  Id type = builder_intern(&emitter->builder, SpvOpTypeSampledImage, 0, WORDS(image.type));
-  return emit_value(emitter, SpvOpSampledImage, type, WORDS(image.id, sampler));
+static bool is_non_uniform(const Emitter *emitter, Value handle) {
+  return LLVMIsALoadInst(handle) && varies_by_invocation(emitter, operand(handle, 0));
 }
 
-static Id texel_type(Emitter *emitter, Value handle) {
-  bool is_pair = handle_opcode(LLVMTypeOf(handle)) == SpvOpTypeSampledImage;
-  Id component = component_type(emitter, LLVMTypeOf(is_pair ? operand(handle, IMAGE) : handle));
-  return builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS(component, TEXEL_LANES));
+// What is made of a descriptor that may differ between invocations has to say so too.
+static Operand emit_handle(Emitter *emitter, Value call, SpvOp opcode) {
+  Operand first = operand_of(emitter, operand(call, IMAGE)), result;
+  bool varies = is_non_uniform(emitter, operand(call, IMAGE));
+  if (opcode == SpvOpImage) {
+    result = emit_value(emitter, opcode, type_id(emitter, LLVMTypeOf(call)), WORDS(first.id));
+  } else {
+    Id sampler = id_of(emitter, operand(call, 1));
+    Id type = builder_intern(&emitter->builder, SpvOpTypeSampledImage, 0, WORDS(first.type));
+    result = emit_value(emitter, opcode, type, WORDS(first.id, sampler));
+    varies |= is_non_uniform(emitter, operand(call, 1));
+  }
+  if (varies)
+    builder_decorate(&emitter->builder, result.id, WORDS(SpvDecorationNonUniform));
+  return result;
+}
+
+static Id texel_type(Emitter *emitter, Value handle, SpvOp opcode) {
+  Id component = component_type(
+      emitter, LLVMTypeOf(LLVMIsACallInst(handle) ? operand(handle, IMAGE) : handle));
+  return samples_so(opcode, SAMPLES_DEPTH)
+             ? component
+             : builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS(component, TEXEL_LANES));
 }
 
 static Words *image_operands(Emitter *emitter, Value call, SpvOp opcode) {
-  const SpirvEntry *entry = spirv_find(&spirv_instructions, opcode);
-  size_t first = (size_t)spirv_has_result_type(entry) + spirv_has_result(entry);
   Words *words = scratch_words(emitter, LLVMGetNumArgOperands(call));
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-    bool is_mask = first + i < entry->operands.count &&
-                   entry->operands.items[first + i].kind == KIND_ImageOperands;
+    bool is_mask = i == fixed_operand_count(opcode);
     add_word(words, is_mask ? (uint32_t)constant_or(operand(call, i), 0)
                             : id_of(emitter, operand(call, i)));
   }
@@ -80,9 +97,9 @@ static Words *image_operands(Emitter *emitter, Value call, SpvOp opcode) {
 Operand emit_image_operation(Emitter *emitter, Value call, SpvOp opcode) {
   if (opcode == SpvOpImageTexelPointer)
     return emit_texel_pointer(emitter, call);
-  if (opcode == SpvOpSampledImage)
-    return emit_sampled_image(emitter, call);
-  Id texel = opcode < SpvOpImage ? texel_type(emitter, operand(call, IMAGE)) : 0;
+  if (opcode == SpvOpSampledImage || opcode == SpvOpImage)
+    return emit_handle(emitter, call, opcode);
+  Id texel = opcode < SpvOpImage ? texel_type(emitter, operand(call, IMAGE), opcode) : 0;
   Words *words = image_operands(emitter, call, opcode);
   if ((opcode == SpvOpImageRead || opcode == SpvOpImageWrite) &&
       handle_number(operand_type(call, IMAGE), IMAGE_FORMAT) == SpvImageFormatUnknown)

@@ -88,7 +88,8 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
   Arena *scratch = emitter->ir->scratch;
   Symbol *root = kernel->symbol;
   Id id = root->is_called ? emit_wrapper(emitter, kernel) : root->self.id;
-  // The interface is the inputs, and from SPIR-V 1.4 every variable, that the call tree uses.
+  // The interface is the inputs and outputs, and from SPIR-V 1.4 every variable, that the call tree
+  // uses.
   bool lists_all = emitter->requirements->version >= SPIRV_VERSION(1, 4);
   unsigned float_uses = 0;
   Words interface = {0};
@@ -101,8 +102,9 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
     symbol->visitor = root;
     bool is_import = !symbol->is_variable && !symbol->is_started;
     float_uses |= is_import ? RULES_OUT_CONTRACTION : symbol->float_uses;
+    SpvStorageClass storage = storage_of(emitter, symbol->self.type);
     if (symbol->is_variable &&
-        (lists_all || storage_of(emitter, symbol->self.type) == SpvStorageClassInput))
+        (lists_all || storage == SpvStorageClassInput || storage == SpvStorageClassOutput))
       PUSH(scratch, &interface, symbol->self.id);
     FOR_EACH (used, &symbol->uses)
       PUSH(scratch, &pending, *used);

@@ -93,7 +93,8 @@ static void require_indexing(Emitter *emitter, const Storage *storage) {
       {SpvCapabilitySampledImageArrayDynamicIndexing,
        SpvCapabilitySampledImageArrayNonUniformIndexing},
   };
-  size_t row = storage->kind == STORAGE_UNIFORM;
+  size_t row = storage->kind == STORAGE_SAMPLER ? COUNT_OF(capabilities) - 1
+                                                : storage->kind == STORAGE_UNIFORM;
   if (storage->kind == STORAGE_IMAGE)
     row =
         (handle_number(storage->handle, IMAGE_DIM) == SpvDimBuffer ? 2 : 4) + storage->is_read_only;
@@ -186,11 +187,16 @@ Operand define_logical_variable(Emitter *emitter, Value global) {
 
 // ---- Instructions ------------------------------------------------------------------------------
 
-void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id) {
+bool varies_by_invocation(const Emitter *emitter, Value pointer) {
   enum { DESCRIPTOR = 2 };
   const Storage *storage =
       LLVMIsAGetElementPtrInst(pointer) ? storage_at(emitter, operand(pointer, 0)) : NULL;
-  if (storage && storage->is_indexed_non_uniformly && !LLVMIsConstant(operand(pointer, DESCRIPTOR)))
+  return storage && storage->is_indexed_non_uniformly &&
+         !LLVMIsConstant(operand(pointer, DESCRIPTOR));
+}
+
+void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id) {
+  if (varies_by_invocation(emitter, pointer))
     builder_decorate(&emitter->builder, id, WORDS(SpvDecorationNonUniform));
 }
 

@@ -178,6 +178,11 @@ static void emit_misaligned_store(Emitter *emitter, Value store, Operand value) 
              writable(emitter, target, pointer_to(emitter, target, any_pointee(emitter))), buffer);
 }
 
+static bool has_workgroup(const Emitter *emitter) {
+  const EntryPoint *entry = emitter->body.entry;
+  return !entry || entry->stage >= SpvExecutionModelGLCompute;
+}
+
 // A wider scope is always right. The "Validation Rules" of OpenCL's SPIR-V environment allow no
 // atomic at Invocation scope, and such a fence only on some devices.
 static Id scope_id(Emitter *emitter, Value atomic) {
@@ -185,7 +190,7 @@ static Id scope_id(Emitter *emitter, Value atomic) {
   const Target *target = emitter->target;
   if (scope == SpvScopeInvocation || (scope == SpvScopeSubgroup && !target->has_subgroup_scope))
     scope = SpvScopeWorkgroup;
-  if ((!target->has_atomic_scopes && !LLVMIsAFenceInst(atomic)) ||
+  if ((!target->has_atomic_scopes && !LLVMIsAFenceInst(atomic)) || !has_workgroup(emitter) ||
       (scope == SpvScopeCrossDevice && !target->has_cross_device_scope))
     scope = SpvScopeDevice;
   return integer_id(emitter, scope);

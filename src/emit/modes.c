@@ -19,6 +19,9 @@ static Decision decision_of(uint32_t mode) {
   switch (mode) {
   case SpvExecutionModeLocalSizeId:
     return (Decision){SpvExecutionModeLocalSize};
+  case SpvExecutionModeDepthLess:
+  case SpvExecutionModeDepthUnchanged:
+    return (Decision){SpvExecutionModeDepthGreater};
   case SpvExecutionModeLocalSizeHintId:
     return (Decision){SpvExecutionModeLocalSizeHint};
   case SpvExecutionModeSubgroupsPerWorkgroupId:

@@ -3,7 +3,7 @@
 #include "emit/invocation.h"
 #include "emit/logical.h"
 #include "emit/properties.h"
-#include "mapping/builtins/handles.h"
+#include "mapping/builtins/images.h"
 
 static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t index) {
   Value argument = invocation->arguments.items[index];
@@ -259,7 +259,7 @@ static Operand write_operation(Emitter *emitter, const Invocation *invocation, c
     if (spirv_has_result(invocation->entry) || invocation->result != emitter->ir->void_type)
       ir_reject(emitter->ir, "Op%s doesn't give the call's result", invocation->entry->name);
     emit_effect(emitter, operation, words->items, words->count);
-    emitter->body.has_aborted = operation == OP(AbortKHR);
+    emitter->body.has_aborted = ends_invocation(operation);
     return (Operand){0};
   }
   if (is_extended && is_vector(invocation->result) &&
@@ -305,10 +305,23 @@ static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *calle
   return result;
 }
 
-// Any other call of an instruction on images is the source's own, and wrong.
-static bool takes_resource(Value call) {
-  return LLVMGetNumArgOperands(call) &&
-         (is_handle(operand_type(call, 0)) || is_pointer(operand_type(call, 0)));
+// What logical/ and the front end have left for the emitter in forms of their own.
+static Operand emit_for_vulkan(Emitter *emitter, Value call, const Callee *callee) {
+  Operation operation = callee->operation;
+  const StageVariable *variable = operation == OP(Load) || operation == OP(Store)
+                                      ? accessed_stage_variable(emitter, call, operation)
+                                      : NULL;
+  if (variable)
+    return emit_stage_access(emitter, call, variable);
+  if (is_image_instruction(operation) || operation == OP(ImageTexelPointer))
+    return emit_image_operation(emitter, call, operation);
+  if (operation == OP(ConvertUToPtr) && emitter->target->emulates_opencl)
+    return emit_device_pointer(emitter, call);
+  if (operation != OP(ArrayLength) || !LLVMGetNumArgOperands(call) ||
+      !is_pointer(operand_type(call, 0)))
+    return emit_by_grammar(emitter, call, callee);
+  Id block = id_of(emitter, operand(call, 0));
+  return emit_value(emitter, operation, type_id(emitter, emitter->ir->i32), WORDS(block, 0));
 }
 
 Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
@@ -332,16 +345,6 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
     return emit_specialized_composite(emitter, call);
   if (callee->recoding.from)
     return emit_recoding(emitter, call, callee->recoding);
-  if (emitter->target->has_descriptors && takes_resource(call) &&
-      (operation == OP(ImageTexelPointer) ||
-       (operation >= OP(SampledImage) && operation <= OP(ImageQuerySamples))))
-    return emit_image_operation(emitter, call, operation);
-  if (operation == OP(ConvertUToPtr) && emitter->target->emulates_opencl)
-    return emit_device_pointer(emitter, call);
-  if (emitter->target->has_descriptors && operation == OP(ArrayLength) &&
-      LLVMGetNumArgOperands(call) && is_pointer(operand_type(call, 0))) {
-    Id block = id_of(emitter, operand(call, 0));
-    return emit_value(emitter, operation, type_id(emitter, emitter->ir->i32), WORDS(block, 0));
-  }
-  return emit_by_grammar(emitter, call, callee);
+  return (emitter->target->has_descriptors ? emit_for_vulkan : emit_by_grammar)(emitter, call,
+                                                                                callee);
 }

@@ -2,6 +2,8 @@
 // the target doesn't allow is left out.
 #include "emit/properties.h"
 
+#include "emit/logical.h"
+
 enum { FIRST_EXTENSION_VALUE = 4096 };
 
 // A function, parameter or variable, or a kernel as the holder of execution modes.
@@ -226,14 +228,22 @@ static bool states_size(const EntryPoint *entry) {
   return false;
 }
 
+static bool suits_shader(const EntryPoint *entry, uint32_t mode) {
+  return mode >= FIRST_EXTENSION_VALUE ||
+         (entry->stage == SpvExecutionModelFragment &&
+          (mode == SpvExecutionModeEarlyFragmentTests ||
+           (mode >= SpvExecutionModeDepthReplacing && mode <= SpvExecutionModeDepthUnchanged)));
+}
+
 // Two modes come last, when it is known whether others have taken their place.
 static void write_listed_modes(const Subject *kernel) {
   Emitter *emitter = kernel->emitter;
   Body *body = &emitter->body;
   VECTOR(ListedMode) last = {0};
   FOR_EACH (listed, &body->entry->listed_modes) {
-    if (!emitter->target->takes_annotations && listed->mode < FIRST_EXTENSION_VALUE)
-      ir_refuse(emitter->ir, "a shader takes only the execution modes of extensions from metadata");
+    if (!emitter->target->takes_annotations && !suits_shader(body->entry, listed->mode))
+      ir_refuse(emitter->ir, "a shader takes from metadata only the execution modes of extensions, "
+                             "and a pixel shader those about its depth");
     if (listed->mode == SpvExecutionModeContractionOff)
       body->symbol->is_exact = true;
     else if (listed->mode == SpvExecutionModeSignedZeroInfNanPreserve || is_size_hint(listed->mode))
@@ -302,7 +312,8 @@ static void write_register_limit(const Subject *kernel) {
 void emit_execution_modes(Emitter *emitter, Value kernel, Id id) {
   Subject subject = subject_of(emitter, ON_KERNEL, kernel, LLVMAttributeFunctionIndex, id);
   const EntryPoint *entry = emitter->body.entry;
-  if (emitter->target->has_fixed_group_size)
+  emit_stage_modes(emitter, subject.start, id);
+  if (emitter->target->has_fixed_group_size && entry->stage == SpvExecutionModelGLCompute)
     write_required(&subject, SpvExecutionModeLocalSize, entry->group_size, 3);
   if (entry->reconverges_maximally ||
       (emitter->target->needs_structure &&

@@ -63,6 +63,18 @@ void read_kernel(Program *program);
 // variables are registers where they can be.
 void read_hlsl(Program *program);
 
+// Afterwards there is no vk::SpirvType.
+void replace_inline_types(Program *program);
+
+// Afterwards entry points load their inputs and store their outputs whole.
+void copy_stage_variables(Program *program);
+
+// Refuses what an entry point's stage can't do, and settles its derivatives and discards.
+void check_stages(Program *program);
+
+// A helper invocation's atomics do nothing, so it would retry one for ever. Afterwards it succeeds.
+void release_helpers(Program *program);
+
 // Notes the widths of integers that the source has, and of floats that must keep special values.
 void survey_features(Program *program);
 
@@ -81,5 +93,14 @@ Value define_exit(Program *program);
 
 // With the modes that !spirv.ExecutionMode lists for it.
 EntryPoint *add_entry_point(Program *program, Value function, SpvExecutionModel stage);
+
+// By its decoration or its name; NULL for any other variable.
+const SpirvEntry *builtin_of(const Ir *ir, Value global);
+
+// As HLSL has it.
+const char *stage_name(SpvExecutionModel stage);
+
+// Adds the variable unless it is a built-in one that the entry point has already.
+Value stage_variable_index(Ir *ir, EntryPoint *entry, StageVariable variable);
 
 Slice argument_type_name(const Ir *ir, Value kernel, unsigned index);

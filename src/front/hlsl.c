@@ -18,6 +18,17 @@ static bool is_entry_point(Value function) {
   return function_string(function, "hlsl.shader").length && !LLVMIsDeclaration(function);
 }
 
+static SpvExecutionModel stage_of(Ir *ir, Value entry_point) {
+  static const SpvExecutionModel stages[] = {SpvExecutionModelGLCompute, SpvExecutionModelVertex,
+                                             SpvExecutionModelFragment};
+  Slice name = function_string(entry_point, "hlsl.shader");
+  for (size_t i = 0; i < COUNT_OF(stages); i++)
+    if (slice_is(name, stage_name(stages[i])))
+      return stages[i];
+  ir_refuse(ir, "the function is a %.*s shader, and Ferry has compute, vertex and pixel shaders",
+            SLICE_FORMAT(name));
+}
+
 static void read_thread_counts(Ir *ir, Value entry_point, uint32_t counts[3]) {
   Slice text = function_string(entry_point, "hlsl.numthreads");
   for (unsigned i = 0; i < 3; i++)
@@ -35,9 +46,8 @@ static void choose_external_functions(Ir *ir) {
   bool has_entry_points = false;
   FOR_EACH_FUNCTION (function, ir->module) {
     ir->function = function;
-    if (is_entry_point(function) && !slice_is(function_string(function, "hlsl.shader"), "compute"))
-      ir_refuse(ir, "the function is a %.*s shader, and only compute shaders are supported",
-                SLICE_FORMAT(function_string(function, "hlsl.shader")));
+    if (is_entry_point(function))
+      stage_of(ir, function);
     has_entry_points |= is_entry_point(function);
   }
   FOR_EACH_FUNCTION (function, ir->module) {
@@ -172,8 +182,9 @@ static void read_entry_point(Program *program, Value function) {
     ir_reject(ir, "a shader's entry point has no parameters and no result");
   if (function_string(function, "hlsl.wavesize").length)
     ir_warn(ir, "the attribute WaveSize is dropped, since Vulkan has that in the pipeline's state");
-  EntryPoint *entry = add_entry_point(program, function, SpvExecutionModelGLCompute);
-  read_thread_counts(ir, function, entry->group_size);
+  EntryPoint *entry = add_entry_point(program, function, stage_of(ir, function));
+  if (entry->stage == SpvExecutionModelGLCompute)
+    read_thread_counts(ir, function, entry->group_size);
   entry->reconverges_maximally =
       slice_is(function_string(function, "enable-maximal-reconvergence"), "true");
   localize_handles(ir, function);
@@ -184,6 +195,7 @@ void read_hlsl(Program *program) {
   Ir *ir = program->ir;
   FOR_EACH_FUNCTION (function, ir->module)
     check_nesting(ir, function);
+  program->interface.is_library = is_library(ir) && !program->options->is_whole_program;
   choose_external_functions(ir);
   forget_constructors(ir);
   inline_into_external(ir);

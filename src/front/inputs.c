@@ -3,7 +3,7 @@
 #include "mapping/builtins/operations.h"
 #include "mapping/decorations/decorations.h"
 
-static const SpirvEntry *builtin_of(const Ir *ir, Value global) {
+const SpirvEntry *builtin_of(const Ir *ir, Value global) {
   Values listed = node_operands(ir->scratch, attached_node(ir, global, DECORATIONS_KEY));
   FOR_EACH (node, &listed) {
     Values fields = node_operands(ir->scratch, *node);

@@ -205,8 +205,8 @@ static Value read_builtin(const Use *use) {
 static Value group_size(const Use *use) {
   Ir *ir = use->ir;
   const EntryPoint *entry = entry_point_of(&use->program->interface, ir->function);
-  if (!entry)
-    ir_refuse(ir, "only an entry point knows the size of its workgroup");
+  if (!entry || entry->stage != SpvExecutionModelGLCompute)
+    ir_refuse(ir, "only a compute shader's entry point knows the size of its workgroup");
   Value size = constant(use->type, 1);
   for (unsigned i = 0; i < 3; i++)
     size = build_select(ir, build_compare_with(ir, LLVMIntEQ, use->arguments[0], i),
@@ -221,7 +221,7 @@ static Value grid_size(const Use *use) {
 
 // A kernel's barrier also orders global memory, as its producers expect of it.
 static Value barrier(const Use *use) {
-  bool orders_all = use->program->target->memory_model == SpvMemoryModelOpenCL;
+  bool orders_all = use->program->source != SOURCE_HLSL;
   return build_barrier(use->program->callees, SpvScopeWorkgroup,
                        SpvMemorySemanticsWorkgroupMemoryMask |
                            (orders_all ? SpvMemorySemanticsCrossWorkgroupMemoryMask : 0));
@@ -261,6 +261,18 @@ static Value count_votes(const Use *use) {
   Use ballot = *use;
   ballot.type = LLVMVectorType(use->ir->i32, 4);
   return build_reduction(use, OP(GroupNonUniformBallotBitCount), wave(&ballot));
+}
+
+// Vulkan has them for 32 bits.
+static Value derivative(const Use *use) {
+  Ir *ir = use->ir;
+  if (lane_bits(ir, use->type) > 32)
+    ir_refuse(ir, "Vulkan has no derivatives of doubles");
+  Value single =
+      LLVMBuildFPCast(ir->builder, use->arguments[0], shaped_like(use->type, ir->f32), "");
+  return LLVMBuildFPCast(ir->builder,
+                         build_alike(use->program->callees, use->operation, VALUES(single)),
+                         use->type, "");
 }
 
 // ---- Resources, all as accesses through getpointer ---------------------------------------------
@@ -381,6 +393,15 @@ static const Row rows[] = {
     {"wave.reduce.umin", reduce, OP(GroupNonUniformUMin), true},
     {"wave.reduce.sum", reduce, OP(GroupNonUniformIAdd), true},
 
+    {"ddx", derivative, OP(DPdx), true},
+    {"ddy", derivative, OP(DPdy), true},
+    {"ddx.coarse", derivative, OP(DPdxCoarse), true},
+    {"ddy.coarse", derivative, OP(DPdyCoarse), true},
+    {"ddx.fine", derivative, OP(DPdxFine), true},
+    {"ddy.fine", derivative, OP(DPdyFine), true},
+    {"fwidth", derivative, OP(Fwidth), true},
+    {"discard", direct, OP(DemoteToHelperInvocation)},
+
     {"assume", drop},
     {"expect", first_argument},
     {"lifetime.start", drop},
@@ -395,10 +416,11 @@ static const Row rows[] = {
 
 static bool suits(const Target *target, const Row *row) {
   Slice name = slice_of(row->name);
-  if (slice_starts_with(name, "resource.") || slice_starts_with(name, "pushconstant."))
-    return target->has_descriptors;
+  if (slice_starts_with(name, "resource.") || slice_starts_with(name, "pushconstant.") ||
+      row->lower == derivative || row->operation == OP(DemoteToHelperInvocation))
+    return target->has_descriptors && !target->emulates_opencl;
   if (row->lower == cast_from_generic)
-    return !is_logical(target, SPACE_GENERIC);
+    return !is_logical(target, SPACE_GENERIC) || target->emulates_opencl;
   return operation_set(row->operation) != OPERATION_GLSL || target->math == MATH_GLSL ||
          row->opencl || row->has_opencl_lowering;
 }
@@ -415,7 +437,7 @@ static Row row_of(const Program *program, Value function) {
   for (const Row *row = rows; row < rows + COUNT_OF(rows); row++) {
     if (!slice_is(name, row->name) || !suits(target, row))
       continue;
-    if (!row->opencl || target->math != MATH_OPENCL)
+    if (!row->opencl || (target->math != MATH_OPENCL && !target->emulates_opencl))
       return *row;
     return (Row){row->name,
                  operation_set(row->opencl) == OPERATION_VARIABLE ? read_builtin : direct,

@@ -95,13 +95,9 @@ static Value bind_local(KernelBinder *kernel, unsigned index) {
 }
 
 static Storage image_storage(KernelBinder *kernel, unsigned index, Type type) {
-  static const DescriptorType types[2][2] = {
-      {DESCRIPTOR_STORAGE_IMAGE, DESCRIPTOR_SAMPLED_IMAGE},
-      {DESCRIPTOR_STORAGE_TEXELS, DESCRIPTOR_UNIFORM_TEXELS}};
   Storage image = {STORAGE_IMAGE, .handle = type, .is_untyped = true,
                    .is_read_only = handle_number(type, IMAGE_ACCESS) == SpvAccessQualifierReadOnly};
-  bool is_buffer = handle_number(type, IMAGE_DIM) == SpvDimBuffer;
-  image.binding = add_descriptor(kernel, FERRY_IMAGE, index, types[is_buffer][image.is_read_only]);
+  image.binding = add_descriptor(kernel, FERRY_IMAGE, index, descriptor_type_of(&image));
   if (kernel->asks_for_formats) {
     image.pushed = add_pushed_word(kernel, FERRY_CHANNEL_ORDER, index);
     image.pushed_type = add_pushed_word(kernel, FERRY_CHANNEL_TYPE, index);

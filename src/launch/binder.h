@@ -11,7 +11,8 @@ enum { ADDRESS_BYTES = 8, TRIPLE_BYTES = 12, CONTENT_COUNT = FERRY_REGION_GROUP_
 // Vulkan's VkDescriptorType.
 typedef enum {
   DESCRIPTOR_SAMPLER,
-  DESCRIPTOR_SAMPLED_IMAGE = 2,
+  DESCRIPTOR_COMBINED_IMAGE_SAMPLER,
+  DESCRIPTOR_SAMPLED_IMAGE,
   DESCRIPTOR_STORAGE_IMAGE,
   DESCRIPTOR_UNIFORM_TEXELS,
   DESCRIPTOR_STORAGE_TEXELS,
@@ -71,6 +72,10 @@ bool takes_descriptor(const Program *program, Value kernel);
 
 // All but the slots. Afterwards the entry has only the execution modes that Vulkan knows.
 FerryEntryPoint describe_kernel(Ir *ir, Value kernel, EntryPoint *entry);
+
+// ---- reflection.c ------------------------------------------------------------------------------
+
+DescriptorType descriptor_type_of(const Storage *storage);
 
 // ---- samplers.c --------------------------------------------------------------------------------
 

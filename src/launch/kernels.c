@@ -164,8 +164,6 @@ void bind_kernels(Program *program) {
     bind_kernel(&kernels.items[i], &described[i]);
     arena_reset(ir->scratch);
   }
-  reflection_of(program)->entry_points = described;
-  reflection_of(program)->entry_point_count = kernels.count;
   FOR_EACH_FUNCTION (function, ir->module) {
     const EntryPoint *entry = entry_point_of(&program->interface, ir->function = function);
     lower_work_items(&binder, function, entry ? entry->push_constants : NULL);

@@ -21,3 +21,6 @@ void bind_kernels(Program *program);
 
 // Gives each kernel the execution modes for the widths of floats that the module has.
 void choose_float_modes(Program *program);
+
+// For kernels and shaders alike, once their pointers are logical.
+void complete_reflection(Program *program);

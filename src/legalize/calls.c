@@ -1,5 +1,6 @@
 // Calls of every kind.
 #include "legalize/opencl/opencl.h"
+#include "mapping/builtins/images.h"
 #include "mapping/builtins/to_spirv.h"
 #include "llvm/signature.h"
 
@@ -91,6 +92,46 @@ static bool is_for_later_pass(const Target *target, Slice intrinsic) {
          (target->has_descriptors && slice_starts_with(intrinsic, "spv.resource."));
 }
 
+static bool has_opencl(const Target *target) {
+  return target->math == MATH_OPENCL || target->emulates_opencl;
+}
+
+static void check_builtin(Legalizer *legalizer, const Callee *callee) {
+  if (callee->row && legalizer->target->math == MATH_GLSL && !has_opencl(legalizer->target) &&
+      operation_set(callee->operation) != OPERATION_VARIABLE)
+    ir_refuse(legalizer->ir, "a shader can't call this builtin of OpenCL");
+}
+
+static Value lower_for_vulkan(Legalizer *legalizer, Value call, const Callee *callee) {
+  Operation operation = callee->operation;
+  if (is_image_instruction(operation) || operation == OP(ImageTexelPointer))
+    return legalizer->has_logical_pointers ? NULL
+                                           : lower_image_operation(legalizer, call, operation);
+  return (legalizer->target->emulates_opencl ? emulate_operation : emulate_atomic)(legalizer, call,
+                                                                                   callee);
+}
+
+static Value lower_instruction_call(Legalizer *legalizer, Value call, const Callee *callee) {
+  check_builtin(legalizer, callee);
+  Value lowered =
+      legalizer->target->has_descriptors ? lower_for_vulkan(legalizer, call, callee) : NULL;
+  lowered = lowered ? lowered : lower_operation_call(legalizer, call, callee);
+  if (lowered)
+    return lowered;
+  if (ends_invocation(callee->operation) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
+    return_before(legalizer, LLVMGetNextInstruction(call));
+  return lower_float_atomic_builtin(legalizer, call, callee);
+}
+
+static Value lower_opencl_call(Legalizer *legalizer, Value call, const Callee *callee) {
+  check_builtin(legalizer, callee);
+  if (!has_opencl(legalizer->target))
+    return NULL;
+  if (!suits_declaration(call, called_function(call), callee))
+    refuse_call_type(legalizer->ir, called_function(call));
+  return rewrite_opencl_call(legalizer->callees, &legalizer->helpers, call, callee);
+}
+
 Value lower_call(Legalizer *legalizer, Value call) {
   Ir *ir = legalizer->ir;
   Value function = called_function(call);
@@ -112,24 +153,8 @@ Value lower_call(Legalizer *legalizer, Value call) {
                                                            : lower_indirect_call(legalizer, call);
   if (callee->intrinsic.length)
     return lower_intrinsic(legalizer, call, callee);
-  if (legalizer->target->emulates_opencl && callee->kind == CALLEE_OPERATION) {
-    Value emulated = emulate_operation(legalizer, call, callee);
-    if (emulated)
-      return emulated;
-  }
-  if (legalizer->target->math == MATH_GLSL && !legalizer->target->emulates_opencl && callee->row &&
-      operation_set(callee->operation) != OPERATION_VARIABLE)
-    ir_refuse(ir, "a shader can't call this builtin of OpenCL");
-  Value lowered = callee->kind == CALLEE_OPERATION && target_writes_spirv(legalizer->target)
-                      ? lower_operation_call(legalizer, call, callee)
-                      : NULL;
-  if (lowered || (legalizer->target->math != MATH_OPENCL && !legalizer->target->emulates_opencl))
-    return lowered;
-  if (callee->operation == OP(AbortKHR) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
-    return_before(legalizer, LLVMGetNextInstruction(call)); // the instruction ends its block
-  if (callee->kind != CALLEE_OPENCL)
-    return lower_float_atomic_builtin(legalizer, call, callee);
-  if (!suits_declaration(call, function, callee))
-    refuse_call_type(ir, function);
-  return rewrite_opencl_call(legalizer->callees, &legalizer->helpers, call, callee);
+  if (callee->kind == CALLEE_OPERATION)
+    return target_writes_spirv(legalizer->target) ? lower_instruction_call(legalizer, call, callee)
+                                                  : NULL;
+  return callee->kind == CALLEE_OPENCL ? lower_opencl_call(legalizer, call, callee) : NULL;
 }

@@ -42,6 +42,21 @@ static Type map_struct(Mapper *mapper, Type type) {
   return twin;
 }
 
+static Type map_target_type(Mapper *mapper, Type type) {
+  Ir *ir = mapper->ir;
+  Types types = {0};
+  Words numbers = {0};
+  for (unsigned i = 0; i < LLVMGetTargetExtTypeNumTypeParams(type); i++)
+    PUSH(ir->scratch, &types, map_type(mapper, LLVMGetTargetExtTypeTypeParam(type, i)));
+  for (unsigned i = 0; i < LLVMGetTargetExtTypeNumIntParams(type); i++)
+    PUSH(ir->scratch, &numbers, LLVMGetTargetExtTypeIntParam(type, i));
+  Type other = mapper->remapping->map_handle(ir, type, types);
+  return other ? other
+               : LLVMTargetExtTypeInContext(ir->context, LLVMGetTargetExtTypeName(type),
+                                            types.items, (unsigned)types.count, numbers.items,
+                                            (unsigned)numbers.count);
+}
+
 static Type new_type(Mapper *mapper, Type type) {
   switch (LLVMGetTypeKind(type)) {
   case LLVMPointerTypeKind:
@@ -53,6 +68,8 @@ static Type new_type(Mapper *mapper, Type type) {
     return LLVMArrayType2(map_type(mapper, member_type(type, 0)), member_count(type));
   case LLVMStructTypeKind:
     return map_struct(mapper, type);
+  case LLVMTargetExtTypeKind:
+    return mapper->remapping->map_handle ? map_target_type(mapper, type) : type;
   default:
     return type;
   }

@@ -25,6 +25,8 @@ typedef struct {
   SpaceMap map;
   unsigned stack; // where allocas and byval arguments go
   Map placed;     // for a variable that goes elsewhere than its pointers, 1 more than that space
+  // Or NULL. Takes a target type and its mapped types, and may give another type for it.
+  Type (*map_handle)(Ir *, Type, Types);
 } Remapping;
 
 // Changes every type in a module that is loaded whole. Whatever lies in another space than the one

@@ -140,12 +140,20 @@ static void plan_piece(const Visit *visit, const Piece *piece, uint64_t *count) 
   }
 }
 
+static void note_use(Program *program, Storage *storage, const Place *place) {
+  storage->is_used = true;
+  storage->is_indexed |=
+      storage->binding.count != 1 &&
+      (!LLVMIsConstant(place->descriptor) || (is_opaque(storage) && !LLVMIsConstant(place->root)));
+  program->has_computed_index |=
+      storage->is_indexed || (storage->kind == STORAGE_PUSH_CONSTANT && place->offset.count);
+}
+
 void plan_access(const Visit *visit) {
   Storage *storage = visit->root->storage;
-  storage->is_used = true;
-  storage->is_indexed |= storage->binding.count != 1 && !LLVMIsConstant(visit->place->descriptor);
-  visit->program->has_computed_index |=
-      storage->is_indexed || (storage->kind == STORAGE_PUSH_CONSTANT && visit->place->offset.count);
+  note_use(visit->program, storage, visit->place);
+  if (visit->sampler)
+    note_use(visit->program, visit->sampler_root->storage, visit->sampler);
   if (is_image_operation(visit->program, visit->instruction))
     plan_image_operation(visit);
   if (LLVMIsACallInst(visit->instruction))

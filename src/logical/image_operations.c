@@ -2,11 +2,10 @@
 // doesn't say what its texels are, so it gets a view for each kind that it is accessed as.
 #include "logical/places.h"
 #include "logical/resources.h"
-#include "mapping/builtins/handles.h"
+#include "mapping/builtins/images.h"
 #include "mapping/builtins/operations.h"
 
-enum { IMAGE, COORDINATE, TEXEL_LANES = 4 };
-enum { EXTENSIONS = SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask };
+enum { IMAGE, COORDINATE };
 
 typedef struct {
   Visit visit; // to the view
@@ -20,31 +19,25 @@ typedef struct {
 } Use;
 
 bool is_image_operation(Program *program, Value instruction) {
-  const Callee *callee = classify_call(program->callees, instruction);
-  return program->target->emulates_opencl && callee->kind == CALLEE_OPERATION &&
-         callee->operation >= OP(ImageSampleImplicitLod) &&
-         callee->operation <= OP(ImageQuerySamples) && callee->operation != OP(Image) &&
-         LLVMGetNumArgOperands(instruction) && is_handle(operand_type(instruction, IMAGE));
+  Operation operation = classify_call(program->callees, instruction)->operation;
+  return is_image_instruction(operation) && operation != OP(SampledImage) && operation != OP(Image);
 }
 
-static bool is_query(Operation operation) {
-  return operation >= OP(ImageQueryFormat);
-}
-
+// Legalization has checked the operands.
 static Use read_use(const Visit *visit) {
   Program *program = visit->program;
   Ir *ir = program->ir;
   Value call = visit->instruction;
   Use use = {*visit, program, ir, visit->root->storage,
              classify_call(program->callees, call)->operation};
-  unsigned count = LLVMGetNumArgOperands(call);
-  unsigned mask_at =
-      is_query(use.operation) ? count : COORDINATE + 1U + (use.operation == OP(ImageWrite));
-  if (count < mask_at || (mask_at < count && !constant_number(operand(call, mask_at), &use.mask)))
-    ir_reject(ir, "the operands don't suit Op%s", operation_entry(use.operation)->name);
-  for (unsigned i = 0; i < count; i++)
-    if (i != mask_at)
-      PUSH(ir->scratch, (i < mask_at ? &use.operands : &use.details), operand(call, i));
+  if (use.image->kind != STORAGE_IMAGE ||
+      (visit->sampler && visit->sampler_root->storage->kind != STORAGE_SAMPLER))
+    ir_reject(ir, "the handle is not that of an image and a sampler");
+  unsigned count = LLVMGetNumArgOperands(call), mask_at = fixed_operand_count(use.operation);
+  use.operands = operands_of(ir->scratch, call, mask_at);
+  use.mask = mask_at < count ? constant_or(operand(call, mask_at), 0) : 0;
+  for (unsigned i = mask_at + 1; i < count; i++)
+    PUSH(ir->scratch, &use.details, operand(call, i));
   return use;
 }
 
@@ -65,7 +58,9 @@ static Storage *view_for(const Use *use, Type texel) {
 
 // A question about the image takes a view that is there anyway.
 static Storage *view_of_use(const Use *use) {
-  if (is_query(use->operation))
+  if (!use->image->is_untyped)
+    return use->visit.root->storage;
+  if (is_image_query(use->operation))
     return use->image->next_view ? use->image->next_view : view_for(use, use->ir->f32);
   return view_for(use, LLVMTypeOf(use->operation == OP(ImageWrite) ? LAST(&use->operands)
                                                                    : use->visit.instruction));
@@ -73,18 +68,32 @@ static Storage *view_of_use(const Use *use) {
 
 void plan_image_operation(const Visit *visit) {
   Use use = read_use(visit);
-  if (!is_query(use.operation))
+  if (!is_image_query(use.operation))
     view_of_use(&use);
 }
 
+static bool is_combined(const Storage *image) {
+  return handle_opcode(image->handle) == SpvOpTypeSampledImage;
+}
+
+static Value load_handle(const Use *use) {
+  Value variable = build_chain(&use->visit, (Values){0});
+  return build_load(use->ir, use->visit.root->storage->image, variable, 1);
+}
+
 static Value load_image(const Use *use) {
-  return build_load(use->ir, use->visit.root->storage->image, build_chain(&use->visit, (Values){0}),
-                    1);
+  Value handle = load_handle(use);
+  if (!is_combined(use->image))
+    return handle;
+  return build_operation(use->program->callees, OP(Image),
+                         image_type_as(use->ir, LLVMTypeOf(handle), SpvOpTypeImage),
+                         VALUES(handle));
 }
 
 static Value build_use(Use *use, Operation operation, Type result) {
   Ir *ir = use->ir;
-  use->mask &= ~(uint64_t)EXTENSIONS; // the view's type says so
+  if (use->image->is_untyped) // whose view's type says so
+    use->mask &= ~(uint64_t)EXTENSION_OPERANDS;
   if (use->mask)
     PUSH(ir->scratch, &use->operands, constant_i32(ir, use->mask));
   FOR_EACH (detail, &use->details)
@@ -93,16 +102,10 @@ static Value build_use(Use *use, Operation operation, Type result) {
                          use->operands.count);
 }
 
-// Only an image that can be sampled has levels to ask about.
-static bool has_levels(const Storage *image) {
-  return image->is_read_only && handle_number(image->handle, IMAGE_DIM) != SpvDimBuffer &&
-         !handle_number(image->handle, IMAGE_MULTISAMPLED);
-}
-
 static Value build_size(const Use *use, Value level) {
   Ir *ir = use->ir;
   Value operands[] = {load_image(use), level};
-  bool takes_level = has_levels(use->image);
+  bool takes_level = has_mipmaps(use->image->handle);
   return build_operation(
       use->program->callees, takes_level ? OP(ImageQuerySizeLod) : OP(ImageQuerySize),
       vector_or_scalar(ir->i32, image_coordinates(use->image->handle)), operands, 1U + takes_level);
@@ -148,13 +151,15 @@ static Value build_sample(Use *use, Type result) {
 static Value build_read(Use *use, Type result) {
   enum { BGRA = 0x10B6 }; // CL_BGRA
   Ir *ir = use->ir;
-  if (has_levels(use->image) && !use->details.count) {
+  if (has_mipmaps(use->image->handle) && !(use->mask & SpvImageOperandsLodMask)) {
     use->mask |= SpvImageOperandsLodMask;
     PUSH(ir->scratch, &use->details, constant_i32(ir, 0));
+    memmove(use->details.items + 1, use->details.items, (use->details.count - 1) * sizeof(Value));
+    use->details.items[0] = constant_i32(ir, 0);
   }
   use->operands.items[IMAGE] = load_image(use);
   Value texel = build_use(use, use->image->is_read_only ? OP(ImageFetch) : OP(ImageRead), result);
-  if (!target_has(use->program->target, FEATURE_SWAPS_BGRA) ||
+  if (!target_has(use->program->target, FEATURE_SWAPS_BGRA) || !use->image->pushed.exists ||
       handle_number(use->image->handle, IMAGE_DIM) != SpvDimBuffer)
     return texel;
   Value order = build_pushed_word(use->program, use->image->pushed.offset);
@@ -176,10 +181,12 @@ Value build_image_operation(const Visit *visit) {
   use.visit.root = &(Root){view_of_use(&use)};
   if (visit->sampler)
     return build_sample(&use, result);
-  if (use.operation == OP(ImageRead))
+  if (use.operation == OP(ImageRead) || use.operation == OP(ImageFetch))
     return build_read(&use, result);
   if (use.operation == OP(ImageQuerySize) || use.operation == OP(ImageQuerySizeLod))
     return build_size(&use, use.operands.count > 1 ? use.operands.items[1] : constant_i32(ir, 0));
-  use.operands.items[IMAGE] = load_image(&use);
+  if (takes_sampler(use.operation) && !is_combined(use.image))
+    ir_refuse(ir, "a sampled image can't be selected, or kept in memory");
+  use.operands.items[IMAGE] = (takes_sampler(use.operation) ? load_handle : load_image)(&use);
   return build_use(&use, use.operation, result);
 }

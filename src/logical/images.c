@@ -1,10 +1,8 @@
 // Accesses through a pointer to a texel, which SPIR-V has only for atomics.
+#include "mapping/builtins/images.h"
 #include "logical/places.h"
 #include "logical/resources.h"
-#include "mapping/builtins/handles.h"
 #include "mapping/builtins/operations.h"
-
-enum { TEXEL_LANES = 4 };
 
 typedef struct {
   const Visit *visit;
@@ -12,7 +10,7 @@ typedef struct {
   const Storage *storage;
   Type content; // as declared
   Type texel;   // as SPIR-V reads and writes it
-  Value index;
+  Value index, sample;
 } Texel;
 
 // An operation on the image, with `count` more operands.
@@ -89,9 +87,9 @@ static Value build_texel_atomic(const Texel *texel, Type type) {
       type != (only_moves ? integer_like(ir, texel->content) : texel->content))
     ir_refuse(ir,
               "an atomic on an image needs a writable format of one component, of its own type");
-  Value pointer = build_operation(texel->visit->program->callees, OP(ImageTexelPointer),
-                                  pointer_type(ir, SPACE_BUFFER),
-                                  VALUES(build_chain(texel->visit, (Values){0}), texel->index));
+  Value pointer = build_operation(
+      texel->visit->program->callees, OP(ImageTexelPointer), pointer_type(ir, SPACE_BUFFER),
+      VALUES(build_chain(texel->visit, (Values){0}), texel->index, texel->sample));
   return build_atomic_at(texel->visit, pointer);
 }
 
@@ -104,13 +102,18 @@ Value build_image_access(const Visit *visit) {
                ? on_image(visit, OP(ImageQuerySizeLod), ir->i32, VALUES(constant_i32(ir, 0)))
                : on_image(visit, OP(ImageQuerySize), ir->i32, NULL, 0);
   Type type = accessed_type(instruction), content = content_type(storage);
+  Type sampled = LLVMVectorType(handle_component(storage->image), TEXEL_LANES);
+  Value pointer = operand(instruction, (unsigned)accessed_operand(instruction));
+  if (classify_call(visit->program->callees, pointer)->operation == OP(ImageTexelPointer))
+    return build_texel_atomic(
+        &(Texel){visit, ir, storage, content, sampled, operand(pointer, 1), operand(pointer, 2)},
+        type);
   const Shape *shape = shape_of(ir, LLVMArrayType2(content, 0), false);
   Path path = {shape, visit->place->offset};
   if (!shape || is_aggregate(type) || shape->element->kind > SHAPE_VECTOR ||
       !descend(ir, &path, content))
     ir_refuse(ir, "an image is accessed in whole components of one texel");
-  Type sampled = LLVMVectorType(handle_component(storage->image), TEXEL_LANES);
-  Texel texel = {visit, ir, storage, content, sampled, path.indexes.items[0]};
+  Texel texel = {visit, ir, storage, content, sampled, path.indexes.items[0], constant_i32(ir, 0)};
   if (is_atomic_access(instruction))
     return build_texel_atomic(&texel, type);
   Value stored = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;

@@ -1,7 +1,7 @@
 #include "logical/places.h"
 
 #include "logical/resources.h"
-#include "mapping/builtins/handles.h"
+#include "mapping/builtins/images.h"
 #include "llvm/flow.h"
 #include "llvm/metadata.h"
 
@@ -94,6 +94,9 @@ static Place element_place(Tracer *tracer, Value call) {
   if (!content)
     ir_reject(ir, "only buffers and images have elements");
   bool is_image = handle_opcode(handle) == SpvOpTypeImage;
+  if (handle_opcode(handle) == SpvOpTypeSampledImage ||
+      (is_image && image_coordinates(handle) + handle_number(handle, IMAGE_MULTISAMPLED) > 1))
+    ir_refuse(ir, "one index can't name a texel of this image");
   if (is_image || is_kind(content, LLVMArrayTypeKind)) {
     add_scaled(ir, &place.offset, operand(call, 1),
                (int64_t)(is_image ? allocated_size(ir, content)
@@ -106,6 +109,17 @@ static Place element_place(Tracer *tracer, Value call) {
     place.offset.constant += (int64_t)shape->offsets[member];
   }
   return place;
+}
+
+// Its atomics find the coordinate themselves.
+static Place texel_place(Tracer *tracer, Value call) {
+  FOR_EACH_USE (use, call) {
+    Value user = LLVMGetUser(use);
+    if (accessed_operand(user) < 0 || !is_atomic_access(user) ||
+        LLVMGetOperandUse(user, (unsigned)accessed_operand(user)) != use)
+      ir_refuse(tracer->program->ir, "the pointer to a texel can only be that of an atomic");
+  }
+  return *place_of(tracer, operand(call, 0));
 }
 
 // A counter goes with the resource that its buffer's handle was made for.
@@ -369,8 +383,11 @@ static Place new_place(Tracer *tracer, Value value) {
     return handle_place(tracer, value, slice_starts_with(operation, "counter"));
   if (opcode == LLVMIntToPtr && program->target->emulates_opencl)
     return numbered_place(tracer, value);
-  if (classify_call(program->callees, value)->operation == OP(SampledImage))
-    return *place_of(tracer, operand(value, 0)); // its users look for the sampler themselves
+  Operation instruction = classify_call(program->callees, value)->operation;
+  if (instruction == OP(SampledImage) || instruction == OP(Image))
+    return *place_of(tracer, operand(value, 0)); // users look for the sampler themselves
+  if (instruction == OP(ImageTexelPointer))
+    return texel_place(tracer, value);
   switch (opcode) {
   case LLVMGetElementPtr:
     return address_place(tracer, value);
@@ -416,10 +433,8 @@ static void trace_store(Tracer *tracer, Value store) {
 static void trace_image_operation(Tracer *tracer, Value call) {
   Value handle = operand(call, 0);
   add_access(tracer, call, handle);
-  if (handle_opcode(LLVMTypeOf(handle)) != SpvOpTypeSampledImage)
-    return;
   if (classify_call(tracer->program->callees, handle)->operation != OP(SampledImage))
-    ir_refuse(tracer->program->ir, "a sampled image can't be selected, or kept in memory");
+    return;
   const Place *sampler = place_of(tracer, operand(handle, 1));
   sampler->origin->is_accessed = true;
   LAST(&tracer->accesses).sampler = sampler;

@@ -3,6 +3,7 @@
 #include "logical/places.h"
 #include "logical/resources.h"
 #include "logical/untyped.h"
+#include "mapping/builtins/images.h"
 #include "mapping/builtins/memory_model.h"
 
 bool orders_buffers(Program *program, Value instruction) {
@@ -29,7 +30,8 @@ static bool has_effect(Program *program, Value instruction) {
       return is_convergence_mark(callee->intrinsic) ||
              (LLVMTypeOf(instruction) == program->ir->void_type &&
               !slice_is(callee->intrinsic, "experimental.noalias.scope.decl"));
-    return callee->operation != OP(SampledImage) && callee->operation != OP(PtrDiff) &&
+    return callee->operation != OP(SampledImage) && callee->operation != OP(Image) &&
+           callee->operation != OP(ImageTexelPointer) && callee->operation != OP(PtrDiff) &&
            operation_set(callee->operation) != OPERATION_VARIABLE &&
            operation_set(callee->operation) != OPERATION_GLSL;
   }
@@ -161,12 +163,35 @@ static Value build_dispatch(Ir *ir, Value instruction, Visits visits) {
   return result;
 }
 
+// A derivative needs its whole quad, so all are sampled, each with a descriptor that exists.
+static Value build_selection(Ir *ir, Visits visits) {
+  Value result = NULL;
+  FOR_EACH (visit, &visits) {
+    Place places[] = {*visit->place, visit->sampler ? *visit->sampler : *visit->place};
+    const Root *roots[] = {visit->root, visit->sampler ? visit->sampler_root : visit->root};
+    Value is_it = constant(ir->i1, true);
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+      Value matches = build_compare_with(ir, LLVMIntEQ, places[i].root, roots[i]->number);
+      places[i].descriptor = build_select(ir, matches, places[i].descriptor, constant_i32(ir, 0));
+      is_it = build(ir, LLVMAnd, is_it, matches);
+    }
+    Visit own = *visit;
+    own.place = &places[0];
+    own.sampler = visit->sampler ? &places[1] : NULL;
+    Value value = build_access(&own);
+    result = result ? build_select(ir, is_it, value, result) : value;
+  }
+  return result;
+}
+
 static void rewrite(Program *program, const Access *access) {
   Value instruction = access->instruction;
   Visits visits = visits_of(program, access);
-  Value result = visits.count > 1 ? build_dispatch(program->ir, instruction, visits)
-                 : visits.count   ? build_access(visits.items)
-                                  : NULL;
+  bool is_for_quad = takes_derivatives(classify_call(program->callees, instruction)->operation);
+  Value result = visits.count > 1 && is_for_quad ? build_selection(program->ir, visits)
+                 : visits.count > 1              ? build_dispatch(program->ir, instruction, visits)
+                 : visits.count                  ? build_access(visits.items)
+                                                 : NULL;
   if (LLVMGetFirstUse(instruction))
     LLVMReplaceAllUsesWith(instruction, result ? result : LLVMGetUndef(LLVMTypeOf(instruction)));
   program->ir->at = NULL;

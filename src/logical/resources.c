@@ -1,6 +1,6 @@
 #include "logical/resources.h"
 
-#include "mapping/builtins/handles.h"
+#include "mapping/builtins/images.h"
 
 #include <stdlib.h>
 
@@ -82,26 +82,46 @@ static Type sampled_image_type(const Ir *ir, const Storage *image) {
   unsigned fields[IMAGE_ACCESS];
   for (unsigned i = 0; i < IMAGE_ACCESS; i++)
     fields[i] = handle_number(image->handle, i);
+  fields[IMAGE_SAMPLED] = image->is_read_only ? 1 : 2; // Vulkan has to be told
   return LLVMTargetExtTypeInContext(ir->context, LLVMGetTargetExtTypeName(image->handle), &lane, 1,
                                     fields, IMAGE_ACCESS);
 }
 
+static void describe_image(Ir *ir, Storage *image) {
+  Type type = image->handle, lane = lane_type(handle_component(type));
+  unsigned dimensions = handle_number(type, IMAGE_DIM);
+  unsigned layers = handle_number(type, IMAGE_ARRAYED),
+           samples = handle_number(type, IMAGE_MULTISAMPLED);
+  if (!(is_float(lane) || is_integer(lane)) ||
+      (dimensions > SpvDimCube && dimensions != SpvDimBuffer) ||
+      layers > (dimensions != SpvDim3D && dimensions != SpvDimBuffer) ||
+      samples > (dimensions == SpvDim2D) || handle_number(type, IMAGE_DEPTH) > 2 ||
+      handle_number(type, IMAGE_SAMPLED) > 2 ||
+      !spirv_enumerant(KIND_ImageFormat, handle_number(type, IMAGE_FORMAT)) ||
+      (handle_opcode(type) == SpvOpTypeSampledImage &&
+       (!is_sampled(type) || dimensions == SpvDimBuffer)))
+    ir_refuse(ir, "Vulkan has no image of the type %s", ir_type_text(ir, type));
+  image->kind = STORAGE_IMAGE;
+  image->is_read_only = is_sampled(type);
+  image->image = sampled_image_type(ir, image);
+}
+
 static void describe_resource(Program *program, Storage *resource) {
   Ir *ir = program->ir;
-  enum { STORAGE_CLASS, IS_WRITABLE, READ_AND_WRITTEN = 2 };
+  enum { STORAGE_CLASS, IS_WRITABLE };
   Type handle = resource->handle;
+  SpvOp opcode = handle_opcode(handle);
+  if (opcode == SpvOpTypeSampler) {
+    resource->kind = STORAGE_SAMPLER;
+    return;
+  }
   bool is_buffer = is_handle_named(handle, "spirv.VulkanBuffer");
-  if ((!is_buffer && handle_opcode(handle) != SpvOpTypeImage) || !handle_component(handle))
-    ir_refuse(ir, "a compute shader's resources are buffers and images, not %s",
+  if ((!is_buffer && opcode != SpvOpTypeImage && opcode != SpvOpTypeSampledImage) ||
+      !handle_component(handle))
+    ir_refuse(ir, "a shader's resources are buffers, images and samplers, not %s",
               ir_type_text(ir, handle));
   if (!is_buffer) {
-    unsigned dimensions = handle_number(handle, IMAGE_DIM);
-    if ((dimensions != SpvDimBuffer && dimensions != SpvDim1D) ||
-        handle_number(handle, IMAGE_ARRAYED) || handle_number(handle, IMAGE_MULTISAMPLED))
-      ir_refuse(ir, "a shader's images have one dimension, and no layers or samples");
-    resource->kind = STORAGE_IMAGE;
-    resource->image = sampled_image_type(ir, resource);
-    resource->is_read_only = handle_number(handle, IMAGE_SAMPLED) != READ_AND_WRITTEN;
+    describe_image(ir, resource);
     return;
   }
   bool is_uniform = handle_number(handle, STORAGE_CLASS) == SpvStorageClassUniform;

@@ -23,9 +23,24 @@ typedef struct {
   Values operands;
 } ListedMode;
 
+#define NO_BUILTIN UINT32_MAX
+#define NO_LOCATION UINT32_MAX
+
+// An input or output, which the IR loads or stores whole, by a call with its index.
+typedef struct {
+  const char *name;
+  bool is_output;
+  uint32_t builtin, location, location_count, component, index;
+  uint32_t flags; // a bit for each decoration that has no operand
+  Type type;
+} StageVariable;
+
 typedef struct {
   SpvExecutionModel stage;
   uint32_t group_size[3]; // where the target has a fixed one
+  VECTOR(StageVariable) variables;
+  SpvExecutionMode derivative_mode; // of a compute shader that has derivatives; else 0
+  bool demotes;                     // to a helper invocation
   bool reconverges_maximally;
   unsigned preserved_widths; // the sum of those of floats that keep NaNs, infinities and signs
   KernelArgument *arguments;
@@ -48,8 +63,10 @@ typedef struct {
   VECTOR(Storage *) resources;
   Map buffer_members; // of globals
 
+  FerryReflection *reflection; // on Vulkan
+  bool is_library;             // of shaders, which a SPIR-V linker is to complete
+
   // Of kernels on Vulkan
-  FerryReflection *reflection;
   Map bound_storages;                             // of the globals that stand for them
   Storage *constants, *variables, *printf_buffer; // or NULL
   uint32_t group_size_id;                         // the first of three specialization constants

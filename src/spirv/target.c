@@ -37,6 +37,7 @@ static void settle_vulkan_extensions(Target *target) {
                                            EXTENSION_KHR_float_controls,
                                            EXTENSION_EXT_descriptor_indexing,
                                            EXTENSION_EXT_shader_image_int64,
+                                           EXTENSION_EXT_demote_to_helper_invocation,
                                            EXTENSION_KHR_maximal_reconvergence};
   static const SpirvExtension denied[] = {
       EXTENSION_INTEL_function_pointers, EXTENSION_INTEL_variable_length_array,

@@ -29,6 +29,7 @@ typedef enum {
   FEATURE_STORAGE_CAPABILITIES, // or else Int8, Int16 and Float16 stand for them
   FEATURE_SPECIAL_FLOATS,       // SignedZeroInfNanPreserve
   FEATURE_MUL_EXTENDED,
+  FEATURE_FOLDS_CONVERSIONS, // the driver cancels a conversion to float against one back
   FEATURE_RTE_16,
   FEATURE_RTE_32,
   FEATURE_RTE_64,
@@ -38,15 +39,15 @@ typedef enum {
   FEATURE_DENORMALS_16,
   FEATURE_DENORMALS_32,
   FEATURE_DENORMALS_64,
-  FEATURE_FOLDS_CONVERSIONS, // the driver cancels a conversion to float against one back
-  FEATURE_SWAPS_BGRA,        // it reads a BGRA texel buffer as if it were RGBA
+  FEATURE_IO16,       // 16-bit numbers pass between stages as they are
+  FEATURE_SWAPS_BGRA, // it reads a BGRA texel buffer as if it were RGBA
 } Feature;
 
 // In that order.
 #define FEATURE_NAMES                                                                              \
   "int8 int16 int64 float16 float64 storage8 storage16 storage-capabilities special-floats "       \
-  "mul-extended rte16 rte32 rte64 flush16 flush32 flush64 denormals16 denormals32 denormals64 "    \
-  "folds-conversions swaps-bgra"
+  "mul-extended folds-conversions rte16 rte32 rte64 flush16 flush32 flush64 denormals16 "          \
+  "denormals32 denormals64 io16 swaps-bgra"
 
 typedef struct {
   // The user's flags set these limits, and the triple may narrow them.

@@ -142,11 +142,14 @@ Slice spirv_tools_disassemble(const char *library, Parser *parser) {
   return (Slice){arena_copy(&parser->job->arena, tools->text->str, length), length};
 }
 
-// A library of shader functions has no entry point, and is not for Vulkan until it is linked.
+// A library of shader functions is not for Vulkan until it is linked.
 static bool is_for_vulkan(Parser *parser) {
-  for (Instruction instruction = {0}; parser_next(parser, &instruction);)
+  for (Instruction instruction = {0}; parser_next(parser, &instruction);) {
+    if (instruction.opcode == SpvOpCapability && instruction.operands[0] == SpvCapabilityLinkage)
+      return false;
     if (instruction.opcode == SpvOpEntryPoint)
       return instruction.operands[0] != SpvExecutionModelKernel;
+  }
   return false;
 }
 

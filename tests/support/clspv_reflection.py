@@ -31,7 +31,6 @@ SLOTS: dict[str, tuple[str, int | None]] = {
     "PrintfBufferStorageBuffer": ("printf_buffer", 7),
     "PrintfBufferPointerPushConstant": ("printf_buffer", None),
     "SpecConstantWorkgroupSize": ("group_size", None), "SpecConstantWorkDim": ("dimensions", None),
-    "SpecConstantSubgroupMaxSize": ("subgroup_size", None),
     "SpecConstantGlobalOffset": ("global_offset", None),
     "PushConstantGlobalOffset": ("global_offset", None),
     "PushConstantEnqueuedLocalSize": ("enqueued_group_size", None),

@@ -156,16 +156,6 @@ static void run_commands(void) {
   CHECK(vkQueueWaitIdle(queue));
 }
 
-// Answers with the greatest size of a subgroup.
-static void describe(const Request *request, const void *data) {
-  (void)request, (void)data;
-  VkPhysicalDeviceVulkan13Properties *limits =
-      INFO(VkPhysicalDeviceVulkan13Properties, PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES, NULL);
-  vkGetPhysicalDeviceProperties2(
-      physical, INFO(VkPhysicalDeviceProperties2, PHYSICAL_DEVICE_PROPERTIES_2, limits));
-  answer(&limits->maxSubgroupSize, sizeof limits->maxSubgroupSize);
-}
-
 // ---- Objects -----------------------------------------------------------------------------------
 
 static VkDeviceMemory allocate(VkMemoryRequirements needs, VkMemoryPropertyFlags wanted) {
@@ -441,11 +431,15 @@ static const struct {
   void (*handle)(const Request *request, const void *data);
   int answers; // or else the answer is empty
 } handlers[] = {
-    {"describe", describe, 1},  {"buffer", create_buffer, 1},
-    {"image", create_image},    {"sampler", create_sampler},
-    {"read", read_object, 1},   {"clear", clear},
-    {"module", load_module},    {"bind", bind},
-    {"specialize", specialize}, {"push", push},
+    {"buffer", create_buffer, 1},
+    {"image", create_image},
+    {"sampler", create_sampler},
+    {"read", read_object, 1},
+    {"clear", clear},
+    {"module", load_module},
+    {"bind", bind},
+    {"specialize", specialize},
+    {"push", push},
     {"dispatch", dispatch},
 };
 

@@ -160,9 +160,6 @@ class _Program:
                 return _words(argument)
             case "literal_sampler", None:
                 return self._sampler(slot["sampler_mask"])
-            case "subgroup_size", None:
-                required = entry["required_subgroup_size"]
-                return _words(required) if required else self.device.ask("describe")
             case content, None if content in self.buffers:
                 return self._memory(self.buffers[content])
             case content, None if content in ranges:

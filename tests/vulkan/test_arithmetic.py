@@ -19,7 +19,7 @@ WIDTHS = INTEGERS | FLOATS
 SIGNED = {bits: name for name, bits in INTEGERS.items() if name[0] != "u"}
 ROUNDINGS = ("", "_rte", "_rtz", "_rtp", "_rtn")
 ITEMS, SLOT = 256, 64  # a slot has room for any result
-EMULATED = "--device=-float16,-float64,-mul-extended,-rte32,+folds-conversions"
+EMULATED = "--device=-float16,-float64,-mul-extended,-rte32"
 
 
 def integer_values(bits, generator):

@@ -403,7 +403,7 @@ class Modules(unittest.TestCase):
                                          "define void @again() { call void @again()\nret void }"),
             "can't be traced": shader("%p = inttoptr i32 %lane to ptr\nstore i32 0, ptr %p"),
             "pointer from a buffer": shader(f"%p = load ptr, {POINTER} %word\nstore i32 0, ptr %p"),
-            "only compute shaders": shader("").replace('="compute"', '="pixel"'),
+            "a pixel shader has no workgroup": shader("").replace('="compute"', '="pixel"'),
             "hlsl.numthreads": shader("", lanes=0),
             "doesn't define 'missing'": shader("call void @missing()", "declare void @missing()"),
             "must be constants": shader(f"""%it = {bind(HANDLE, 7).replace("i32 7", "i32 %lane")}
@@ -414,7 +414,7 @@ class Modules(unittest.TestCase):
             "three lanes": shader(f"""%x = load <2 x float>, {POINTER} %word
                 %y = call <2 x float> @llvm.spv.cross(<2 x float> %x, <2 x float> %x)
                 store <2 x float> %y, {POINTER} %word"""),
-            "one dimension": shader(f"%it = {bind(plane, 1)}\n%p = {element(plane, '%it')}\n"
+            "one index can.t name a texel": shader(f"%it = {bind(plane, 1)}\n%p = {element(plane, '%it')}\n"
                                     f"store i32 0, {POINTER} %p"),
             "have elements": shader(f"""%p = {element('target("spirv.Sampler")', "poison")}
                 store i32 0, {POINTER} %p"""),

@@ -1,8 +1,8 @@
 #include "legalize/opencl/opencl.h"
 
 static Emulation *const emulations[] = {
-    emulate_atomic,          emulate_barrier,         emulate_pointer_operation,
-    emulate_image_operation, emulate_group_operation, emulate_arithmetic,
+    emulate_atomic,          emulate_barrier,    emulate_pointer_operation,
+    emulate_group_operation, emulate_arithmetic,
 };
 
 Value emulate_operation(Legalizer *legalizer, Value call, const Callee *callee) {

@@ -10,7 +10,7 @@ typedef Value Emulation(Legalizer *legalizer, Value call, const Callee *callee);
 Emulation emulate_operation; // by one of those below
 
 Emulation emulate_atomic, emulate_barrier, emulate_pointer_operation; // memory.c
-Emulation emulate_image_operation, emulate_group_operation;
+Emulation emulate_group_operation;
 
 // arithmetic.c. The last two give LLVM's own operations the accuracy that Vulkan's lack.
 Emulation emulate_arithmetic, emulate_intrinsic;

@@ -1,5 +1,7 @@
 #include "mapping/builtins/operations.h"
 
+#include "mapping/builtins/images.h"
+
 typedef struct Declaration {
   Callee callee;
   Value function;
@@ -45,7 +47,7 @@ static Value declaration_of(Callees *callees, const Callee *wanted, Type type) {
   for (size_t i = 0; i < wanted->parameter_count; i++)
     added->callee.pointees[i] = wanted->pointees[i];
   map_put(ir->arena, &callees->known, KEY(added->function), &added->callee);
-  if (has_execution_scope(wanted->operation))
+  if (has_execution_scope(wanted->operation) || takes_derivatives(wanted->operation))
     add_attribute(ir, added->function, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT, 0);
   return added->function;
 }

@@ -70,6 +70,7 @@ static const Row rows[] = {
     CORE(BitFieldSExtract, BitReverse, "i = i1"),
     ONE(OP(BitCount), "i i"),
     CORE(DPdx, FwidthCoarse, "g ="),
+    ONE(OP(Kill), "-"),
 
     CORE(ControlBarrier, MemoryBarrier, "- i1"),
     ONE(OP(AtomicLoad), "N1 *W= i1"),
@@ -154,6 +155,8 @@ static const Row rows[] = {
     ONE(OP(SubgroupBlockWriteINTEL), "- *A_ n?"),
     ONE(OP(SubgroupImageBlockReadINTEL), "n %Image w2"),
     ONE(OP(SubgroupImageBlockWriteINTEL), "- %Image w2 n?"),
+    ONE(OP(TerminateInvocation), "-"), ONE(OP(DemoteToHelperInvocation), "-"),
+    ONE(OP(IsHelperInvocationEXT), "b1"),
     ONE(OP(AbortKHR), "!- ."),
     ONE(OP(AssumeTrueKHR), "- b1"),
     ONE(OP(ExpectKHR), "s ="),

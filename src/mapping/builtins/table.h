@@ -62,6 +62,11 @@ static inline bool is_atomic_operation(Operation operation) {
          operation == OP(AtomicFlagClear);
 }
 
+// Such an instruction ends its block.
+static inline bool ends_invocation(Operation operation) {
+  return operation == OP(AbortKHR) || operation == OP(Kill) || operation == OP(TerminateInvocation);
+}
+
 static inline bool lacks_doubles(Operation operation) {
   return operation >= GLSL(Radians) && operation <= GLSL(Log2);
 }
