@@ -115,7 +115,8 @@ foreach(library ferry_shared ferry_static)
 endforeach()
 
 set(commands ferry ferry-clspv)
-add_executable(ferry src/cli/arguments.c src/cli/batch.c src/cli/main.c src/cli/reflection.c)
+add_executable(ferry src/cli/arguments.c src/cli/batch.c src/cli/main.c src/cli/reflection.c
+  src/cli/response_files.c)
 file(GLOB clspv_sources CONFIGURE_DEPENDS src/cli/clspv/*.c)
 add_executable(ferry-clspv ${clspv_sources})
 target_compile_definitions(ferry-clspv PRIVATE "BUILD_CLANG=\"${LLVM_TOOLS_BINARY_DIR}/clang\"")

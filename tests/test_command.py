@@ -100,6 +100,23 @@ class Files(CommandTest):
         output = harness.run_kernel(self.output, input=struct.pack("<i", 41), output_size=4)
         self.assertEqual(output, struct.pack("<i", 42))
 
+    def test_arguments_from_files(self):
+        self.write("two words.ll", KERNEL)
+        self.write("@named.ll", KERNEL)
+        self.write("flags", f"--spirv-max-version\r\n\t1.2 --spirv-ext='+{EXTENSION}'")
+        expected = self.translated("--spirv-max-version=1.2", f"--spirv-ext=+{EXTENSION}", "in.ll")
+        self.assertNotEqual(expected, self.translated("in.ll"))
+        for name in '"two words.ll"', "two\\ words.ll", "t'wo wor'ds.ll\n", "@named.ll":
+            self.write("all", f"@flags {name}")
+            self.assertEqual(self.translated("@all"), expected)
+
+    def test_bad_files_of_arguments(self):
+        self.write("loop", "@loop @loop")
+        self.write("folder/file", "")
+        self.refuse("name one another, at '@loop'", "@loop")
+        self.refuse("can't read '@missing'", "@missing")
+        self.refuse("can't read 'folder'", "@folder")
+
     def test_content_tells_bitcode_from_text(self):
         self.write("bitcode.ll", bitcode_of(KERNEL))
         self.write("text.bc", KERNEL)

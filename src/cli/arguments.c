@@ -40,6 +40,7 @@ static void print_help(void) {
   for (size_t i = 0; (info = ferry_option_info(i)); i++)
     print_option(info->name, info->value, info->help);
   printf("%-*s%s\n", HELP_COLUMN, "  -O0 to -O3", "accepted as by llc; they change nothing");
+  printf("%-*s%s\n", HELP_COLUMN, "  @FILE", "read further arguments from this file");
   print_option("help", NULL, "show this text");
   print_option("version", NULL, "show the version");
 }

@@ -52,6 +52,9 @@ enum { HELP_COLUMN = 28 };
 void print_option(const char *name, const char *value, const char *help);
 _Noreturn void finish_printing(void);
 
+// The arguments, with each "@FILE" replaced by those in the file.
+char **expand_response_files(int *count, char **given);
+
 // Exits after --help or --version.
 Request read_arguments(int count, char **arguments);
 
@@ -67,7 +70,8 @@ void stop_catching_crashes(void);
 FerryInput as_input(const char *path, Bytes content);
 bool is_same_file(const char *first, const char *second);
 
-// These fail with a message. An existing file is replaced only by a complete new one.
+// These fail with a message. What is read has room for one more byte. An existing file is replaced
+// only by a complete new one.
 Bytes read_all(int file, const char *path);
 Bytes read_file(const char *path);
 FerryInput *read_inputs(const char *const *paths, size_t count);

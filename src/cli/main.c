@@ -70,6 +70,7 @@ static void translate(const Request *request, Task task) {
 int main(int count, char **arguments) {
   prepare_streams();
   stand_trial_if_asked(count, arguments);
+  arguments = expand_response_files(&count, arguments);
   Request request = read_arguments(count, arguments);
   if (request.task_count == 1)
     translate(&request, request.tasks[0]);
