@@ -12,6 +12,7 @@ from random import Random
 from support import assembly, harness
 
 SETS = ("ocl-100", "nonsemantic-shader-100", "nonsemantic-shader-200")
+TRANSLATOR = harness.RUNTIMES["pocl"].parents[2] / "bin/llvm-spirv-19"
 
 C_SOURCE = """
 typedef struct Node { global struct Node *next; float8 wide; short grid[2][3]; } Node;
@@ -101,13 +102,7 @@ def warnings(*arguments):
 
 
 def translate(source, debug_set, *flags):
-    """spirv-val reads the 200 set by the rules of 100, whose arrays and inlining differ."""
-    flags = (f"--spirv-debug-info-version={debug_set}", *flags)
-    if debug_set != "nonsemantic-shader-200":
-        return harness.translate(source, *flags)
-    module = harness.scratch_path("200.spv")
-    harness.run(harness.FERRY, *flags, source, "-o", module)
-    return module
+    return harness.translate(source, f"--spirv-debug-info-version={debug_set}", *flags)
 
 
 def verified_text(ir):
@@ -225,7 +220,10 @@ class Programs(unittest.TestCase):
                    "elements: !{!DISubrange(count: !8)})")
         source = small_module(value("i32 5") + "store i8 1, ptr addrspace(1) %p, !dbg !5", types)
         source.write_text(source.read_text().replace("i32 %x", "ptr addrspace(1) %x"))
-        modules = [translate(source, debug_set, harness.RUNNABLE) for debug_set in SETS]
+        modules = [translate(source, debug_set, harness.RUNNABLE) for debug_set in SETS[:2]]
+        modules.append(harness.scratch_path("200.spv"))  # whose bounds spirv-val doesn't know
+        harness.run(harness.FERRY, f"--spirv-debug-info-version={SETS[2]}", harness.RUNNABLE,
+                    source, "-o", modules[-1])
         self.check_on_both([harness.Job(module, output_size=1) for module in modules], b"\1")
         self.assertRegex(lift(modules[-1]), r"DISubrange\(count: !\d+")
 
@@ -305,6 +303,13 @@ class Locations(unittest.TestCase):
                 "#dbg_declare(ptr addrspace(1) %q, !4, !DIExpression(), !5)")
         self.assertEqual(records(body), [("ptr addrspace(1) %", "DW_OP_deref")])
 
+    def test_generic_address_of_a_variable_is_declared(self):
+        text = lift(harness.translate(small_module("""%v = alloca i32
+            %generic = addrspacecast ptr %v to ptr addrspace(4)
+            #dbg_declare(ptr addrspace(4) %generic, !4, !DIExpression(), !5)
+            store volatile i32 %x, ptr addrspace(4) %generic""")))
+        self.assertIn("#dbg_declare(ptr %v,", text)
+
     def test_lines_alone(self):
         source = harness.scratch_file("lines.spvasm", """
             OpCapability Addresses
@@ -322,6 +327,85 @@ class Locations(unittest.TestCase):
         module = harness.scratch_path("lines.spv")
         harness.run(harness.SPIRV_AS, source, "-o", module)
         self.assertEqual(dwarf(lift(module))[1], {"12"})
+
+
+class Cxx(unittest.TestCase):
+    """What SYCL's headers are full of, also as the translator writes it."""
+
+    LOCAL_TEMPLATE = """
+        !6 = distinct !DICompositeType(tag: DW_TAG_class_type, name: "Box<int>", scope: !7,
+          file: !1, line: 3, size: 32, templateParams: !{!DITemplateTypeParameter(name: "T",
+          type: !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed))})
+        !7 = distinct !DILexicalBlock(scope: !3, file: !1, line: 2)"""
+
+    @staticmethod
+    def translators(source, debug_set):
+        """In the syntax of LLVM 19, for PoCL's translator."""
+        bitcode, module = harness.scratch_path("19.bc"), harness.scratch_path("19.spv")
+        harness.run("/usr/lib/llvm-19/bin/llvm-as", source, "-o", bitcode)
+        harness.run(TRANSLATOR, "--spirv-ext=+SPV_KHR_non_semantic_info",
+                    f"--spirv-debug-info-version={debug_set}", bitcode, "-o", module)
+        return module
+
+    def test_template_in_a_block_of_the_function_that_names_it(self):
+        source = small_module(value("i32 %x"), self.LOCAL_TEMPLATE)
+        source.write_text(source.read_text().replace("!{null}", "!{null, !6}")
+                          .replace("scope: !3, file: !1, line: 2, type", "scope: !7, type")
+                          .replace("column: 3, scope: !3", "scope: !7"))
+        for debug_set in SETS:
+            for make in translate, self.translators:
+                with self.subTest(debug_set=debug_set, by=make.__name__):
+                    text = lift(make(source, debug_set))
+                    [block] = re.findall(r'DILocalVariable\(name: "v", scope: (!\d+)', text)
+                    self.assertRegex(text, rf'"Box<int>", scope: {block}, .*templateParams')
+                    self.assertIn("#dbg_value(i32 %x", text)
+
+    def test_numbers_of_arguments_as_literals(self):
+        count = 40  # some of which are the ids of constants
+        body = "".join(f'#dbg_value(i32 %x, !DILocalVariable(name: "a{i}", arg: {i}, scope: !3, '
+                       "type: !6), !DIExpression(), !5)\n" for i in range(1, count))
+        text = lift(self.translators(small_module(body), "nonsemantic-shader-200"))
+        self.assertEqual(sorted(re.findall(r'name: "a(\d+)", arg: (\d+)', text)),
+                         sorted((str(i), str(i)) for i in range(1, count)))
+
+    def test_enumeration_that_only_the_unit_lists(self):
+        source = small_module("", INTEGER.format(32) + """
+            !7 = !DICompositeType(tag: DW_TAG_enumeration_type, name: "Unused", size: 32,
+              baseType: !6, elements: !{!DIEnumerator(name: "ONE", value: 1)})""")
+        source.write_text(source.read_text().replace("FullDebug", "FullDebug, enums: !{!7}"))
+        self.assertIn('name: "ONE"', lift(self.translators(source, "ocl-100")))
+
+    def test_values_keep_their_types(self):
+        types = """!7 = !DIBasicType(name: "size_t", size: 64, encoding: DW_ATE_unsigned)
+            !6 = !DICompositeType(tag: DW_TAG_structure_type, name: "S", size: 32,
+              templateParams: !{!DITemplateValueParameter(name: "N", type: !7, value: i64 -1)},
+              elements: !{!DIDerivedType(tag: DW_TAG_member, name: "half", scope: !6,
+                baseType: !DIBasicType(name: "float", size: 32, encoding: DW_ATE_float),
+                flags: DIFlagStaticMember, extraData: float 0.5)})"""
+        source = small_module(value("i32 %x") + "store i64 1, ptr addrspace(1) %p", types)
+        for debug_set in SETS:
+            text = lift(translate(source, debug_set))
+            self.assertIn("value: i64 -1", text)
+            self.assertIn("extraData: float 5.0", text)
+        source.write_text(source.read_text().replace("float 0.5", "double 0.5"))
+        self.assertIn("loses values of static members", warnings(source))
+
+    def test_column_of_an_inlined_call(self):
+        source = small_module("store i32 1, ptr addrspace(1) %p, "
+                              "!dbg !DILocation(line: 9, scope: !3, inlinedAt: !5)")
+        source.write_text(source.read_text().replace("ret void, !dbg !5", "ret void"))
+        self.assertIn("line: 7, column: 3", lift(translate(source, "nonsemantic-shader-200")))
+
+    def test_translator_reads_the_dimensions_of_a_valid_array(self):
+        types = (INTEGER.format(32).replace("!6", "!7")
+                 + "\n!6 = !DICompositeType(tag: DW_TAG_array_type, baseType: !7, size: 1120, "
+                   "elements: !{!DISubrange(count: 5), !DISubrange(count: 7)})")
+        module = translate(small_module(value("i32 %x"), types), "nonsemantic-shader-200")
+        back = harness.scratch_path("back.bc")
+        harness.run(TRANSLATOR, "-r", module, "-o", back)
+        for text in verified_text(back), lift(module):
+            self.assertEqual(sorted(re.findall(r"DISubrange\(count: (\d+)", text)), ["5", "7"])
+            self.assertRegex(text, "DW_TAG_array_type, .*size: 1120")
 
 
 class Warnings(unittest.TestCase):
@@ -343,7 +427,7 @@ class Warnings(unittest.TestCase):
 
     def test_lost_nodes(self):
         said = warnings(constructs("-O2", "-g"))
-        for what in ("using declarations", "labels", "values of static members"):
+        for what in ("using declarations", "labels"):
             self.assertIn(f"loses {what}", said)
 
     def test_everything_lost_in_reverse(self):

@@ -178,8 +178,10 @@ static bool is_optimized_out(const DebugRecord *record) {
 // DebugDeclare takes only variables and parameters. Any other address is a value to read through.
 static void write_record(DebugWriter *writer, const DebugRecord *record) {
   set_location(writer, record->location);
-  Id value = value_id(writer, record->value);
-  bool is_declaration = value && record->is_address && is_declarable(record->value);
+  // SYCL's front end names some variables by their generic address.
+  Value uncast = record->is_address && record->value ? strip_pointer_casts(record->value) : NULL;
+  bool is_declaration = uncast && is_declarable(uncast);
+  Id value = value_id(writer, is_declaration ? uncast : record->value);
   Id expression =
       value ? debug_expression(writer, record->expression, record->is_address && !is_declaration)
             : 0;

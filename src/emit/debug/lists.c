@@ -87,6 +87,17 @@ static bool has_only_count(DebugRef subrange) {
          (!links[DI_LOWER_BOUND] || (signed_constant(links[DI_LOWER_BOUND], &lower) && !lower));
 }
 
+bool has_plain_dimensions(DebugRef subranges) {
+  for (unsigned i = 0; i < accessor_link_count(subranges); i++) {
+    DebugRef subrange = accessor_link(subranges, i);
+    int64_t count = 0;
+    signed_constant(read_node(subrange).links[DI_COUNT], &count);
+    if (!has_only_count(subrange) || count > UINT32_MAX)
+      return false;
+  }
+  return accessor_link_count(subranges) > 0;
+}
+
 // OpenCL.DebugInfo.100 has no count for "unknown".
 static void add_counts(DebugWriter *writer, Id array, DebugRef list, Words *operands) {
   enum { MOST_DIMENSIONS = 32 };

@@ -110,13 +110,29 @@ static Id link_id(DebugWriter *writer, DebugRef link) {
   return entry->is_written ? entry->id : 0;
 }
 
-// Of a static member or a template's parameter.
+// Whether a constant of the type needs no capability that the code lacks.
+static bool is_free_type(const DebugWriter *writer, Type type) {
+  const Ir *ir = writer->ir;
+  return type == ir->f32 || ((is_integer(type) || type == ir->f64) &&
+                             target_has_integer(writer->emitter->target, lane_bits(ir, type)) &&
+                             map_get(&writer->emitter->types, KEY(type)).number);
+}
+
+// Of a static member or a template's parameter. spirv-val takes no boolean, and a float only for
+// the first.
 static Id value_operand(const Draft *draft) {
+  DebugWriter *writer = draft->writer;
   DebugRef link = draft->node.links[DI_VALUE];
-  Id id = constant_id(draft->writer, link);
-  if (!id && accessor_debug_constant(link))
-    warn_of_debug_loss(draft->writer, "values of static members and template parameters that "
-                                      "aren't integers");
+  Value constant = accessor_debug_constant(link);
+  if (!constant)
+    return 0;
+  bool is_number = LLVMIsAConstantInt(constant) ||
+                   (LLVMIsAConstantFP(constant) && draft->opcode == DEBUG(TypeMember));
+  Id id = is_number && is_free_type(writer, LLVMTypeOf(constant)) ? id_of(writer->emitter, constant)
+                                                                  : constant_id(writer, link);
+  if (!id)
+    warn_of_debug_loss(writer, "values of static members and template parameters that are "
+                               "addresses, or of types that the code lacks");
   return id;
 }
 
@@ -194,9 +210,9 @@ static bool ends_before(const Draft *draft, DebugField field) {
          (field == DI_NAME && draft->node.kind == NODE_BLOCK);
 }
 
-static void add_operands(const Draft *draft, Words *operands) {
+static void add_operands(const Draft *draft, DebugSet set, Words *operands) {
   DebugWriter *writer = draft->writer;
-  DebugLayout layout = debug_layout(writer->set, draft->opcode);
+  DebugLayout layout = debug_layout(set, draft->opcode);
   for (const uint8_t *field = layout.fields; *field && !ends_before(draft, *field); field++) {
     if (*field >= DI_FIRST_LIST) {
       add_list(writer, draft->entry, draft->node.links[*field], operands);
@@ -289,6 +305,47 @@ static bool has_importable_entity(const Draft *draft) {
   return !link || kind == NODE_NAMESPACE || kind == NODE_MODULE || kind == NODE_IMPORT;
 }
 
+// llvm-spirv misreads several dimensions, which therefore become arrays of arrays.
+static void write_older_array(const Draft *draft) {
+  DebugWriter *writer = draft->writer;
+  DebugRef subranges = draft->node.links[DI_ELEMENTS];
+  Id element = type_operand(draft);
+  for (unsigned i = accessor_link_count(subranges); i--;) {
+    Id count = debug_integer(writer, constant_count(accessor_link(subranges, i)), false);
+    Id array = i ? builder_new_id(&writer->emitter->builder) : draft->entry->id;
+    if (!i)
+      approximate(draft, DI_TYPE, element);
+    define_in_100_set(writer, array, DEBUG(TypeArray), WORDS(element, count));
+    element = array;
+  }
+  note_list(writer, draft->entry->id, DI_ELEMENTS, subranges);
+}
+
+static void write_older_call(const Draft *draft) {
+  Words operands = {0};
+  add_operands(draft, DEBUG_SET_SHADER_100, &operands);
+  define_in_100_set(draft->writer, draft->entry->id, draft->opcode, operands.items, operands.count);
+  if (draft->node.numbers[DI_COLUMN])
+    note_number(draft->writer, draft->entry->id, DI_COLUMN, draft->node.numbers[DI_COLUMN]);
+}
+
+// spirv-val judges the 200 set by the rules of the 100 set, and llvm-spirv reads each instruction
+// by the set that it names. So where the two sets differ, both take the older instruction.
+static void write_instruction(const Draft *draft) {
+  DebugWriter *writer = draft->writer;
+  bool is_newer = writer->set == DEBUG_SET_SHADER_200;
+  if (is_newer && draft->opcode == DEBUG(InlinedAt)) {
+    write_older_call(draft);
+  } else if (is_newer && draft->opcode == DEBUG(TypeArray) &&
+             has_plain_dimensions(draft->node.links[DI_ELEMENTS])) {
+    write_older_array(draft);
+  } else {
+    Words operands = {0};
+    add_operands(draft, writer->set, &operands);
+    define_debug(writer, draft->entry->id, draft->opcode, operands.items, operands.count);
+  }
+}
+
 void write_node(DebugWriter *writer, DebugEntry *entry) {
   Draft draft = {writer, entry, read_node(entry->node), entry->form->opcode};
   if (draft.node.kind == NODE_IMPORT && !has_importable_entity(&draft)) {
@@ -296,10 +353,8 @@ void write_node(DebugWriter *writer, DebugEntry *entry) {
     *entry = (DebugEntry){entry->node, .unit = entry->unit};
     return;
   }
-  Words operands = {0};
   derive_numbers(&draft);
-  add_operands(&draft, &operands);
-  define_debug(writer, entry->id, draft.opcode, operands.items, operands.count);
+  write_instruction(&draft);
   entry->is_written = true;
   if (is_type(draft.node.kind) && !entry->as_type && !is_member(entry))
     entry->as_type = entry->id;

@@ -36,6 +36,17 @@ void define_debug(DebugWriter *writer, Id id, unsigned opcode, const uint32_t *o
               count);
 }
 
+void define_in_100_set(DebugWriter *writer, Id id, unsigned opcode, const uint32_t *operands,
+                       size_t count) {
+  Builder *builder = &writer->emitter->builder;
+  if (!writer->older_set_id)
+    writer->older_set_id = builder_import(builder, debug_set_names[DEBUG_SET_SHADER_100]);
+  Words *all = with_set(writer, opcode, operands, count);
+  all->items[0] = writer->older_set_id;
+  builder_write_result(builder, &builder->sections[SECTION_GLOBALS], SpvOpExtInst, writer->void_id,
+                       id, all->items, all->count);
+}
+
 Id intern_debug(DebugWriter *writer, unsigned opcode, const uint32_t *operands, size_t count) {
   const Words *all = with_set(writer, opcode, operands, count);
   return builder_intern(&writer->emitter->builder, SpvOpExtInst, writer->void_id, all->items,

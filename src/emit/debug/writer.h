@@ -41,6 +41,7 @@ struct DebugWriter {
   Ir *ir;
   DebugSet set;
   Id set_id, void_id;
+  Id older_set_id; // of the 100 set, in a module that has the 200 set too
   DebugRefs units;
   DebugRef unit; // that is being worked on
   Map entries;   // of nodes
@@ -62,6 +63,8 @@ void write_debug(DebugWriter *writer, Words *to, Id id, unsigned opcode, const u
                  size_t count);
 void define_debug(DebugWriter *writer, Id id, unsigned opcode, const uint32_t *operands,
                   size_t count);
+void define_in_100_set(DebugWriter *writer, Id id, unsigned opcode, const uint32_t *operands,
+                       size_t count);
 Id intern_debug(DebugWriter *writer, unsigned opcode, const uint32_t *operands, size_t count);
 Id debug_none(DebugWriter *writer);
 Id debug_string(DebugWriter *writer, DebugRef string);
@@ -102,7 +105,8 @@ Id valid_type(DebugWriter *writer, DebugRef type);
 Id exact_id(DebugWriter *writer, DebugRef node);
 
 bool is_member(const DebugEntry *entry);
-uint64_t constant_count(DebugRef subrange); // 0 if it is unknown
+uint64_t constant_count(DebugRef subrange);    // 0 if it is unknown
+bool has_plain_dimensions(DebugRef subranges); // constant or unknown counts, and nothing else
 void add_list(DebugWriter *writer, const DebugEntry *entry, DebugRef list, Words *operands);
 void note_list(DebugWriter *writer, Id subject, DebugField field, DebugRef list);
 void write_template(DebugWriter *writer, const DebugEntry *entry);

@@ -157,8 +157,38 @@ static Description *invent_subprogram(Walk *walk) {
   return subprogram;
 }
 
+// The function that the code's first scope lies in, or NULL.
+static Description *subprogram_of_scopes(const Walk *walk) {
+  for (const Event *event = walk->next; event < walk->end; event++) {
+    const Description *scope = built(walk->reader, event->scope, LOCAL_SCOPE_KINDS);
+    const Description *call = built(walk->reader, event->inlined_at, KINDS(LOCATION));
+    if (scope)
+      return (call ? call : scope)->function;
+  }
+  return NULL;
+}
+
+static bool is_twin(const Description *one, const Description *other) {
+  DebugNode first = accessor_read_debug_node(one->node);
+  DebugNode second = accessor_read_debug_node(other->node);
+  return first.links[DI_NAME] == second.links[DI_NAME] &&
+         first.links[DI_LINKAGE_NAME] == second.links[DI_LINKAGE_NAME] &&
+         first.numbers[DI_LINE] == second.numbers[DI_LINE];
+}
+
+// llvm-spirv describes a function twice if its type or its template names a type in one of its
+// blocks, and leaves the blocks in the description that it doesn't pair with the code.
+static const Description *described_subprogram(const Walk *walk) {
+  const Description *paired = map_get(&walk->reader->subprograms, KEY(walk->function)).pointer;
+  Description *used = subprogram_of_scopes(walk);
+  if (!used || !used->is_definition || used->is_attached || (paired && !is_twin(paired, used)))
+    return paired;
+  used->is_attached = true;
+  return used;
+}
+
 static void walk_function(Walk *walk) {
-  walk->subprogram = map_get(&walk->reader->subprograms, KEY(walk->function)).pointer;
+  walk->subprogram = described_subprogram(walk);
   if (!walk->subprogram)
     walk->subprogram = invent_subprogram(walk);
   if (!walk->subprogram) {

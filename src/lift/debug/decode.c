@@ -58,7 +58,6 @@ DebugRef unknown_file(const DebugReader *reader) {
 }
 
 static uint64_t decode_field(DebugReader *reader, DebugSet set, DebugField field, uint32_t word) {
-  // llvm-spirv 19 writes an argument's number as a literal in every set.
   if (field == DI_SYMBOL || (field == DI_ARGUMENT && !integer_constant(reader, word)))
     return word;
   if (is_always_constant(field))
@@ -81,6 +80,9 @@ Decoded decode(DebugReader *reader, const Description *description) {
     at += has_gap_before(description, *field);
     if (*field == DI_TAG)
       decoded.variant = decode_number(reader, description->set, operands.items[at]);
+    else if (*field == DI_ARGUMENT && description->opcode == DEBUG(LocalVariable) &&
+             reader->has_literal_arguments)
+      decoded.numbers[*field] = operands.items[at];
     else if (*field < DI_FIRST_STRING)
       decoded.numbers[*field] = decode_field(reader, description->set, *field, operands.items[at]);
     else
@@ -137,9 +139,19 @@ static void adopt_members(DebugReader *reader, const Description *type) {
   }
 }
 
+// llvm-spirv 19 and DPC++ write an argument's number as a literal in every set. Some of those
+// happen to be the id of a constant, but the first, 1, is that of an import.
+static bool has_literal_argument(DebugReader *reader, const Description *at) {
+  enum { ARGUMENT_AT = 7 };
+  return at->opcode == DEBUG(LocalVariable) && at->operands.count > ARGUMENT_AT &&
+         !integer_constant(reader, at->operands.items[ARGUMENT_AT]);
+}
+
 void gather_notes(DebugReader *reader) {
-  FOR_EACH (each, &reader->all)
+  FOR_EACH (each, &reader->all) {
     read_note(reader, *each);
+    reader->has_literal_arguments |= has_literal_argument(reader, *each);
+  }
   FOR_EACH (each, &reader->all) {
     const Description *at = *each;
     if (at->opcode == DEBUG(TypeTemplate) && at->operands.count)

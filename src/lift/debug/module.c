@@ -76,7 +76,8 @@ static bool are_all_shallow(DebugReader *reader) {
 static void pair_function(DebugReader *reader, uint32_t described, uint64_t defined) {
   Description *subprogram = built(reader, described, KINDS(SUBPROGRAM));
   Value function = value_if(reader->lifter, (uint32_t)defined, DEFINED_FUNCTION);
-  if (!subprogram || !subprogram->is_definition || subprogram->is_attached || !function)
+  if (!subprogram || !subprogram->is_definition || subprogram->is_attached || !function ||
+      map_get(&reader->subprograms, KEY(function)).pointer)
     return;
   subprogram->is_attached = true;
   map_put(reader->ir->arena, &reader->subprograms, KEY(function), subprogram);

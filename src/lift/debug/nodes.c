@@ -252,8 +252,9 @@ static void sketch_common(Sketch *sketch, const DebugForm *form) {
                            : encoding == DEBUG_ENUMERANT(Unsigned) ||
                                  encoding == DEBUG_ENUMERANT(UnsignedChar) ||
                                  encoding == DEBUG_ENUMERANT(Boolean);
-  Value value = integer_constant(reader, first_id(links[DI_VALUE]));
-  node->links[DI_VALUE] = value ? LLVMValueAsMetadata(value) : NULL;
+  Value value = value_if(reader->lifter, first_id(links[DI_VALUE]), DEFINED_VALUE);
+  if (short_integer(value) || (LLVMIsAConstantFP(value) && !is_vector(LLVMTypeOf(value))))
+    node->links[DI_VALUE] = LLVMValueAsMetadata(value);
 }
 
 // The lists that keep a node in the module.
@@ -268,6 +269,8 @@ static void enlist(Sketch *sketch) {
     list = &self->unit->imports;
   else if (self->kind == NODE_MACRO)
     list = &self->unit->macros;
+  else if (self->opcode == DEBUG(TypeEnum) && self->unit)
+    list = &self->unit->enums;
   else if (self->kind == NODE_UNIT)
     list = &sketch->reader->units;
   if (list)
@@ -360,7 +363,9 @@ void complete_node(DebugReader *reader, Description *self) {
     node.links[DI_TYPE] = built_signature(reader, decoded.links[DI_TYPE]);
     node.links[DI_RETAINED] = make_list(reader, self->retained);
   } else {
-    node.links[DI_ENUMS] = built_enums(reader, decoded.links[DI_ENUMS]);
+    node.links[DI_ENUMS] = decoded.links[DI_ENUMS].count
+                               ? built_enums(reader, decoded.links[DI_ENUMS])
+                               : make_list(reader, self->enums);
     node.links[DI_RETAINED] = built_list(reader, decoded.links[DI_RETAINED], TYPE_KINDS);
     node.links[DI_GLOBALS] = make_list(reader, self->globals);
     node.links[DI_IMPORTS] = make_list(reader, self->imports);

@@ -33,7 +33,7 @@ typedef struct Description {
   bool is_unsigned, is_definition;
   struct Description *unit;
   struct Description *function; // the definition that it lies in, or is
-  DebugRefs retained, globals, imports, macros;
+  DebugRefs retained, globals, imports, macros, enums;
 } Description;
 
 // An instruction's operands and notes, by what they stand for.
@@ -66,6 +66,7 @@ typedef struct DebugReader {
   DebugRefs units;
   uint64_t dwarf_version;
   bool is_optimized; // as any function is
+  bool has_literal_arguments;
   unsigned depth;
 } DebugReader;
 

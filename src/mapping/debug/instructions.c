@@ -156,6 +156,7 @@ DebugLayout debug_layout(DebugSet set, unsigned opcode) {
 
 const char *const debug_note_names[DI_FIELD_COUNT] = {
     [DI_TAG] = "ferry.tag",
+    [DI_COLUMN] = "ferry.column",
     [DI_ALIGNMENT] = "ferry.alignment",
     [DI_FLAGS] = "ferry.flags",
     [DI_ENCODING] = "ferry.encoding",
