@@ -4,6 +4,7 @@
 #   make demo       compiles, translates and runs an example kernel
 #   make test       every test; TESTS=REGEX picks some
 #   make test-llvm  the tests that depend most on LLVM, against each of its versions
+#   make test-sycl  SYCL programs through Intel's DPC++, which takes 3 GB
 #   make install    installs under PREFIX, /usr/local by default; DESTDIR= stages it
 #                   COMPONENT=llvm-spirv adds the translator's names; see docs/toolchains.md
 #   make package    a .deb and a tarball, in build/
@@ -42,7 +43,7 @@ define build
 @cmake --build $(BUILD) --parallel $(JOBS) --target $2
 endef
 
-.PHONY: all demo test test-llvm install package bench fuzz format format-check clean
+.PHONY: all demo test test-llvm test-sycl install package bench fuzz format format-check clean
 .NOTPARALLEL:
 
 all:
@@ -61,6 +62,10 @@ test-llvm:
 	  $(MAKE) test LLVM=$$version BUILD=$(BUILD)-llvm-$$version TESTS='$(LLVM_TESTS)' \
 	    CMAKE_FLAGS='-DCMAKE_BUILD_TYPE=None $(CMAKE_FLAGS)'; \
 	done
+
+test-sycl:
+	$(call build,sycl,ferry)
+	FERRY=$(BUILD)/ferry FERRY_LLVM_TOOLS="$$(tools/find-llvm --bindir $(LLVM))" tests/sycl/run.py
 
 install:
 	$(call build,install,installed_files)

@@ -173,12 +173,15 @@ static Slice set_tools_library(FerryOptions *options, const Option *option, Slic
   return copy_text(options->tools_library, sizeof options->tools_library, value);
 }
 
-// Without a value, all are meant.
+// Without a value, all are meant. DPC++ gives the option once for each prefix.
 static Slice set_imported_intrinsics(FerryOptions *options, const Option *option, Slice value) {
   (void)option;
   Slice prefixes = !value.length || slice_is(value, "true") ? slice_of("llvm.") : value;
-  return copy_text(options->forward.imported_intrinsics,
-                   sizeof options->forward.imported_intrinsics, prefixes);
+  char *list = options->forward.imported_intrinsics;
+  size_t used = strlen(list);
+  if (used)
+    list[used++] = ',';
+  return copy_text(list + used, sizeof options->forward.imported_intrinsics - used, prefixes);
 }
 
 static Slice set_printed_passes(FerryOptions *options, const Option *option, Slice value) {
@@ -403,10 +406,14 @@ static const Option table[] = {
     {{"spec-const", "\"ID:TYPE:VALUE ...\"", "give specialization constants their values"},
      set_specializations,
      .expected = "ID:TYPE:VALUE, with a value that fits one of i1 i8 i16 i32 i64 f16 f32 f64"},
+    {{"keep-spec-constants", NULL, "with -r, keep those that get no value, as calls"},
+     set_switch,
+     FIELD(keeps_specializations),
+     "true or false"},
     {{"spirv-allow-unknown-intrinsics", NULL,
       "import intrinsics that have no translation; =PREFIX,... picks some"},
      set_imported_intrinsics,
-     .expected = "shorter than 256 characters"},
+     .expected = "shorter than 256 characters, with the earlier ones"},
     {{"spirv-emit-function-ptr-addr-space", NULL,
       "with -r, put pointers to code in address space 9"},
      set_switch,

@@ -17,7 +17,7 @@ struct FerryOptions {
   bool limits_input;        // to the target's version and extensions
   char tools_library[1024]; // empty for the usual places
   Dialect dialect;
-  bool has_builtin_globals, names_all_arguments;
+  bool has_builtin_globals, names_all_arguments, keeps_specializations;
   char atomic_qualifier[64];
   Specialization *specializations; // on the heap
   size_t specialization_count;

@@ -37,6 +37,7 @@ static void lift_into(Translation *translation, LLVMModuleRef module) {
                              options->specialization_count, options->has_code_space,
                              .has_builtin_globals = options->has_builtin_globals,
                              .names_all_arguments = options->names_all_arguments,
+                             .keeps_specializations = options->keeps_specializations,
                              .keeps_auxiliary_data = options->forward.keeps_auxiliary_data,
                              .spaces = options->forward.spaces});
 }

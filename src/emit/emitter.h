@@ -27,7 +27,7 @@ typedef struct Symbol {
   VECTOR(struct Symbol *) uses;
   const struct Symbol *visitor; // the last symbol whose uses or call tree took this one in
   const struct Symbol *last_user;
-  bool is_variable, is_started, is_called;
+  bool is_variable, is_started, is_called, is_intrinsic;
   uint8_t float_uses;
   bool is_exact;            // a kernel whose execution modes rule it out
   unsigned defaulted_types; // of a kernel: a bit for each kind with an FPFastMathDefault

@@ -128,6 +128,7 @@ Symbol *function_symbol(Emitter *emitter, Value function, Value call) {
   Symbol *symbol = symbol_of(emitter, function);
   if (!symbol->function_type) {
     settle_signature(emitter, function, call, symbol);
+    symbol->is_intrinsic = slice_starts_with(name_of(function), "llvm.");
     PUSH(emitter->ir->arena, &emitter->mentioned, function);
   }
   return symbol;

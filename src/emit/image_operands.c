@@ -6,9 +6,7 @@
 // A sampled image has the type that its image implies, whatever the call that made it says.
 static Type image_of(const Invocation *invocation) {
   Value handle = invocation->arguments.items[0];
-  Value maker = LLVMIsACallInst(handle) ? called_function(handle) : NULL;
-  if (handle_opcode(LLVMTypeOf(handle)) != SpvOpTypeSampledImage || !maker ||
-      !slice_contains(name_of(maker), "__spirv_SampledImage") || !LLVMIsDeclaration(maker))
+  if (classify_call(invocation->emitter->callees, handle)->operation != OP(SampledImage))
     return LLVMTypeOf(handle);
   if (LLVMGetInstructionParent(handle) != LLVMGetInstructionParent(invocation->call))
     ir_refuse(invocation->ir, "a sampled image can only be used in the block that makes it");

@@ -100,7 +100,7 @@ void emit_entry_point(Emitter *emitter, const Kernel *kernel) {
     if (symbol->visitor == root)
       continue;
     symbol->visitor = root;
-    bool is_import = !symbol->is_variable && !symbol->is_started;
+    bool is_import = !symbol->is_variable && !symbol->is_started && !symbol->is_intrinsic;
     float_uses |= is_import ? RULES_OUT_CONTRACTION : symbol->float_uses;
     SpvStorageClass storage = storage_of(emitter, symbol->self.type);
     if (symbol->is_variable &&

@@ -91,6 +91,28 @@ static void finish_for_vulkan(Emitter *emitter) {
     emit_idle_entry_point(emitter);
 }
 
+// AMD's runtime compiles with the flags that clang has recorded in the second of these. The first
+// only marks them, and has no bytes, where SPIR-V needs one.
+static void emit_recorded_command(Emitter *emitter) {
+  static const char *const names[] = {"llvm.embedded.module", "llvm.cmdline"};
+  const Ir *ir = emitter->ir;
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    Value global = LLVMGetNamedGlobal(ir->module, names[i]);
+    Value bytes = global ? LLVMGetInitializer(global) : NULL;
+    if (bytes && LLVMTypeOf(bytes) == LLVMArrayType2(ir->i8, 0))
+      bytes = LLVMConstNull(LLVMArrayType2(ir->i8, 1));
+    else if (!LLVMIsAConstantDataArray(bytes) || !LLVMIsConstantString(bytes) ||
+             member_count(LLVMTypeOf(bytes)) > SPIRV_MOST_OPERAND_WORDS - 2)
+      continue;
+    Id held = type_id(emitter, LLVMTypeOf(bytes));
+    Id type = pointer_type_id(emitter, SpvStorageClassCrossWorkgroup, held);
+    Id id = builder_define(&emitter->builder, SpvOpVariable, type,
+                           WORDS(SpvStorageClassCrossWorkgroup, plain_id_of(emitter, bytes)));
+    builder_name(&emitter->builder, id, slice_of(names[i]));
+    builder_decorate(&emitter->builder, id, WORDS(SpvDecorationConstant));
+  }
+}
+
 void emit_finish(Program *program) {
   Emitter *emitter = program->emitter;
   Requirements *requirements = emitter->requirements;
@@ -106,6 +128,8 @@ void emit_finish(Program *program) {
       arena_reset(emitter->ir->scratch);
     }
   }
+  if (emitter->target->has_amd_conventions)
+    emit_recorded_command(emitter);
   emit_imports(emitter);
   emit_variable_properties(emitter);
   emit_global_annotations(emitter);

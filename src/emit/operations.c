@@ -226,6 +226,21 @@ static void fit_arguments(const Ir *ir, Invocation *invocation) {
   }
 }
 
+// Consumers take texels for signed unless the image operands say otherwise, as they can from 1.4.
+static void state_unsigned_texels(const Emitter *emitter, Invocation *invocation) {
+  enum { MASK = 2, MASK_OF_WRITE };
+  Ir *ir = emitter->ir;
+  Values *arguments = &invocation->arguments;
+  size_t at = invocation->operation == OP(ImageWrite) ? MASK_OF_WRITE : MASK;
+  if (emitter->target->max_version < SPIRV_VERSION(1, 4))
+    return;
+  if (arguments->count == at)
+    PUSH(ir->scratch, arguments, constant_i32(ir, 0));
+  uint64_t mask = number_at(invocation, at);
+  if (mask <= UINT32_MAX && !(mask & SpvImageOperandsSignExtendMask))
+    arguments->items[at] = constant_i32(ir, mask | SpvImageOperandsZeroExtendMask);
+}
+
 static Invocation read_invocation(Emitter *emitter, Value call, const Callee *callee) {
   Ir *ir = emitter->ir;
   Invocation invocation = {emitter,
@@ -247,6 +262,8 @@ static Invocation read_invocation(Emitter *emitter, Value call, const Callee *ca
     if (!callee->intrinsic.length || callee->used_arguments >> i & 1)
       PUSH(ir->scratch, &invocation.arguments, operand(call, i));
   fit_arguments(ir, &invocation);
+  if (callee->has_unsigned_texels)
+    state_unsigned_texels(emitter, &invocation);
   if (gives_truth(callee->operation) && is_integer(lane_type(invocation.result)))
     invocation.result = shaped_like(invocation.result, ir->i1);
   return invocation;
@@ -266,6 +283,13 @@ static Operand write_operation(Emitter *emitter, const Invocation *invocation, c
       !target_has_vector(emitter->target, lane_count(invocation->result)))
     ir_refuse(emitter->ir, "%s takes no vector of %u lanes", invocation->entry->name,
               lane_count(invocation->result));
+  // The length has 32 bits. DPC++ declares it as a size_t, and Intel's readers rely on that.
+  if (operation == OP(CooperativeMatrixLengthKHR) &&
+      !target_prefers(emitter->target, EXTENSION_INTEL_joint_matrix)) {
+    Id word = type_id(emitter, emitter->ir->i32);
+    return emit_resized(emitter, emit_value(emitter, operation, word, words->items, words->count),
+                        invocation->result);
+  }
   Id type = invocation_type_id(emitter, invocation);
   if (operation == OP(ConstantSampler) || operation == OP(ConstantPipeStorage))
     return (Operand){builder_intern(&emitter->builder, operation, type, words->items, words->count),

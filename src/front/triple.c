@@ -72,6 +72,42 @@ static void settle_layout(Program *program) {
     check_pointer_width(program->input, ir, UINT32_MAX);
 }
 
+static void allow(Target *target, SpirvExtension extension) {
+  target->extensions[extension] = MAX(target->extensions[extension], PERMIT_IF_NEEDED);
+}
+
+// AMD's runtime knows a module for its own by the generator's number.
+static void follow_amd(Target *target) {
+  for (SpirvExtension extension = 0; extension < EXTENSION_COUNT; extension++)
+    allow(target, extension);
+  target->extensions[EXTENSION_KHR_float_controls2] = PERMIT_NO;
+  target->min_version = target->max_version;
+  target->generator = UINT16_MAX;
+}
+
+// OpenMP's runtime calls the outlined regions through pointers.
+static void follow_intel(Target *target) {
+  allow(target, EXTENSION_INTEL_function_pointers);
+  allow(target, EXTENSION_EXT_relaxed_printf_string_address_space);
+}
+
+// Vendors' runtimes expect what LLVM's back end writes, to which clang passes no flags.
+static void follow_vendor(Target *target, Slice vendor) {
+  if (slice_is(vendor, "amd"))
+    follow_amd(target);
+  else if (slice_is(vendor, "intel"))
+    follow_intel(target);
+}
+
+// Intel's vector compiler, which takes ESIMD, has vectors of any length.
+static bool is_vector_compute(const Ir *ir, const Target *target) {
+  if (target_allows(target, EXTENSION_INTEL_vector_compute))
+    FOR_EACH_FUNCTION (function, ir->module)
+      if (accessor_string_attribute(function, "VCFunction"))
+        return true;
+  return false;
+}
+
 void read_triple(Program *program) {
   Ir *ir = program->ir;
   Target *target = program->target;
@@ -106,5 +142,7 @@ void read_triple(Program *program) {
       ir_refuse(ir, "--buffers=addresses needs a module whose pointers have 64 bits");
   } else {
     target_describe_opencl(target, !has_plain_part && is_for_opencl(ir, 1));
+    follow_vendor(target, slice_take_until(&rest, '-'));
+    target->has_any_vector = is_vector_compute(ir, target);
   }
 }

@@ -102,12 +102,9 @@ static Values received(Splitter *splitter, Value coerced, Type type) {
 
 // Intel's vector compiler knows a function by its signature, with vectors of any length.
 bool keeps_whole(Legalizer *legalizer, Value function, Type type) {
-  Permit permit = legalizer->target->extensions[EXTENSION_INTEL_vector_compute];
-  if (!is_vector(type) || permit == PERMIT_NO || is_pointer(lane_type(type)) ||
-      !is_legal(legalizer, lane_type(type)))
-    return false;
-  return accessor_string_attribute(function, "VCFunction") ||
-         (permit == PERMIT_BY_NAME && !has_local_linkage(function));
+  return target_prefers(legalizer->target, EXTENSION_INTEL_vector_compute) && is_vector(type) &&
+         !is_pointer(lane_type(type)) && is_legal(legalizer, lane_type(type)) &&
+         !has_local_linkage(function);
 }
 
 static Type passed_type(Legalizer *legalizer, Value function, Type type) {

@@ -1,5 +1,5 @@
-// Constants. Specialization constants get their final values here, and what is computed from them
-// is folded if LLVM can.
+// Constants. Specialization constants get their final values here, unless they are to be kept, and
+// what is computed from them is folded if LLVM can.
 #include "lift/budget.h"
 #include "lift/decorations.h"
 #include "lift/functions.h"
@@ -52,6 +52,31 @@ Value literal_number(Lifter *lifter, Type type, uint32_t index) {
   return from_words(lifter, type, words, (count + 1) / 2);
 }
 
+static Value scalar_value(Lifter *lifter, const Specialization *given) {
+  const Instruction *at = lifter->at;
+  Type type = result_type(lifter)->llvm;
+  if (type == lifter->ir->i1)
+    return constant(type,
+                    given ? given->bits != 0
+                          : at->opcode == SpvOpConstantTrue || at->opcode == SpvOpSpecConstantTrue);
+  if (given)
+    return given->is_real ? LLVMConstReal(type, given->real)
+                          : from_words(lifter, type, &given->bits, 1);
+  expect(lifter, at->count == (lane_bits(lifter->ir, type) + 31) / 32,
+         "the constant has the wrong number of words for its type");
+  return literal_number(lifter, type, 0);
+}
+
+// The call from which the way forward makes the same constant.
+static Value kept_specialization(Lifter *lifter, uint32_t number, Value fallback) {
+  Argument operands[] = {{constant_i32(lifter->ir, number)}, {fallback}};
+  start_folding(lifter);
+  Value call = build_spirv_call(&lifter->namer, &(Invoked){OP(SpecConstant), LLVMTypeOf(fallback),
+                                                           .operands = operands, .count = 2});
+  lifter->is_folding = false;
+  return call;
+}
+
 Value lift_scalar_constant(Lifter *lifter) {
   const Instruction *at = lifter->at;
   const TypeInfo *type = result_type(lifter);
@@ -60,18 +85,14 @@ Value lift_scalar_constant(Lifter *lifter) {
          is_number ? type->opcode == SpvOpTypeInt || type->opcode == SpvOpTypeFloat
                    : type->opcode == SpvOpTypeBool,
          "the constant has the wrong kind of type");
-  const Specialization *given =
-      at->opcode >= SpvOpSpecConstantTrue ? specialization_of(lifter, type->llvm) : NULL;
-  if (!is_number)
-    return constant(type->llvm,
-                    given ? given->bits != 0
-                          : at->opcode == SpvOpConstantTrue || at->opcode == SpvOpSpecConstantTrue);
-  if (given)
-    return given->is_real ? LLVMConstReal(type->llvm, given->real)
-                          : from_words(lifter, type->llvm, &given->bits, 1);
-  expect(lifter, at->count == (lane_bits(lifter->ir, type->llvm) + 31) / 32,
-         "the constant has the wrong number of words for its type");
-  return literal_number(lifter, type->llvm, 0);
+  if (at->opcode < SpvOpSpecConstantTrue)
+    return scalar_value(lifter, NULL);
+  const Specialization *given = specialization_of(lifter, type->llvm);
+  const Annotation *number = find_decoration(lifter, at->result, SpvDecorationSpecId);
+  Value value = scalar_value(lifter, given);
+  return number && !given && lifter->options->keeps_specializations
+             ? kept_specialization(lifter, number->words[1], value)
+             : value;
 }
 
 // LLVM has no null image, and would have no use for one.

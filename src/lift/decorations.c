@@ -89,21 +89,21 @@ static bool attach_max_error(const Ir *ir, Value instruction, uint32_t word) {
   return true;
 }
 
-// Gives the holder a decoration in a form that LLVM itself has, if there is one.
+// Gives the holder, if any, a decoration in a form that LLVM itself has, if there is one.
 static bool lift_natively(Lifter *lifter, Value holder, const Annotation *decoration) {
-  if (decoration->words[0] == SpvDecorationUserSemantic) {
+  if (holder && decoration->words[0] == SpvDecorationUserSemantic) {
     spend(lifter, decoration->count);
     return annotate_with(lifter, holder, slice_of((const char *)(decoration->words + 1)));
   }
-  if (!LLVMIsAInstruction(holder))
-    return false;
   for (size_t i = 0; i < ALIAS_RELATION_COUNT; i++) {
-    if (decoration->words[0] == alias_relations[i].decoration) {
+    if (decoration->words[0] != alias_relations[i].decoration)
+      continue;
+    if (LLVMIsAInstruction(holder)) // what is folded away accesses no memory
       attach_scopes(lifter, holder, alias_relations[i].key, decoration->words[1]);
-      return true;
-    }
+    return true;
   }
-  return decoration->words[0] == SpvDecorationFPMaxErrorDecorationINTEL &&
+  return LLVMIsAInstruction(holder) &&
+         decoration->words[0] == SpvDecorationFPMaxErrorDecorationINTEL &&
          attach_max_error(lifter->ir, holder, decoration->words[1]);
 }
 
@@ -117,7 +117,7 @@ static Values lift_list(Lifter *lifter, const Annotation *list, SpvOp opcode, Va
   Values nodes = {0};
   while (pending.count) {
     const Annotation *decoration = POP(&pending);
-    if (holder && lift_natively(lifter, holder, decoration))
+    if (lift_natively(lifter, holder, decoration))
       continue;
     Value node = decoration_node(lifter, decoration);
     if (node)

@@ -118,6 +118,8 @@ Value pointer_at(Lifter *lifter, uint32_t index) {
 }
 
 const TypeInfo *sized(Lifter *lifter, const TypeInfo *type) {
+  if (type && type->computed_length)
+    refuse_computed(lifter, type->computed_length);
   expect(lifter, type && type->is_sized, "the instruction needs a type that has a size");
   return type;
 }

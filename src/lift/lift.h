@@ -21,7 +21,8 @@ typedef struct {
   const Specialization *specializations; // of those with one id, the last applies
   size_t specialization_count;
   bool has_code_space;
-  bool has_builtin_globals; // in DIALECT_SPIRV
+  bool keeps_specializations; // that aren't given a value
+  bool has_builtin_globals;   // in DIALECT_SPIRV
   bool names_all_arguments, keeps_auxiliary_data;
   SpaceMap spaces; // from SPIR's numbers to those that the IR is to have
 } LiftOptions;

@@ -13,6 +13,7 @@ typedef struct TypeInfo {
   const Encoding *encoding;        // of a number or a cooperative matrix, if builtins convert it
   uint64_t count;                  // of members, elements or lanes
   uint64_t weight;                 // a bound on both its bytes and its scalars
+  uint32_t computed_length;        // the id of an array's, which only a stack variable may have
   uint16_t depth;
   bool is_sized;
   bool is_bulky;       // a null constant of it would take much memory to spell out

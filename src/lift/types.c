@@ -79,9 +79,13 @@ static void read_vector(Lifter *lifter, TypeInfo *type) {
 
 static void read_array(Lifter *lifter, TypeInfo *type) {
   type->element = type_of(lifter, word_at(lifter, 0));
-  if (type->opcode == SpvOpTypeArray)
+  if (type->opcode == SpvOpTypeArray && lifter->options->keeps_specializations &&
+      definition_of(lifter, word_at(lifter, 1))->kind == DEFINED_COMPUTED) {
+    expect(lifter, type_at(lifter, 1)->opcode == SpvOpTypeInt, "an array's length is no integer");
+    type->computed_length = word_at(lifter, 1);
+  } else if (type->opcode == SpvOpTypeArray) {
     type->count = number_of(lifter, word_at(lifter, 1));
-  if (type->opcode == SpvOpTypeMatrix) {
+  } else if (type->opcode == SpvOpTypeMatrix) {
     type->count = word_at(lifter, 1);
     expect(lifter, type->element->opcode == SpvOpTypeVector && type->count >= 2,
            "a matrix needs at least two columns, which are vectors");
@@ -270,7 +274,7 @@ Value lift_type(Lifter *lifter) {
   read_type(lifter, type);
   if (type->handle)
     represent_handle(lifter, type);
-  type->is_sized = type->depth || LLVMTypeIsSized(type->llvm);
+  type->is_sized = !type->computed_length && (type->depth || LLVMTypeIsSized(type->llvm));
   if (type->is_sized && !type->depth)
     type->weight = allocated_size(lifter->ir, type->llvm);
   lift_type_decorations(lifter, type);

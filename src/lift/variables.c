@@ -78,6 +78,15 @@ static Value stack_variable(Lifter *lifter, Type type, Value initializer) {
   return slot;
 }
 
+static Value specialized_array(Lifter *lifter, const TypeInfo *array) {
+  Value length = value_of(lifter, array->computed_length);
+  Value slot = LLVMBuildArrayAlloca(lifter->ir->builder, array->element->llvm, length, "");
+  unsigned alignment = decorated_alignment(lifter, lifter->at->result);
+  if (alignment)
+    LLVMSetAlignment(slot, alignment);
+  return slot;
+}
+
 static Value global_variable(Lifter *lifter, const TypeInfo *held, Value initializer,
                              unsigned space) {
   Type type = held->llvm;
@@ -141,11 +150,14 @@ Value lift_variable(Lifter *lifter) {
     typed->element = type_of(lifter, word_at(lifter, 1));
     pointer = typed;
   }
-  Type type = sized(lifter, pointer->element)->llvm;
   uint32_t initializer_id =
       initializer_at < lifter->at->count ? word_at(lifter, initializer_at) : 0;
   expect(lifter, (storage == SpvStorageClassFunction) == (lifter->frame.function != NULL),
          "variables are in a function if, and only if, their storage class is Function");
+  if (lifter->frame.function && !initializer_id && pointer->element &&
+      pointer->element->computed_length)
+    return specialized_array(lifter, pointer->element);
+  Type type = sized(lifter, pointer->element)->llvm;
   if (!lifter->frame.function && define_input(lifter, pointer, initializer_id))
     return NULL;
   expect(lifter, storage != SpvStorageClassInput, "an input must be a built-in variable");

@@ -152,11 +152,11 @@ static void write_requirements(Builder *builder, Words *module) {
 }
 
 Words builder_finish(Builder *builder) {
-  enum { UNREGISTERED_GENERATOR = 0, RESERVED = 0 };
+  enum { RESERVED = 0 };
   Words front = {0};
   words_append(builder->arena, &front,
-               WORDS(SpvMagicNumber, builder->requirements.version, UNREGISTERED_GENERATOR,
-                     builder->bound, RESERVED));
+               WORDS(SpvMagicNumber, builder->requirements.version,
+                     builder->requirements.target->generator, builder->bound, RESERVED));
   write_requirements(builder, &front);
   for (Section section = 0; section < SECTION_DEFINITIONS; section++)
     words_append(builder->arena, &front, builder->sections[section].items,

@@ -75,12 +75,14 @@ typedef struct {
   bool needs_structure;
   bool forbids_contraction_per_instruction; // rather than by an execution mode
   bool avoids_mask_equality;                // OpLogicalEqual on vectors
+  bool has_any_vector;                      // whatever its length
 
   // Symbols
   bool links;                // an entry point may use what another module defines
   bool takes_annotations;    // on functions, parameters, variables and instructions
   bool has_fixed_group_size; // so that it is a constant, and no built-in variable
-  bool has_amd_conventions;  // for kernels' arguments and dynamic local memory
+  bool has_amd_conventions;  // for kernels' arguments, dynamic local memory and intrinsics
+  uint32_t generator;        // the number in the header; Ferry has registered none
 } Target;
 
 // A device's properties, on top of the limits that the target has.
@@ -124,5 +126,6 @@ static inline bool target_has_integer(const Target *target, unsigned bits) {
 }
 
 static inline bool target_has_vector(const Target *target, unsigned lanes) {
-  return lanes >= 2 && lanes <= target->longest_vector && (lanes == 3 || !(lanes & (lanes - 1)));
+  return target->has_any_vector ||
+         (lanes >= 2 && lanes <= target->longest_vector && (lanes == 3 || !(lanes & (lanes - 1))));
 }

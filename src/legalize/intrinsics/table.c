@@ -241,14 +241,15 @@ static const Treatment *treatment_of(Legalizer *legalizer, const Callee *callee,
   return known->pointer;
 }
 
-// Intel's GPU compiler defines the llvm.genx functions, which SYCL calls.
-static bool is_imported(const Options *options, Slice name) {
-  for (Slice prefixes = slice_of(options->imported_intrinsics); prefixes.length;) {
+// Intel's GPU compiler defines the llvm.genx functions, which SYCL calls. AMD's runtime compiles
+// with LLVM, and so knows them all.
+static bool is_imported(const Legalizer *legalizer, Slice name) {
+  for (Slice prefixes = slice_of(legalizer->options->imported_intrinsics); prefixes.length;) {
     Slice prefix = slice_take_until(&prefixes, ',');
     if (prefix.length <= name.length && slice_equals(prefix, (Slice){name.start, prefix.length}))
       return true;
   }
-  return slice_starts_with(name, "llvm.genx.");
+  return slice_starts_with(name, "llvm.genx.") || legalizer->target->has_amd_conventions;
 }
 
 Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
@@ -271,8 +272,7 @@ Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
     if (replacement)
       return replacement;
   }
-  if (!use.is_direct && !row->expand &&
-      is_imported(legalizer->options, name_of(called_function(call)))) {
+  if (!use.is_direct && !row->expand && is_imported(legalizer, name_of(called_function(call)))) {
     map_put(ir->arena, &legalizer->callees->known, KEY(called_function(call)),
             NEW(ir->arena, Callee));
     return call;

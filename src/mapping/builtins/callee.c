@@ -88,7 +88,17 @@ static const SpirvEntry *take_instruction_name(const SpirvTable *table, Slice *n
   return NULL;
 }
 
-static void classify_spirv_name(Callee *callee, Slice name) {
+// Of a template, or else as a suffix such as "_Ruint4".
+static bool names_unsigned_texels(Operation operation, const Demangled *name, Slice suffixes) {
+  enum { TEXEL = 2 };
+  if (operation == OP(ImageWrite))
+    return name->parameters.count > TEXEL && is_unsigned_base(name->parameters.items[TEXEL].base);
+  return (operation == OP(ImageRead) || operation == OP(ImageSampleExplicitLod)) &&
+         (is_unsigned_base(name->result.base) || slice_starts_with(suffixes, "_Ru"));
+}
+
+static void classify_spirv_name(Callee *callee, const Demangled *demangled) {
+  Slice name = demangled->name;
   const SpirvEntry *entry = builtin_variable_named(name);
   uint32_t set = OPERATION_VARIABLE;
   if (!entry) {
@@ -102,6 +112,7 @@ static void classify_spirv_name(Callee *callee, Slice name) {
     return;
   callee->kind = CALLEE_OPERATION;
   callee->operation = set | entry->value;
+  callee->has_unsigned_texels = names_unsigned_texels(callee->operation, demangled, name);
   if (is_conversion(callee->operation))
     read_suffixes(name, &callee->parts);
 }
@@ -243,7 +254,7 @@ static void classify_new(const Callees *callees, Callee *callee, Value function)
     callee->kind = CALLEE_OPERATION;
     callee->operation = OP(FConvert);
   } else if (slice_starts_with(name.name, "__spirv_")) {
-    classify_spirv_name(callee, name.name);
+    classify_spirv_name(callee, &name);
   } else {
     classify_opencl_name(ir, callee, function, &name);
   }

@@ -15,14 +15,15 @@ typedef enum {
 typedef struct {
   CalleeKind kind;
   Operation operation;
-  const Builtin *row;     // of an OpenCL builtin
-  NameParts parts;        // the rounding and saturation apply to CALLEE_OPERATION too
-  Recoding recoding;      // if the operation is a conversion of narrow floats
-  Slice intrinsic;        // its name, or empty
-  uint8_t used_arguments; // of an intrinsic, a bit for each
-  size_t parameter_count; // that the next two describe
-  Type *pointees;         // according to the mangled name or the row; NULL where unknown
-  Type *handles;          // likewise, the handle that each parameter stands for
+  const Builtin *row;       // of an OpenCL builtin
+  NameParts parts;          // the rounding and saturation apply to CALLEE_OPERATION too
+  Recoding recoding;        // if the operation is a conversion of narrow floats
+  Slice intrinsic;          // its name, or empty
+  uint8_t used_arguments;   // of an intrinsic, a bit for each
+  bool has_unsigned_texels; // by its name, which the call's image operands may not repeat
+  size_t parameter_count;   // that the next two describe
+  Type *pointees;           // according to the mangled name or the row; NULL where unknown
+  Type *handles;            // likewise, the handle that each parameter stands for
 } Callee;
 
 typedef struct {

@@ -206,7 +206,7 @@ static bool take_type(Demangler *demangler, SourceType *type) {
 }
 
 // A template's arguments are followed by its result type.
-static bool take_template_part(Demangler *demangler) {
+static bool take_template_part(Demangler *demangler, SourceType *result) {
   SourceType type = {0};
   remember(demangler, &type);
   while (!slice_take(&demangler->rest, "E")) {
@@ -214,7 +214,7 @@ static bool take_template_part(Demangler *demangler) {
       return false;
     PUSH(demangler->arena, &demangler->template_arguments, type);
   }
-  return take_type(demangler, &type);
+  return take_type(demangler, result);
 }
 
 Demangled demangle(Arena *arena, Slice symbol) {
@@ -223,7 +223,7 @@ Demangled demangle(Arena *arena, Slice symbol) {
   if (!slice_take(&demangler.rest, "_Z") || !take_name(&demangler.rest, &result.name))
     return (Demangled){.name = symbol};
   if (slice_is(demangler.rest, "v") ||
-      (slice_take(&demangler.rest, "I") && !take_template_part(&demangler)))
+      (slice_take(&demangler.rest, "I") && !take_template_part(&demangler, &result.result)))
     return result;
   for (SourceType type; take_type(&demangler, &type);)
     PUSH(arena, &result.parameters, type);

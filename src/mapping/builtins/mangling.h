@@ -40,6 +40,7 @@ typedef struct {
   Slice name;
   bool is_mangled;
   SourceTypes parameters; // as many as could be understood
+  SourceType result;      // which only a template's name has
 } Demangled;
 
 // A symbol that isn't a mangled function outside any namespace is its own name.

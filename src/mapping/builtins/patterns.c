@@ -147,7 +147,7 @@ static const Row rows[] = {
     ONE(OP(CooperativeMatrixStoreKHR), "!- *W_ %CooperativeMatrixKHR w1 i1"),
     ONE(OP(CooperativeMatrixMulAddKHR), "!%CooperativeMatrixKHR %CooperativeMatrixKHR "
                                         "%CooperativeMatrixKHR %CooperativeMatrixKHR i1"),
-    ONE(OP(CooperativeMatrixLengthKHR), "w1 %CooperativeMatrixKHR"),
+    ONE(OP(CooperativeMatrixLengthKHR), "i1 %CooperativeMatrixKHR"),
     ONE(OP(ReadClockKHR), "!i i1"),
     ONE(OP(SubgroupShuffleINTEL), "s = w1"), ONE(OP(SubgroupShuffleXorINTEL), "s = w1"),
     CORE(SubgroupShuffleDownINTEL, SubgroupShuffleUpINTEL, "s = = w1"),
