@@ -22,6 +22,8 @@ def flat(body, declarations=""):
 
 
 class FlatMemory(KernelTest):
+    other_runtimes = harness.VULKAN
+
     def check(self, source, output, *flags, is_generic=True):
         module = translate(source, *flags)
         text = harness.disassemble(module)
@@ -87,7 +89,7 @@ class FlatMemory(KernelTest):
         self.check(source, [20], *AS_KERNEL, is_generic=False)
 
     def test_what_shows_that_a_module_for_spir_is_flat(self):
-        saved = f"""%slot = getelementptr i64, {GLOBAL} %out, i64 8
+        saved = f"""%slot = getelementptr i64, {GLOBAL} %in, i64 8
             store volatile {GLOBAL} %out, {GLOBAL} %slot\n"""
         for name, (body, declarations) in {
             "cast": (f"%p = addrspacecast {GLOBAL} %out to ptr", ""),

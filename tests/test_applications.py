@@ -1,7 +1,8 @@
 """darktable's and hashcat's kernels compute the same through Ferry as when the runtime compiles
-them, and Intel's compiler for GPUs builds the same modules.
+them, on OpenCL and on Vulkan, and Intel's compiler for GPUs builds the same modules.
 
-The sources are those of Debian's packages, which tools/install-dependencies unpacks.
+The sources are those of Debian's packages, which tools/install-dependencies unpacks. If
+FERRY_DARKTABLE is a pattern such as "*", the programs that match run on Vulkan, and not a sample.
 """
 
 import functools
@@ -9,14 +10,15 @@ import hashlib
 import itertools
 import math
 import multiprocessing
+import os
 import random
 import re
 import struct
 import unittest
 from array import array
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-from support import harness, opencl, runtime_faults
+from support import harness, opencl, runtime_faults, vulkan
 from support.arguments import Buffer, Image, Local
 
 DARKTABLE = harness.ROOT / ".deps/darktable/usr/share/darktable/kernels"
@@ -35,10 +37,15 @@ NUMBERS = {
     "size[xyz123]|level": GRID_SIDE,
     "offset1": GRID_SIDE**2,
     "offset2": GRID_SIDE,
+    "Labmin": 0.1,
+    "Labmax": 0.9,
     "sigma_s": 5.0,
     "sigma_r": 0.2,
     "filters": 0x94949494,  # an RGGB sensor
 }
+
+# These write channels that they haven't set, which devices may fill differently.
+UNDEFINED = {"ppg_demosaic_green"}
 
 # MD5 of each word with each suffix. Making hashcat's functions static, as it does itself for some
 # devices, spares the compilers the 10 MB of them that this kernel doesn't call.
@@ -58,12 +65,12 @@ SUFFIXES = [b"", b"!", b"2468", b"over the water" * 5]
 
 @functools.cache
 def translated(source, *flags):
-    bitcode = harness.compile_opencl(source, "-cl-std=CL1.2", "-w", *flags)
+    bitcode = harness.compile_opencl(source, "-cl-std=CL1.2", "-cl-kernel-arg-info", "-w", *flags)
     return harness.translate(bitcode, harness.RUNNABLE)
 
 
 def darktable_module(name):
-    return translated(DARKTABLE / f"{name}.cl", DARKTABLE_PROGRAMS[name])
+    return translated(DARKTABLE / f"{name}.cl", DARKTABLE_PROGRAMS.get(name, "-O2"))
 
 
 def hashcat_module():
@@ -79,7 +86,7 @@ def darktable_argument(index, parameter):
     lanes = int(re.search(r"\d*$", parameter.type)[0] or 1)
     given = [number for names, number in NUMBERS.items() if re.fullmatch(names, parameter.name)]
     if parameter.type.startswith("float"):
-        return struct.pack("f", *given) if given else floats[:4 * lanes]
+        return struct.pack("f", *given) * lanes if given else floats[:4 * lanes]
     return struct.pack("I", *given or [1]) * lanes
 
 
@@ -116,15 +123,23 @@ def gpu_binaries(module):
     return [*folder.glob("*.bin")]
 
 
+def darktable_arguments(parameters):
+    return [*itertools.starmap(darktable_argument, enumerate(parameters))]
+
+
+def differences(parameters, ours, theirs):
+    return "; ".join(f"{parameter.name}: {fault}"
+                     for parameter, got, expected in zip(parameters, ours, theirs)
+                     if got != expected and (fault := first_difference(got, expected)))
+
+
 def kernel_fault(device, programs, name, parameters):
-    arguments = [*itertools.starmap(darktable_argument, enumerate(parameters))]
+    arguments = darktable_arguments(parameters)
     ours, theirs = (device.launch(program, name, arguments, [SIDE] * 2, [GROUP_SIDE] * 2)
                     for program in programs)
     if theirs == [getattr(argument, "data", b"") for argument in arguments]:
         return "the kernel writes nothing"
-    return "; ".join(f"{parameter.name}: {fault}"
-                     for parameter, got, expected in zip(parameters, ours, theirs)
-                     if got != expected and (fault := first_difference(got, expected)))
+    return differences(parameters, ours, theirs)
 
 
 def darktable_faults(runtime, modules):
@@ -136,13 +151,56 @@ def darktable_faults(runtime, modules):
     return faults
 
 
-def hashcat_faults(runtime, module):
+opened = functools.cache(opencl.Device)
+
+
+@functools.cache
+def darktable_from_source(runtime, name):
+    device = opened(runtime)
+    return device, device.build(DARKTABLE / f"{name}.cl", f"-I{DARKTABLE}")
+
+
+def darktable_kernels(runtime, name):
+    return opencl.kernels(darktable_from_source(runtime, name)[1])
+
+
+def darktable_outputs(runtime, name, kernel, parameters):
+    device, program = darktable_from_source(runtime, name)
+    return device.launch(program, kernel, darktable_arguments(parameters), [SIDE] * 2,
+                         [GROUP_SIDE] * 2)
+
+
+class Reference:
+    """A runtime in a process of its own, which arguments that a kernel isn't meant for may end."""
+
+    def __init__(self, runtime):
+        self.runtime, self.process = runtime, None
+
+    def ask(self, function, *arguments):
+        self.process = self.process or ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        try:
+            return self.process.submit(function, self.runtime, *arguments).result()
+        except (BrokenExecutor, harness.Failure):
+            self.process = None
+            return None
+
+
+def hashcat_fault(parameters, launch):
     """Two candidates of three are sought. Each find is a word, a suffix and a digest."""
     sought = {hashlib.md5(word + suffix).digest(): (left, right)
               for left, word in enumerate(WORDS)
               for right, suffix in enumerate(SUFFIXES) if (left + right) % 3}
     digests = sorted(sought, key=lambda digest: struct.unpack("4x3I", digest))
     expected = sorted((*sought[digest], index) for index, digest in enumerate(digests))
+    outputs = launch("m00000_mxx", hashcat_arguments(parameters, digests), [len(WORDS)],
+                     [GROUP_SIDE])
+    named = {parameter.name: output for parameter, output in zip(parameters, outputs)}
+    [count] = struct.unpack_from("I", named["d_return_buf"])
+    finds = sorted(struct.iter_unpack("QI4xI12x", named["plains_buf"][:32 * count]))
+    return "" if finds == expected else f"found {finds}"
+
+
+def hashcat_faults(runtime, module):
     device, faults = opencl.Device(runtime), {}
     from_source = device.build(HASHCAT_PROGRAM, *HASHCAT_OPTIONS)
     parameters = opencl.kernels(from_source)["m00000_mxx"]
@@ -152,12 +210,8 @@ def hashcat_faults(runtime, module):
     except harness.Failure as error:
         faults["hashcat from Ferry"] = str(error)
     for route, program in programs.items():
-        outputs = device.launch(program, "m00000_mxx", hashcat_arguments(parameters, digests),
-                                [len(WORDS)], [GROUP_SIDE])
-        named = {parameter.name: output for parameter, output in zip(parameters, outputs)}
-        [count] = struct.unpack_from("I", named["d_return_buf"])
-        finds = sorted(struct.iter_unpack("QI4xI12x", named["plains_buf"][:32 * count]))
-        faults[f"hashcat from {route}"] = "" if finds == expected else f"found {finds}"
+        faults[f"hashcat from {route}"] = hashcat_fault(parameters,
+                                                        functools.partial(device.launch, program))
     return faults
 
 
@@ -178,6 +232,44 @@ class Applications(unittest.TestCase):
 
     def test_hashcat(self):
         self.check_on_each_runtime(hashcat_faults, hashcat_module())
+
+    def check_on_vulkan(self, name, module, references):
+        """Outside the sample, a kernel has a reference only if both runtimes give the same."""
+        first, second = references
+        for kernel, parameters in first.ask(darktable_kernels, name).items():
+            with self.subTest(f"{name}: {kernel}"):
+                if kernel in UNDEFINED:
+                    continue
+                question = darktable_outputs, name, kernel, parameters
+                if not (theirs := first.ask(*question)) and name not in DARKTABLE_PROGRAMS:
+                    self.skipTest("it fails on OpenCL")
+                ours = vulkan.launch(module, kernel, darktable_arguments(parameters), [SIDE] * 2,
+                                     [GROUP_SIDE] * 2).outputs
+                fault = differences(parameters, ours, theirs)
+                if fault and name not in DARKTABLE_PROGRAMS and (
+                        not (others := second.ask(*question))
+                        or differences(parameters, others, theirs)):
+                    self.skipTest("the OpenCL runtimes differ")
+                self.assertFalse(fault, fault)
+
+    def test_darktable_on_vulkan(self):
+        pattern = os.environ.get("FERRY_DARKTABLE")
+        names = sorted(it.stem for it in DARKTABLE.glob(f"{pattern}.cl")) if pattern else [
+            *DARKTABLE_PROGRAMS]
+        references = [*map(Reference, harness.RUNTIMES)]
+        for name, runtime in zip(names, itertools.cycle(harness.VULKAN)):
+            with self.subTest(name):
+                module = vulkan.module_for(darktable_module(name), *runtime.split()[1:])
+                self.check_on_vulkan(name, module, references)
+
+    def test_hashcat_on_vulkan(self):
+        for runtime in harness.VULKAN:
+            module = vulkan.module_for(hashcat_module(), *runtime.split()[1:])
+            [arguments] = (entry["arguments"] for entry in vulkan.reflection(module)["entry_points"]
+                           if entry["name"] == "m00000_mxx")
+            parameters = [opencl.Parameter(it["name"], it["type_name"], "") for it in arguments]
+            self.assertEqual(
+                hashcat_fault(parameters, lambda *given: vulkan.launch(module, *given).outputs), "")
 
     def test_intels_gpu_compiler_builds_them(self):
         for module in (*map(darktable_module, DARKTABLE_PROGRAMS), hashcat_module()):

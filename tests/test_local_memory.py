@@ -2,6 +2,7 @@
 
 import unittest
 
+from support import harness
 from support.kernel_text import GLOBAL, LOCAL, TRIPLE, KernelTest, kernel, listing, translate, words
 
 BARRIER = "call spir_func void @_Z7barrierj(i32 1)\n"
@@ -32,6 +33,8 @@ VARIABLES = [
 
 
 class Initializers(KernelTest):
+    other_runtimes = harness.VULKAN
+
     def test_each_type_in_groups_that_overwrite_it(self):
         declarations = "".join(f"@v{i} = internal addrspace(3) global {type} {value}\n"
                                for i, (type, value, _) in enumerate(VARIABLES))

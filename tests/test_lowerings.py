@@ -85,6 +85,7 @@ def extended(number, bits):
 
 
 class WideFloats(KernelTest):
+    other_runtimes = harness.VULKAN
     TYPES = (("fp128", 128, "0xL0123456789ABCDEF4000921FB54442D1"),
              ("x86_fp80", 80, "0xK4000C90FDAA22168C235"))
     TARGETS = ((), ("--max-integer-width=32",))

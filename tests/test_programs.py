@@ -1,6 +1,11 @@
-"""Programs on the standard libraries of C++ and Rust, against the same on the host."""
+"""Programs on the standard libraries of C++ and Rust, against the same on the host.
 
+lavapipe is slow to build most, so Vulkan gets those that match FERRY_VULKAN_PROGRAMS, a regex.
+"""
+
+import itertools
 import os
+import re
 import unittest
 
 from support import harness, rust
@@ -12,23 +17,28 @@ PROGRAMS = harness.ROOT / "tests/programs"
 CPP = "-std=gnu++20"
 HIP = (CPP, "-xhip", "--offload=spirv64", "--offload-device-only", "-nogpulib", "-nogpuinc")
 HIP_DEBUG = ("-Xclang", "-debug-info-kind=constructor")  # the driver drops -g for this target
+QUICK = "bits|closures|enums|from_chars|heaps|iterators|selection|variants|words"
+ON_VULKAN = os.environ.get("FERRY_VULKAN_PROGRAMS", QUICK)
 
 
 class Programs(unittest.TestCase):
     def setUp(self):
         os.environ.update(WITHOUT_VECTORIZER)
-        self.runs = []
+        self.runs, self.vulkan = [], itertools.cycle(harness.VULKAN)
 
     def expect(self, source, name, module, output, is_everywhere=False):
         """PoCL is slow to build a program, so it gets only one form of each."""
         self.assertTrue(any(output))
-        for runtime in harness.judges()[:None if is_everywhere else 1]:
+        runtimes = harness.judges()[:None if is_everywhere else 1]
+        if name.endswith("-O2") and re.fullmatch(ON_VULKAN, source.stem):
+            runtimes.append(next(self.vulkan))
+        for runtime in runtimes:
             self.runs.append((runtime, name, harness.Job(module, test=f"programs/{source.name}"),
                               harness.Result(output)))
 
     def tearDown(self):
         report = ""
-        for runtime in harness.judges():
+        for runtime in *harness.judges(), *harness.VULKAN:
             runs = [run[1:] for run in self.runs if run[0] == runtime]
             results = harness.run_kernels([job for _, job, _ in runs], runtime)
             for (name, job, expected), result in zip(runs, results):

@@ -73,6 +73,7 @@ def play_rounds(first, lasts, count):
 
 
 class Traps(KernelTest):
+    other_runtimes = harness.VULKAN
     OUTPUT = words([1100, 1102, 1104, 1106, 7, 7, 7, 7])
 
     def test_through_a_pointer_and_a_called_kernel(self):

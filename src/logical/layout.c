@@ -268,7 +268,7 @@ static bool bit_at(Ir *ir, Value constant, uint64_t bit) {
   if (LLVMIsAConstantExpr(constant) || is_pointer(type))
     ir_refuse(ir, "a shader's variable can't start with an address in it");
   if (is_float(type))
-    return accessor_float_bits(constant) >> bit & 1;
+    return bit_at(ir, LLVMConstBitCast(constant, integer_like(ir, type)), bit);
   if (is_integer(type))
     return accessor_integer_words(constant)[bit / 64] >> bit % 64 & 1;
   uint64_t stride =

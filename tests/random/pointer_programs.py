@@ -1,4 +1,4 @@
-"""Checks pointer programs against the generator's model: kernels on OpenCL, shaders on lavapipe.
+"""Checks pointer programs against the generator's model: kernels and shaders.
 
 Building a module costs an OpenCL runtime more than a program does, so kernels share modules. One on
 which a tool fails is halved until the failure has a seed.
@@ -17,6 +17,7 @@ from support import harness
 from verdict import TOOL_ERRORS, Status, Verdict
 from vulkan import device
 
+RUNTIMES = (*harness.RUNTIMES, *harness.VULKAN)
 KERNELS_PER_MODULE = 40
 SHADERS_PER_RUN = 50
 DISPUTED = "right on"  # how a verdict starts if only some runtimes are wrong
@@ -112,8 +113,7 @@ def _kernel_verdict(kernel: Kernel, faults: dict[str, Faults]) -> Verdict:
                     "expected.hex": _listing(kernel.expected_output())})
 
 
-def check_kernels(seeds: Sequence[int],
-                  runtimes: Sequence[str] = tuple(harness.RUNTIMES)) -> list[Verdict]:
+def check_kernels(seeds: Sequence[int], runtimes: Sequence[str] = RUNTIMES) -> list[Verdict]:
     """Judges one of `kernel_batches`. The runtime "host" runs the IR itself, to check the model."""
     kernels = tuple(generate(Kernel(seed)) for seed in seeds)
     faults = {"ferry": _blame(_translated, kernels)}

@@ -1,4 +1,4 @@
-"""Checks generated programs: before and after legalization on the host, and on each OpenCL runtime.
+"""Checks generated programs: before and after legalization on the host, on OpenCL and on Vulkan.
 
 Starting a compiler or a runtime costs more than a program does, so programs go through each tool in
 batches. A batch on which a tool fails is halved until the failure has a seed.
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from generator.builder import host_text
 from generator.compose import Batch, Case, generate
-from support import harness, runtime_faults
+from support import harness, runtime_faults, vulkan
 from verdict import TOOL_ERRORS, Status, Verdict
 
 BATCH_SIZE = 50
@@ -21,6 +21,11 @@ Flags = tuple[str, ...]
 NARROW = "--max-integer-width=32"
 TARGETS: list[Flags] = [(), (NARROW,), (), ("--max-vector-length=1",),
                         (), ("--max-vector-length=4",), (), (NARROW, "--max-vector-length=4")]
+# Each of those goes to Vulkan in a way of its own.
+ADDRESSES = "--buffers=addresses"
+ON_VULKAN = dict(zip(dict.fromkeys(TARGETS), [
+    (), (ADDRESSES,), (ADDRESSES, "--device=-storage8,-storage16"), ("--device=-int8,-int16",),
+    ("--device=-int8,-int16,-int64",)]))
 LEGAL_WIDTHS = {1, 8, 16, 32, 64}
 LEGAL_LENGTHS = {2, 3, 4, 8, 16}
 
@@ -106,6 +111,22 @@ def _on_device(runtime: str, batch: Batch) -> bytes:
                               output_size=batch.output_size)
 
 
+@cache
+def _for_vulkan(batch: Batch) -> Path:
+    flags, source = _source(batch)
+    return vulkan.translate(source, *flags, *ON_VULKAN[flags])
+
+
+def _on_vulkan(batch: Batch) -> bytes:
+    return harness.run_kernel(_for_vulkan(batch), "vulkan", input=batch.input,
+                              output_size=batch.output_size)
+
+
+def _suits_vulkan(case: Case) -> bool:
+    """Copying the sign of a half takes 16-bit integers."""
+    return "int16" not in str(ON_VULKAN[flags_for(case.seed)]) or "half" not in case.text
+
+
 def _suits_device(runtime: str, case: Case) -> bool:
     return "cl_khr_fp16" in harness.features(runtime) or not re.search(r"\bhalf\b", case.text)
 
@@ -128,6 +149,7 @@ STAGES = [
                         for level in ("-O0", "-O2")}, lambda case: case.suits_host_once_legal),
     *(Stage(_spirv, {"on the device": partial(_on_device, runtime)},
             partial(_suits_device, runtime), runtime) for runtime in harness.judges()),
+    Stage(_for_vulkan, {"on the device": _on_vulkan}, _suits_vulkan, "vulkan"),
 ]
 
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Long runs of random programs through Ferry.
 
-  programs         generated IR: the same answer on the host, after legalization and through OpenCL
+  programs         generated IR: the same answer on the host, once legal, on OpenCL and on Vulkan
   generator        generated IR without Ferry: it verifies, and has one answer on the host
   stress           llvm-stress modules: valid SPIR-V
   csmith           Csmith programs at -O3: the host's checksum through OpenCL
-  pointer-kernels  generated pointer programs: a model's answer on every OpenCL runtime
+  pointer-kernels  generated pointer programs: a model's answer on OpenCL and on Vulkan
   pointer-shaders  the same as Vulkan shaders, on lavapipe
 
 Exits with 1 if a seed failed, or if none passed.
@@ -27,7 +27,6 @@ import csmith  # noqa: E402
 import pointer_programs  # noqa: E402
 import programs  # noqa: E402
 import stress  # noqa: E402
-from support import harness  # noqa: E402
 from verdict import Status, Verdict  # noqa: E402
 
 Seeds = Sequence[int]
@@ -59,8 +58,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N")
     parser.add_argument("--keep", type=Path, metavar="DIR",
                         help="where to leave the files of each seed that does not pass")
-    parser.add_argument("--runtime", action="append", choices=[*harness.RUNTIMES, "host"],
-                        help="where pointer-kernels run, if not on every OpenCL runtime; may be "
+    parser.add_argument("--runtime", action="append", choices=[*pointer_programs.RUNTIMES, "host"],
+                        help="where pointer-kernels run, if not on every runtime; may be "
                              "repeated. The host runs the IR itself, which checks the model")
     arguments = parser.parse_args()
     if arguments.runtime and arguments.campaign != "pointer-kernels":

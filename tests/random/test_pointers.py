@@ -18,9 +18,11 @@ def failures(verdicts: Sequence[Verdict]) -> list[str]:
 class Kernels(unittest.TestCase):
     maxDiff = None
 
-    def test_the_host_and_both_runtimes_agree_with_the_model(self) -> None:
-        for seeds in pointer_programs.kernel_batches(range(52)):
-            verdicts = pointer_programs.check_kernels(seeds, ["host", *harness.RUNTIMES])
+    def test_the_host_and_each_runtime_agree_with_the_model(self) -> None:
+        """By addresses the first batch crashes lavapipe, in a load that no lane has asked for."""
+        for seeds, vulkan in zip(pointer_programs.kernel_batches(range(52)), harness.VULKAN,
+                                 strict=True):
+            verdicts = pointer_programs.check_kernels(seeds, ["host", *harness.RUNTIMES, vulkan])
             self.assertEqual(failures(verdicts), [])
 
 

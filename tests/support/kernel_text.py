@@ -3,7 +3,7 @@
 import struct
 import subprocess
 import unittest
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from . import harness
@@ -62,6 +62,7 @@ class KernelTest(unittest.TestCase):
     """
 
     expectations: list[tuple[str, harness.Job, bytes]]
+    other_runtimes: Sequence[str] = ()  # beside OpenCL's
 
     @classmethod
     def setUpClass(cls) -> None:
@@ -76,7 +77,8 @@ class KernelTest(unittest.TestCase):
     @classmethod
     def tearDownClass(cls) -> None:
         faults = harness.check_kernels([job for _, job, _ in cls.expectations],
-                                       [output for _, _, output in cls.expectations])
+                                       [output for _, _, output in cls.expectations],
+                                       [*harness.judges(), *cls.other_runtimes])
         if report := "".join(f"\n{name}\n{fault}"
                              for (name, _, _), fault in zip(cls.expectations, faults) if fault):
             raise harness.Failure(report)
