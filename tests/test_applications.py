@@ -32,7 +32,7 @@ FLOATS = array("f", map(random.Random(1).uniform, [0.05] * 2**14, [0.95] * 2**14
 
 # By the parameter's name. Any other integer is 1, and any other float is from FLOATS.
 NUMBERS = {
-    "width|height": SIDE,
+    "w|width|height": SIDE,
     "blocksize": GROUP_SIDE,
     "size[xyz123]|level": GRID_SIDE,
     "offset1": GRID_SIDE**2,
@@ -45,7 +45,7 @@ NUMBERS = {
 }
 
 # These write channels that they haven't set, which devices may fill differently.
-UNDEFINED = {"ppg_demosaic_green"}
+UNDEFINED = {"passthrough_monochrome", "ppg_demosaic_green"}
 
 # MD5 of each word with each suffix. Making hashcat's functions static, as it does itself for some
 # devices, spares the compilers the 10 MB of them that this kernel doesn't call.
