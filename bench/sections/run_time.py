@@ -6,11 +6,9 @@ and is the answer that a translation must give for its time to count.
 
 import math
 import os
-from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from random import Random
 from statistics import geometric_mean
 
 from from_tests import harness
@@ -22,18 +20,11 @@ from settings import Settings
 
 SOURCE, BY_HAND = "source", "by hand"
 AGAINST_PEERS, AGAINST_HAND = at_most(1.03), at_most(1)
-LAUNCH = {"input": Random(0).randbytes(1 << 16), "output_size": 1 << 17,
-          "global_size": 1024, "local_size": 64}
+LAUNCH = {"input": kernels.INPUT, "output_size": kernels.OUTPUT_SIZE,
+          "global_size": kernels.GLOBAL_SIZE, "local_size": kernels.LOCAL_SIZE}
 QUICK_STRIDE = 4
 
 Entries = dict[str, Path]  # the programs that compute one thing, by contender
-
-
-def _agree(output: bytes, expected: bytes) -> bool:
-    """Translators may fuse products and sums differently, so floats need only be close."""
-    words = zip(array("I", output), array("I", expected), array("f", output), array("f", expected))
-    return all(word == right or (abs(exact) > 1e-20 and math.isclose(number, exact, rel_tol=1e-3))
-               for word, right, number, exact in words)
 
 
 def _race(entries: Entries, runtime: str, settings: Settings) -> dict[str, float]:
@@ -45,7 +36,7 @@ def _race(entries: Entries, runtime: str, settings: Settings) -> dict[str, float
         raise Failure(f"{entries[SOURCE]} on {runtime}: {expected.error}")
     best: dict[str, float] = {}
     for name, result in zip(names, results):
-        if not result.error and _agree(result.output, expected.output):
+        if not result.error and kernels.agree(result.output, expected.output):
             best[name] = min(best.get(name, math.inf), float(result.printed) * 1000)
         elif name not in PEERS:
             raise Failure(f"{entries[SOURCE].name}, {name}, on {runtime}: "
