@@ -41,8 +41,10 @@ def setUpModule():
         raise unittest.SkipTest("a sanitized build can't be installed")
     run("cmake", "--install", BUILD, "--prefix", PREFIX)
     os.environ.update(driver.ENVIRONMENT)
+    run("cmake", "--install", BUILD, "--prefix", PREFIX, "--component", "llvm-spirv")
     os.environ.update(PATH=f"{PREFIX}/bin:{os.environ['PATH']}", CMAKE_PREFIX_PATH=str(PREFIX),
-                      PKG_CONFIG_PATH=f"{PREFIX}/lib/pkgconfig", MAKEFLAGS="")
+                      PKG_CONFIG_PATH=f"{PREFIX}/lib/pkgconfig", MAKEFLAGS="",
+                      OCL_ICD_VENDORS=str(RUNTIMES["intel"]))
 
 
 def blocks(language):
@@ -104,9 +106,10 @@ class Documentation(unittest.TestCase):
 
     def test_each_languages_recipe_draws_the_chart(self):
         recipes = [text for _, text in blocks("sh") if is_recipe(text)]
-        self.assertEqual(len(recipes), len([*ROOT.glob("examples/languages/*")]))
+        self.assertEqual(set(re.findall(r"examples/languages/(\S+)", "".join(recipes))),
+                         set(os.listdir(ROOT / "examples/languages")))
         chart = "".join(f"{n:2} {'#' * steps(n):73}\n" for n in range(1, 26))
-        draw = f"OCL_ICD_VENDORS='{RUNTIMES['intel']}' build/examples/draw chart.spv"
+        draw = "build/examples/draw chart.spv"
         for text in recipes:
             with self.subTest(text=text):
                 if "rustc " in text:
