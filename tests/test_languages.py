@@ -313,6 +313,15 @@ class Recursion(ProgramTest):
         for module in self.expect_as_on_host(source):
             self.assertFalse(has_recursion(module))
 
+    def test_all_extensions_promise_no_stack(self):
+        """Clang's driver passes +all for HIP, whose functions are exported."""
+        source = source_of("""unsigned sum(const unsigned *in, unsigned n) {
+              return n ? sum(in, n - 1) * 3 + in[n] : 1; }""", "*out = sum(in, 5);")
+        bitcode = compiled(source, "-O0", "--target=spir64")
+        self.assertFalse(has_recursion(translate(bitcode, "--spirv-ext=+all")))
+        named = translate(bitcode, "--spirv-ext=+SPV_INTEL_function_pointers")
+        self.assertTrue(has_recursion(named))
+
     def test_a_call_in_a_loop_leaves_control_flow_reducible(self):
         for module in self.expect_as_on_host(source_of("""
             static unsigned walk(const unsigned *in, unsigned depth) {

@@ -445,10 +445,18 @@ static void build_machine(Legalizer *legalizer, Values cycle) {
       delete_function(legalizer->callees, member->function);
 }
 
+// A device with function pointers has a stack of calls. That "+all" would let a module use them
+// says nothing about the device, unless the module does.
+static bool has_call_stack(Legalizer *legalizer) {
+  return legalizer->has_function_pointers &&
+         (target_prefers(legalizer->target, EXTENSION_INTEL_function_pointers) ||
+          takes_any_address(legalizer->ir) || indirect_calls(legalizer->ir).count);
+}
+
 void remove_recursion(Program *program) {
   Ir *ir = program->ir;
   Legalizer *legalizer = program->legalizer;
-  if (legalizer->has_function_pointers) // whose device has a stack of calls
+  if (has_call_stack(legalizer))
     return;
   Cycles cycles = call_cycles(ir);
   FOR_EACH (cycle, &cycles) {
