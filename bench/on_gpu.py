@@ -34,8 +34,8 @@ def read_arguments() -> argparse.Namespace:
     preparing("--flags", type=shlex.split, default=[], help="for that compiler")
     preparing("--clang-flags", type=shlex.split, default=[], help="for a ferry's input, after -O2")
     running = parser.add_argument_group("running").add_argument
-    running("--rows", type=int, default=1,
-            help="run so many copies of the benchmark's kernels at once, to fill the GPU")
+    running("--rows", type=int, help="how many copies of a range run at once, to fill the GPU;\n"
+            "1 of the benchmark's kernels and 256 of darktable's at first")
     running("--quick", action="store_true", help="launch twice, and not twenty times")
     running("--any-device", action="store_true", help="accept an OpenCL device that is no GPU")
     return parser.parse_args()

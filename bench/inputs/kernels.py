@@ -16,12 +16,13 @@ LEGALIZED = sorted((ROOT / "bench/kernels/legalized").glob("*.cl"))
 INPUT, OUTPUT_SIZE, GLOBAL_SIZE, LOCAL_SIZE = Random(0).randbytes(1 << 16), 1 << 17, 1024, 64
 
 
-def agree(output: bytes, expected: bytes) -> bool:
+def agree(output: bytes, expected: bytes, slack: float = 0) -> bool:
     """Translators may fuse products and sums differently, so floats need only be close."""
     if output == expected:
         return True
     words = zip(array("I", output), array("I", expected), array("f", output), array("f", expected))
-    return all(word == right or (abs(exact) > 1e-20 and math.isclose(number, exact, rel_tol=1e-3))
+    return all(word == right or abs(number - exact) < slack
+               or (abs(exact) > 1e-20 and math.isclose(number, exact, rel_tol=1e-3))
                for word, right, number, exact in words)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from inputs.cache import kept
+from inputs.cache import digest, kept
 from places import DEPS
 
 DARKTABLE = DEPS / "darktable/usr/share/darktable/kernels"
@@ -24,6 +24,11 @@ HASHCAT_DEFINES = """
 
 # The oldest peer reads no newer bitcode than this clang's.
 CLANG = "clang-19 -target spir64 -cl-std=CL1.2 -w -emit-llvm -c".split()
+PREPROCESSOR = "clang-22 -target spir64 -cl-std=CL1.2 -w -E -P -cl-no-stdinc".split()
+
+# Makes hashcat's functions static, as it does itself for some devices, so that clang drops most.
+HASHCAT_PRELUDE = '#include "inc_vendor.h"\n#undef DECLSPEC\n#define DECLSPEC static\n'
+
 LEVELS = ("O0", "O2")
 
 
@@ -38,10 +43,19 @@ class Program:
     def name(self) -> str:
         return ".".join([f"{self.application}/{self.source.stem}", *self.flags])
 
+    @property
+    def macros(self) -> list[str]:
+        return [f"-I{self.source.parent}", *(f"-D{define}" for define in self.defines)]
+
     def bitcode(self) -> Path:
-        return kept(f"{self.name}.bc", *CLANG, *(f"-{flag}" for flag in self.flags),
-                    f"-I{self.source.parent}", *(f"-D{define}" for define in self.defines),
+        return kept(f"{self.name}.bc", *CLANG, *(f"-{flag}" for flag in self.flags), *self.macros,
                     self.source)
+
+    def preprocessed(self) -> Path:
+        """One file that needs no header or flag. OpenCL's own macros are left to its compiler."""
+        text = (HASHCAT_PRELUDE if self.application == "hashcat" else "") + self.source.read_text()
+        return kept(f"{self.application}/{self.source.stem}.{digest(text)}.cl", *PREPROCESSOR,
+                    *self.macros, "-x", "cl", "-", text=text)
 
 
 def darktable(*flags: str) -> list[Program]:

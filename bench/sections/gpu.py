@@ -65,9 +65,7 @@ def prepare(folder: Path, contender: Contender, settings: Settings) -> None:
     for workload in _wanted(workloads.TUNED + workloads.UNTUNED, settings):
         source = folder / SOURCES / f"{workload.name}.cl"
         module = folder / contender.name / f"{workload.name}.spv"
-        if not source.exists():
-            output_of(*CLANG, "-E", "-P", "-cl-no-stdinc", *workload.flags, workload.source,
-                      "-o", source)
+        shutil.copy(workload.program.preprocessed(), source)
         try:
             contender.compile(source, module)
         except Failure as failure:
@@ -79,7 +77,7 @@ def prepare(folder: Path, contender: Contender, settings: Settings) -> None:
 class Race:
     folder: Path
     vendor: devices.OpenCL
-    rows: int
+    copies: int | None  # in place of each workload's own
     rounds: int
     faults: list[str]
     vulkan_device: str = "no device"
@@ -89,18 +87,21 @@ class Race:
 
     def times(self, workload: Workload) -> Times:
         """The best milliseconds of the vendor, and of each contender that gives its answer."""
-        launch = workload.launch(self.rows)
+        launch = workload.launch(self.copies)
         modules = {name: path for name in self.contenders()
                    if (path := self.folder / name / f"{workload.name}.spv").exists()}
         program = self.vendor.build(self.folder / SOURCES / f"{workload.name}.cl")
         best: Times = {}
         for _ in range(self.rounds):
             expected = self.vendor.time(program, launch)
+            if expected.outputs == [getattr(each, "data", b"") for each in launch.arguments]:
+                raise harness.Failure("the kernel writes nothing")
             best[VENDOR] = min(best.get(VENDOR, math.inf), expected.milliseconds)
             for name, module in list(modules.items()):
                 try:
                     timing = devices.time_on_vulkan(module, launch)
-                    if not all(map(agree, timing.outputs, expected.outputs)):
+                    if not all(agree(ours, theirs, workload.slack)
+                               for ours, theirs in zip(timing.outputs, expected.outputs)):
                         raise harness.Failure(f"a wrong answer, in {timing.milliseconds:.4g} ms")
                 except harness.Failure as failure:
                     self.faults.append(f"{workload.name}, {name}: {failure}")
@@ -131,10 +132,11 @@ def _print_ratios(title: str, rival: str, results: dict[str, Times], names: list
                            if target and name != CLSPV and len(columns[name]) == len(ratios)})
 
 
-def compare(folder: Path, device: c_void_p, rows: int, settings: Settings, report: Report) -> None:
+def compare(folder: Path, device: c_void_p, copies: int | None, settings: Settings,
+            report: Report) -> None:
     launches, rounds = (2, 1) if settings.quick else (10, 2)
     devices.use_vulkan(folder / RUNNER, launches)
-    race = Race(folder, devices.OpenCL(device, launches), rows, rounds, [])
+    race = Race(folder, devices.OpenCL(device, launches), copies, rounds, [])
     names = race.contenders()
     for title, candidates in SETS.items():
         results = {}
@@ -166,4 +168,4 @@ def run(settings: Settings, report: Report) -> None:
         prepare(folder, Contender(CLSPV, Path(clspv)), settings)
     else:
         print("\nNo clspv is on PATH, so it is left out.")
-    compare(folder, device, 1, settings, report)
+    compare(folder, device, None, settings, report)
