@@ -65,6 +65,9 @@ target_compile_definitions(ferry_objects PRIVATE
   "FERRY_VERSION=\"${PROJECT_VERSION} (LLVM ${LLVM_PACKAGE_VERSION})\"")
 target_compile_options(ferry_objects PRIVATE -ffunction-sections -fdata-sections
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
+# GCC would clear each DebugNode with `rep stos`, which is slow to start.
+set_source_files_properties(src/llvm/debug_accessors.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-builtin-memset)
 
 # SPIRV-Tools is loaded on first use. A private copy lies beside the library, in the build and in an
 # installation, and the places name it relative to the binary, so that either can move. A run path

@@ -310,6 +310,15 @@ class Locations(unittest.TestCase):
             store volatile i32 %x, ptr addrspace(4) %generic""")))
         self.assertIn("#dbg_declare(ptr %v,", text)
 
+    def test_address_of_a_global(self):
+        source = small_module(value("ptr addrspace(3) @shared") + value("ptr addrspace(3) @unused")
+                              + "store volatile i32 %x, ptr addrspace(3) @shared",
+                              INTEGER.format(64) + "".join(
+                                  f"\n@{name} = internal addrspace(3) global i32 undef"
+                                  for name in ("shared", "unused")))
+        self.assertEqual(re.findall(r"#dbg_value\((.*?),", lift(harness.translate(source))),
+                         ["ptr addrspace(3) @shared", "i32 undef"])
+
     def test_lines_alone(self):
         source = harness.scratch_file("lines.spvasm", """
             OpCapability Addresses

@@ -3,8 +3,7 @@
 #include "mapping/properties/auxiliary.h"
 #include "emit/properties.h"
 
-Id emit_string(Emitter *emitter, Map *known, Slice text) {
-  LLVMMetadataRef unique = LLVMMDStringInContext2(emitter->ir->context, text.start, text.length);
+Id emit_unique_string(Emitter *emitter, Map *known, LLVMMetadataRef unique, Slice text) {
   MapValue *id = map_place(emitter->ir->arena, known, KEY(unique));
   if (!id->number) {
     id->number = builder_new_id(&emitter->builder);
@@ -12,6 +11,11 @@ Id emit_string(Emitter *emitter, Map *known, Slice text) {
                             text, NO_WORDS);
   }
   return (Id)id->number;
+}
+
+Id emit_string(Emitter *emitter, Map *known, Slice text) {
+  LLVMMetadataRef unique = LLVMMDStringInContext2(emitter->ir->context, text.start, text.length);
+  return emit_unique_string(emitter, known, unique, text);
 }
 
 static Id string_id(Emitter *emitter, Slice text) {

@@ -29,6 +29,7 @@ void emit_contraction(Emitter *emitter, const Symbol *kernel, Id id, bool needs_
 // ---- auxiliary.c -------------------------------------------------------------------------------
 
 Id emit_string(Emitter *emitter, Map *known, Slice text); // keyed by LLVM's string of that text
+Id emit_unique_string(Emitter *emitter, Map *known, LLVMMetadataRef unique, Slice text);
 bool has_auxiliary_data(const Ir *ir, Value variable);
 void emit_auxiliary_data(Emitter *emitter, Value global, Id id);
 void finish_auxiliary_data(Emitter *emitter);

@@ -150,7 +150,12 @@ void accessor_drop_dead_users(LLVMValueRef global);
 // ---- Debug information -------------------------------------------------------------------------
 
 // NULL reads as a node of no kind. The links of a node to be made must be of the right kinds.
-DebugNode accessor_read_debug_node(DebugRef reference);
+void accessor_fill_debug_node(DebugRef reference, DebugNode *node);
+static inline DebugNode accessor_read_debug_node(DebugRef reference) {
+  DebugNode node;
+  accessor_fill_debug_node(reference, &node);
+  return node;
+}
 DebugRef accessor_make_debug_node(LLVMContextRef context, const DebugNode *fields);
 
 // Gives a unit, a composite type or a subprogram's definition the links that may lead back to it.

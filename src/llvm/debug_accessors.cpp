@@ -146,9 +146,10 @@ static void read_variable(Metadata *metadata, DebugNode &fields) {
   }
 }
 
-DebugNode accessor_read_debug_node(DebugRef reference) {
+void accessor_fill_debug_node(DebugRef reference, DebugNode *filled) {
   Metadata *metadata = unwrap(reference);
-  DebugNode fields = {};
+  DebugNode &fields = *filled;
+  memset(filled, 0, sizeof fields);
   if (auto *node = match<DILocation>(metadata, fields, NODE_LOCATION)) {
     fields.links[DI_SCOPE] = wrap(node->getRawScope());
     fields.links[DI_INLINED_AT] = wrap(node->getRawInlinedAt());
@@ -157,7 +158,7 @@ DebugNode accessor_read_debug_node(DebugRef reference) {
     // The verifier lets the scope and its file be any metadata, which getFile takes on trust.
     if (auto *scope = dyn_cast_or_null<DIScope>(node->getRawScope()))
       fields.links[DI_FILE] = wrap(dyn_cast_or_null<DIFile>(scope->getRawFile()));
-    return fields;
+    return;
   }
   if (auto *node = dyn_cast_or_null<DINode>(metadata))
     fields.numbers[DI_TAG] = node->getTag();
@@ -200,7 +201,6 @@ DebugNode accessor_read_debug_node(DebugRef reference) {
     fields.numbers[DI_TAG] = node->getMacinfoType();
     fields.numbers[DI_LINE] = node->getLine();
   }
-  return fields;
 }
 
 // The fields of the node that is being made.

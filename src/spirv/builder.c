@@ -47,12 +47,12 @@ void builder_add(Builder *builder, Section section, SpvOp opcode, const uint32_t
 
 void spirv_append_string(Arena *arena, Words *words, Slice string) {
   size_t length = string.length ? strnlen(string.start, string.length) : 0;
-  for (size_t at = 0; at <= length; at += 4) {
-    uint32_t word = 0;
-    for (size_t i = 0; i < 4 && at + i < length; i++)
-      word |= (uint32_t)(unsigned char)string.start[at + i] << 8 * i;
-    PUSH(arena, words, word);
-  }
+  size_t count = length / sizeof(uint32_t) + 1;
+  RESERVE(arena, words, count);
+  words->items[words->count + count - 1] = 0;
+  if (length)
+    memcpy(words->items + words->count, string.start, length);
+  words->count += count;
 }
 
 void builder_add_with_string(Builder *builder, Section section, SpvOp opcode,

@@ -18,7 +18,7 @@ struct Settings {
 
 constexpr specialization_id<int> factor(3);
 constexpr specialization_id<Settings> settings(Settings{1, 2, {1, 2, 3}, false});
-constexpr specialization_id<size_t> length(4);
+constexpr specialization_id<size_t> array_length(4);
 
 experimental::device_global<int> seven;
 experimental::device_global<int[4],
@@ -135,9 +135,9 @@ int main(int, char **arguments) {
   });
   run("alloca", [&] {
     queue.submit([&](handler &h) {
-      h.set_specialization_constant<length>(9);
+      h.set_specialization_constant<array_length>(9);
       h.parallel_for(range<1>(COUNT), [=](item<1> i, kernel_handler k) {
-        auto p = experimental::private_alloca<int, length, access::decorated::no>(k);
+        auto p = experimental::private_alloca<int, array_length, access::decorated::no>(k);
         for (int j = 0; j < 9; j++)
           p[j] = in[j] + i;
         out[i] = p[in[i] % 9];

@@ -10,10 +10,10 @@ import argparse
 import math
 import os
 import re
+import resource
 import shlex
 import subprocess
 import sys
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -61,10 +61,15 @@ class Module:
         return output
 
     def seconds(self, tool: Path) -> float:
+        """Of the processor, which depends less on other work than the clock does."""
+        def used() -> float:
+            usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return usage.ru_utime + usage.ru_stime
+
         def once() -> float:
-            start = time.perf_counter()
+            start = used()
             self.translate(tool)
-            return time.perf_counter() - start
+            return used() - start
         return min(once() for _ in range(3))
 
 

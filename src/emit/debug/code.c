@@ -66,7 +66,8 @@ static void set_location(DebugWriter *writer, DebugRef location) {
   if (location == at->location || (is_non_semantic(writer) && !has_set(writer)))
     return;
   at->location = location;
-  DebugNode fields = accessor_read_debug_node(location);
+  DebugNode fields;
+  accessor_fill_debug_node(location, &fields);
   if (has_set(writer))
     set_scope(writer, &fields);
   // Line 0 is LLVM's way to say that code comes from no line.
@@ -152,6 +153,18 @@ static bool is_available(DebugWriter *writer, Value instruction) {
   return block_dominates(&writer->dominators, home, here);
 }
 
+// 0 unless the code has the variable anyway.
+static Id address_id(Emitter *emitter, Value global) {
+  LLVMUseRef use = LLVMGetFirstUse(global);
+  bool is_used =
+      symbol_of(emitter, global)->self.id || (use && LLVMIsAInstruction(LLVMGetUser(use)));
+  if (!is_used || LLVMIsDeclaration(global) || emitter->target->logical_spaces)
+    return 0;
+  Symbol *symbol = variable_symbol(emitter, global);
+  note_use(emitter, symbol);
+  return symbol->self.id;
+}
+
 // 0 unless the code has the value anyway, or it is a plain constant. Only image instructions may
 // take a sampled image.
 static Id value_id(DebugWriter *writer, Value value) {
@@ -159,6 +172,8 @@ static Id value_id(DebugWriter *writer, Value value) {
     return 0;
   if (is_plain_constant(value))
     return late_constant(writer, value);
+  if (LLVMIsAGlobalVariable(value))
+    return address_id(writer->emitter, value);
   Id id = unpack_operand(map_get(&writer->emitter->body.values, KEY(value)).number).id;
   return id && (!LLVMIsAInstruction(value) || is_available(writer, value)) ? id : 0;
 }

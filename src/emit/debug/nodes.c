@@ -347,7 +347,11 @@ static void write_instruction(const Draft *draft) {
 }
 
 void write_node(DebugWriter *writer, DebugEntry *entry) {
-  Draft draft = {writer, entry, read_node(entry->node), entry->form->opcode};
+  Draft draft;
+  draft.writer = writer;
+  draft.entry = entry;
+  draft.opcode = entry->form->opcode;
+  fill_node(entry->node, &draft.node);
   if (draft.node.kind == NODE_IMPORT && !has_importable_entity(&draft)) {
     warn_of_debug_loss(writer, "using declarations of what it can't describe");
     *entry = (DebugEntry){entry->node, .unit = entry->unit};

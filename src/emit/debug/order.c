@@ -6,14 +6,19 @@ enum { MOST_VECTOR_LANES = 4 }; // that spirv-val accepts
 
 // A template parameter's one value becomes whichever field SPIR-V has for it. Imports and bounds
 // name a global variable itself, where units list it with an expression.
+void fill_node(DebugRef node, DebugNode *fields) {
+  accessor_fill_debug_node(node, fields);
+  if (fields->kind == NODE_OTHER && fields->numbers[DI_TAG] == TAG_VARIABLE)
+    fields->kind = NODE_GLOBAL;
+  if (fields->numbers[DI_TAG] == TAG_PARAMETER_PACK)
+    fields->links[DI_PARAMETERS] = fields->links[DI_VALUE];
+  if (fields->numbers[DI_TAG] == TAG_TEMPLATE_PARAMETER)
+    fields->links[DI_TEXT] = fields->links[DI_VALUE];
+}
+
 DebugNode read_node(DebugRef node) {
-  DebugNode fields = accessor_read_debug_node(node);
-  if (fields.kind == NODE_OTHER && fields.numbers[DI_TAG] == TAG_VARIABLE)
-    fields.kind = NODE_GLOBAL;
-  if (fields.numbers[DI_TAG] == TAG_PARAMETER_PACK)
-    fields.links[DI_PARAMETERS] = fields.links[DI_VALUE];
-  if (fields.numbers[DI_TAG] == TAG_TEMPLATE_PARAMETER)
-    fields.links[DI_TEXT] = fields.links[DI_VALUE];
+  DebugNode fields;
+  fill_node(node, &fields);
   return fields;
 }
 
@@ -56,9 +61,9 @@ static unsigned preferred_opcode(const DebugWriter *writer, const DebugNode *nod
 // A line names its own file, so a block that only changes the file is the block around it.
 static DebugRef without_file_blocks(DebugRef node, DebugNode *fields) {
   enum { MOST_NESTED = 16 };
-  *fields = read_node(node);
+  fill_node(node, fields);
   for (unsigned i = 0; i < MOST_NESTED && fields->kind == NODE_BLOCK_FILE; i++)
-    *fields = read_node(node = fields->links[DI_SCOPE]);
+    fill_node(node = fields->links[DI_SCOPE], fields);
   return node;
 }
 
@@ -124,14 +129,15 @@ static bool may_enter(const DebugEntry *entry) {
 }
 
 static void push_need(DebugWriter *writer, Visits *pending, DebugRef node) {
-  DebugEntry *entry = request_node(writer, node);
-  if (may_enter(entry))
+  DebugEntry *entry = node ? request_node(writer, node) : NULL;
+  if (entry && may_enter(entry))
     PUSH(writer->ir->arena, pending, (Visit){entry});
 }
 
 // Only in OpenCL.DebugInfo.100 may members follow their type. Methods aren't listed at all.
 static void push_needs(DebugWriter *writer, Visits *pending, const DebugEntry *entry) {
-  DebugNode node = read_node(entry->node);
+  DebugNode node;
+  fill_node(entry->node, &node);
   DebugLayout layout = debug_layout(writer->set, entry->form->opcode);
   bool has_members = entry->form->opcode == DEBUG(TypeComposite);
   for (const uint8_t *field = layout.fields; *field; field++) {

@@ -2,7 +2,7 @@
 #include "emit/debug/writer.h"
 #include "emit/properties.h"
 
-enum { MOST_OPERANDS = SPIRV_MOST_OPERAND_WORDS - 4 };
+enum { MOST_OPERANDS = SPIRV_MOST_OPERAND_WORDS - 4, LONGEST_TEXT = 4 * MOST_OPERANDS };
 
 void warn_of_debug_loss(DebugWriter *writer, const char *what) {
   ir_warn(writer->ir, "the debug information loses %s", what);
@@ -54,20 +54,29 @@ Id intern_debug(DebugWriter *writer, unsigned opcode, const uint32_t *operands, 
 }
 
 Id debug_none(DebugWriter *writer) {
-  return intern_debug(writer, DEBUG(InfoNone), NO_WORDS);
+  if (!writer->none)
+    writer->none = intern_debug(writer, DEBUG(InfoNone), NO_WORDS);
+  return writer->none;
 }
 
 Id debug_text_id(DebugWriter *writer, Slice text) {
-  if (text.length > (size_t)4 * MOST_OPERANDS) {
+  if (text.length > LONGEST_TEXT) {
     warn_of_debug_loss(writer, "the end of a string that is too long for an instruction");
-    text.length = (size_t)4 * MOST_OPERANDS;
+    text.length = LONGEST_TEXT;
   }
   return emit_string(writer->emitter, &writer->strings, text);
 }
 
 Id debug_string(DebugWriter *writer, DebugRef string) {
-  Id known = string ? (Id)map_get(&writer->strings, KEY(string)).number : 0;
-  return known ? known : debug_text_id(writer, debug_text(string));
+  if (!string && !writer->empty_string)
+    writer->empty_string = debug_text_id(writer, slice_of(""));
+  if (!string)
+    return writer->empty_string;
+  // LLVM has made the string unique already, which saves hashing its text.
+  Slice text = debug_text(string);
+  return text.length && text.length <= LONGEST_TEXT
+             ? emit_unique_string(writer->emitter, &writer->strings, string, text)
+             : debug_text_id(writer, text);
 }
 
 static bool is_absolute(Slice path) {
@@ -96,7 +105,10 @@ Id debug_path(DebugWriter *writer, DebugRef file) {
 // The text is left out: a module is invalid if any line or column lies outside it, as those after
 // a #line directive may.
 Id debug_source(DebugWriter *writer, DebugRef file) {
-  return intern_debug(writer, DEBUG(Source), WORDS(debug_path(writer, file)));
+  MapValue *known = map_place(writer->ir->arena, &writer->sources, file ? KEY(file) : KEY(writer));
+  if (!known->number)
+    known->number = intern_debug(writer, DEBUG(Source), WORDS(debug_path(writer, file)));
+  return (Id)known->number;
 }
 
 uint32_t debug_number(DebugWriter *writer, uint64_t number) {
@@ -118,7 +130,9 @@ Id debug_integer(DebugWriter *writer, uint64_t value, bool is_signed) {
 static void add_note(DebugWriter *writer, Id subject, DebugField field, uint64_t number,
                      const Id *links, size_t count) {
   uint32_t front[NOTE_LINKS] = {[NOTE_SUBJECT] = subject};
-  front[NOTE_NAME] = debug_text_id(writer, slice_of(debug_note_names[field]));
+  if (!writer->note_names[field])
+    writer->note_names[field] = debug_text_id(writer, slice_of(debug_note_names[field]));
+  front[NOTE_NAME] = writer->note_names[field];
   front[NOTE_SOURCE] = debug_source(writer, NULL);
   front[NOTE_NUMBER] = debug_number(writer, number);
   front[NOTE_UNUSED] = debug_number(writer, 0);

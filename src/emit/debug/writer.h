@@ -46,7 +46,9 @@ struct DebugWriter {
   DebugRef unit; // that is being worked on
   Map entries;   // of nodes
   Map strings;   // the id of each string's and each file's OpString
-  Map constants; // the id of each of `late_constants`
+  Map sources;   // the id of each file's DebugSource
+  Id none, empty_string, note_names[DI_FIELD_COUNT]; // 0 until they are needed
+  Map constants;                                     // the id of each of `late_constants`
   DebugEntries requested, templates, kernels;
   VECTOR(LateConstant) late_constants;
   Words notes;           // for each, its operand count and its operands
@@ -98,6 +100,7 @@ void request_all(DebugWriter *writer, DebugRef list);
 void write_requested(DebugWriter *writer);
 
 DebugNode read_node(DebugRef node);
+void fill_node(DebugRef node, DebugNode *fields); // the same without a copy
 void write_node(DebugWriter *writer, DebugEntry *entry);
 
 // What a valid module may name for a type, and what is meant.
