@@ -191,6 +191,7 @@ static const Pass passes[] = {
     {"function-addresses", choose_function_addresses, .when = legalizes},
     {"indirect-calls", resolve_indirect_calls, .when = routes_calls},
     {"recursion", remove_recursion, .when = forbids_recursion},
+    {"bound-inlining", bound_inlining, .when = emulates_opencl},
     {"thread-locals", provide_thread_locals, .when = has_address_spaces},
     {"launch-memory", provide_launch_memory, .when = passes_local_memory},
     {"entry-points", legalize_entry_points, .when = has_kernel_arguments},

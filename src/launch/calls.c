@@ -1,6 +1,7 @@
 // Which functions can stay functions. Callees come first, so each is judged with the calls inlined
 // that have to be.
 #include "launch/binder.h"
+#include "legalize/legalize.h"
 #include "logical/places.h"
 #include "mapping/builtins/handles.h"
 #include "llvm/inline.h"
@@ -177,4 +178,76 @@ void inline_and_promote(Program *program) {
 
 void inline_into_kernels(Program *program) {
   inline_as_needed(program, false);
+}
+
+// ---- When that would be too much ---------------------------------------------------------------
+
+// A jump keeps its arguments and what outlives it in memory, so this is the last resort for
+// OpenCL C, which is written to be inlined.
+enum {
+  SMALL_FUNCTION = 64,
+  MOST_GROWTH = 8,
+  LARGE_KERNEL = 1 << 14,
+  LARGE_OPENCL_KERNEL = 1 << 20
+};
+
+typedef struct {
+  uint64_t size; // with all calls inlined
+  bool is_fixed; // by a handle, or by an operation that work-items must reach together
+  bool is_reached;
+} Tree;
+
+static Tree *tree_of(Ir *ir, Map *trees, Value function) {
+  return map_record(ir->scratch, trees, KEY(function), sizeof(Tree));
+}
+
+static bool is_fixed(Program *program, Value instruction) {
+  Operation operation = classify_call(program->callees, instruction)->operation;
+  for (unsigned i = 0; i < operand_count(instruction); i++)
+    if (is_kind(operand_type(instruction, i), LLVMTargetExtTypeKind))
+      return true;
+  return has_execution_scope(operation) ||
+         (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(operand(instruction, 0)));
+}
+
+// Returns the function's own size.
+static uint64_t measure_tree(Program *program, Map *trees, Value function) {
+  Tree *tree = tree_of(program->ir, trees, function);
+  uint64_t own = 0;
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      Value callee = defined_callee(instruction);
+      Tree part = callee ? *tree_of(program->ir, trees, callee) : (Tree){1};
+      tree->size = MIN(tree->size + part.size, (uint64_t)UINT32_MAX);
+      tree->is_fixed |= part.is_fixed || is_fixed(program, instruction);
+      own++;
+    }
+  return own;
+}
+
+// Callers of what is large are large, and those of what is fixed are fixed, so no path between two
+// of the merged functions leaves them.
+void bound_inlining(Program *program) {
+  Ir *ir = program->ir;
+  Map trees = {0};
+  refuse_recursion(ir);
+  Values functions = callees_first(ir, &(Map){0}), merged = {0};
+  uint64_t total = 0, large = program->source == SOURCE_PLAIN ? LARGE_KERNEL : LARGE_OPENCL_KERNEL;
+  FOR_EACH (function, &functions)
+    total += measure_tree(program, &trees, *function);
+  while (functions.count) {
+    Value function = POP(&functions);
+    Tree *tree = tree_of(ir, &trees, function);
+    tree->is_reached |= is_kernel(function) && tree->size > MAX(large, MOST_GROWTH * total);
+    if (!tree->is_reached || tree->size <= SMALL_FUNCTION)
+      continue;
+    if (!tree->is_fixed)
+      PUSH(ir->scratch, &merged, function);
+    FOR_EACH_BLOCK (block, function)
+      FOR_EACH_INSTRUCTION (instruction, block)
+        if (defined_callee(instruction))
+          tree_of(ir, &trees, defined_callee(instruction))->is_reached = true;
+  }
+  if (merged.count > 1)
+    merge_functions(program, merged);
 }

@@ -11,6 +11,10 @@ void record_printing(Program *program);
 // of data into which the others are packed.
 void pack_module_data(Program *program);
 
+// Where inlining would multiply a kernel's code, its large functions become one loop, in which a
+// call is a jump. Keeping the calls would not do, since drivers inline them too.
+void bound_inlining(Program *program);
+
 // Inlines each function that takes a logical pointer, or otherwise depends on what its kernel is
 // given. The first form also promotes variables to registers, and so comes before legalization.
 void inline_and_promote(Program *program);

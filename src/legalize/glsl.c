@@ -34,14 +34,26 @@ static Value fused(const Use *use) {
   return copy_fast_math(result, use->call);
 }
 
+// Where no integer is as wide as the number, a float has its sign too.
+static Value with_sign_of(const Use *use, Value magnitude, Value source) {
+  Ir *ir = use->ir;
+  const Target *target = use->callees->target;
+  unsigned bits = lane_bits(ir, use->type);
+  if (bits <= target->widest_integer && !(bits & target->lacking_integers))
+    return build_copy_sign(ir, magnitude, source);
+  Value size = glsl(use, GLSL(FAbs), magnitude), negated = LLVMBuildFNeg(ir->builder, size, "");
+  Value single = LLVMBuildFPCast(ir->builder, source, shaped_like(use->type, ir->f32), "");
+  return build_select(ir, build_is_negative(ir, build_bits(ir, single)), negated, size);
+}
+
 static Value copy_sign(const Use *use) {
-  return build_copy_sign(use->ir, use->x, use->y);
+  return with_sign_of(use, use->x, use->y);
 }
 
 // The whole number below the argument's magnitude, or the next one, with the argument's sign.
 static Value rounded(const Use *use, Value whole, Value goes_up) {
   Value next = build(use->ir, LLVMFAdd, whole, number(use, 1));
-  return build_copy_sign(use->ir, build_select(use->ir, goes_up, next, whole), use->x);
+  return with_sign_of(use, build_select(use->ir, goes_up, next, whole), use->x);
 }
 
 // GLSL's Round may take halves either way.
@@ -89,7 +101,7 @@ static Value signed_power(const Use *use, Value exponent, Value is_odd) {
   Value is_one =
       build(ir, LLVMOr, base_is_one, build_compare_floats(ir, LLVMRealOEQ, exponent, nothing));
   result = build_select(ir, is_one, one, build_select(ir, is_pole, number(use, INFINITY), result));
-  return build_select(ir, is_odd, build_copy_sign(use->ir, result, use->x), result);
+  return build_select(ir, is_odd, with_sign_of(use, result, use->x), result);
 }
 
 static Value power(const Use *use) {

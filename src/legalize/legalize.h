@@ -23,6 +23,10 @@ void resolve_indirect_calls(Program *program);
 
 void remove_recursion(Program *program);
 
+// The same for functions that aren't recursive, so that inlining copies none of them. Whatever lies
+// on a path of calls between two of them must be among them.
+void merge_functions(Program *program, Values functions);
+
 // Afterwards kernels provide the variables of each work-item, and local memory without a size.
 void provide_thread_locals(Program *program);
 void provide_launch_memory(Program *program);

@@ -391,7 +391,7 @@ static void give_frame(Machine *machine, Member *member) {
   note_back_edges(machine, member->function);
 }
 
-static void build_machine(Legalizer *legalizer, Values cycle) {
+static void build_machine(Legalizer *legalizer, Values cycle, bool is_recursive) {
   Ir *ir = legalizer->ir;
   Machine machine = {legalizer, ir};
   machine.function = add_internal_function(
@@ -400,7 +400,8 @@ static void build_machine(Legalizer *legalizer, Values cycle) {
   Block entry = add_block(ir, machine.function), overflow = add_block(ir, machine.function);
   Block done = add_block(ir, machine.function), dispatch = add_block(ir, machine.function);
   build_at_end(ir, overflow);
-  build_overloaded(ir, "trap", NULL, 0, NULL, 0);
+  if (is_recursive)
+    build_overloaded(ir, "trap", NULL, 0, NULL, 0);
   LLVMBuildUnreachable(ir->builder);
   build_at_end(ir, done);
   LLVMBuildRetVoid(ir->builder);
@@ -419,14 +420,16 @@ static void build_machine(Legalizer *legalizer, Values cycle) {
     member->function = cycle.items[member - members];
     start_member(&machine, member);
   }
-  uint64_t largest = 0;
+  uint64_t largest = 0, total = 0;
   for (Member *member = members; member < end; member++)
     give_frame(&machine, member);
   for (Member *member = members; member < end; member++) {
     reserve(&machine, member, LLVMArrayType2(ir->i8, 0), machine.alignment);
     largest = MAX(largest, member->size);
+    total += member->size;
   }
-  uint64_t limit = MAX(legalizer->options->recursion_stack, LEAST_DEPTH * largest);
+  uint64_t limit =
+      is_recursive ? MAX(legalizer->options->recursion_stack, LEAST_DEPTH * largest) : total;
   for (Member *member = members; member < end; member++) {
     move_to_frame(&machine, member->next, member->size);
     LLVMInstructionEraseFromParent(member->next);
@@ -434,7 +437,7 @@ static void build_machine(Legalizer *legalizer, Values cycle) {
       jump_to_callee(&machine, member, *resume, limit, overflow);
     jump_to_caller(&machine, member);
     accessor_take_body(machine.function, member->function);
-    define_stub(&machine, member, limit + 2 * largest);
+    define_stub(&machine, member, limit + (is_recursive ? 2 : 1) * largest);
   }
   LLVMMoveBasicBlockBefore(entry, LLVMGetFirstBasicBlock(machine.function));
   open_loops(&machine);
@@ -469,5 +472,14 @@ void remove_recursion(Program *program) {
   }
   cycles = cycles.count ? call_cycles(ir) : cycles;
   FOR_EACH (cycle, &cycles)
-    build_machine(legalizer, *cycle);
+    build_machine(legalizer, *cycle, true);
+}
+
+void merge_functions(Program *program, Values functions) {
+  FOR_EACH (function, &functions) {
+    fitting_calls(program->ir, program->ir->function = *function);
+    check_nesting(program->ir, *function);
+    accessor_promote_variables(*function);
+  }
+  build_machine(program->legalizer, functions, false);
 }

@@ -122,11 +122,6 @@ def _on_vulkan(batch: Batch) -> bytes:
                               output_size=batch.output_size)
 
 
-def _suits_vulkan(case: Case) -> bool:
-    """Copying the sign of a half takes 16-bit integers."""
-    return "int16" not in str(ON_VULKAN[flags_for(case.seed)]) or "half" not in case.text
-
-
 def _suits_device(runtime: str, case: Case) -> bool:
     return "cl_khr_fp16" in harness.features(runtime) or not re.search(r"\bhalf\b", case.text)
 
@@ -149,7 +144,7 @@ STAGES = [
                         for level in ("-O0", "-O2")}, lambda case: case.suits_host_once_legal),
     *(Stage(_spirv, {"on the device": partial(_on_device, runtime)},
             partial(_suits_device, runtime), runtime) for runtime in harness.judges()),
-    Stage(_for_vulkan, {"on the device": _on_vulkan}, _suits_vulkan, "vulkan"),
+    Stage(_for_vulkan, {"on the device": _on_vulkan}, runtime="vulkan"),
 ]
 
 

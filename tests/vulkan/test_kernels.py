@@ -329,6 +329,22 @@ class Cooperation(KernelTest):
                   for value in (sum(range(i & 8, i + 1)), (i & 8) + 3, i | 7, 80 + i // 8)),
             size=[16], group=[16], settings=self.settings(every_device=True))
 
+    def test_sub_groups_on_numbers_that_the_device_lacks(self) -> None:
+        big = 2**33 + 1
+        self.expect("""
+            __attribute__((intel_reqd_sub_group_size(8))) kernel void test(global long *out) {
+              long i = get_global_id(0), x = i * 0x200000001;
+              out += 4 * i;
+              out[0] = sub_group_scan_exclusive_add(x);
+              out[1] = sub_group_scan_inclusive_add((double)x);
+              out[2] = sub_group_clustered_reduce_max(x, 4);
+              if (i % 2)
+                out[3] = sub_group_non_uniform_reduce_min(x);
+            }""", [zeros(128)],
+            packed("q", (big * value for i in range(16) for value in (
+                sum(range(i & 8, i)), sum(range(i & 8, i + 1)), i | 3, i % 2 * (i & 8 | 1)))),
+            "--device=-int64,-float64", size=[16], group=[16], settings=PLAIN[:3])
+
     def test_async_copies(self) -> None:
         self.expect("""
             kernel void test(global ushort *out, global ushort *in) {
@@ -395,6 +411,25 @@ class Modules(KernelTest):
             f"__attribute__((noinline)) uint f{n + 1}(uint x) {{ return f{n}(f{n}(x)); }}"
             for n in range(12)) + "kernel void test(global uint *out) { *out = f12(*out); }"
         self.assertLess(self.translated(source, PLAIN[0]).stat().st_size, 8000)
+
+    def test_calls_that_would_multiply_become_jumps(self) -> None:
+        """Inlined, the last would hold 2**20 copies of the first."""
+        depth = 20
+        source = "__attribute__((noinline)) void f0(uint *p, uint x) { p[x % 2] += x; }" + "".join(
+            f"__attribute__((noinline)) void f{n + 1}(uint *p, uint x) {{"
+            f"if (x & {1 << n}) {{ f{n}(p, x); *p *= 3; }} else {{ p[1] += {n}; f{n}(p, x); }} }}"
+            for n in range(depth)) + f"""
+            kernel void test(global uint *out) {{
+              uint own[2] = {{1, 2}};
+              barrier(CLK_GLOBAL_MEM_FENCE);
+              f{depth}(own, *out);
+              out[0] = own[0], out[1] = own[1];
+            }}"""
+        given = 0x5A3C6
+        second = 2 + sum(n for n in range(depth) if not given >> n & 1)
+        self.expect(source, [Buffer(words([given, 0]))],
+                    words([(1 + given) * 3**given.bit_count() % 2**32, second]), settings=PLAIN[1:3])
+        self.assertLess(self.translated(source, PLAIN[1]).stat().st_size, 100_000)
 
     def test_what_vulkan_lacks_is_refused(self) -> None:
         status, message = kernel_text.attempt(

@@ -52,6 +52,16 @@ static Value identity_of(Ir *ir, const Reduction *row, Type type) {
   return constant_bit_range(ir, type, from[row->identity], to[row->identity]);
 }
 
+static Value combine(Ir *ir, const Reduction *row, Value left, Value right) {
+  return row->opcode ? build(ir, row->opcode, left, right)
+                     : build_intrinsic(ir, row->intrinsic, VALUES(left, right));
+}
+
+typedef struct {
+  Legalizer *legalizer;
+  const Reduction *row;
+} Scan;
+
 static Value read_variable(Callees *callees, Operation variable) {
   return build_operation(callees, variable,
                          builtin_variable_type(callees, operation_number(variable)), NULL, 0);
@@ -108,6 +118,56 @@ static Value build_widened(Legalizer *legalizer, Operation operation, Values arg
                     : build_resize(ir, build_with(ir, LLVMLShr, result, shift), type, false);
 }
 
+// Every lane reads each in turn, and combines the active ones of a range, given by start and count.
+static void define_fold(Ir *ir, Value function, const void *data) {
+  enum { VALUE, START, COUNT };
+  const Scan *scan = data;
+  Callees *callees = scan->legalizer->callees;
+  Value value = LLVMGetParam(function, VALUE), scope = constant_i32(ir, SpvScopeSubgroup);
+  Value size = read_variable(callees, VARIABLE(SubgroupSize));
+  Value active = build_operation(callees, OP(GroupNonUniformBallot), LLVMVectorType(ir->i32, 4),
+                                 VALUES(scope, constant(ir->i1, true)));
+  Block entry = LLVMGetInsertBlock(ir->builder), loop = add_block(ir, function),
+        done = add_block(ir, function);
+  LLVMBuildBr(ir->builder, loop);
+  build_at_end(ir, loop);
+  Value lane = build_phi(ir, constant_i32(ir, 0), entry),
+        sum = build_phi(ir, identity_of(ir, scan->row, LLVMTypeOf(value)), entry);
+  Value other = build_operation(callees, OP(GroupNonUniformShuffle), LLVMTypeOf(value),
+                                VALUES(scope, value, lane));
+  Value is_active = build_operation(callees, OP(GroupNonUniformBallotBitExtract), ir->i1,
+                                    VALUES(scope, active, lane));
+  Value place = build(ir, LLVMSub, lane, LLVMGetParam(function, START));
+  Value counts = build(ir, LLVMAnd, is_active,
+                       build_compare(ir, LLVMIntULT, place, LLVMGetParam(function, COUNT)));
+  Value result = build_select(ir, counts, combine(ir, scan->row, sum, other), sum),
+        next = build_with(ir, LLVMAdd, lane, 1);
+  add_incoming(lane, next, loop);
+  add_incoming(sum, result, loop);
+  LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntULT, next, size), loop, done);
+  build_at_end(ir, done);
+  build_return(ir, result);
+}
+
+// For numbers that the device lacks.
+static Value build_fold(Legalizer *legalizer, const Reduction *row, Values arguments) {
+  Ir *ir = legalizer->ir;
+  uint64_t kind = constant_or(arguments.items[KIND], UINT64_MAX);
+  Value own = read_variable(legalizer->callees, VARIABLE(SubgroupLocalInvocationId));
+  Value start = constant_i32(ir, 0), count = constant_i32(ir, UINT32_MAX);
+  if (kind == SpvGroupOperationClusteredReduce && arguments.count > DATA + 1) {
+    count = build_resize(ir, arguments.items[DATA + 1], ir->i32, false);
+    start = build(ir, LLVMSub, own, build(ir, LLVMURem, own, count));
+  } else if (kind > SpvGroupOperationExclusiveScan) {
+    ir_refuse(ir, "with emulated numbers a sub-group can only reduce and scan");
+  } else if (kind != SpvGroupOperationReduce) {
+    count = build_with(ir, LLVMAdd, own, kind == SpvGroupOperationInclusiveScan);
+  }
+  return call_helper(ir, &legalizer->helpers, operation_entry(row->non_uniform)->name, define_fold,
+                     &(Scan){legalizer, row}, LLVMTypeOf(arguments.items[DATA]),
+                     VALUES(arguments.items[DATA], start, count));
+}
+
 static Value emulate_in_subgroup(Legalizer *legalizer, Value call, Operation operation) {
   Ir *ir = legalizer->ir;
   Type type = LLVMTypeOf(call);
@@ -124,6 +184,9 @@ static Value emulate_in_subgroup(Legalizer *legalizer, Value call, Operation ope
     return build_on_words(legalizer, own, arguments, 1);
   if (row && arguments.count > DATA && bits > 1 && bits < 32)
     return build_widened(legalizer, own, arguments);
+  if (row && arguments.count > DATA && bits == 64 &&
+      !target_has(legalizer->target, is_float(lane_type(type)) ? FEATURE_FLOAT64 : FEATURE_INT64))
+    return build_fold(legalizer, row, arguments);
   return own == operation
              ? NULL
              : build_operation(legalizer->callees, own, type, arguments.items, arguments.count);
@@ -184,11 +247,6 @@ static Value share(Legalizer *legalizer, Value value, Value own, Value other) {
   return received;
 }
 
-typedef struct {
-  Legalizer *legalizer;
-  const Reduction *row;
-} Scan;
-
 // The inclusive scan of Hillis and Steele, which doubles its reach in each round.
 static void define_scan(Ir *ir, Value function, const void *data) {
   const Scan *scan = data;
@@ -204,9 +262,7 @@ static void define_scan(Ir *ir, Value function, const void *data) {
   Value has_more = build_compare(ir, LLVMIntUGE, own, reach);
   Value earlier = share(scan->legalizer, value, own,
                         build_select(ir, has_more, build(ir, LLVMSub, own, reach), own));
-  Value both = scan->row->opcode
-                   ? build(ir, scan->row->opcode, earlier, value)
-                   : build_intrinsic(ir, scan->row->intrinsic, VALUES(earlier, value));
+  Value both = combine(ir, scan->row, earlier, value);
   Value result = build_select(ir, has_more, both, value), next = build_with(ir, LLVMShl, reach, 1);
   add_incoming(reach, next, loop);
   add_incoming(value, result, loop);

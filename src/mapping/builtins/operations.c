@@ -9,7 +9,7 @@ typedef struct Declaration {
 } Declaration;
 
 // The operand is the execution scope, except in the two instructions named.
-static bool has_execution_scope(Operation operation) {
+bool has_execution_scope(Operation operation) {
   if (operation_set(operation) != OPERATION_CORE || operation == OP(MemoryBarrier) ||
       operation == OP(ReadClockKHR))
     return false;

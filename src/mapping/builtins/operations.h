@@ -25,3 +25,4 @@ Value build_local_barrier(Callees *callees);
 
 // Whether all work-items of a work-group have to make this call together.
 bool is_work_group_call(Callees *callees, Value instruction);
+bool has_execution_scope(Operation operation);
