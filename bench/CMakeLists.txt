@@ -16,7 +16,7 @@ target_link_libraries(bench_library PRIVATE bench_calls m)
 add_executable(bench_threads threads.c)
 target_link_libraries(bench_threads PRIVATE bench_calls Threads::Threads)
 
-add_custom_target(bench_programs DEPENDS ferry bench_floor bench_library bench_threads)
+add_custom_target(bench_programs DEPENDS ferry ferry-clspv bench_floor bench_library bench_threads)
 
 if(OpenCL_FOUND)
   add_executable(bench_run_kernel timed_launch.c ../tests/support/run_kernel.c)

@@ -60,6 +60,12 @@ static void ir_to_spirv(Work *work) {
   translate_bytes(work, ferry_ir_to_spirv);
 }
 
+static void link_to_spirv(Work *work) {
+  const FerryInput modules = {NULL, LLVMGetBufferStart(work->input),
+                              LLVMGetBufferSize(work->input)};
+  consume(ferry_link_to_spirv(&modules, 1, work->options));
+}
+
 static void spirv_to_ir(Work *work) {
   translate_bytes(work, ferry_spirv_to_ir);
 }
@@ -85,6 +91,7 @@ static const struct {
     {"ferry_module_to_spirv", {create_context, read_module}, {module_to_spirv}, {dispose_context}},
     {"ferry_spirv_to_module", {create_context}, {spirv_to_module}, {dispose_context}},
     {"ferry_ir_to_spirv", {0}, {ir_to_spirv}},
+    {"ferry_link_to_spirv", {0}, {link_to_spirv}},
     {"ferry_spirv_to_ir", {0}, {spirv_to_ir}},
     {"ferry_convert_spirv", {0}, {convert_spirv}},
 };

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from measure import Failure
 from report import Report
-from sections import (debug, forward, gpu, growth, legalize, memory, reverse, run_time, size,
-                      text, threads, untuned, vulkan)
+from sections import (debug, forward, gpu, growth, kernels, legalize, link, memory, optimize,
+                      reverse, run_time, size, text, threads, untuned, vulkan, whole)
 from settings import Settings
 
 SECTIONS = {section.__name__.removeprefix("sections."): section
-            for section in (forward, legalize, debug, reverse, vulkan, text, untuned, memory,
-                            threads, growth, size, run_time, gpu)}
+            for section in (forward, legalize, debug, reverse, link, whole, optimize, kernels,
+                            vulkan, text, untuned, memory, threads, growth, size, run_time, gpu)}
 
 
 def section_names(listed: str) -> list[str]:

@@ -3,16 +3,16 @@
 from statistics import geometric_mean
 
 from inputs.modules import Groups
-from measure import Cost, race_commands, time_calls
+from measure import Cost, absent_peers, race_commands, time_calls
 from report import Report, at_least, at_most
-from routes import FERRY, FLOOR, PEERS, Route
+from routes import FERRY, FLOOR, Route
 from settings import Settings
 
 FASTER_PEER = "faster peer"
 
 
 def _with_faster_peer(costs: dict[str, Cost]) -> dict[str, Cost]:
-    peers = [costs[name] for name in PEERS if name in costs]
+    peers = [cost for name, cost in costs.items() if name not in (FLOOR, FERRY)]
     return costs | {FASTER_PEER: min(peers, key=lambda cost: cost.seconds)} if peers else costs
 
 
@@ -33,15 +33,17 @@ def _print_contender(label: str, name: str, races: list[dict[str, Cost]], speedu
 
 def compare_commands(title: str, route: Route, groups: Groups, settings: Settings,
                      report: Report) -> None:
-    report.table(f"{title}, the command", f"The floor {route.floor}.",
+    absent = absent_peers(route)
+    route = route.among(*(name for name in route.commands if name not in absent))
+    report.table(f"{title}, the command", f"The floor {route.floor}."
+                 + "".join(f" {name} is absent, and left out." for name in absent),
                  "modules", "ms", "MiB", "x floor", "lowest", "x Ferry")
-    peers = [name for name in PEERS if name in route.commands]
-    names = [FLOOR, FERRY, *peers, *([FASTER_PEER] if len(peers) > 1 else [])]
+    names = [FLOOR, FERRY, *route.peers, *([FASTER_PEER] if len(route.peers) > 1 else [])]
     for size, modules in groups.items():
         races = [_with_faster_peer(race_commands(route, module, size.runs, settings))
                  for module in modules]
         for name in names:
-            speedup = route.speedups.get(size) if name == names[-1] else None
+            speedup = route.speedups.get(size) if route.peers and name == names[-1] else None
             _print_contender(f"{size.name:8}{name}", name, races, speedup, report)
 
 
@@ -65,5 +67,6 @@ def compare_calls(title: str, route: Route, groups: Groups, settings: Settings,
 
 def hold(subject: str, route: Route, groups: Groups, settings: Settings, report: Report) -> None:
     if groups:
-        for compare in (compare_commands, compare_calls):
-            compare(f"{subject}: {route.title}", route, groups, settings, report)
+        compare_commands(f"{subject}: {route.title}", route, groups, settings, report)
+    if groups and route.calls:
+        compare_calls(f"{subject}: {route.title}", route, groups, settings, report)

@@ -1,5 +1,5 @@
-// bench_library RUNS [--SWITCH]... CALL FILE [CALL FILE]...: makes each call of calls.c on its
-// file, in turns. Prints a line for each: its name, and its best CPU time in seconds.
+// bench_library RUNS [--NAME[=VALUE]]... CALL FILE [CALL FILE]...: makes each call of calls.c on
+// its file, in turns. Prints a line for each: its name, and its best CPU time in seconds.
 #include "calls.h"
 #include "common.h"
 
@@ -19,7 +19,10 @@ typedef struct {
 
 static char **read_switches(char **arguments, FerryOptions *options) {
   for (; *arguments && strncmp(*arguments, "--", 2) == 0; arguments++) {
-    const char *refusal = ferry_options_set(options, *arguments + 2, NULL);
+    char *value = strchr(*arguments, '=');
+    if (value)
+      *value++ = '\0';
+    const char *refusal = ferry_options_set(options, *arguments + 2, value);
     if (refusal)
       fail(refusal);
   }
@@ -38,7 +41,7 @@ static size_t read_calls(char **arguments, Timing timings[MOST_CALLS]) {
 
 int main(int argc, char **argv) {
   if (argc < 4)
-    fail("usage: bench_library RUNS [--SWITCH]... CALL FILE [CALL FILE]...");
+    fail("usage: bench_library RUNS [--NAME[=VALUE]]... CALL FILE [CALL FILE]...");
   FerryOptions *options = ferry_options_create();
   if (!options)
     fail("out of memory");

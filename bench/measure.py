@@ -1,6 +1,8 @@
 """Runs commands and the library's calls, and says what they cost."""
 
 import os
+import shlex
+import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,18 +71,28 @@ def race(commands: dict[str, Command], runs: int, settings: Settings) -> dict[st
 # ---- Along a route -------------------------------------------------------------------------------
 
 def bitcode_of(module: Path, settings: Settings) -> Path:
-    if module.suffix == ".bc":
+    if module.suffix in (".bc", ".cl"):
         return module
     bitcode = settings.scratch / f"{module.stem}.lifted.bc"
     output_of(settings.build / "ferry", "-r", module, "-o", bitcode)
     return bitcode
 
 
+def _command(template: str, places: dict[str, Path]) -> Command:
+    steps = [[word.format(**places) for word in step.split()] for step in template.split("&&")]
+    return steps[0] if len(steps) == 1 else ["sh", "-c", " && ".join(map(shlex.join, steps))]
+
+
 def _commands(route: Route, module: Path, output: Path, settings: Settings) -> dict[str, Command]:
     places = {"build": settings.build, "translator": TRANSLATOR, "input": module, "output": output,
-              "bitcode": bitcode_of(module, settings)}
-    return {name: [word.format(**places) for word in template.split()]
-            for name, template in route.commands.items()}
+              "bitcode": bitcode_of(module, settings), "stem": module.with_suffix("")}
+    return {name: _command(template, places) for name, template in route.commands.items()}
+
+
+def absent_peers(route: Route) -> list[str]:
+    return [name for name in route.peers
+            if not all(shutil.which(step.split()[0].format(translator=TRANSLATOR))
+                       for step in route.commands[name].split("&&"))]
 
 
 def _failure(command: Command) -> Failure:
@@ -118,7 +130,8 @@ def translate(route: Route, name: str, module: Path, settings: Settings) -> Path
 
 def time_calls(route: Route, module: Path, runs: int, settings: Settings) -> dict[str, float]:
     """The best CPU time of each of the library's calls, and of their floors."""
-    files = dict.fromkeys(route.calls, module) | dict.fromkeys(
+    given = module.with_suffix(route.call_suffix or module.suffix)
+    files = dict.fromkeys(route.calls, given) | dict.fromkeys(
         filter(None, route.calls.values()), bitcode_of(module, settings))
     lines = output_of(settings.build / "bench/bench_library", str(runs), *route.switches,
                       *(str(word) for pair in files.items() for word in pair))

@@ -10,7 +10,7 @@ enum { MOST_LAUNCHES = 64 };
 
 // NOLINTBEGIN(misc-use-internal-linkage): the linker is their caller
 #define WRAP(name, real, wrapper)                                                                  \
-  __typeof__(name) real __asm__("__real_" #name), wrapper __asm__("__wrap_" #name)
+  __typeof__(name)(real) __asm__("__real_" #name), (wrapper) __asm__("__wrap_" #name)
 WRAP(vkCreateDevice, create_device, create_timed_device);
 WRAP(vkAllocateMemory, allocate, allocate_on_device);
 WRAP(vkCmdDispatch, dispatch, timed_dispatch);

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from places import DEPS, TRANSLATOR
 
 FOLDER = DEPS / "bench-inputs"
+PARTS = 4
 
 
 def kept(name: str, *command: Path | str, text: str | None = None, may_fail: bool = False) -> Path:
@@ -56,3 +58,22 @@ def translated(bitcode: Path) -> Path | None:
 def as_text(spirv: Path) -> Path:
     """llvm-spirv's .spt for kept SPIR-V."""
     return kept(_beside(spirv, ".spt"), TRANSLATOR, "--to-text", spirv)
+
+
+def with_parts(bitcode: Path) -> Path:
+    """Cuts kept bitcode into modules beside it: .part0 and so on, and all of them in .parts."""
+    if not bitcode.with_suffix(".parts").exists():
+        subprocess.run(["llvm-split-19", f"-j{PARTS}", "--preserve-locals", bitcode,
+                        "-o", bitcode.with_suffix(".part")], check=True)
+        kept(_beside(bitcode, ".parts"), "llvm-cat-19", "-b",
+             *(bitcode.with_suffix(f".part{number}") for number in range(PARTS)))
+    return bitcode
+
+
+def with_kernel_names(bitcode: Path) -> Path:
+    """Lists the kernels of kept bitcode beside it, in .kernels."""
+    names = bitcode.with_suffix(".kernels")
+    if not names.exists():
+        text = subprocess.check_output(["llvm-dis-19", bitcode, "-o", "-"], text=True)
+        names.write_text("\n".join(re.findall(r"(?m)^define.* spir_kernel .*?@(\w+)", text)))
+    return bitcode

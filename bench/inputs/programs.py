@@ -1,7 +1,7 @@
 """Real OpenCL C programs from Debian's packages, compiled to bitcode as their users would."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from inputs.cache import digest, kept
@@ -24,7 +24,9 @@ HASHCAT_DEFINES = """
 
 # The oldest peer reads no newer bitcode than this clang's.
 CLANG = "clang-19 -target spir64 -cl-std=CL1.2 -w -emit-llvm -c".split()
-PREPROCESSOR = "clang-22 -target spir64 -cl-std=CL1.2 -w -E -P -cl-no-stdinc".split()
+# Unless it finds M_PI_F defined, darktable makes it a double.
+PREPROCESSOR = ("clang-22 -target spir64 -cl-std=CL1.2 -w -E -P -cl-no-stdinc "
+                "-DM_PI_F=M_PI_F").split()
 
 # Makes hashcat's functions static, as it does itself for some devices, so that clang drops most.
 HASHCAT_PRELUDE = '#include "inc_vendor.h"\n#undef DECLSPEC\n#define DECLSPEC static\n'
@@ -54,8 +56,8 @@ class Program:
     def preprocessed(self) -> Path:
         """One file that needs no header or flag. OpenCL's own macros are left to its compiler."""
         text = (HASHCAT_PRELUDE if self.application == "hashcat" else "") + self.source.read_text()
-        return kept(f"{self.application}/{self.source.stem}.{digest(text)}.cl", *PREPROCESSOR,
-                    *self.macros, "-x", "cl", "-", text=text)
+        name = f"{self.application}/{self.source.stem}.{digest(' '.join([*PREPROCESSOR, text]))}.cl"
+        return kept(name, *PREPROCESSOR, *self.macros, "-x", "cl", "-", text=text)
 
 
 def darktable(*flags: str) -> list[Program]:
@@ -70,6 +72,18 @@ def hashcat(kernels: Sequence[str], *flags: str) -> list[Program]:
 
 def applications() -> list[Program]:
     return darktable() + hashcat(HASHCAT_KERNELS)
+
+
+def complete() -> list[Program]:
+    """Programs that import nothing, which takes a flag where -O0 meets C99's `inline`."""
+    # An odd stride takes both levels of optimization.
+    return darktable("fgnu89-inline")[::3] + hashcat(HASHCAT_KERNELS[:3])
+
+
+def unoptimized() -> list[Program]:
+    """As a JIT's front end leaves them: unlike at -O0, nothing forbids optimizing."""
+    return [replace(program, flags=("O2", "Xclang", "disable-llvm-passes"))
+            for program in darktable()[::4] + hashcat(HASHCAT_KERNELS[:1])[:1]]
 
 
 def libclc() -> list[Path]:

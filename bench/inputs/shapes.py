@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from inputs import shaders
 from inputs.cache import assembled
-from inputs.shaders import PIECES, chained
 
 POINTER = "ptr addrspace(1)"
 
@@ -28,8 +28,8 @@ def arithmetic(kind: str, count: int) -> str:
 def blocks(count: int) -> str:
     """The shaders' kinds of control flow, in turns."""
     pieces = [piece.replace("ptr addrspace(11) %word", f"{POINTER} %out")
-              for piece in PIECES.values()]
-    return kernel([f"%lane = load i32, {POINTER} %in", chained(pieces, count)])
+              for piece in shaders.PIECES.values()]
+    return kernel([f"%lane = load i32, {POINTER} %in", shaders.chained(pieces, count)])
 
 
 def calls(depth: int) -> str:
@@ -39,6 +39,22 @@ def calls(depth: int) -> str:
     return kernel(bodies[-1:],
                   (f"define internal spir_func void @f{n}({POINTER} %out) {{ {body} ret void }}"
                    for n, body in enumerate(bodies[:-1])))
+
+
+def traps(count: int) -> str:
+    """After each call, the kernel may have to end."""
+    return kernel([f"%fails = load i1, {POINTER} %in",
+                   *(f"call spir_func void @f{n}(i1 %fails) store volatile i32 {n}, {POINTER} %out"
+                     for n in range(count))],
+                  (f"""define internal spir_func void @f{n}(i1 %fails) {{
+                       br i1 %fails, label %trap, label %done
+                       trap: call void @llvm.trap() unreachable
+                       done: ret void }}""" for n in range(count)))
+
+
+def inlined_calls(count: int) -> str:
+    text = kernel([shaders.calls(count)], [shaders.HELPER])
+    return text.replace("ptr addrspace(11) %word", f"{POINTER} %out")
 
 
 def globals_and_types(count: int) -> str:
@@ -77,6 +93,8 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "one long block": lambda size: arithmetic("i32", 4 * size),
     "many blocks": blocks,
     "deep calls": calls,
+    "functions that trap": lambda size: traps(size // 4),
+    "calls in one block": lambda size: inlined_calls(size // 4),
     "globals and types": globals_and_types,
     "wide integers": lambda size: arithmetic("i128", size // 2),
     "debug information": lambda size: debug_information(size // 2),

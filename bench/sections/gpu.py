@@ -21,14 +21,14 @@ from inputs.kernels import agree
 from inputs.workloads import Workload
 from measure import Failure, output_of
 from report import Report, Target, at_most
+from routes import CLSPV, CLSPV_FLAGS
 from settings import Settings
 
-RUNNER, SOURCES, VENDOR, CLSPV = "bench_run_vulkan", "sources", "OpenCL", "clspv"
+RUNNER, SOURCES, VENDOR = "bench_run_vulkan", "sources", "OpenCL"
 MEAN, WORST, AGAINST_CLSPV = at_most(1.1), at_most(1.5), at_most(1.03)
 SETS = {"the benchmark's kernels": workloads.TUNED,
         "applications' kernels, not tuned to": workloads.UNTUNED}
 CLANG = "clang-22 -target spir64 -cl-std=CL1.2 -w".split()
-CLSPV_FLAGS = "-w", "--spv-version=1.6", "--long-vector", "--inline-entry-points"
 
 Times = dict[str, float]  # by contender
 
@@ -43,7 +43,7 @@ class Contender:
     def compile(self, source: Path, module: Path) -> None:
         reflection = module.with_suffix(".json")
         if self.compiler.name.endswith(CLSPV):
-            output_of(self.compiler, *CLSPV_FLAGS, *self.flags, source, "-o", module)
+            output_of(self.compiler, *CLSPV_FLAGS.split(), *self.flags, source, "-o", module)
             reflection.write_text(json.dumps(clspv_reflection.read(module)))
             return
         name = f"{source.stem}.{digest(' '.join([source.read_text(), *self.clang_flags]))}"

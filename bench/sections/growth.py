@@ -1,8 +1,8 @@
 """What ten times the input costs, in every shape and both directions.
 
-A ratio above 10 need not mean a worse algorithm, as a large module no longer fits the processor's
-caches. The floor's own ratio shows how much of it LLVM suffers too, and the count of executed
-instructions what is left without it.
+The targets are for executed instructions and memory. Time can grow faster without a worse
+algorithm, as a large module no longer fits the processor's caches; the floor's own ratio shows how
+much of that LLVM suffers too.
 """
 
 from pathlib import Path
@@ -10,10 +10,10 @@ from pathlib import Path
 from inputs import shaders, shapes
 from measure import count_instructions, race_commands, translate
 from report import Report, at_most
-from routes import FERRY, FLOOR, FORWARD, REVERSE, VULKAN, Route
+from routes import FERRY, FLOOR, FORWARD, KERNELS, REVERSE, VULKAN, Route
 from settings import Settings
 
-TIME_RATIO, MEMORY_RATIO = at_most(12), at_most(10)
+EXECUTED_RATIO, MEMORY_RATIO = at_most(12), at_most(10)
 KERNEL_SIZE, SHADER_BLOCKS = 10_000, 5_000
 QUICK_DIVISOR = 5
 RUNS = 3
@@ -38,14 +38,15 @@ def _print_table(route: Route, pairs: dict[str, list[Path]], settings: Settings,
         peaks = [many[name].mebibytes / few[name].mebibytes for name in (FERRY, FLOOR)]
         fewer, more = (count_instructions(route, path, settings) for path in paths)
         report.row(shape, many[FERRY].seconds * 1000, many[FERRY].mebibytes, *times, *peaks,
-                   more / fewer,
-                   judged={"x time": (times[0], TIME_RATIO), "x memory": (peaks[0], MEMORY_RATIO)})
+                   more / fewer, judged={"x executed": (more / fewer, EXECUTED_RATIO),
+                                         "x memory": (peaks[0], MEMORY_RATIO)})
 
 
 def run(settings: Settings, report: Report) -> None:
     kernels = {shape: [shapes.generated(shape, size) for size in _sizes(KERNEL_SIZE, settings)]
                for shape in shapes.SHAPES if settings.wants(shape)}
     _print_table(FORWARD, kernels, settings, report)
+    _print_table(KERNELS, kernels, settings, report)
 
     # Ferry's own SPIR-V, since llvm-spirv refuses the wide integers.
     spirv = {shape: [output for path in paths
@@ -54,5 +55,5 @@ def run(settings: Settings, report: Report) -> None:
     _print_table(REVERSE, spirv, settings, report)
 
     functions = {shape: [shaders.generated(shape, size) for size in _sizes(SHADER_BLOCKS, settings)]
-                 for shape in shaders.PIECES if settings.wants(shape)}
+                 for shape in shaders.SHAPES if settings.wants(shape)}
     _print_table(VULKAN, functions, settings, report)

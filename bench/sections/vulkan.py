@@ -1,4 +1,4 @@
-"""Compute shaders: small ones from HLSL, and larger generated ones."""
+"""Compute, vertex and pixel shaders: small ones from HLSL, and larger generated ones."""
 
 import contest
 from inputs import modules, shaders
@@ -8,7 +8,9 @@ from settings import Settings
 
 
 def run(settings: Settings, report: Report) -> None:
-    paths = [*map(shaders.compiled, shaders.SOURCES),
-             *(shaders.generated(shape, 3_000) for shape in ("branches", "loops")),
-             shaders.straight(40_000)]
-    contest.hold("Shaders", VULKAN, modules.by_size(paths, settings), settings, report)
+    for stage in shaders.STAGES:
+        paths = [*shaders.compiled(stage),
+                 *(shaders.generated(shape, 3_000, stage) for shape in ("branches", "loops")),
+                 shaders.straight(40_000, stage)]
+        contest.hold(f"{stage.capitalize()} shaders", VULKAN, modules.by_size(paths, settings),
+                     settings, report)
