@@ -179,6 +179,7 @@ static const Pass passes[] = {
     {"features", survey_features, .when = to_logical},
     {"spv-intrinsics", lower_spv_intrinsics, .when = to_spirv},
     {"stages", check_stages, .when = inlines_all},
+    {"derivatives", hoist_derivatives, .when = inlines_all},
     {"fpbuiltins", lower_fpbuiltins, .when = to_opencl_math},
     {"printf", settle_printing, .when = to_opencl_math},
     {"undefined", check_undefined_symbols, .when = is_whole},

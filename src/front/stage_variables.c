@@ -118,7 +118,8 @@ static void claim(Ir *ir, Layout *layout, unsigned components) {
   if (taken->number & components)
     ir_refuse(ir,
               "two variables need the location %u; clang counts one for a double3, a double4 or "
-              "an array's element, so put such a variable last, or give vk::location",
+              "an array's element, so put such a variable last; and it gives all the outputs in "
+              "a struct the same vk::location",
               layout->location);
   taken->number |= components;
   layout->location++;
@@ -232,6 +233,12 @@ Value stage_variable_index(Ir *ir, EntryPoint *entry, StageVariable variable) {
   return constant_i32(ir, entry->variables.count - 1);
 }
 
+static void build_fill(Program *program, Value copy, Type input_type, Value index) {
+  Ir *ir = program->ir;
+  Value input = build_operation(program->callees, OP(Load), input_type, VALUES(index));
+  LLVMBuildStore(ir->builder, build_converted(ir, input, held_type(copy)), copy);
+}
+
 static void build_copy(Program *program, EntryPoint *entry, Layout *layout, Value global,
                        Values users) {
   Ir *ir = program->ir;
@@ -246,8 +253,15 @@ static void build_copy(Program *program, EntryPoint *entry, Layout *layout, Valu
     if (LLVMIsAInstruction(*user) && function_around(*user) == ir->function)
       replace_operand(*user, global, address);
   if (!variable.is_output) {
-    Value input = build_operation(program->callees, OP(Load), variable.type, VALUES(index));
-    LLVMBuildStore(ir->builder, build_converted(ir, input, type), copy);
+    build_fill(program, copy, variable.type, index);
+    // A discard changes this one, so it is read afresh.
+    FOR_EACH (user, &users) {
+      if (variable.builtin != SpvBuiltInHelperInvocation || !LLVMIsALoadInst(*user) ||
+          function_around(*user) != ir->function)
+        continue;
+      build_before(ir, *user);
+      build_fill(program, copy, variable.type, index);
+    }
     return;
   }
   if (LLVMGetInitializer(global))

@@ -137,6 +137,9 @@ static void require_entry(Requirements *requirements, const SpirvEntry *entry) {
     // The grammar doesn't list a later extension that opens the entry to a capability of its own.
     if (entry->version == SPIRV_NO_VERSION && !is_provided(requirements->target, entry))
       return;
+    // Nor does it always repeat the extension of a capability that became core with the entry.
+    if (entry->version == capability->version && !is_provided(requirements->target, entry))
+      return;
   }
   require_provider(requirements, entry, entry->name);
 }

@@ -38,6 +38,11 @@ static void settle_vulkan_extensions(Target *target) {
                                            EXTENSION_EXT_descriptor_indexing,
                                            EXTENSION_EXT_shader_image_int64,
                                            EXTENSION_EXT_demote_to_helper_invocation,
+                                           EXTENSION_EXT_shader_stencil_export,
+                                           EXTENSION_KHR_compute_shader_derivatives,
+                                           EXTENSION_KHR_multiview,
+                                           EXTENSION_KHR_shader_draw_parameters,
+                                           EXTENSION_KHR_terminate_invocation,
                                            EXTENSION_KHR_maximal_reconvergence};
   static const SpirvExtension denied[] = {
       EXTENSION_INTEL_function_pointers, EXTENSION_INTEL_variable_length_array,
@@ -46,6 +51,8 @@ static void settle_vulkan_extensions(Target *target) {
     target->extensions[implied[i]] = MAX(target->extensions[implied[i]], PERMIT_IF_NEEDED);
   for (size_t i = 0; i < COUNT_OF(denied); i++)
     target->extensions[denied[i]] = PERMIT_NO;
+  if (!target_prefers(target, EXTENSION_NV_compute_shader_derivatives)) // KHR's has replaced it
+    target->extensions[EXTENSION_NV_compute_shader_derivatives] = PERMIT_NO;
   deny_kernel_instructions(target);
 }
 

@@ -8,5 +8,8 @@
 // be merged by a new phi is never a pointer, a handle or a token: those are computed again instead.
 void structurize(Program *program);
 
+// Moves derivatives out of the branches that LLVM's optimizer may have sunk them into.
+void hoist_derivatives(Program *program);
+
 // Appends the function's tree of convergence regions to the program's text, for people to read.
 void describe_convergence(Program *program);
