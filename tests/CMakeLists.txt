@@ -22,7 +22,7 @@ if(OpenCL_FOUND)
 endif()
 
 if(Vulkan_FOUND)
-  add_executable(run_vulkan support/run_vulkan.c)
+  add_executable(run_vulkan support/run_vulkan.c support/run_draw.c)
   target_link_libraries(run_vulkan PRIVATE Vulkan::Vulkan)
 endif()
 

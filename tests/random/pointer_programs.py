@@ -12,8 +12,8 @@ from pathlib import Path
 from pointers.layouts import FALSE, Bytes
 from pointers.program import Trait
 from pointers.steps import generate
-from pointers.targets import Kernel, Kernels, Shader
-from support import harness
+from pointers.targets import Kernel, Kernels, PixelShader, Shader
+from support import drawing, harness
 from verdict import TOOL_ERRORS, Status, Verdict
 from vulkan import device
 
@@ -126,6 +126,12 @@ def check_kernels(seeds: Sequence[int], runtimes: Sequence[str] = RUNTIMES) -> l
 
 # ---- Shaders -------------------------------------------------------------------------------------
 
+def _buffer_fault(shader: Shader, buffers: Sequence[bytes]) -> str | None:
+    return next((f"binding {binding}: {fault}"
+                 for binding, pair in enumerate(zip(buffers, shader.expected(), strict=True))
+                 if (fault := difference(*pair))), None)
+
+
 def _shader_faults(modules: dict[Shader, Path]) -> dict[Shader, str]:
     shaders = [*modules]
     try:
@@ -136,10 +142,8 @@ def _shader_faults(modules: dict[Shader, Path]) -> dict[Shader, str]:
         middle = len(shaders) // 2
         return {shader: fault for half in (shaders[:middle], shaders[middle:])
                 for shader, fault in _shader_faults({each: modules[each] for each in half}).items()}
-    return {shader: f"binding {binding}: {fault}"
-            for shader, buffers in zip(shaders, results, strict=True)
-            for binding, pair in enumerate(zip(buffers, shader.expected(), strict=True))
-            if (fault := difference(*pair))}
+    return {shader: fault for shader, buffers in zip(shaders, results, strict=True)
+            if (fault := _buffer_fault(shader, buffers))}
 
 
 def _other_widths(module: Path) -> list[str]:
@@ -173,3 +177,20 @@ def judge_shaders(shaders: Sequence[Shader]) -> list[Verdict]:
 
 def check_shaders(seeds: Sequence[int]) -> list[Verdict]:
     return judge_shaders([generate(Shader(seed)) for seed in seeds])
+
+
+def _pixel_fault(shader: Shader) -> str | None:
+    inputs = shader.inputs()
+    pushed = b"".join(each.data for each in inputs if each.kind == device.Kind.PUSH_CONSTANTS)
+    try:
+        pixel = drawing.llvm(shader.text(), f"--target-env=vulkan{shader.vulkan}")
+        scene = drawing.Scene({each.binding: each.data for each in inputs}, pushed)
+        scene.draw(drawing.cover(), pixel, (1, 1))
+        return _buffer_fault(shader, [scene.read(each.binding) for each in inputs])
+    except TOOL_ERRORS as error:
+        return str(error)
+
+
+def check_pixel_shaders(seeds: Sequence[int]) -> list[Verdict]:
+    shaders = [generate(PixelShader(seed)) for seed in seeds]
+    return [_shader_verdict(shader, _pixel_fault(shader)) for shader in shaders]

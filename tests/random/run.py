@@ -7,6 +7,7 @@
   csmith           Csmith programs at -O3: the host's checksum through OpenCL
   pointer-kernels  generated pointer programs: a model's answer on OpenCL and on Vulkan
   pointer-shaders  the same as Vulkan shaders, on lavapipe
+  pointer-pixels   the same as pixel shaders
 
 Exits with 1 if a seed failed, or if none passed.
 """
@@ -45,6 +46,8 @@ CAMPAIGNS: dict[str, tuple[Callable[[Seeds], list[Seeds]], Callable[[Seeds], lis
     "pointer-kernels": (pointer_programs.kernel_batches, pointer_programs.check_kernels),
     "pointer-shaders": (partial(slices, pointer_programs.SHADERS_PER_RUN),
                         pointer_programs.check_shaders),
+    "pointer-pixels": (partial(slices, pointer_programs.SHADERS_PER_RUN),
+                       pointer_programs.check_pixel_shaders),
 }
 
 

@@ -33,6 +33,9 @@ class Shaders(unittest.TestCase):
     def test_lavapipe_agrees_with_the_model(self) -> None:
         self.assertEqual(failures(pointer_programs.check_shaders(range(64))), [])
 
+    def test_as_pixel_shaders(self) -> None:
+        self.assertEqual(failures(pointer_programs.check_pixel_shaders(range(100, 112))), [])
+
     def test_a_wrong_value_and_a_needless_width_are_noticed(self) -> None:
         shaders = [generate(Shader(3), numbers=()) for _ in range(3)]
         shaders[1].report_truth(shaders[1].condition(True), False)

@@ -50,7 +50,7 @@ class Driver:
 
     def ask(self, name: str, *numbers: int, data: bytes = b"") -> bytes:
         """run_vulkan.c says what each request takes."""
-        request = struct.pack("16s8I", name.encode(), *(*numbers, *[0] * 7)[:7], len(data))
+        request = struct.pack("16s10I", name.encode(), *(*numbers, *[0] * 9)[:9], len(data))
         try:
             self.requests.write(request + data)
             self.requests.flush()

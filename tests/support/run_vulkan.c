@@ -2,70 +2,28 @@
 //
 // A request on the standard input is a Request and then `size` bytes. The answer on the standard
 // output is a 64-bit size and then that many bytes. The first failure ends the process.
-#include <stdint.h>
+#include "run_vulkan.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <vulkan/vulkan.h>
-
-enum { SETS = 4, MOST_OBJECTS = 1024, MOST_BINDINGS = 256, MOST_CONSTANTS = 256 };
-enum { MOST_PUSHED = 256, SECONDS_PER_REQUEST = 280 };
-
-typedef struct {
-  char name[16]; // of a row of `handlers`
-  uint32_t numbers[7], size;
-} Request;
-
-// Objects are numbered in the order of their creation. An image's buffer stages its pixels.
-typedef struct {
-  VkBuffer buffer;
-  VkDeviceMemory memory, image_memory;
-  void *bytes; // the buffer's, mapped
-  uint32_t size;
-  VkBufferView texels;
-  VkImage image;
-  VkImageView view;
-  VkBufferImageCopy pixels;
-  VkSampler sampler;
-} Object;
-
-typedef struct {
-  uint32_t set, binding, type, object, element;
-} Binding;
-
-// What the requests since the last dispatch have said about the next.
-typedef struct {
-  VkShaderModule shader;
-  Binding bindings[MOST_BINDINGS];
-  VkSpecializationMapEntry constants[MOST_CONSTANTS];
-  uint64_t constant_values[MOST_CONSTANTS];
-  unsigned char pushed[MOST_PUSHED];
-  uint32_t binding_count, constant_count, pushed_size;
-  VkDescriptorSetLayout set_layouts[SETS];
-  VkDescriptorSet sets[SETS];
-  VkPipelineLayout layout;
-} Dispatch;
 
 static VkPhysicalDevice physical;
-static VkDevice device;
+VkDevice device;
 static VkQueue queue;
-static VkCommandBuffer commands;
+VkCommandBuffer commands;
 static VkDescriptorPool pool;
 static Object objects[MOST_OBJECTS];
 static uint32_t object_count;
-static Dispatch next;
+Dispatch next;
 
-static void require(int holds, const char *what) {
+void require(int holds, const char *what) {
   if (holds)
     return;
   fprintf(stderr, "run_vulkan: failed: %s\n", what);
   exit(EXIT_FAILURE);
 }
-
-#define REQUIRE(condition) require(condition, #condition)
-#define CHECK(call) require((call) >= VK_SUCCESS, #call)
-#define INFO(Type, NAME, ...) (&(Type){.sType = VK_STRUCTURE_TYPE_##NAME, __VA_ARGS__})
 
 static void answer(const void *bytes, uint64_t size) {
   fwrite(&size, sizeof size, 1, stdout);
@@ -87,19 +45,37 @@ static void find_device(void) {
   require(count == 1, "finding a device");
 }
 
-static uint32_t compute_family(void) {
+// One that can draw too, if there is any.
+static uint32_t choose_family(void) {
   VkQueueFamilyProperties families[16];
-  uint32_t count = sizeof families / sizeof *families, family = 0;
+  uint32_t count = sizeof families / sizeof *families;
   vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);
-  while (family + 1 < count && !(families[family].queueFlags & VK_QUEUE_COMPUTE_BIT))
-    family++;
-  return family;
+  const VkQueueFlags wishes[] = {VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT,
+                                 VK_QUEUE_COMPUTE_BIT};
+  for (size_t wish = 0; wish < sizeof wishes / sizeof *wishes; wish++)
+    for (uint32_t family = 0; family < count; family++)
+      if (!(wishes[wish] & ~families[family].queueFlags))
+        return family;
+  return 0;
 }
 
-// Enables every core feature that the device has.
+static int has_extension(const char *name) {
+  static VkExtensionProperties all[1024];
+  uint32_t count = sizeof all / sizeof *all;
+  CHECK(vkEnumerateDeviceExtensionProperties(physical, NULL, &count, all));
+  while (count && strcmp(all[count - 1].extensionName, name) != 0)
+    count--;
+  return count > 0;
+}
+
+// Enables every core feature that the device has, and derivatives in compute shaders.
 static void open_device(uint32_t family) {
-  void *chain =
-      INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, .pNext = NULL);
+  const char *extension = "VK_KHR_compute_shader_derivatives"; // older headers have NV's names
+  const uint32_t extension_count = has_extension(extension);
+  void *derivatives = INFO(VkPhysicalDeviceComputeShaderDerivativesFeaturesNV,
+                           PHYSICAL_DEVICE_COMPUTE_SHADER_DERIVATIVES_FEATURES_NV, NULL);
+  void *chain = INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                     extension_count ? derivatives : NULL);
   chain = INFO(VkPhysicalDeviceVulkan12Features, PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, chain);
   chain = INFO(VkPhysicalDeviceVulkan11Features, PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, chain);
   chain = INFO(VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2, chain);
@@ -107,10 +83,12 @@ static void open_device(uint32_t family) {
   VkDeviceQueueCreateInfo *queues =
       INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = family,
            .queueCount = 1, .pQueuePriorities = &(float){1});
-  CHECK(vkCreateDevice(physical,
-                       INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO, chain,
-                            .queueCreateInfoCount = 1, .pQueueCreateInfos = queues),
-                       NULL, &device));
+  CHECK(
+      vkCreateDevice(physical,
+                     INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO, chain, .queueCreateInfoCount = 1,
+                          .pQueueCreateInfos = queues, .enabledExtensionCount = extension_count,
+                          .ppEnabledExtensionNames = &extension),
+                     NULL, &device));
   vkGetDeviceQueue(device, family, 0, &queue);
 }
 
@@ -179,12 +157,17 @@ static Object *new_object(void) {
   return &objects[object_count++];
 }
 
+const Object *object_at(uint32_t number) {
+  REQUIRE(number < object_count);
+  return &objects[number];
+}
+
 static Object *new_buffer(const void *data, uint32_t size) {
-  const VkFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                        VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT |
-                        VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
-                        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                        VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+  const VkFlags usage =
+      VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+      VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT |
+      VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+      VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT | VK_BUFFER_USAGE_VERTEX_BUFFER_BIT;
   Object *object = new_object();
   object->size = size;
   CHECK(vkCreateBuffer(device,
@@ -224,26 +207,54 @@ static void upload(const Object *object, VkImageSubresourceRange whole) {
                             .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
                             .newLayout = VK_IMAGE_LAYOUT_GENERAL, .image = object->image,
                             .subresourceRange = whole));
-  vkCmdCopyBufferToImage(commands, object->buffer, object->image, VK_IMAGE_LAYOUT_GENERAL, 1,
-                         &object->pixels);
+  if (object->level_count)
+    vkCmdCopyBufferToImage(commands, object->buffer, object->image, VK_IMAGE_LAYOUT_GENERAL,
+                           object->level_count, object->levels);
   run_commands();
 }
 
-// VkFormat, VkImageType, VkImageViewType, width, height, depth and layers.
+// The levels follow each other in the buffer, each with all its layers.
+static void place_levels(Object *object, VkExtent3D extent, VkImageSubresourceRange whole) {
+  REQUIRE(whole.levelCount <= MOST_LEVELS);
+  VkDeviceSize texels = 0;
+  for (uint32_t level = 0; level < whole.levelCount; level++) {
+    object->levels[level] = (VkBufferImageCopy){
+        texels, .imageSubresource = {whole.aspectMask, level, 0, whole.layerCount},
+        .imageExtent = extent};
+    texels += (VkDeviceSize)extent.width * extent.height * extent.depth * whole.layerCount;
+    extent = (VkExtent3D){(extent.width + 1) / 2, (extent.height + 1) / 2, (extent.depth + 1) / 2};
+  }
+  for (uint32_t level = 0; level < whole.levelCount; level++)
+    object->levels[level].bufferOffset *= object->size / texels;
+  object->level_count = object->samples == VK_SAMPLE_COUNT_1_BIT ? whole.levelCount : 0;
+}
+
+// VkFormat, VkImageType, VkImageViewType, width, height, depth, layers, levels and samples. The
+// last two may be 0 for 1. With several levels, the sizes are powers of two.
 static void create_image(const Request *request, const void *data) {
   const uint32_t *numbers = request->numbers;
   const VkExtent3D extent = {numbers[3], numbers[4], numbers[5]};
-  const VkImageSubresourceRange whole = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, numbers[6]};
+  const int is_depth = numbers[0] == VK_FORMAT_D32_SFLOAT, has_samples = numbers[8] > 1;
+  const int is_cube =
+      numbers[2] == VK_IMAGE_VIEW_TYPE_CUBE || numbers[2] == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+  const VkImageSubresourceRange whole = {is_depth ? VK_IMAGE_ASPECT_DEPTH_BIT
+                                                  : VK_IMAGE_ASPECT_COLOR_BIT,
+                                         0, numbers[7] ? numbers[7] : 1, 0, numbers[6]};
+  VkImageUsageFlags usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
+                            VK_IMAGE_USAGE_TRANSFER_DST_BIT;
+  usage |= is_depth ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_STORAGE_BIT;
+  if (!is_depth && numbers[1] == VK_IMAGE_TYPE_2D)
+    usage |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
   Object *object = new_buffer(data, request->size);
-  object->pixels = (VkBufferImageCopy){
-      .imageSubresource = {whole.aspectMask, 0, 0, whole.layerCount}, .imageExtent = extent};
+  object->format = numbers[0];
+  object->samples = has_samples ? numbers[8] : VK_SAMPLE_COUNT_1_BIT;
+  place_levels(object, extent, whole);
   CHECK(vkCreateImage(device,
-                      INFO(VkImageCreateInfo, IMAGE_CREATE_INFO, .imageType = numbers[1],
-                           .format = numbers[0], .extent = extent, .mipLevels = 1,
-                           .arrayLayers = whole.layerCount, .samples = VK_SAMPLE_COUNT_1_BIT,
-                           .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT |
-                                    VK_IMAGE_USAGE_TRANSFER_SRC_BIT |
-                                    VK_IMAGE_USAGE_TRANSFER_DST_BIT),
+                      INFO(VkImageCreateInfo, IMAGE_CREATE_INFO,
+                           .flags = is_cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
+                           .imageType = numbers[1], .format = numbers[0], .extent = extent,
+                           .mipLevels = whole.levelCount, .arrayLayers = whole.layerCount,
+                           .samples = object->samples, .usage = usage),
                       NULL, &object->image));
   VkMemoryRequirements needs;
   vkGetImageMemoryRequirements(device, object->image, &needs);
@@ -257,32 +268,34 @@ static void create_image(const Request *request, const void *data) {
   upload(object, whole);
 }
 
-// VkFilter, VkSamplerAddressMode, and whether coordinates are in pixels.
+// VkFilter, VkSamplerAddressMode, whether coordinates are in pixels, and a VkCompareOp or 0.
 static void create_sampler(const Request *request, const void *data) {
   (void)data;
   const uint32_t filter = request->numbers[0], mode = request->numbers[1];
   CHECK(vkCreateSampler(device,
                         INFO(VkSamplerCreateInfo, SAMPLER_CREATE_INFO, .magFilter = filter,
                              .minFilter = filter, .addressModeU = mode, .addressModeV = mode,
-                             .addressModeW = mode, .unnormalizedCoordinates = request->numbers[2]),
+                             .addressModeW = mode, .unnormalizedCoordinates = request->numbers[2],
+                             .maxLod = request->numbers[2] ? 0 : VK_LOD_CLAMP_NONE,
+                             .compareEnable = request->numbers[3] != 0,
+                             .compareOp = request->numbers[3]),
                         NULL, &new_object()->sampler));
 }
 
 // The object. Answers with its bytes.
 static void read_object(const Request *request, const void *data) {
   (void)data;
-  REQUIRE(request->numbers[0] < object_count);
-  const Object *object = &objects[request->numbers[0]];
-  if (object->image) {
+  const Object *object = object_at(request->numbers[0]);
+  if (object->level_count) {
     begin_commands();
-    vkCmdCopyImageToBuffer(commands, object->image, VK_IMAGE_LAYOUT_GENERAL, object->buffer, 1,
-                           &object->pixels);
+    vkCmdCopyImageToBuffer(commands, object->image, VK_IMAGE_LAYOUT_GENERAL, object->buffer,
+                           object->level_count, object->levels);
     run_commands();
   }
   answer(object->bytes, object->size);
 }
 
-// Forgets the objects, and any dispatch that was begun.
+// Forgets the objects, and any dispatch or draw that was begun.
 static void clear(const Request *request, const void *data) {
   (void)request, (void)data;
   for (const Object *object = objects; object < objects + object_count; object++) {
@@ -295,6 +308,7 @@ static void clear(const Request *request, const void *data) {
     vkFreeMemory(device, object->memory, NULL);
   }
   object_count = 0;
+  forget_draw();
   vkDestroyShaderModule(device, next.shader, NULL);
   next = (Dispatch){0};
 }
@@ -308,12 +322,15 @@ static void load_module(const Request *request, const void *data) {
                              NULL, &next.shader));
 }
 
-// Set, binding, VkDescriptorType and object. Neighbours with the same binding make an array.
+// Set, binding, VkDescriptorType, object, and the sampler that an image is combined with.
+// Neighbours with the same binding make an array.
 static void bind(const Request *request, const void *data) {
   (void)data;
   const uint32_t *numbers = request->numbers;
   REQUIRE(next.binding_count < MOST_BINDINGS && numbers[0] < SETS && numbers[3] < object_count);
-  next.bindings[next.binding_count++] = (Binding){numbers[0], numbers[1], numbers[2], numbers[3]};
+  uint32_t sampler = numbers[numbers[2] == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? 4 : 3];
+  next.bindings[next.binding_count++] =
+      (Binding){numbers[0], numbers[1], numbers[2], numbers[3], sampler};
 }
 
 // The constant's id.
@@ -337,8 +354,8 @@ static void create_set_layout(uint32_t set) {
     if (bound->set != set)
       continue;
     if (!count || bindings[count - 1].binding != bound->binding)
-      bindings[count++] = (VkDescriptorSetLayoutBinding){bound->binding, bound->type, 0,
-                                                         VK_SHADER_STAGE_COMPUTE_BIT};
+      bindings[count++] =
+          (VkDescriptorSetLayoutBinding){bound->binding, bound->type, 0, VK_SHADER_STAGE_ALL};
     bound->element = bindings[count - 1].descriptorCount++;
   }
   CHECK(vkCreateDescriptorSetLayout(device,
@@ -351,7 +368,8 @@ static void create_set_layout(uint32_t set) {
 static void write_descriptor(const Binding *bound) {
   const Object *object = &objects[bound->object];
   const VkDescriptorBufferInfo range = {object->buffer, 0, object->size};
-  const VkDescriptorImageInfo image = {object->sampler, object->view, VK_IMAGE_LAYOUT_GENERAL};
+  const VkDescriptorImageInfo image = {object_at(bound->sampler)->sampler, object->view,
+                                       VK_IMAGE_LAYOUT_GENERAL};
   vkUpdateDescriptorSets(device, 1,
                          INFO(VkWriteDescriptorSet, WRITE_DESCRIPTOR_SET,
                               .dstSet = next.sets[bound->set], .dstBinding = bound->binding,
@@ -361,10 +379,10 @@ static void write_descriptor(const Binding *bound) {
                          0, NULL);
 }
 
-static void create_sets(void) {
+void create_sets(void) {
   for (uint32_t set = 0; set < SETS; set++)
     create_set_layout(set);
-  const VkPushConstantRange pushed = {VK_SHADER_STAGE_COMPUTE_BIT, 0,
+  const VkPushConstantRange pushed = {VK_SHADER_STAGE_ALL, 0,
                                       next.pushed_size > 128 ? next.pushed_size : 128};
   CHECK(vkCreatePipelineLayout(device,
                                INFO(VkPipelineLayoutCreateInfo, PIPELINE_LAYOUT_CREATE_INFO,
@@ -380,9 +398,13 @@ static void create_sets(void) {
     write_descriptor(&next.bindings[i]);
 }
 
+VkSpecializationInfo specialization(void) {
+  return (VkSpecializationInfo){next.constant_count, next.constants, sizeof next.constant_values,
+                                next.constant_values};
+}
+
 static VkPipeline create_pipeline(const char *name, uint32_t subgroup_size) {
-  const VkSpecializationInfo constants = {next.constant_count, next.constants,
-                                          sizeof next.constant_values, next.constant_values};
+  const VkSpecializationInfo constants = specialization();
   void *required = INFO(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo,
                         PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
                         .requiredSubgroupSize = subgroup_size);
@@ -398,7 +420,17 @@ static VkPipeline create_pipeline(const char *name, uint32_t subgroup_size) {
   return pipeline;
 }
 
-static void end_dispatch(VkPipeline pipeline) {
+void begin_pipeline(VkPipelineBindPoint point, VkPipeline pipeline) {
+  begin_commands();
+  vkCmdBindPipeline(commands, point, pipeline);
+  vkCmdBindDescriptorSets(commands, point, next.layout, 0, SETS, next.sets, 0, NULL);
+  if (next.pushed_size)
+    vkCmdPushConstants(commands, next.layout, VK_SHADER_STAGE_ALL, 0, next.pushed_size,
+                       next.pushed);
+}
+
+void end_pipeline(VkPipeline pipeline) {
+  run_commands();
   vkDestroyPipeline(device, pipeline, NULL);
   vkDestroyShaderModule(device, next.shader, NULL);
   CHECK(vkResetDescriptorPool(device, pool, 0));
@@ -412,23 +444,16 @@ static void end_dispatch(VkPipeline pipeline) {
 static void dispatch(const Request *request, const void *data) {
   create_sets();
   VkPipeline pipeline = create_pipeline(data, request->numbers[3]);
-  begin_commands();
-  vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-  vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, next.layout, 0, SETS, next.sets,
-                          0, NULL);
-  if (next.pushed_size)
-    vkCmdPushConstants(commands, next.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, next.pushed_size,
-                       next.pushed);
+  begin_pipeline(VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
   vkCmdDispatch(commands, request->numbers[0], request->numbers[1], request->numbers[2]);
-  run_commands();
-  end_dispatch(pipeline);
+  end_pipeline(pipeline);
 }
 
 // ---- Requests ----------------------------------------------------------------------------------
 
 static const struct {
   const char *name;
-  void (*handle)(const Request *request, const void *data);
+  Handler *handle;
   int answers; // or else the answer is empty
 } handlers[] = {
     {"buffer", create_buffer, 1},
@@ -441,6 +466,10 @@ static const struct {
     {"specialize", specialize},
     {"push", push},
     {"dispatch", dispatch},
+    {"stage", add_stage},
+    {"attribute", add_attribute},
+    {"target", add_target},
+    {"draw", draw},
 };
 
 static void serve(const Request *request) {
@@ -459,7 +488,7 @@ static void serve(const Request *request) {
 
 int main(void) {
   find_device();
-  uint32_t family = compute_family();
+  uint32_t family = choose_family();
   open_device(family);
   create_pools(family);
   for (Request request; fread(&request, sizeof request, 1, stdin);)

@@ -1,4 +1,6 @@
-"""Writing a compute shader in LLVM IR whose 8 invocations each replace one word of a buffer."""
+"""Writing shaders in LLVM IR: mostly compute shaders whose 8 invocations each replace one word."""
+
+import re
 
 INPUT = [(lane * 2654435761 + 12345) % 2**32 for lane in range(8)]
 HANDLE = 'target("spirv.VulkanBuffer", [0 x i32], 12, 1)'
@@ -95,3 +97,51 @@ def shader(body: str, declarations: str = "", lanes: int = 1,
         f"%buffer = {bind(HANDLE, 0)}", f"%word = {WORD_POINTER}", body, "ret void", "}",
         f'attributes #0 = {{ convergent "hlsl.numthreads"="{lanes},1,1"',
         '"hlsl.shader"="compute" }\n'])
+
+
+# ---- Other stages --------------------------------------------------------------------------------
+
+def stage_shader(stage: str, body: str, declarations: str = "", vulkan: str = "1.3") -> str:
+    """A compute shader has a group of 4 by 2."""
+    return "\n".join([
+        f'target triple = "spirv-unknown-vulkan{vulkan}-{stage}"', declarations,
+        "define void @main() #0 {", "entry:", body, "ret void", "}",
+        f'attributes #0 = {{ convergent "hlsl.shader"="{stage}"',
+        '"hlsl.numthreads"="4,2,1" }\n' if stage == "compute" else "}\n"])
+
+
+def _variable(name: str, kind: str, space: int, decorations: tuple[tuple[int, ...], ...]) -> str:
+    nodes = ", ".join("!{" + ", ".join(f"i32 {word}" for word in each) + "}"
+                      for each in decorations)
+    return f"@{name} = external addrspace({space}) global {kind}, !spirv.Decorations !{{{nodes}}}\n"
+
+
+def stage_input(name: str, kind: str, *decorations: tuple[int, ...]) -> str:
+    return _variable(name, kind, 7, decorations)
+
+
+def stage_output(name: str, kind: str, *decorations: tuple[int, ...]) -> str:
+    return _variable(name, kind, 8, decorations)
+
+
+def location(number: int) -> tuple[int, int]:
+    return 30, number
+
+
+def builtin(number: int) -> tuple[int, int]:
+    return 11, number
+
+
+POSITION = stage_input("position", "<4 x float>", builtin(15))
+READ_PLACE = """%position = load <4 x float>, ptr addrspace(7) @position
+    %place = fptoui <4 x float> %position to <4 x i32>
+    %x = extractelement <4 x i32> %place, i32 0
+    %y = extractelement <4 x i32> %place, i32 1
+    """
+
+
+def as_pixel_shader(text: str) -> str:
+    """Of a compute shader from this file. Its lanes become the pixels of rows of four."""
+    text = text.replace("%lane = call i32 @llvm.spv.flattened.thread.id.in.group()",
+                        f"{READ_PLACE}%row = shl i32 %y, 2\n%lane = add i32 %row, %x")
+    return re.sub(r'"hlsl.numthreads"="\S+"', "", re.sub('compute"', 'pixel"', text)) + POSITION

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import device
 from graphs import Graph
-from shader_text import INPUT, ShaderText
-from support import harness
+from shader_text import INPUT, ShaderText, as_pixel_shader
+from support import drawing, harness
 from waves import Program
 
 SEEDS = range(*map(int, os.environ.get("FERRY_FLOW_SEEDS", "0:48").split(":")))
+PIXEL_SEEDS = SEEDS if "FERRY_FLOW_SEEDS" in os.environ else range(100, 108)
 
 
 def translate(name: str, source: str, passes: str = "sroa") -> Path:
@@ -49,6 +50,26 @@ def nested_loops(depth: int) -> str:
         text.start(f"%after{level}")
     text.finish("%word")
     return text.module()
+
+
+class Drawn(unittest.TestCase):
+    """As pixel shaders, on 4 by 2 pixels. The waves rely on one subgroup's holding them all."""
+
+    def check_answers(self, generate: Callable[[int], Graph | Program], passes: list[str]) -> None:
+        for seed in PIXEL_SEEDS:
+            with self.subTest(seed=seed):
+                program = generate(seed)
+                pixel = drawing.llvm(as_pixel_shader(program.source()),
+                                     passes=passes[seed // 4 % len(passes)])
+                scene = drawing.Scene({0: device.pack(*INPUT)})
+                scene.draw(drawing.cover(), pixel, (4, 2))
+                self.assertEqual(device.unpack(scene.read(0)), program.answer())
+
+    def test_graphs(self) -> None:
+        self.check_answers(Graph, ["sroa", "sroa,simplifycfg"])
+
+    def test_waves(self) -> None:
+        self.check_answers(Program, ["sroa"])
 
 
 class Flow(unittest.TestCase):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from generator.types import (BYTE, DATA_LAYOUT, FLOAT, INT, LONG, AnyType, Array, Struct, Type,
                              round_up)
 from vulkan.device import Input, Kind
-from vulkan.shader_text import HANDLE, bind, buffer_type, element, shader
+from vulkan.shader_text import HANDLE, as_pixel_shader, bind, buffer_type, element, shader
 
 from . import layouts
 from .layouts import Bytes, Padding, extent, room
@@ -212,6 +212,16 @@ class Shader(Program):
         """What each of `inputs` holds in the end. The bytes beyond a variable must not change."""
         return [[*self.input], self.expected_output(),
                 *([*data, *given.data[len(data):]] for given, data in self.resources)]
+
+
+class PixelShader(Shader):
+    """For one pixel. Its three helpers run it too, but their writes to buffers have no effect."""
+
+    def in_workgroup(self) -> None:
+        self.in_private()
+
+    def text(self) -> str:
+        return as_pixel_shader(super().text())
 
 
 def padded_array(item: AnyType, count: int) -> AnyType:
