@@ -1,43 +1,26 @@
 // draw_vulkan KERNELS.bc: translates LLVM IR for Vulkan, and runs its first kernel on the first
 // device, with a work-item for each character of a picture. The kernel's one argument is the
 // picture. All that the host knows of the SPIR-V comes from the reflection.
-#include <ferry.h>
+#include "vulkan_host.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <vulkan/vulkan.h>
 
 enum { COLUMNS = 76, ROWS = 25, GROUP_COLUMNS = 4, GROUP_ROWS = 5 };
-
-#define INFO(Type, NAME, ...) (&(Type){.sType = VK_STRUCTURE_TYPE_##NAME, __VA_ARGS__})
-#define CHECK(call) ((call) < VK_SUCCESS ? fail(#call) : (void)0)
-
-static _Noreturn void fail(const char *what) {
-  fprintf(stderr, "draw_vulkan: failed: %s\n", what);
-  exit(EXIT_FAILURE);
-}
 
 // ---- Ferry's part ------------------------------------------------------------------------------
 
 // With the picture passed by its address, and the tables in the module, nothing needs a descriptor.
 static FerryResult *translate(const char *path) {
-  static char ir[1 << 20];
-  FILE *file = fopen(path, "rb");
-  if (!file)
-    fail("opening the input");
-  size_t size = fread(ir, 1, sizeof ir, file);
-  fclose(file);
-
   FerryOptions *options = ferry_options_create();
   if (!options)
     fail("creating the options");
   ferry_options_set(options, "target-env", "vulkan1.3");
   ferry_options_set(options, "buffers", "addresses");
   ferry_options_set(options, "constant-data", "module");
-  FerryResult *result = ferry_ir_to_spirv(ir, size, options);
+  FerryResult *result = translate_file(path, options);
   ferry_options_destroy(options);
-  if (ferry_result_error(result))
-    fail(ferry_result_error(result)->text);
   return result;
 }
 
@@ -89,74 +72,13 @@ static void fill_slot(Inputs *inputs, const FerrySlot *slot, const void *content
 
 // ---- Vulkan's part -----------------------------------------------------------------------------
 
-static VkPhysicalDevice physical;
-static VkDevice device;
-
-// With every core feature that it has, and a queue of family 0, which as a rule can compute.
-static void open_device(void) {
-  VkApplicationInfo *application =
-      INFO(VkApplicationInfo, APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3);
-  VkInstance instance;
-  CHECK(vkCreateInstance(
-      INFO(VkInstanceCreateInfo, INSTANCE_CREATE_INFO, .pApplicationInfo = application), NULL,
-      &instance));
-  CHECK(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical));
-  if (!physical)
-    fail("finding a device");
-  void *chain = INFO(VkPhysicalDeviceVulkan13Features, PHYSICAL_DEVICE_VULKAN_1_3_FEATURES, NULL);
-  chain = INFO(VkPhysicalDeviceVulkan12Features, PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, chain);
-  chain = INFO(VkPhysicalDeviceVulkan11Features, PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, chain);
-  chain = INFO(VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2, chain);
-  vkGetPhysicalDeviceFeatures2(physical, chain);
-  VkDeviceQueueCreateInfo *queue = INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO,
-                                        .queueCount = 1, .pQueuePriorities = &(float){1});
-  CHECK(vkCreateDevice(physical,
-                       INFO(VkDeviceCreateInfo, DEVICE_CREATE_INFO, chain,
-                            .queueCreateInfoCount = 1, .pQueueCreateInfos = queue),
-                       NULL, &device));
-}
-
-// Memory that both sides can reach: the host through `*bytes`, and the device by the result.
-static VkDeviceAddress share_memory(size_t size, void **bytes) {
-  VkBuffer buffer;
-  CHECK(vkCreateBuffer(device,
-                       INFO(VkBufferCreateInfo, BUFFER_CREATE_INFO, .size = size,
-                            .usage = VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT),
-                       NULL, &buffer));
-  VkMemoryRequirements needs;
-  VkPhysicalDeviceMemoryProperties all;
-  vkGetBufferMemoryRequirements(device, buffer, &needs);
-  vkGetPhysicalDeviceMemoryProperties(physical, &all);
-  const VkFlags wanted = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-  uint32_t type = 0; // Vulkan promises that one fits
-  while (!(needs.memoryTypeBits >> type & 1) || wanted & ~all.memoryTypes[type].propertyFlags)
-    type++;
-  void *flags = INFO(VkMemoryAllocateFlagsInfo, MEMORY_ALLOCATE_FLAGS_INFO,
-                     .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT);
-  VkDeviceMemory memory;
-  CHECK(vkAllocateMemory(device,
-                         INFO(VkMemoryAllocateInfo, MEMORY_ALLOCATE_INFO, flags, needs.size, type),
-                         NULL, &memory));
-  CHECK(vkBindBufferMemory(device, buffer, memory, 0));
-  CHECK(vkMapMemory(device, memory, 0, VK_WHOLE_SIZE, 0, bytes));
-  return vkGetBufferDeviceAddress(
-      device, INFO(VkBufferDeviceAddressInfo, BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer));
-}
-
 static VkPipeline create_pipeline(const FerryResult *result, const char *name, const Inputs *inputs,
                                   VkPipelineLayout layout) {
-  size_t count;
-  const uint32_t *words = ferry_result_words(result, &count);
-  VkShaderModule module;
-  CHECK(vkCreateShaderModule(device,
-                             INFO(VkShaderModuleCreateInfo, SHADER_MODULE_CREATE_INFO,
-                                  .codeSize = count * sizeof *words, .pCode = words),
-                             NULL, &module));
   VkSpecializationInfo constants = {inputs->constant_count, inputs->entries,
                                     sizeof inputs->constants, inputs->constants};
   VkPipelineShaderStageCreateInfo *stage =
       INFO(VkPipelineShaderStageCreateInfo, PIPELINE_SHADER_STAGE_CREATE_INFO,
-           .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = name,
+           .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = create_module(result), .pName = name,
            .pSpecializationInfo = &constants);
   VkPipeline pipeline;
   CHECK(vkCreateComputePipelines(device, VK_NULL_HANDLE, 1,
@@ -164,37 +86,6 @@ static VkPipeline create_pipeline(const FerryResult *result, const char *name, c
                                       .stage = *stage, .layout = layout),
                                  NULL, &pipeline));
   return pipeline;
-}
-
-static VkCommandBuffer begin_commands(void) {
-  VkCommandPool pool;
-  VkCommandBuffer commands;
-  CHECK(vkCreateCommandPool(device, INFO(VkCommandPoolCreateInfo, COMMAND_POOL_CREATE_INFO, NULL),
-                            NULL, &pool));
-  CHECK(vkAllocateCommandBuffers(device,
-                                 INFO(VkCommandBufferAllocateInfo, COMMAND_BUFFER_ALLOCATE_INFO,
-                                      .commandPool = pool, .commandBufferCount = 1),
-                                 &commands));
-  CHECK(vkBeginCommandBuffer(commands,
-                             INFO(VkCommandBufferBeginInfo, COMMAND_BUFFER_BEGIN_INFO, NULL)));
-  return commands;
-}
-
-// Returns when the host can see what they have written.
-static void run_commands(VkCommandBuffer commands) {
-  vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT,
-                       0, 1,
-                       INFO(VkMemoryBarrier, MEMORY_BARRIER, NULL, VK_ACCESS_SHADER_WRITE_BIT,
-                            VK_ACCESS_HOST_READ_BIT),
-                       0, NULL, 0, NULL);
-  CHECK(vkEndCommandBuffer(commands));
-  VkQueue queue;
-  vkGetDeviceQueue(device, 0, 0, &queue);
-  CHECK(vkQueueSubmit(
-      queue, 1,
-      INFO(VkSubmitInfo, SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands),
-      VK_NULL_HANDLE));
-  CHECK(vkQueueWaitIdle(queue));
 }
 
 static void launch(const FerryResult *result, const char *name, const Inputs *inputs) {
@@ -225,7 +116,9 @@ int main(int argc, char **argv) {
 
   open_device();
   void *picture;
-  VkDeviceAddress address = share_memory((size_t)ROWS * COLUMNS, &picture);
+  VkBuffer buffer = share_buffer((size_t)ROWS * COLUMNS, &picture);
+  VkDeviceAddress address = vkGetBufferDeviceAddress(
+      device, INFO(VkBufferDeviceAddressInfo, BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer));
   Inputs inputs = {0};
   for (size_t i = 0; i < kernel->slot_count; i++)
     fill_slot(&inputs, &kernel->slots[i], content_of(&kernel->slots[i], &address));
