@@ -18,9 +18,7 @@ static Object objects[MOST_OBJECTS];
 static uint32_t object_count;
 Dispatch next;
 
-void require(int holds, const char *what) {
-  if (holds)
-    return;
+_Noreturn void fail(const char *what) {
   fprintf(stderr, "run_vulkan: failed: %s\n", what);
   exit(EXIT_FAILURE);
 }

@@ -53,7 +53,13 @@ extern VkDevice device;
 extern VkCommandBuffer commands;
 extern Dispatch next;
 
-void require(int holds, const char *what);
+_Noreturn void fail(const char *what);
+
+static inline void require(int holds, const char *what) {
+  if (!holds)
+    fail(what);
+}
+
 const Object *object_at(uint32_t number);
 
 // A dispatch or a draw: create_sets, a pipeline of next.layout, begin_pipeline, then end_pipeline.

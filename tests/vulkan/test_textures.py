@@ -17,7 +17,7 @@ from support.kernel_text import attempt
 
 WIDTH = 8
 SAMPLER, TEXEL, INTEGERS = 'target("spirv.Sampler")', "<4 x float>", "<4 x i32>"
-BIAS, LOD, GRAD, CONST_OFFSET, OFFSET, CONST_OFFSETS, SAMPLE = (1 << bit for bit in range(7))
+BIAS, LOD, GRAD, CONST_OFFSET, OFFSET, CONST_OFFSETS, SAMPLE, MIN_LOD = (2**n for n in range(8))
 
 # SPIR-V's Dim, and whether there are layers.
 SHAPES = {View.LINE: (0, 0), View.LINES: (0, 1), View.PLANE: (1, 0), View.PLANES: (1, 1),
@@ -184,6 +184,8 @@ class Drawn(unittest.TestCase):
                 ("ImplicitLod", [UV, BIAS, 2.0], at(2)),
                 ("ImplicitLod", [UV, BIAS | CONST_OFFSET, 1.0, offset], at(1, -1, 2)),
                 ("ImplicitLod", [UV, OFFSET, offset], at(0, -1, 2)),
+                ("ImplicitLod", [UV, MIN_LOD, 2.0], at(2)),
+                ("ExplicitLod", [UV, GRAD | MIN_LOD, (0.125, 0.0), (0.0, 0.125), 1.0], at(1)),
                 ("ExplicitLod", [UV, LOD, 3.0], at(3)),
                 ("ExplicitLod", [UV, LOD, "%fy"], lambda x, y: at(y)(x, y)),
                 ("ExplicitLod", [UV, LOD | CONST_OFFSET, "half 1.0", offset], at(1, -1, 2)),
