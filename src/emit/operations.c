@@ -232,7 +232,7 @@ static void state_unsigned_texels(const Emitter *emitter, Invocation *invocation
   Ir *ir = emitter->ir;
   Values *arguments = &invocation->arguments;
   size_t at = invocation->operation == OP(ImageWrite) ? MASK_OF_WRITE : MASK;
-  if (emitter->target->max_version < SPIRV_VERSION(1, 4))
+  if (emitter->target->max_version < SPIRV_VERSION(1, 4) || arguments->count < at)
     return;
   if (arguments->count == at)
     PUSH(ir->scratch, arguments, constant_i32(ir, 0));
@@ -258,7 +258,9 @@ static Invocation read_invocation(Emitter *emitter, Value call, const Callee *ca
     invocation.result_place = operand(call, 0);
     invocation.first = 1;
   }
-  for (unsigned i = (unsigned)invocation.first, count = LLVMGetNumArgOperands(call); i < count; i++)
+  unsigned count = LLVMGetNumArgOperands(call);
+  RESERVE(ir->scratch, &invocation.arguments, count + 1); // one may be added
+  for (unsigned i = (unsigned)invocation.first; i < count; i++)
     if (!callee->intrinsic.length || callee->used_arguments >> i & 1)
       PUSH(ir->scratch, &invocation.arguments, operand(call, i));
   fit_arguments(ir, &invocation);

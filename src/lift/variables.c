@@ -157,7 +157,8 @@ Value lift_variable(Lifter *lifter) {
   if (lifter->frame.function && !initializer_id && pointer->element &&
       pointer->element->computed_length)
     return specialized_array(lifter, pointer->element);
-  Type type = sized(lifter, pointer->element)->llvm;
+  const TypeInfo *held = sized(lifter, pointer->element);
+  Type type = held->llvm;
   if (!lifter->frame.function && define_input(lifter, pointer, initializer_id))
     return NULL;
   expect(lifter, storage != SpvStorageClassInput, "an input must be a built-in variable");
@@ -165,7 +166,7 @@ Value lift_variable(Lifter *lifter) {
   if (lifter->frame.function)
     return stack_variable(lifter, type, initializer);
   spend(lifter, definition_of(lifter, initializer_id)->parts / PARTS_PER_WORK);
-  return global_variable(lifter, pointer->element, initializer, space);
+  return global_variable(lifter, held, initializer, space);
 }
 
 // The runtime finds a pipe's packet size, packet alignment and capacity at its address.

@@ -45,9 +45,12 @@ static bool translate(const uint8_t *bytes, size_t size, const FerryOptions *opt
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   enum { DIALECTS = 3 };
   static const char *const dialects[DIALECTS] = {"CL1.2", "CL2.0", "SPV-IR"};
-  static const char *const flags[] = {"spirv-preserve-auxdata", "spirv-builtin-format=global",
+  static const char *const flags[] = {"spirv-preserve-auxdata",
+                                      "spirv-builtin-format=global",
                                       "spirv-gen-kernel-arg-name-md",
-                                      "spirv-emit-function-ptr-addr-space", NULL};
+                                      "keep-spec-constants",
+                                      "spirv-emit-function-ptr-addr-space",
+                                      NULL};
   FerryOptions *options = some_options(flags, bytes, size);
   for (size_t i = 0; i < DIALECTS; i++) {
     require(!ferry_options_set(options, "spirv-target-env", dialects[(size / 4 + i) % DIALECTS]),
