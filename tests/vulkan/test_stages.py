@@ -138,6 +138,8 @@ class DrawnVariables(DrawingTest):
                 modules = hlsl(vertex, "vs", level, *flags), hlsl(pixel, "ps", level, *flags)
                 self.assertEqual([each["bits"] for each in modules[1].entry_points[0]["variables"]
                                   if each["name"] in ("H0", "L0")], [bits, bits])
+                if bits == 16 and "lavapipe" in driver.MANIFEST:
+                    self.skipTest("lavapipe crashes on interpolating 16 bits")
                 picture = Scene().draw(*modules, SIZE,
                                        {"CORNER0": CORNERS, "H0": [[each] for each in values]})
                 self.expect(picture[0], lambda x, y: (
@@ -146,7 +148,6 @@ class DrawnVariables(DrawingTest):
     def test_halves(self):
         self.check_halves(32)
 
-    @unittest.skipIf("lavapipe" in driver.MANIFEST, "it crashes on interpolating 16 bits")
     def test_halves_of_16_bits(self):
         self.check_halves(16, "--device=+io16")
 
