@@ -23,13 +23,14 @@ static Value defined_callee(Value instruction) {
 // The functions that kernels call at any distance, and the kernels, each after its callees.
 static Values callees_first(Ir *ir, Map *reached) {
   Values order = {0};
-  VECTOR(Values) stack = {0}; // a function, and then the callees that it has left
-  PUSH(ir->scratch, &stack, (Values){0});
-  PUSH(ir->scratch, stack.items, NULL);
+  Values kernels = {0};
+  PUSH(ir->scratch, &kernels, NULL);
   for (Value kernel = LLVMGetLastFunction(ir->module); kernel;
        kernel = LLVMGetPreviousFunction(kernel))
     if (is_kernel(kernel) && !LLVMIsDeclaration(kernel))
-      PUSH(ir->scratch, stack.items, kernel);
+      PUSH(ir->scratch, &kernels, kernel);
+  VECTOR(Values) stack = {0}; // a function, and then the callees that it has left
+  PUSH(ir->scratch, &stack, kernels);
   while (stack.count > 1 || stack.items->count > 1) {
     Value function = POP(&LAST(&stack));
     if (!LAST(&stack).count) {

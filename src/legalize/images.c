@@ -32,11 +32,12 @@ static bool is_number(const Ir *ir, Type type) {
 static Value build_converted(Ir *ir, Value value, Type type, bool is_signed) {
   unsigned count = lane_count(LLVMTypeOf(value));
   Type shaped = shaped_like(type, lane_type(LLVMTypeOf(value)));
-  Value lanes[TEXEL_LANES];
-  for (unsigned i = 0; shaped != LLVMTypeOf(value) && i < lane_count(type); i++)
-    lanes[i] = i < count ? build_lane(ir, value, i) : lanes[count - 1];
-  if (shaped != LLVMTypeOf(value))
+  if (shaped != LLVMTypeOf(value)) {
+    Value lanes[TEXEL_LANES], last = NULL;
+    for (unsigned i = 0; i < lane_count(type); i++)
+      lanes[i] = last = i < count ? build_lane(ir, value, i) : last;
     value = build_vector(ir, shaped, lanes);
+  }
   return is_float(lane_type(type)) ? LLVMBuildFPCast(ir->builder, value, type, "")
                                    : build_resize(ir, value, type, is_signed);
 }

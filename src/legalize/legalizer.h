@@ -146,7 +146,7 @@ Value build_opencl_operation(Legalizer *legalizer, Operation operation, const Va
 Value build_high_product(Legalizer *legalizer, Value left, Value right);
 
 Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *callee);
-Value lower_image_operation(Legalizer *legalizer, Value call, Operation operation);
+Value lower_image_operation(Legalizer *legalizer, Value instruction, Operation operation);
 Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee *callee);
 Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee);
 

@@ -39,13 +39,14 @@ static void attach_metadata(const Ir *ir, Value function, const Property *row,
 static void apply(Lifter *lifter, Value global, unsigned index, const Property *row,
                   const uint32_t *given, size_t count) {
   uint32_t operands[MOST_PROPERTY_OPERANDS] = {0};
-  const char *word = row->word ? row->word : "";
   memcpy(operands, given, MIN(count, row->count) * sizeof *given);
   if (row->form < FORM_ATTRIBUTE)
     attach_metadata(lifter->ir, global, row, operands);
-  else
+  else if (row->count)
     add_string_attribute(lifter, global, index, row->name,
-                         row->count ? number_text(lifter->ir->scratch, operands[0]) : word);
+                         number_text(lifter->ir->scratch, operands[0]));
+  else
+    add_string_attribute(lifter, global, index, row->name, row->word ? row->word : "");
 }
 
 static void add_float_control(Lifter *lifter, Value function, const FloatControl *row) {

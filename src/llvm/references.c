@@ -36,6 +36,8 @@ static uint32_t node_of(UseGraph *graph, Value value) {
 // `holder` gives the node that a use stands for, or NULL.
 static Cycles cycles_of(UseGraph *graph, Value (*holder)(LLVMUseRef)) {
   Arena *arena = graph->arena;
+  if (!graph->nodes.count)
+    return (Cycles){0};
   for (size_t i = 0; i < graph->nodes.count; i++) {
     FOR_EACH_USE (use, graph->nodes.items[i])
       if (holder(use))

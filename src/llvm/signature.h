@@ -26,8 +26,8 @@ Value replace_call(Ir *ir, Value call, Values arguments, unsigned kept);
 Value define_forwarder(Ir *ir, const char *name, Value function);
 
 // The type of a byval or byref parameter, or NULL, and the alignment that it then has.
-Type passed_in_memory(const Ir *ir, Value function, unsigned index);
-unsigned passed_alignment(const Ir *ir, Value function, unsigned index, Type type);
+Type passed_in_memory(const Ir *ir, Value kernel, unsigned index);
+unsigned passed_alignment(const Ir *ir, Value kernel, unsigned index, Type type);
 
 // Whether a call means the same with the function's own type: it passes more than is taken, or
 // pointers and integers for one another, or the same bytes in another form.

@@ -43,9 +43,9 @@ void *arena_allocate(Arena *arena, size_t count, size_t item_size) {
 }
 
 void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size) {
-  if (old_size <= ARENA_LARGE) {
+  if (!memory || old_size <= ARENA_LARGE) {
     void *grown = arena_take(arena, new_size);
-    return old_size ? memcpy(grown, memory, old_size) : grown;
+    return memory ? memcpy(grown, memory, old_size) : grown;
   }
   Block *block = realloc((Block *)memory - 1, sizeof(Block) + new_size);
   if (!block)

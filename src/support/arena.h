@@ -24,7 +24,7 @@ void *arena_allocate(Arena *arena, size_t count, size_t item_size) __attribute__
 #define NEW(arena, Type) ((Type *)arena_allocate(arena, 1, sizeof(Type)))
 #define NEW_ARRAY(arena, Type, count) ((Type *)arena_allocate(arena, count, sizeof(Type)))
 
-// Enlarges an allocation, or makes one if `old_size` is 0. The new part is not zeroed.
+// Enlarges an allocation, or makes one if `memory` is NULL. The new part is not zeroed.
 void *arena_grow(Arena *arena, void *memory, size_t old_size, size_t new_size)
     __attribute__((returns_nonnull));
 

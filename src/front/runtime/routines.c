@@ -13,12 +13,10 @@ static Value end_program(const Routine *routine) {
   return do_nothing(routine);
 }
 
-static const RoutineRow ending_routines[] = {
-    {"abort __assert_fail __assert_rtn __stack_chk_fail __cxa_pure_virtual __cxa_deleted_virtual "
-     "_ZSt9terminatev _ZSt21__glibcxx_assert_failPKciS0_S0_",
-     "*", end_program},
-    {0},
-};
+static const RoutineRow ending_routines = {
+    "abort __assert_fail __assert_rtn __stack_chk_fail __cxa_pure_virtual __cxa_deleted_virtual "
+    "_ZSt9terminatev _ZSt21__glibcxx_assert_failPKciS0_S0_",
+    "*", end_program};
 
 // An exception that nothing catches ends the program.
 static const RoutineRow library_throw = {"", "*", end_program};
@@ -124,10 +122,12 @@ static const RoutineRow *row_in(const Ir *ir, const RoutineRow *row, Value funct
 }
 
 static const RoutineRow *row_of(const Ir *ir, Value function, Slice *name) {
-  static const RoutineRow *const tables[] = {ending_routines, string_routines, arithmetic_routines,
-                                             complex_routines, math_routines};
+  static const RoutineRow *const tables[] = {string_routines, arithmetic_routines, complex_routines,
+                                             math_routines};
   if (slice_starts_with(*name, "_Z") && !slice_starts_with(*name, "_ZSt"))
     return NULL;
+  if (slice_index_in(*name, ending_routines.names) >= 0)
+    return &ending_routines;
   for (size_t i = 0; i < COUNT_OF(tables); i++) {
     const RoutineRow *row = row_in(ir, tables[i], function, *name);
     if (row)

@@ -230,7 +230,7 @@ static Value nearest_remainder(const Use *use) {
 // Narrower floats go through float. A last argument that is a pointer takes a second result.
 static Value on_each_lane(const Use *use, Expansion *compute) {
   Ir *ir = use->ir;
-  Value place = use->arguments[use->count - 1], arguments[2];
+  Value place = use->arguments[use->count - 1], arguments[2] = {0};
   bool has_second = is_pointer(LLVMTypeOf(place));
   Type lane = lane_type(use->type);
   Use scalar = *use;
