@@ -29,11 +29,11 @@ def doubling_constant(levels):
                     "%c{k} = OpConstantComposite %t{k} %c{j} %c{j}", levels))
 
 
-def squared_address(times):
-    """%c{times}, which LLVM can't fold."""
+def chain_from_address(times):
+    """%c{times}, of an operation for which no LLVM has a constant expression."""
     return ("%v = OpVariable %global_uint CrossWorkgroup\n"
             "%c0 = OpSpecConstantOp %uint ConvertPtrToU %v"
-            + lines("%c{k} = OpSpecConstantOp %uint IMul %c{j} %c{j}", times))
+            + lines("%c{k} = OpSpecConstantOp %uint BitwiseOr %c{j} %c{j}", times))
 
 
 class Untrusted(unittest.TestCase):
@@ -125,7 +125,7 @@ class Untrusted(unittest.TestCase):
                 + lines("%v{k} = OpVariable %p CrossWorkgroup %c20", many)),
             "computed constants": kernel(
                 lines("OpStore %out %c5000\nOpBranch %b{k}\n%b{k} = OpLabel", many),
-                squared_address(5000)),
+                chain_from_address(5000)),
             "folded vectors": kernel(
                 "%c0 = OpNot %long %zeros" + lines("%c{k} = OpIAdd %long %c{j} %c0", many),
                 wide + "%zeros = OpConstantNull %long"),
@@ -196,7 +196,7 @@ class Untrusted(unittest.TestCase):
 
     def test_large_honest_modules_are_within_the_budget(self):
         self.assertEqual(self.outcome(kernel(lines("OpStore %out %c100000", 1000),
-                                             squared_address(100_000))), "")
+                                             chain_from_address(100_000))), "")
         self.assertEqual(self.outcome(kernel(
             notes=lines("OpDecorate %p{k} FuncParamAttr Zext", 1024),
             parameters=tuple(f"p{k + 1}: uchar" for k in range(1024)))), "")

@@ -1,7 +1,6 @@
 """Runs the forward target on modules, and sorts what goes wrong into kinds."""
 
 import hashlib
-import itertools
 import json
 import re
 import subprocess
@@ -168,7 +167,7 @@ class Search:
                     if found.kind == finding.kind]
 
         spare = [drop for drop, _ in alike([{i} for i in reversed(range(len(parts)))])]
-        together = alike([*itertools.accumulate(spare, set.union)])
+        together = alike([set().union(*spare[:count + 1]) for count in range(len(spare))])
         return min([finding, *(found for _, found in together)], key=lambda it: len(it.case.text()))
 
     def _reduced(self, finding: Finding) -> Finding:

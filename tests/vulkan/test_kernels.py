@@ -428,7 +428,8 @@ class Modules(KernelTest):
         given = 0x5A3C6
         second = 2 + sum(n for n in range(depth) if not given >> n & 1)
         self.expect(source, [Buffer(words([given, 0]))],
-                    words([(1 + given) * 3**given.bit_count() % 2**32, second]), settings=PLAIN[1:3])
+                    words([(1 + given) * 3**given.bit_count() % 2**32, second]),
+                    settings=PLAIN[1:3])
         self.assertLess(self.translated(source, PLAIN[1]).stat().st_size, 100_000)
 
     def test_what_vulkan_lacks_is_refused(self) -> None:

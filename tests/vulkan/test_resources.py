@@ -414,8 +414,9 @@ class Modules(unittest.TestCase):
             "three lanes": shader(f"""%x = load <2 x float>, {POINTER} %word
                 %y = call <2 x float> @llvm.spv.cross(<2 x float> %x, <2 x float> %x)
                 store <2 x float> %y, {POINTER} %word"""),
-            "one index can.t name a texel": shader(f"%it = {bind(plane, 1)}\n%p = {element(plane, '%it')}\n"
-                                    f"store i32 0, {POINTER} %p"),
+            "one index can.t name a texel": shader(f"""%it = {bind(plane, 1)}
+                %p = {element(plane, '%it')}
+                store i32 0, {POINTER} %p"""),
             "have elements": shader(f"""%p = {element('target("spirv.Sampler")', "poison")}
                 store i32 0, {POINTER} %p"""),
             "one variable of push": shader(
