@@ -2,7 +2,7 @@
 #
 #   make            the commands, build/ferry and build/ferry-clspv, and build/libferry.so
 #   make demo       compiles, translates and runs an example kernel
-#   make test       every test; TESTS=REGEX picks some
+#   make test       every test; TESTS=REGEX picks some, and CTEST_FLAGS= goes to ctest
 #   make test-llvm  the tests that depend most on LLVM, against each of its versions
 #   make test-sycl  SYCL programs through Intel's DPC++, which takes 3 GB
 #   make install    installs under PREFIX, /usr/local by default; DESTDIR= stages it
@@ -54,7 +54,8 @@ demo:
 
 test:
 	$(call build,test,all)
-	ctest --test-dir $(BUILD) -j $(TEST_JOBS) --output-on-failure --no-tests=error -R '$(TESTS)'
+	ctest --test-dir $(BUILD) -j $(TEST_JOBS) --output-on-failure --no-tests=error -R '$(TESTS)' \
+	  $(CTEST_FLAGS)
 
 # Unoptimized, which saves more in building than it costs in testing.
 test-llvm:

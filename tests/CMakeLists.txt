@@ -43,6 +43,15 @@ set(environment
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONDONTWRITEBYTECODE=1)
 
+# Longest first, as they start, so that none is left to run alone at the end. Their time goes to
+# compilers and devices, so CI repeats only their translations under sanitizers: see harness.run.
+set(long_tests test_applications test_building random/test_random test_round_trip test_programs
+  test_install test_kernels test_debug_info test_reverse_meaning test_legalize test_builtins
+  test_lowerings vulkan/test_stages test_languages vulkan/test_arithmetic test_cases test_reverse
+  test_extensions test_linkage test_offload test_routines test_linking random/test_pointers
+  vulkan/test_kernels vulkan/test_textures test_intrinsics test_docs vulkan/test_math
+  test_environment)
+
 file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
 if(LLVM_VERSION_MAJOR LESS 22) # which lacks the intrinsics that shaders use
   list(FILTER python_tests EXCLUDE REGEX "^vulkan/")
@@ -55,13 +64,14 @@ foreach(file ${python_tests})
   add_test(NAME ${name} COMMAND Python3::Interpreter -m unittest ${module}
     WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+  list(FIND long_tests ${name} rank)
+  if(rank EQUAL -1)
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT FERRY_SANITIZED=)
+  else()
+    math(EXPR cost "1000 - ${rank}")
+    set_tests_properties(${name} PROPERTIES LABELS long COST ${cost})
+  endif()
 endforeach()
-
-# The longest start first, so that none is left to run alone at the end.
-set_tests_properties(test_round_trip test_install test_kernels test_builtins test_debug_info
-  test_applications test_building random/test_random PROPERTIES COST 60)
-set_tests_properties(test_cases test_chains test_intrinsics test_legalize test_reverse
-  PROPERTIES COST 20)
 
 file(GLOB c_tests CONFIGURE_DEPENDS test_*.c)
 foreach(file ${c_tests})

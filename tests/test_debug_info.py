@@ -2,7 +2,6 @@
 
 import re
 import struct
-import subprocess
 import unittest
 from collections import Counter
 from functools import cache
@@ -96,8 +95,8 @@ def constructs(*flags):
 
 
 def warnings(*arguments):
-    done = subprocess.run([harness.FERRY, *arguments, "-o", harness.scratch_path("output")],
-                          capture_output=True, text=True, check=True)
+    done = harness.attempt(harness.FERRY, *arguments, "-o", harness.scratch_path("output"))
+    done.check_returncode()
     return done.stderr
 
 

@@ -1,7 +1,6 @@
 """Each intrinsic of the installed LLVM is translated or refused, as docs/intrinsics.md says."""
 
 import re
-import subprocess
 import unittest
 from fnmatch import fnmatchcase
 
@@ -23,8 +22,7 @@ def first_complaint(signatures):
     """What Ferry says to the first well-formed module: "" if nothing, None if there is none."""
     for modules in signatures:
         for text in modules:
-            done = subprocess.run([harness.FERRY, "-", "-o", OUTPUT], input=text, text=True,
-                                  capture_output=True, timeout=harness.TIME_LIMIT_SECONDS)
+            done = harness.attempt(harness.FERRY, "-", "-o", OUTPUT, input=text)
             if done.returncode not in (0, 1):
                 raise harness.Failure(f"exit {done.returncode} on\n{text}{done.stderr}")
             if not MALFORMED.search(done.stderr):

@@ -2,7 +2,6 @@
 
 import re
 import struct
-import subprocess
 import unittest
 
 from support import assembly, harness
@@ -241,9 +240,9 @@ class Instructions(unittest.TestCase):
                 "folds away": kernel("%r = OpFAdd %float %float_1 %float_2",
                                      notes="OpDecorate %r NoContraction")}.items():
             with self.subTest(expected):
-                done = subprocess.run(
-                    [harness.FERRY, "-r", assemble(text), "-o", harness.scratch_path("out.bc")],
-                    capture_output=True, text=True, check=True)
+                done = harness.attempt(harness.FERRY, "-r", assemble(text), "-o",
+                                       harness.scratch_path("out.bc"))
+                done.check_returncode()
                 self.assertRegex(done.stderr, expected)
 
 
@@ -265,8 +264,8 @@ class ComputedConstants(unittest.TestCase):
         %numbers = OpConstantComposite %row %uint_10 %uint_11 %uint_12 %uint_13
         %pool = OpVariable %row_pointer CrossWorkgroup %numbers
         %address = OpSpecConstantOp %ulong ConvertPtrToU %pool
-        %square = OpSpecConstantOp %ulong IMul %address %address
-        %yes = OpSpecConstantOp %bool IEqual %square %square
+        %bits = OpSpecConstantOp %ulong BitwiseOr %address %address
+        %yes = OpSpecConstantOp %bool IEqual %bits %bits
         %two = OpSpecConstantOp %uint Select %yes %uint_2 %uint_0
         """
 

@@ -25,6 +25,8 @@ def _located(variable: str, default: Path | str) -> Path:
 
 
 FERRY = _located("FERRY", ROOT / "build/ferry")
+SANITIZED = os.environ.get("FERRY_SANITIZED", "")  # the absolute path of a second build, if any
+FINDING = re.compile(r"Sanitizer:|: runtime error: ")
 RUNNER = _located("FERRY_RUNNER", ROOT / "build/tests/run_kernel")
 LLVM_TOOLS = _located("FERRY_LLVM_TOOLS", "/usr/lib/llvm-22/bin")
 SPIRV_TOOLS = _located("FERRY_SPIRV_TOOLS", ROOT / ".deps/spirv-tools/bin")
@@ -69,10 +71,23 @@ def scratch_file(name: str, text: str) -> Path:
     return path
 
 
+def attempt(*command: Path | str, input: str | None = None) -> subprocess.CompletedProcess[str]:
+    """Ferry's commands go to the build that FERRY_SANITIZED names too, which must end alike."""
+    def ended(*words: Path | str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(words, input=input, capture_output=True, text=True, errors="replace",
+                              timeout=TIME_LIMIT_SECONDS, check=False)
+
+    checked = ended(SANITIZED, *command[1:]) if SANITIZED and command[0] == FERRY else None
+    done = ended(*command)
+    if checked and (checked.returncode != done.returncode or FINDING.search(checked.stderr)):
+        # Not a Failure, which a test may be expecting.
+        raise RuntimeError(f"{checked.args} exited with {checked.returncode}:\n{checked.stderr}")
+    return done
+
+
 def run(*command: Path | str) -> str:
     """Returns what the command prints, or raises Failure."""
-    done = subprocess.run(command, capture_output=True, text=True, errors="replace",
-                          timeout=TIME_LIMIT_SECONDS, check=False)
+    done = attempt(*command)
     if done.returncode:
         raise Failure(f"{' '.join(map(str, command))} exited with {done.returncode}:\n"
                       f"{done.stderr or done.stdout}")

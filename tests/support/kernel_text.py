@@ -1,7 +1,6 @@
 """Small kernels in LLVM IR or OpenCL C, and the checks that their tests share."""
 
 import struct
-import subprocess
 import unittest
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -50,9 +49,8 @@ def listing(source: Path | str, *flags: str) -> str:
 
 def attempt(source: Path | str, *flags: str) -> tuple[int, str]:
     """The command's exit status and diagnostics."""
-    command: list[Path | str] = [harness.FERRY, *flags, as_file(source), "-o",
-                                 harness.scratch_path("attempt.spv")]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = harness.attempt(harness.FERRY, *flags, as_file(source), "-o",
+                           harness.scratch_path("attempt.spv"))
     return done.returncode, done.stderr
 
 
