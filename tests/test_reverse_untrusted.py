@@ -124,7 +124,7 @@ class Untrusted(unittest.TestCase):
                 "", doubling_constant(20) + "%p = OpTypePointer CrossWorkgroup %t20"
                 + lines("%v{k} = OpVariable %p CrossWorkgroup %c20", many)),
             "computed constants": kernel(
-                lines("OpStore %out %c5000\nOpBranch %b{k}\n%b{k} = OpLabel", many),
+                lines("OpStore %out %c5000\nOpBranch %b{k}\n%b{k} = OpLabel", 5000),
                 chain_from_address(5000)),
             "folded vectors": kernel(
                 "%c0 = OpNot %long %zeros" + lines("%c{k} = OpIAdd %long %c{j} %c0", many),
