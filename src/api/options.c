@@ -476,7 +476,7 @@ FerryOptions options_or_defaults(const FerryOptions *options) {
                                    .features = (1U << FEATURE_FLUSH_16) - 1,
                                    .push_constant_limit = 128,
                                    .uniform_buffer_limit = 16 << 10},
-                        .forward = {.recursion_stack = 16 << 10, .printf_buffer_size = 1 << 20},
+                        .forward = {.recursion_stack = USUAL_STACK, .printf_buffer_size = 1 << 20},
                         .atomic_qualifier = "U7_Atomic"};
 }
 

@@ -34,16 +34,27 @@ static Value fused(const Use *use) {
   return copy_fast_math(result, use->call);
 }
 
+static bool has_integer_alike(const Use *use) {
+  unsigned bits = lane_bits(use->ir, use->type);
+  return bits == 32 || target_has(use->callees->target, bits < 32 ? FEATURE_INT16 : FEATURE_INT64);
+}
+
 // Where no integer is as wide as the number, a float has its sign too.
 static Value with_sign_of(const Use *use, Value magnitude, Value source) {
   Ir *ir = use->ir;
-  const Target *target = use->callees->target;
-  unsigned bits = lane_bits(ir, use->type);
-  if (bits <= target->widest_integer && !(bits & target->lacking_integers))
+  if (has_integer_alike(use))
     return build_copy_sign(ir, magnitude, source);
   Value size = glsl(use, GLSL(FAbs), magnitude), negated = LLVMBuildFNeg(ir->builder, size, "");
   Value single = LLVMBuildFPCast(ir->builder, source, shaped_like(use->type, ir->f32), "");
   return build_select(ir, build_is_negative(ir, build_bits(ir, single)), negated, size);
+}
+
+// On NVIDIA's devices FAbs leaves the sign of a double that is NaN.
+static Value absolute(const Use *use) {
+  bool needs_bits = lane_type(use->type) == use->ir->f64 && has_integer_alike(use) &&
+                    use->callees->target->emulates_opencl;
+  return needs_bits ? build_bitcast(use->ir, build_magnitude(use->ir, use->x), use->type)
+                    : glsl(use, GLSL(FAbs), use->x);
 }
 
 static Value copy_sign(const Use *use) {
@@ -193,13 +204,21 @@ static const struct {
   Operation operation;
   Value (*expand)(const Use *use);
 } expansions[] = {
-    {OP(BitCount), count_ones}, {STD(Clz), count_zeros},
-    {STD(Ctz), count_zeros},    {OP(BitReverse), reverse_bits},
-    {STD(Rint), round_to_even}, {STD(Round), round_away},
-    {STD(Copysign), copy_sign}, {STD(Ldexp), scale_by_steps},
-    {STD(Fma), fused},          {STD(Mad), fused},
-    {STD(Exp10), power_of_ten}, {STD(Log10), decimal_logarithm},
-    {STD(Pow), power},          {STD(Pown), integer_power},
+    {OP(BitCount), count_ones},
+    {STD(Clz), count_zeros},
+    {STD(Ctz), count_zeros},
+    {OP(BitReverse), reverse_bits},
+    {STD(Rint), round_to_even},
+    {STD(Round), round_away},
+    {STD(Copysign), copy_sign},
+    {STD(Ldexp), scale_by_steps},
+    {STD(Fabs), absolute},
+    {STD(Fma), fused},
+    {STD(Mad), fused},
+    {STD(Exp10), power_of_ten},
+    {STD(Log10), decimal_logarithm},
+    {STD(Pow), power},
+    {STD(Pown), integer_power},
 };
 
 static Value lower_intrinsic(Program *program, Value call) {

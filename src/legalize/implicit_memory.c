@@ -54,6 +54,8 @@ static Value build_own_copies(const Implicit *implicit, Value kernel) {
     Value place = build_offset_by(ir, block, implicit->offsets[i]);
     unsigned alignment = alignment_at(implicit->alignment, implicit->offsets[i]);
     Value size = constant(ir->size_type, allocated_size(ir, LLVMTypeOf(initializer)));
+    if (LLVMIsPoison(initializer))
+      continue;
     if (!is_aggregate(LLVMTypeOf(initializer)))
       build_store(ir, initializer, place, alignment);
     else if (is_zero(initializer) || LLVMIsUndef(initializer))

@@ -38,6 +38,7 @@ typedef struct {
   Value choice; // the switch over that
   unsigned alignment;
   VECTOR(BackEdge) back_edges; // of the members' loops
+  Values stacks;               // the allocas of the functions that start it
 } Machine;
 
 static Member *member_of(const Machine *machine, Value function) {
@@ -342,12 +343,14 @@ static void open_loops(const Machine *machine) {
 // ---- The machine -------------------------------------------------------------------------------
 
 // What other functions call.
-static void define_stub(const Machine *machine, const Member *member, uint64_t size) {
+static void define_stub(Machine *machine, const Member *member, uint64_t size) {
   Ir *ir = machine->ir;
   Value function = member->function;
   build_at_end(ir, add_block(ir, function));
   Value stack = LLVMBuildAlloca(ir->builder, LLVMArrayType2(ir->i8, size), "");
   LLVMSetAlignment(stack, machine->alignment);
+  if (LLVMGetFirstUse(function) || !has_local_linkage(function) || is_kernel(function))
+    PUSH(ir->scratch, &machine->stacks, stack);
   put_arguments(ir, member, stack, parameters_of(ir->scratch, function), constant_i32(ir, 0));
   build_call(ir, machine->function, VALUES(stack, member->start));
   LLVMBuildRet(ir->builder, take_result(ir, member, stack));
@@ -391,7 +394,9 @@ static void give_frame(Machine *machine, Member *member) {
   note_back_edges(machine, member->function);
 }
 
-static void build_machine(Legalizer *legalizer, Values cycle, bool is_recursive) {
+// `room` is the bytes for recursion, and 0 if there is none.
+static Machine build_machine(Legalizer *legalizer, Values cycle, uint64_t room) {
+  bool is_recursive = room;
   Ir *ir = legalizer->ir;
   Machine machine = {legalizer, ir};
   machine.function = add_internal_function(
@@ -428,8 +433,7 @@ static void build_machine(Legalizer *legalizer, Values cycle, bool is_recursive)
     largest = MAX(largest, member->size);
     total += member->size;
   }
-  uint64_t limit =
-      is_recursive ? MAX(legalizer->options->recursion_stack, LEAST_DEPTH * largest) : total;
+  uint64_t limit = is_recursive ? MAX(room, LEAST_DEPTH * largest) : total;
   for (Member *member = members; member < end; member++) {
     move_to_frame(&machine, member->next, member->size);
     LLVMInstructionEraseFromParent(member->next);
@@ -446,6 +450,72 @@ static void build_machine(Legalizer *legalizer, Values cycle, bool is_recursive)
     if (has_local_linkage(member->function) && !is_kernel(member->function) &&
         !LLVMGetFirstUse(member->function))
       delete_function(legalizer->callees, member->function);
+  return machine;
+}
+
+// ---- Sharing stacks ----------------------------------------------------------------------------
+
+// Where all is inlined, each call of a stub would get a stack of its own. A machine's level is
+// above that of all that it calls, so those of one level never run at once, and take the same
+// memory.
+typedef struct {
+  Values stacks;
+  uint64_t size;
+  unsigned alignment;
+} Level;
+
+typedef struct {
+  Map heights; // by function, how many levels are in use below it
+  VECTOR(Level) levels;
+} Sharing;
+
+static void add_to_level(Ir *ir, Sharing *sharing, const Machine *machine, uint64_t height) {
+  if (height == sharing->levels.count)
+    PUSH(ir->scratch, &sharing->levels, (Level){0});
+  Level *level = &sharing->levels.items[height];
+  level->alignment = MAX(level->alignment, machine->alignment);
+  FOR_EACH (stack, &machine->stacks) {
+    PUSH(ir->scratch, &level->stacks, *stack);
+    level->size = MAX(level->size, allocated_size(ir, LLVMGetAllocatedType(*stack)));
+  }
+}
+
+// Returns the cycle's own height.
+static uint64_t raise_callers(Ir *ir, Sharing *sharing, Values cycle) {
+  Values pending = {0};
+  uint64_t height = 0;
+  FOR_EACH (function, &cycle) {
+    height = MAX(height, map_get(&sharing->heights, KEY(*function)).number);
+    PUSH(ir->scratch, &pending, *function);
+  }
+  while (pending.count) {
+    Values calls = calls_of(ir->scratch, POP(&pending));
+    FOR_EACH (call, &calls) {
+      MapValue *known = map_place(ir->scratch, &sharing->heights, KEY(function_around(*call)));
+      if (known->number <= height)
+        PUSH(ir->scratch, &pending, function_around(*call));
+      known->number = MAX(known->number, height + 1);
+    }
+  }
+  return height;
+}
+
+// NVIDIA's largest devices give an invocation of Vulkan less than 16 KiB in all.
+static uint64_t stack_size(const Program *program, uint64_t levels) {
+  if (program->options->recursion_stack != USUAL_STACK)
+    return program->options->recursion_stack;
+  return program->target->logical_spaces ? MAX((8 << 10) / levels, 1U) : 16 << 10;
+}
+
+static void share_stack(Ir *ir, const Level *level) {
+  Type type = LLVMArrayType2(ir->i8, level->size);
+  Value shared = LLVMAddGlobalInAddressSpace(ir->module, type, "stack", SPACE_PRIVATE);
+  LLVMSetLinkage(shared, LLVMInternalLinkage);
+  LLVMSetInitializer(shared, LLVMGetPoison(type));
+  LLVMSetThreadLocal(shared, true);
+  LLVMSetAlignment(shared, level->alignment);
+  FOR_EACH (stack, &level->stacks)
+    replace_instruction(ir, *stack, shared);
 }
 
 // A device with function pointers has a stack of calls. That "+all" would let a module use them
@@ -471,8 +541,19 @@ void remove_recursion(Program *program) {
     }
   }
   cycles = cycles.count ? call_cycles(ir) : cycles;
-  FOR_EACH (cycle, &cycles)
-    build_machine(legalizer, *cycle, true);
+  Sharing sharing = {0};
+  uint64_t *heights = NEW_ARRAY(ir->scratch, uint64_t, cycles.count), levels = 1;
+  for (size_t i = cycles.count; program->target->logical_spaces && i--;) { // callees first
+    heights[i] = raise_callers(ir, &sharing, cycles.items[i]);
+    levels = MAX(levels, heights[i] + 1);
+  }
+  for (size_t i = cycles.count; i--;) {
+    Machine machine = build_machine(legalizer, cycles.items[i], stack_size(program, levels));
+    if (program->target->logical_spaces)
+      add_to_level(ir, &sharing, &machine, heights[i]);
+  }
+  FOR_EACH (level, &sharing.levels)
+    share_stack(ir, level);
 }
 
 void merge_functions(Program *program, Values functions) {
@@ -481,5 +562,5 @@ void merge_functions(Program *program, Values functions) {
     check_nesting(program->ir, *function);
     accessor_promote_variables(*function);
   }
-  build_machine(program->legalizer, functions, false);
+  build_machine(program->legalizer, functions, 0);
 }

@@ -12,8 +12,9 @@
 typedef struct {
   Legalizer *legalizer;
   Ir *ir;
-  Map twins; // of the functions that may trap
-  Map flags; // of each body: a twin's last parameter, or else a variable
+  Map twins;   // of the functions that may trap
+  Map flags;   // of each body: a twin's last parameter, or else a variable
+  Map checked; // the set of calls after which the flag has to be looked at
 } Traps;
 
 Value build_any_return(Ir *ir, Value function) {
@@ -116,9 +117,21 @@ static void call_twin(Traps *traps, Value call, Value twin) {
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   PUSH(ir->scratch, &arguments, flag);
   build_before(ir, call);
-  replace_instruction(ir, call, build_call(ir, twin, arguments.items, arguments.count));
+  Value twin_call = build_call(ir, twin, arguments.items, arguments.count);
+  replace_instruction(ir, call, twin_call);
   if (!LLVMIsAUnreachableInst(next))
-    return_if_set(ir, flag, next);
+    map_add(ir->scratch, &traps->checked, KEY(twin_call));
+}
+
+// Last first, so that splitting a block moves each instruction once.
+static void check_flags(Traps *traps, Value function) {
+  Value twin = map_get(&traps->twins, KEY(function)).pointer, body = twin ? twin : function;
+  Values instructions = instructions_of(traps->ir->scratch, body);
+  while (instructions.count) {
+    Value call = POP(&instructions);
+    if (map_get(&traps->checked, KEY(call)).number)
+      return_if_set(traps->ir, flag_of(traps, body), LLVMGetNextInstruction(call));
+  }
 }
 
 static void forward_to_twin(Ir *ir, Value function, Value twin) {
@@ -202,4 +215,6 @@ void propagate_traps(Program *program) {
       move_into_twin(&traps, *function);
   FOR_EACH (function, &trapping.list)
     rewrite_calls(&traps, *function);
+  FOR_EACH (function, &trapping.list)
+    check_flags(&traps, *function);
 }

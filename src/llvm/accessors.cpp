@@ -32,6 +32,8 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 using namespace llvm;
 
@@ -205,6 +207,17 @@ template <typename Pass> static void run_pass(Pass pass, LLVMValueRef function) 
 
 void accessor_promote_variables(LLVMValueRef function) {
   run_pass(SROAPass(SROAOptions::PreserveCFG), function);
+}
+
+bool accessor_is_promotable(LLVMValueRef alloca) {
+  return isAllocaPromotable(unwrap<AllocaInst>(alloca));
+}
+
+void accessor_promote_accesses(LLVMValueRef *accesses, size_t count) {
+  Instruction **first = unwrap<Instruction>(accesses, count);
+  SmallVector<Instruction *> instructions(first, first + count);
+  SSAUpdater updater;
+  LoadAndStorePromoter(instructions, updater).run(instructions);
 }
 
 // With a profile the pass would ask for more analyses.

@@ -90,7 +90,9 @@ uint64_t accessor_upper_bound(LLVMValueRef value, LLVMValueRef instruction);
 // NULL, or the reason why the call is still there.
 const char *accessor_inline(LLVMValueRef call);
 void accessor_promote_variables(LLVMValueRef function); // SROA
-void accessor_demote_uses(LLVMValueRef instruction);    // to loads from a variable
+bool accessor_is_promotable(LLVMValueRef alloca);
+void accessor_promote_accesses(LLVMValueRef *accesses, size_t count); // all of one variable
+void accessor_demote_uses(LLVMValueRef instruction);                  // to loads from a variable
 void accessor_remove_unreachable_blocks(LLVMValueRef function);
 LLVMValueRef accessor_simplify(LLVMValueRef instruction, LLVMTargetDataRef layout); // or NULL
 void accessor_expand_constant_users(LLVMValueRef constant); // into instructions

@@ -1,6 +1,9 @@
 #include "llvm/inline.h"
 
 #include "llvm/build.h"
+#include "llvm/references.h"
+
+#include <llvm-c/DebugInfo.h>
 
 enum { MOST_INLINED_INSTRUCTIONS = 1 << 23 };
 
@@ -97,8 +100,41 @@ static bool has_variables(Value function) {
   return false;
 }
 
+// SROA walks all the blocks below each variable's stores. This way takes time for the blocks where
+// the variable lives, and for the length of those that use it, so it suits many short blocks. It
+// would lose debug information.
+static void promote_one_by_one(Ir *ir, Value function) {
+  enum { MANY_BLOCKS = 512, SHORT_BLOCK = 256 };
+  if (LLVMCountBasicBlocks(function) < MANY_BLOCKS || LLVMGetSubprogram(function))
+    return;
+  Map long_blocks = {0};
+  Values variables = {0};
+  FOR_EACH_BLOCK (block, function) {
+    size_t length = 0;
+    FOR_EACH_INSTRUCTION (instruction, block) {
+      if (LLVMIsAAllocaInst(instruction) && block == LLVMGetEntryBasicBlock(function))
+        PUSH(ir->scratch, &variables, instruction);
+      if (++length == SHORT_BLOCK)
+        map_add(ir->scratch, &long_blocks, KEY(block));
+    }
+  }
+  FOR_EACH (variable, &variables) {
+    Values accesses = users_of(ir->scratch, *variable);
+    size_t in_long_blocks = 0;
+    bool suits = accesses.count && accessor_is_promotable(*variable) &&
+                 !is_aggregate(LLVMGetAllocatedType(*variable));
+    FOR_EACH (access, &accesses) {
+      suits &= LLVMIsALoadInst(*access) || LLVMIsAStoreInst(*access);
+      in_long_blocks += map_get(&long_blocks, KEY(LLVMGetInstructionParent(*access))).number != 0;
+    }
+    if (suits && in_long_blocks < 2)
+      accessor_promote_accesses(accesses.items, accesses.count);
+  }
+}
+
 void promote_and_simplify(Ir *ir, Value function) {
   accessor_remove_unreachable_blocks(function);
+  promote_one_by_one(ir, function);
   if (has_variables(function))
     accessor_promote_variables(function);
   FOR_EACH_BLOCK (block, function) {

@@ -12,6 +12,8 @@ typedef enum {
 
 typedef enum { CONTRACTION_ON, CONTRACTION_OFF, CONTRACTION_FAST } Contraction;
 
+#define USUAL_STACK UINT32_MAX // for the target
+
 typedef struct {
   char triple[128];              // empty for the module's
   char imported_intrinsics[256]; // prefixes between commas

@@ -1,6 +1,7 @@
 """OpenCL C on Vulkan: each kind of pointer, argument and data, launched by the reflection."""
 
 import itertools
+import re
 import struct
 import unittest
 
@@ -431,6 +432,19 @@ class Modules(KernelTest):
                     words([(1 + given) * 3**given.bit_count() % 2**32, second]),
                     settings=PLAIN[1:3])
         self.assertLess(self.translated(source, PLAIN[1]).stat().st_size, 100_000)
+
+    def test_recursions_share_a_stack_unless_one_calls_the_other(self) -> None:
+        source = """
+            uint leaves(uint n) { return n < 2 ? 1 : leaves(n - 1) + leaves(n - 2); }
+            uint other(uint n) { return n < 2 ? n : 3 * other(n - 1) ^ other(n - 2); }
+            uint outer(uint n) { return n ? outer(n - 1) * leaves(n) + outer(n / 4) : 1; }
+            kernel void test(global uint *out) {
+              out[0] = leaves(out[0]) + leaves(out[1]) + other(out[1]), out[1] = outer(out[1]);
+            }"""
+        self.expect(source, [Buffer(words([10, 4]))], words([89 + 5 + 27, 82]), settings=PLAIN[1:3])
+        lengths = re.findall(r"OpVariable %_ptr_Function__arr_uint_uint_(\d+)",
+                             harness.disassemble(self.translated(source, PLAIN[1])))
+        self.assertIn(sum(map(int, lengths)), range(2048, 2400))
 
     def test_what_vulkan_lacks_is_refused(self) -> None:
         status, message = kernel_text.attempt(

@@ -38,12 +38,30 @@ static Value widened(const Use *use, unsigned index, unsigned bits) {
   return build_resize_lanes(use->ir, use->arguments[index], bits, use->variant & SIGNED);
 }
 
+// NVIDIA's driver would turn a wider product back into the intrinsic, which it then can't compile.
+static Value has_high_product(const Use *use) {
+  Ir *ir = use->ir;
+  unsigned bits = lane_bits(ir, LLVMTypeOf(use->arguments[0]));
+  Value left = build_with(ir, LLVMShl, widened(use, 0, 32), 32 - bits), right = widened(use, 1, 32);
+  Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(LLVMTypeOf(left)));
+  for (unsigned i = 0; i < lane_count(LLVMTypeOf(left)); i++) {
+    Value factor = build_lane(ir, left, i);
+    lanes[i] = build_high_product(use->legalizer, factor, build_lane(ir, right, i));
+  }
+  return build_compare_with(ir, LLVMIntNE, build_vector(ir, LLVMTypeOf(left), lanes), 0);
+}
+
 // Returns the wrapped result.
 static Value build_checked(const Use *use, Value *overflows) {
   Ir *ir = use->ir;
   LLVMOpcode opcode = variant_opcode(use);
   bool is_signed = use->variant & SIGNED;
   Value left = use->arguments[0], right = use->arguments[1];
+  if (opcode == LLVMMul && !is_signed && use->legalizer->target->math == MATH_GLSL &&
+      lane_bits(ir, LLVMTypeOf(left)) <= 32) {
+    *overflows = has_high_product(use);
+    return build(ir, LLVMMul, left, right);
+  }
   if (opcode == LLVMMul) {
     unsigned bits = 2 * lane_bits(ir, LLVMTypeOf(left));
     left = widened(use, 0, bits);

@@ -112,6 +112,11 @@ static Value bounded_exponent(Ir *ir, Value y) {
   return build_select(ir, is_large, build_copy_sign(ir, number(y, 0x1p70), y), y);
 }
 
+// It compares these as the device does, but scales their bits, and so loses a subnormal's sign.
+static Value flushed_as_compared(Ir *ir, Value x) {
+  return with_zero(ir, x, build_copy_sign(ir, number(x, 0), x));
+}
+
 static Value corrected(Ir *ir, Operation operation, Value result, Value x, Value y) {
   bool is_double = LLVMTypeOf(x) == ir->f64;
   switch (operation) {
@@ -149,6 +154,10 @@ Value call_corrected(Legalizer *legalizer, Operation operation, Type second, con
                        1);
   if (LLVMTypeOf(x) == ir->f64 && (operation == STD(Pow) || operation == STD(Powr)))
     y = bounded_exponent(ir, y);
+  if (LLVMTypeOf(x) == ir->f32 && (operation == STD(Atan2) || operation == STD(Atan2pi))) {
+    x = flushed_as_compared(ir, x);
+    y = flushed_as_compared(ir, y);
+  }
   Value result = call_libclc(legalizer, name, second, (Value[]){x, y}, count);
   Value first = corrected(ir, operation, second ? build_member(ir, result, 0) : result, x, y);
   return second ? LLVMBuildInsertValue(ir->builder, result, first, 0, "") : first;
