@@ -45,12 +45,12 @@ set(environment
 
 # Longest first, as they start, so that none is left to run alone at the end. Their time goes to
 # compilers and devices, so CI repeats only their translations under sanitizers: see harness.run.
-set(long_tests test_applications test_building random/test_random test_round_trip test_programs
-  test_install test_kernels test_debug_info test_reverse_meaning test_legalize test_builtins
-  test_lowerings vulkan/test_stages test_languages vulkan/test_arithmetic test_cases test_reverse
-  test_extensions test_linkage test_offload test_routines test_linking random/test_pointers
-  vulkan/test_kernels vulkan/test_textures test_intrinsics test_docs vulkan/test_math
-  test_environment)
+set(long_tests test_applications test_programs test_building test_round_trip random/test_random
+  test_install test_intrinsics test_kernels test_debug_info vulkan/test_arithmetic vulkan/test_math
+  test_reverse_meaning test_legalize random/test_pointers test_languages test_lowerings
+  test_extensions vulkan/test_kernels test_builtins test_cases test_reverse vulkan/test_operations
+  test_linkage test_offload test_routines test_linking vulkan/test_flow test_docs test_environment
+  vulkan/test_stages vulkan/test_accesses)
 
 file(GLOB python_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS test_*.py */test_*.py)
 if(LLVM_VERSION_MAJOR LESS 22) # which lacks the intrinsics that shaders use

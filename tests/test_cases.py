@@ -42,7 +42,7 @@ class RuntimeFaults(unittest.TestCase):
             self.assertIn(runtime, [*harness.RUNTIMES, *harness.VULKAN, "vulkan"])
             self.assertTrue((harness.ROOT / "tests" / test.split()[0]).is_file(), test)
 
-    @unittest.skipIf(harness.is_sanitized(), "only one runtime judges")
+    @unittest.skipIf(len(harness.judges()) == 1, "only one runtime judges")
     def test_a_listed_test_must_fail_and_any_other_must_pass(self):
         case = CASES[0]
         right, module = expected_output(case), harness.translate(case, harness.RUNNABLE)

@@ -158,8 +158,8 @@ def is_sanitized() -> bool:
 
 
 def judges() -> list[str]:
-    """The runtimes that must be right. Sanitizers change no output, so the quicker one will do."""
-    return [*RUNTIMES][:1 if is_sanitized() else None]
+    """The runtimes that must be right. The quicker will do for a build that repeats another's."""
+    return [*RUNTIMES][:1 if is_sanitized() or os.environ.get("FERRY_ONE_RUNTIME") else None]
 
 
 def runtime_environment(runtime: str) -> dict[str, str]:
