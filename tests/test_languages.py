@@ -58,6 +58,21 @@ class Variadics(ProgramTest):
             "x86_64-linux-gnu", "aarch64-linux-gnu", "arm64-apple-macos", "spir64",
             "riscv64-linux-gnu", "x86_64-pc-windows-msvc", "amdgcn-amd-amdhsa"))
 
+    def test_an_aligned_struct_in_registers_and_past_them(self):
+        self.expect_as_on_host(source_of("""#include <stdarg.h>
+            typedef struct { _Alignas(16) long a; long b; } Pair;
+            __attribute__((noinline)) unsigned sum(double start, int n, ...) {
+              va_list list; va_start(list, n);
+              unsigned all = start;
+              while (n--) {
+                all = all * 7 + va_arg(list, int);
+                Pair pair = va_arg(list, Pair);
+                all += pair.a * 3 + pair.b + va_arg(list, double);
+              }
+              return all; }""", """
+            *out = sum(5, 3, 1, (Pair){20, 30}, 4., 2, (Pair){40, 50}, 5., 3, (Pair){60, 70}, 6.);
+            """))
+
     def test_amds_spirv_passes_only_scalars(self):
         def program(type, value):
             return compiled(source_of(f"""#include <stdarg.h>
@@ -482,19 +497,31 @@ class Constructors(ProgramTest):
             @ring = addrspace(2) constant {{{constant}, i32}} {{{constant} @ring, i32 6}}"""))
         self.assertEqual(self.initialized(module, 4), words([6]))
 
-    def test_destructors_run_in_the_opposite_order(self):
-        """No runtime has a host see a finalizer's work, so the kernel calls it."""
-        source = cpp("""unsigned trace;
-            struct Mark { unsigned digit; ~Mark() { trace = trace * 10 + digit; } } a{1}, b{2};
-            extern "C" void finish();""", "static Mark c{3}; finish(); *out = trace;")
+    def after_exit(self, source):
+        """No runtime has a host see a finalizer's work, so the kernel calls it as `finish`."""
         ir = harness.scratch_path("marks.ll")
         harness.run(harness.FERRY, "-r", "--spirv-target-env=SPV-IR", "-o", ir, translate(
             compiled(source, "-fno-threadsafe-statics"), "-mtriple=spirv64"))
         text = re.sub(r"(?m)^declare .*@finish.*", "", ir.read_text())
         module = translate(text.replace("@finish(", "@ferry.exit("), "--kernel=test")
-        self.assertEqual(self.initialized(module, 4), words([321]))
+        return self.initialized(module, 4)
+
+    def test_destructors_run_in_the_opposite_order(self):
+        source = cpp("""unsigned trace;
+            struct Mark { unsigned digit; ~Mark() { trace = trace * 10 + digit; } } a{1}, b{2};
+            extern "C" void finish();""", "static Mark c{3}; finish(); *out = trace;")
+        self.assertEqual(self.after_exit(source), words([321]))
         self.assertIn("Finalizer", listing(compiled(source, "-fno-threadsafe-statics"),
                                            "-mtriple=spirv64"))
+
+    def test_a_handler_runs_as_often_as_it_was_accepted(self):
+        source = cpp("""unsigned trace; void step() { trace += 1000; }
+            struct Mark { ~Mark() { trace *= 2; } } mark;
+            extern "C" { void finish(); int atexit(void (*)()); }""", """
+            unsigned accepted = 0;
+            while (!atexit(step)) accepted++;
+            finish(); *out = trace + accepted;""")
+        self.assertEqual(self.after_exit(source), words([66033]))
 
 
 if __name__ == "__main__":

@@ -1,29 +1,43 @@
 // C++ registers a global's destructor once its constructor has run. Each call that registers one is
-// given a number, and keeps that of the call before it.
+// given a number, which it pushes on a stack.
 #include "front/front.h"
 #include "llvm/signature.h"
 
-static Value add_number(Ir *ir, const char *name) {
-  Value variable = LLVMAddGlobalInAddressSpace(ir->module, ir->i32, name, SPACE_GLOBAL);
-  LLVMSetInitializer(variable, constant_i32(ir, 0));
+enum { SPARE_HANDLERS = 32 }; // for calls that run again; C lets any more fail
+
+static Value add_zeros(Ir *ir, Type type, const char *name) {
+  Value variable = LLVMAddGlobalInAddressSpace(ir->module, type, name, SPACE_GLOBAL);
+  LLVMSetInitializer(variable, LLVMConstNull(type));
   LLVMSetLinkage(variable, LLVMInternalLinkage);
   return variable;
 }
 
 typedef struct {
-  Value latest; // the number of the call whose function runs next
-  Value choice; // the switch over it
+  uint64_t room;
+  Value count;   // of those that have yet to run
+  Value numbers; // a 0, then theirs, and last a place for one that doesn't fit
+  Value choice;  // the switch over the last
 } Registry;
 
-static Registry start_registry(Ir *ir) {
-  Registry registry = {add_number(ir, "ferry.latest")};
+static Value build_entry(Ir *ir, Registry registry, Value index) {
+  return LLVMBuildGEP2(ir->builder, ir->i32, registry.numbers, &index, 1, "");
+}
+
+static Value build_count(Ir *ir, Registry registry) {
+  return LLVMBuildLoad2(ir->builder, ir->i32, registry.count, "");
+}
+
+static Registry start_registry(Ir *ir, uint64_t room) {
+  Registry registry = {room, add_zeros(ir, ir->i32, "ferry.handler_count")};
+  registry.numbers = add_zeros(ir, LLVMArrayType2(ir->i32, room + 2), "ferry.handlers");
   Value function =
       add_internal_function(ir, "ferry.exit", LLVMFunctionType(ir->void_type, NULL, 0, false));
   build_at_end(ir, add_block(ir, function));
   Block loop = add_block(ir, function), done = add_block(ir, function);
   LLVMBuildBr(ir->builder, loop);
   build_at_end(ir, loop);
-  Value next = LLVMBuildLoad2(ir->builder, ir->i32, registry.latest, "");
+  Value next = LLVMBuildLoad2(ir->builder, ir->i32,
+                              build_entry(ir, registry, build_count(ir, registry)), "");
   registry.choice = LLVMBuildSwitch(ir->builder, next, done, 0);
   build_at_end(ir, done);
   LLVMBuildRetVoid(ir->builder);
@@ -41,38 +55,45 @@ static void register_call(Ir *ir, Registry registry, Value call) {
       !can_adapt_call(ir, type_of_call(ir, ir->void_type, object.items, object.count), false,
                       function))
     ir_refuse(ir, "what is to run at exit must be a known function of a known object");
-  Value earlier = add_number(ir, "ferry.earlier");
   Value number = constant_i32(ir, LLVMGetNumSuccessors(registry.choice));
   Block block = add_block(ir, function_around(registry.choice));
   LLVMAddCase(registry.choice, number, block);
   build_at_end(ir, block);
-  LLVMBuildStore(ir->builder, LLVMBuildLoad2(ir->builder, ir->i32, earlier, ""), registry.latest);
-  LLVMBuildStore(ir->builder, constant_i32(ir, 0), earlier); // a call that ran twice is a cycle
+  LLVMBuildStore(ir->builder, build_with(ir, LLVMSub, build_count(ir, registry), 1),
+                 registry.count);
   build_adapted_call(ir, function, object, ir->void_type);
   LLVMBuildBr(ir->builder, LLVMGetInstructionParent(registry.choice));
   build_before(ir, call);
   // An initializer runs alone, and Intel's runtime crashes on an atomic in one.
-  LLVMBuildStore(ir->builder, LLVMBuildLoad2(ir->builder, ir->i32, registry.latest, ""), earlier);
-  LLVMBuildStore(ir->builder, number, registry.latest);
-  replace_instruction(ir, call, is_integer(LLVMTypeOf(call)) ? constant_like(call, 0) : NULL);
+  Value count = build_count(ir, registry), more = build_with(ir, LLVMAdd, count, 1);
+  Value is_full = build_compare_with(ir, LLVMIntUGE, count, registry.room);
+  LLVMBuildStore(ir->builder, number, build_entry(ir, registry, more));
+  LLVMBuildStore(ir->builder, build_select(ir, is_full, count, more), registry.count);
+  replace_instruction(
+      ir, call,
+      is_integer(LLVMTypeOf(call)) ? build_resize(ir, is_full, LLVMTypeOf(call), true) : NULL);
 }
 
 Value define_exit(Program *program) {
   static const char *const names[] = {"__cxa_atexit", "atexit"};
   Ir *ir = program->ir;
-  Registry registry = {0};
+  Values calls = {0};
   for (size_t i = 0; i < COUNT_OF(names); i++) {
     Value declared = LLVMGetNamedFunction(ir->module, names[i]);
     if (!declared || !LLVMIsDeclaration(declared) || !LLVMCountParams(declared) ||
         !is_integer(LLVMGetReturnType(LLVMGlobalGetValueType(declared))))
       continue;
     input_load_all(program->input);
-    Values calls = fitting_calls(ir, declared);
-    if (calls.count && !registry.choice)
-      registry = start_registry(ir);
-    FOR_EACH (call, &calls)
-      register_call(ir, registry, *call);
+    Values found = fitting_calls(ir, declared);
+    FOR_EACH (call, &found)
+      PUSH(ir->scratch, &calls, *call);
   }
   ir->function = NULL;
-  return registry.choice ? function_around(registry.choice) : NULL;
+  if (!calls.count)
+    return NULL;
+  Registry registry = start_registry(ir, calls.count + SPARE_HANDLERS);
+  FOR_EACH (call, &calls)
+    register_call(ir, registry, *call);
+  ir->function = NULL;
+  return function_around(registry.choice);
 }

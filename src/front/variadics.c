@@ -1,5 +1,6 @@
 // A caller puts its variable arguments in a buffer on its stack, and passes that last. The buffer
-// and the va_list have the form of the machine that the IR was made for, with no register left.
+// and the va_list have the form of the machine that the IR was made for. Only x86-64 has registers
+// left, which the buffer starts with: clang aligns some structs on its stack, and not in those.
 #include "front/front.h"
 #include "llvm/nesting.h"
 #include "llvm/signature.h"
@@ -7,7 +8,7 @@
 typedef struct {
   unsigned size, cursor; // of a va_list, where 0 stands for a pointer's; and where the cursor is
   unsigned counters_at;
-  uint32_t counters[2]; // which say that the registers are used up
+  uint32_t counters[2]; // where the integer registers end in the buffer, and then the others
   bool copies_memory;   // a byval argument lies in the buffer itself
   unsigned packing;     // unless 0, the alignment of every argument
 } ListForm;
@@ -30,6 +31,30 @@ static unsigned alignment_in_buffer(Ir *ir, const ListForm *form, Type type) {
     ir_refuse(ir, "a variable argument can't have the type %s", ir_type_text(ir, type));
   return form->packing ? form->packing
                        : MAX(LLVMABIAlignmentOfType(ir->layout, type), slot_size(ir));
+}
+
+// ---- Registers, by System V's ABI for x86-64 ---------------------------------------------------
+
+enum { INTEGER_CLASS, VECTOR_CLASS, VECTOR_REGISTER = 16, REGISTERS_AT = 16 };
+
+// The bytes of registers that a value takes, or 0 if it goes on the stack.
+static unsigned register_bytes(const Ir *ir, const ListForm *form, Type type, unsigned *class) {
+  *class = is_integer(type) || is_pointer(type) ? INTEGER_CLASS : VECTOR_CLASS;
+  if (!form->counters[*class] || is_aggregate(type) || is_kind(type, LLVMX86_FP80TypeKind) ||
+      !LLVMTypeIsSized(type) || allocated_size(ir, type) > VECTOR_REGISTER)
+    return 0;
+  return *class == VECTOR_CLASS ? VECTOR_REGISTER : (unsigned)round_up(allocated_size(ir, type), 8);
+}
+
+// `next` has the offset of each class's first free one.
+static bool take_register(const Ir *ir, const ListForm *form, uint32_t *next, Type type,
+                          uint64_t *offset) {
+  unsigned class, bytes = register_bytes(ir, form, type, &class);
+  if (!bytes || next[class] + bytes > form->counters[class])
+    return false;
+  *offset = next[class];
+  next[class] += bytes;
+  return true;
 }
 
 // ---- Callers -----------------------------------------------------------------------------------
@@ -72,9 +97,17 @@ static void pass_buffer(Ir *ir, const ListForm *form, Value call) {
     return;
   }
   Value buffer = build_entry_alloca(ir, ir->i8);
-  uint64_t size = 0;
-  for (unsigned i = fixed; i < LLVMGetNumArgOperands(call); i++)
-    size = put_argument(ir, form, call, i, buffer, size);
+  uint32_t next[] = {0, form->counters[INTEGER_CLASS]};
+  uint64_t size = form->counters[VECTOR_CLASS], offset;
+  LLVMSetAlignment(buffer, size ? VECTOR_REGISTER : 1);
+  for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+    bool is_in_register = !call_attribute(ir, call, i + 1, ATTRIBUTE_BY_VALUE) &&
+                          take_register(ir, form, next, operand_type(call, i), &offset);
+    if (i >= fixed && is_in_register)
+      build_store(ir, operand(call, i), build_offset_by(ir, buffer, offset), slot_size(ir));
+    else if (i >= fixed)
+      size = put_argument(ir, form, call, i, buffer, size);
+  }
   accessor_set_allocated_type(buffer,
                               LLVMArrayType2(ir->i8, round_up(MAX(size, 1), slot_size(ir))));
   PUSH(ir->scratch, &arguments, buffer);
@@ -84,10 +117,17 @@ static void pass_buffer(Ir *ir, const ListForm *form, Value call) {
 // ---- Callees -----------------------------------------------------------------------------------
 
 static void start_list(Ir *ir, const ListForm *form, Value list, Value buffer) {
-  build_store(ir, buffer, build_offset_by(ir, list, form->cursor), slot_size(ir));
+  uint32_t next[] = {0, form->counters[INTEGER_CLASS]};
+  for (unsigned i = 0; i + 1 < LLVMCountParams(ir->function); i++)
+    if (!function_attribute(ir, ir->function, i + 1, ATTRIBUTE_BY_VALUE))
+      take_register(ir, form, next, LLVMTypeOf(LLVMGetParam(ir->function, i)), &(uint64_t){0});
+  Value stack = build_offset_by(ir, buffer, form->counters[VECTOR_CLASS]);
+  build_store(ir, stack, build_offset_by(ir, list, form->cursor), slot_size(ir));
+  if (form->counters[VECTOR_CLASS])
+    build_store(ir, buffer, build_offset_by(ir, list, REGISTERS_AT), slot_size(ir));
   for (uint64_t i = 0; form->size && i < COUNT_OF(form->counters); i++) {
     Value counter = build_offset_by(ir, list, form->counters_at + sizeof(uint32_t) * i);
-    build_store(ir, constant_i32(ir, form->counters[i]), counter, sizeof(uint32_t));
+    build_store(ir, constant_i32(ir, next[i]), counter, sizeof(uint32_t));
   }
 }
 
@@ -96,13 +136,26 @@ static Value take_argument(Ir *ir, const ListForm *form, Value list, Type type) 
   unsigned step = MIN(alignment, slot_size(ir));
   Value place = build_offset_by(ir, list, form->cursor);
   Value cursor = build_load(ir, pointer_type(ir, SPACE_PRIVATE), place, slot_size(ir));
+  Value unmoved = cursor;
   if (alignment > slot_size(ir))
     cursor = build_offset(
         ir, cursor,
         build_with(ir, LLVMAnd, build_negate(ir, build_bits(ir, cursor)), alignment - 1));
-  build_store(ir, build_offset_by(ir, cursor, round_up(allocated_size(ir, type), step)), place,
-              slot_size(ir));
-  return build_load(ir, type, cursor, alignment);
+  Value moved = build_offset_by(ir, cursor, round_up(allocated_size(ir, type), step));
+  unsigned class, bytes = register_bytes(ir, form, type, &class);
+  if (bytes) {
+    Value counter = build_offset_by(ir, list, form->counters_at + sizeof(uint32_t) * class);
+    Value next = build_load(ir, ir->i32, counter, sizeof(uint32_t));
+    Value fits = build_compare_with(ir, LLVMIntULE, next, form->counters[class] - bytes);
+    Value registers =
+        build_load(ir, LLVMTypeOf(cursor), build_offset_by(ir, list, REGISTERS_AT), slot_size(ir));
+    build_store(ir, build_select(ir, fits, build_with(ir, LLVMAdd, next, bytes), next), counter,
+                sizeof(uint32_t));
+    cursor = build_select(ir, fits, build_offset(ir, registers, next), cursor);
+    moved = build_select(ir, fits, unmoved, moved);
+  }
+  build_store(ir, moved, place, slot_size(ir));
+  return build_load(ir, type, cursor, step);
 }
 
 static void lower_list_operation(Program *program, const ListForm *form, Value instruction) {
