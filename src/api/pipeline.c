@@ -8,6 +8,7 @@
 #include "legalize/legalize.h"
 #include "link/link.h"
 #include "logical/logical.h"
+#include "optimize/optimize.h"
 #include "program/checks.h"
 #include "structure/structure.h"
 
@@ -110,9 +111,18 @@ static bool needs_structure(const Program *program) {
   return to_spirv(program) && program->target->needs_structure;
 }
 
+static bool optimizes(const Program *program) {
+  return legalizes(program) && program->options->optimization_level;
+}
+
+// OpenCL's drivers get the builtins as they are, and have an optimizer for what they make of them.
+static bool optimizes_again(const Program *program) {
+  return optimizes(program) && emulates_opencl(program);
+}
+
 static bool needs_all_bodies(const Program *program) {
   return !to_spirv(program) || to_logical(program) || may_be_any_language(program) ||
-         *program->options->printed_passes;
+         optimizes(program) || *program->options->printed_passes;
 }
 
 static bool promotes_variables(const Program *program) {
@@ -184,6 +194,7 @@ static const Pass passes[] = {
     {"printf", settle_printing, .when = to_opencl_math},
     {"undefined", check_undefined_symbols, .when = is_whole},
     {"printf-records", record_printing, .when = emulates_opencl},
+    {"optimize", optimize_source, .when = optimizes},
 
     // Lowering and legalization. A pass on the module loads all bodies if it finds work in them.
     {"exact-arithmetic", make_arithmetic_exact, .when = to_glsl},
@@ -210,6 +221,10 @@ static const Pass passes[] = {
     {"mem2reg", NULL, promote_to_registers, .when = promotes_variables},
     {"legalize", NULL, legalize_function, .when = legalizes, .ensures = has_legal_integers},
     {"dead-functions", remove_replaced_functions, .when = reads_module_again},
+    {"optimize", optimize_lowered, .when = optimizes_again},
+    {"legalize", start_legalizer, legalize_function, .when = optimizes_again,
+     .ensures = has_legal_integers},
+    {"dead-functions", remove_replaced_functions, .when = optimizes_again},
 
     // Logical pointers
     {"inline", inline_functions, .when = inlines_all, .ensures = calls_no_definition},

@@ -39,7 +39,6 @@ static void print_help(void) {
   const FerryOptionInfo *info;
   for (size_t i = 0; (info = ferry_option_info(i)); i++)
     print_option(info->name, info->value, info->help);
-  printf("%-*s%s\n", HELP_COLUMN, "  -O0 to -O3", "accepted as by llc; they change nothing");
   printf("%-*s%s\n", HELP_COLUMN, "  @FILE", "read further arguments from this file");
   print_option("help", NULL, "show this text");
   print_option("version", NULL, "show the version");
@@ -64,14 +63,6 @@ static bool set_mode(Request *request, const char *name) {
     return true;
   }
   return false;
-}
-
-// llc takes -O2 and -O=2.
-static bool is_optimization_level(const char *name, const char *value) {
-  if (name[0] != 'O' || (value && name[1]))
-    return false;
-  const char *level = value ? value : name + 1;
-  return level[0] >= '0' && level[0] <= '3' && !level[1];
 }
 
 static size_t job_count(const char *text) {
@@ -106,8 +97,10 @@ static void apply_option(Request *request, const char *name, const char *value) 
     request->reflection = value;
   } else if (name[0] == 'j' && (!name[1] || isdigit((unsigned char)name[1]))) {
     request->most_at_once = job_count(name[1] ? name + 1 : value);
-  } else if (!is_optimization_level(name, value) && (value || !set_mode(request, name))) {
-    const char *complaint = ferry_options_set(request->options, name, value);
+  } else if (value || !set_mode(request, name)) {
+    bool is_level = name[0] == 'O' && name[1] && !value;
+    const char *complaint =
+        ferry_options_set(request->options, is_level ? "O" : name, is_level ? name + 1 : value);
     if (complaint)
       fail("%s", complaint);
   }

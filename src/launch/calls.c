@@ -15,40 +15,6 @@ typedef struct {
   Map sizes;
 } Selection;
 
-static Value defined_callee(Value instruction) {
-  Value callee = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
-  return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
-}
-
-// The functions that kernels call at any distance, and the kernels, each after its callees.
-static Values callees_first(Ir *ir, Map *reached) {
-  Values order = {0};
-  Values kernels = {0};
-  PUSH(ir->scratch, &kernels, NULL);
-  for (Value kernel = LLVMGetLastFunction(ir->module); kernel;
-       kernel = LLVMGetPreviousFunction(kernel))
-    if (is_kernel(kernel) && !LLVMIsDeclaration(kernel))
-      PUSH(ir->scratch, &kernels, kernel);
-  VECTOR(Values) stack = {0}; // a function, and then the callees that it has left
-  PUSH(ir->scratch, &stack, kernels);
-  while (stack.count > 1 || stack.items->count > 1) {
-    Value function = POP(&LAST(&stack));
-    if (!LAST(&stack).count) {
-      PUSH(ir->arena, &order, function);
-      stack.count--;
-    } else if (map_add(ir->arena, reached, KEY(function))) {
-      Values entry = {0};
-      PUSH(ir->scratch, &entry, function);
-      FOR_EACH_BLOCK (block, function)
-        FOR_EACH_INSTRUCTION (instruction, block)
-          if (defined_callee(instruction))
-            PUSH(ir->scratch, &entry, defined_callee(instruction));
-      PUSH(ir->scratch, &stack, entry);
-    }
-  }
-  return order;
-}
-
 // ---- What needs a kernel -----------------------------------------------------------------------
 
 // Nesting has been checked.
@@ -151,7 +117,7 @@ static void inline_as_needed(Program *program, bool promotes) {
   FOR_EACH_GLOBAL (global, ir->module)
     if (bound_storage(&program->interface, global))
       accessor_expand_constant_users(global);
-  Values functions = callees_first(ir, &reached);
+  Values functions = callees_first(ir, is_kernel, &reached);
   FOR_EACH (each, &functions) {
     Value function = ir->function = *each;
     arena_reset(ir->scratch);
@@ -232,7 +198,7 @@ void bound_inlining(Program *program) {
   Ir *ir = program->ir;
   Map trees = {0};
   refuse_recursion(ir);
-  Values functions = callees_first(ir, &(Map){0}), merged = {0};
+  Values functions = callees_first(ir, is_kernel, &(Map){0}), merged = {0};
   uint64_t total = 0, large = program->source == SOURCE_PLAIN ? LARGE_KERNEL : LARGE_OPENCL_KERNEL;
   FOR_EACH (function, &functions)
     total += measure_tree(program, &trees, *function);

@@ -1,15 +1,10 @@
 #include "llvm/accessors.h"
 
-#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/InstructionSimplify.h>
 #include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/OptimizationRemarkEmitter.h>
-#include <llvm/Analysis/PostDominators.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -21,14 +16,11 @@
 #include <llvm/IR/Intrinsics.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
-#include <llvm/IR/PassInstrumentation.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/KnownBits.h>
 #include <llvm/Support/SourceMgr.h>
-#include <llvm/Transforms/Scalar/SROA.h>
-#include <llvm/Transforms/Scalar/TailRecursionElimination.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -192,23 +184,6 @@ const char *accessor_inline(LLVMValueRef call) {
   return result.isSuccess() ? nullptr : result.getFailureReason();
 }
 
-template <typename Pass> static void run_pass(Pass pass, LLVMValueRef function) {
-  FunctionAnalysisManager analyses;
-  analyses.registerPass([] { return PassInstrumentationAnalysis(); });
-  analyses.registerPass([] { return DominatorTreeAnalysis(); });
-  analyses.registerPass([] { return AssumptionAnalysis(); });
-  analyses.registerPass([] { return TargetIRAnalysis(); });
-  analyses.registerPass([] { return TargetLibraryAnalysis(); });
-  analyses.registerPass([] { return AAManager(); });
-  analyses.registerPass([] { return PostDominatorTreeAnalysis(); });
-  analyses.registerPass([] { return OptimizationRemarkEmitterAnalysis(); });
-  pass.run(*unwrap<Function>(function), analyses);
-}
-
-void accessor_promote_variables(LLVMValueRef function) {
-  run_pass(SROAPass(SROAOptions::PreserveCFG), function);
-}
-
 bool accessor_is_promotable(LLVMValueRef alloca) {
   return isAllocaPromotable(unwrap<AllocaInst>(alloca));
 }
@@ -218,12 +193,6 @@ void accessor_promote_accesses(LLVMValueRef *accesses, size_t count) {
   SmallVector<Instruction *> instructions(first, first + count);
   SSAUpdater updater;
   LoadAndStorePromoter(instructions, updater).run(instructions);
-}
-
-// With a profile the pass would ask for more analyses.
-void accessor_remove_tail_recursion(LLVMValueRef function) {
-  unwrap<Function>(function)->setMetadata(LLVMContext::MD_prof, nullptr);
-  run_pass(TailCallElimPass(), function);
 }
 
 void accessor_demote_uses(LLVMValueRef instruction) {

@@ -1,8 +1,9 @@
-// What LLVM's C API can't reach, or reaches only in some versions. This header and the two C++
+// What LLVM's C API can't reach, or reaches only in some versions. This header and the C++
 // files are the only places that test LLVM's version.
 #pragma once
 
 #include "llvm/debug_node.h"
+#include "llvm/passes.h"
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
@@ -81,7 +82,6 @@ bool accessor_suits_assembly(LLVMTypeRef function_type, const char *constraints,
 size_t accessor_link_modules(const LLVMModuleRef *modules, size_t count);
 
 void accessor_invoke_to_call(LLVMValueRef invoke);
-void accessor_remove_tail_recursion(LLVMValueRef function);
 bool accessor_strip_debug_information(LLVMValueRef function); // tells whether it had any
 
 // The most that an integer can be, unsigned, where the instruction is.
@@ -89,7 +89,6 @@ uint64_t accessor_upper_bound(LLVMValueRef value, LLVMValueRef instruction);
 
 // NULL, or the reason why the call is still there.
 const char *accessor_inline(LLVMValueRef call);
-void accessor_promote_variables(LLVMValueRef function); // SROA
 bool accessor_is_promotable(LLVMValueRef alloca);
 void accessor_promote_accesses(LLVMValueRef *accesses, size_t count); // all of one variable
 void accessor_demote_uses(LLVMValueRef instruction);                  // to loads from a variable

@@ -82,3 +82,34 @@ Cycles call_cycles(Ir *ir) {
       node_of(&graph, function);
   return cycles_of(&graph, caller);
 }
+
+Value defined_callee(Value instruction) {
+  Value callee = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
+}
+
+Values callees_first(Ir *ir, bool (*is_root)(Value), Map *reached) {
+  Values order = {0}, roots = {0};
+  PUSH(ir->scratch, &roots, NULL);
+  for (Value root = LLVMGetLastFunction(ir->module); root; root = LLVMGetPreviousFunction(root))
+    if (!LLVMIsDeclaration(root) && (!is_root || is_root(root)))
+      PUSH(ir->scratch, &roots, root);
+  VECTOR(Values) stack = {0}; // a function, and then the callees that it has left
+  PUSH(ir->scratch, &stack, roots);
+  while (stack.count > 1 || stack.items->count > 1) {
+    Value function = POP(&LAST(&stack));
+    if (!LAST(&stack).count) {
+      PUSH(ir->arena, &order, function);
+      stack.count--;
+    } else if (map_add(ir->arena, reached, KEY(function))) {
+      Values entry = {0};
+      PUSH(ir->scratch, &entry, function);
+      FOR_EACH_BLOCK (block, function)
+        FOR_EACH_INSTRUCTION (instruction, block)
+          if (defined_callee(instruction))
+            PUSH(ir->scratch, &entry, defined_callee(instruction));
+      PUSH(ir->scratch, &stack, entry);
+    }
+  }
+  return order;
+}

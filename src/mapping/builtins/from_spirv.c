@@ -2,6 +2,7 @@
 
 #include "mapping/builtins/handles.h"
 #include "mapping/builtins/memory_model.h"
+#include "mapping/builtins/operations.h"
 
 void namer_init(Namer *namer, Ir *ir, Dialect dialect, const char *atomic_qualifier) {
   *namer = (Namer){.ir = ir, .dialect = dialect, .atomic_qualifier = atomic_qualifier};
@@ -101,9 +102,7 @@ Effects effects_of(const Invoked *invoked) {
   for (size_t i = 0; i < invoked->count; i++)
     if (is_pointer(LLVMTypeOf(invoked->operands[i].value)))
       return EFFECTS_ANY;
-  bool is_pure = operation_set(invoked->operation) != OPERATION_CORE ||
-                 is_conversion(invoked->operation) || invoked->operation == OP(Dot);
-  return is_pure ? EFFECTS_NONE : EFFECTS_ANY;
+  return is_pure_on_numbers(invoked->operation) ? EFFECTS_NONE : EFFECTS_ANY;
 }
 
 static bool is_number(Type type) {

@@ -26,3 +26,9 @@ Value build_local_barrier(Callees *callees);
 // Whether all work-items of a work-group have to make this call together.
 bool is_work_group_call(Callees *callees, Value instruction);
 bool has_execution_scope(Operation operation);
+
+// Whether the result depends on nothing but the operands and the work-item, if none is a pointer.
+static inline bool is_pure_on_numbers(Operation operation) {
+  return operation_set(operation) != OPERATION_CORE || is_conversion(operation) ||
+         operation == OP(Dot);
+}
