@@ -106,6 +106,42 @@ bool may_optimize(const Ir *ir, Value function) {
   return !is_unoptimized(ir, function) && !has_foreign_meaning(ir, function);
 }
 
+static bool divides_floats(const Ir *ir, Value instruction) {
+  return LLVMGetInstructionOpcode(instruction) == LLVMFDiv &&
+         lane_type(LLVMTypeOf(instruction)) == ir->f32;
+}
+
+// A division of doubles or a power may turn into one of floats, whose accuracy is then unstated.
+static bool may_become_division(Value instruction) {
+  return calls_intrinsic(instruction, "pow") || calls_intrinsic(instruction, "powi") ||
+         (LLVMGetInstructionOpcode(instruction) == LLVMFDiv &&
+          is_kind(lane_type(LLVMTypeOf(instruction)), LLVMDoubleTypeKind));
+}
+
+Value common_accuracy(const Ir *ir) {
+  Value common = NULL;
+  FOR_EACH_FUNCTION (function, ir->module)
+    FOR_EACH_BLOCK (block, function)
+      FOR_EACH_INSTRUCTION (instruction, block) {
+        if (may_become_division(instruction))
+          return NULL;
+        if (!divides_floats(ir, instruction))
+          continue;
+        Value accuracy = attached_node(ir, instruction, "fpmath");
+        if (!accuracy || (common && accuracy != common))
+          return NULL;
+        common = accuracy;
+      }
+  return common;
+}
+
+void restore_accuracy(const Ir *ir, Value function, Value accuracy) {
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (divides_floats(ir, instruction))
+        attach_node(ir, instruction, "fpmath", accuracy);
+}
+
 bool has_directed_rounding(const Ir *ir) {
   Values listed = named_nodes(ir, ir->scratch, "spirv.ExecutionMode");
   FOR_EACH (node, &listed) {

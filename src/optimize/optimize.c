@@ -68,7 +68,8 @@ enum { VARIABLE_FACTOR = 16, LARGEST_CALLER = 1 << 15 };
 typedef struct {
   Program *program;
   Ir *ir;
-  Map sizes; // of the functions that are done, and can be inlined
+  Value accuracy; // of divisions, or NULL
+  Map sizes;      // of the functions that are done, and can be inlined
 } Optimizer;
 
 static bool can_be_inlined(const Ir *ir, Value function) {
@@ -144,6 +145,8 @@ static void optimize_function(Optimizer *optimizer, Value function) {
   accessor_promote_variables(function);
   inline_callees(optimizer, function);
   run_steps(optimizer->program, function, on_source, COUNT_OF(on_source));
+  if (optimizer->accuracy)
+    restore_accuracy(ir, function, optimizer->accuracy);
   if (can_be_inlined(ir, function))
     map_put_number(ir->arena, &optimizer->sizes, KEY(function),
                    instructions_of(ir->scratch, function).count);
@@ -162,7 +165,7 @@ void optimize_source(Program *program) {
   FOR_EACH (cycle, &cycles)
     FOR_EACH (function, cycle)
       add_attribute(ir, *function, ON_FUNCTION, ATTRIBUTE_CONVERGENT, 0);
-  Optimizer optimizer = {program, ir};
+  Optimizer optimizer = {program, ir, common_accuracy(ir)};
   Values functions = callees_first(ir, NULL, &(Map){0}), called = {0};
   FOR_EACH (function, &functions)
     if (LLVMGetFirstUse(*function)) // others may be named in metadata, as constructors are

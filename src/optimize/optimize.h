@@ -30,5 +30,10 @@ void describe_calls(Program *program, Value function);
 // Not if it has optnone, or says something in metadata that LLVM's passes would drop or ignore.
 bool may_optimize(const Ir *ir, Value function);
 
+// The !fpmath that all divisions of floats in the module share, or NULL. InstCombine loses it here
+// and there, which makes a division many times as slow on Vulkan.
+Value common_accuracy(const Ir *ir);
+void restore_accuracy(const Ir *ir, Value function, Value accuracy);
+
 // Whether some kernel rounds in another way than LLVM folds constants.
 bool has_directed_rounding(const Ir *ir);

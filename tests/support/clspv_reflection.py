@@ -68,8 +68,9 @@ def _slot(name: str, operands: Json) -> Json:
     content, descriptor_type = SLOTS[name]
     slot = {"content": content} | {FIELDS[key]: operands[key] for key in FIELDS if key in operands}
     if name == "ArgumentWorkgroup":
-        assert operands["ElemSize"] == 1
-        return slot | {"passing": "spec_constant", "spec_id": operands["SpecId"], "size": 4}
+        counted = {} if operands["ElemSize"] == 1 else {"unit": operands["ElemSize"]}  # by clspv
+        return slot | counted | {"passing": "spec_constant", "spec_id": operands["SpecId"],
+                                 "size": 4}
     if name.startswith("SpecConstant"):
         ids = operands["all"]
         assert ids == [*range(ids[0], ids[0] + len(ids))]

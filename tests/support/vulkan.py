@@ -147,7 +147,7 @@ class _Program:
             case ("buffer", Buffer()) | ("image", Image()):
                 return self._memory(argument)
             case "local_size", Local():
-                return _words(argument.size)
+                return _words(argument.size // slot.get("unit", 1))
             case "sampler", Sampler():
                 scales = any(other["content"] == "sampler_mask" and
                              other["argument"] == slot["argument"] for other in entry["slots"])

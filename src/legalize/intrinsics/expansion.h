@@ -52,6 +52,7 @@ Expansion expand_float_extreme, expand_sign_operation, expand_class_test, expand
 Expansion expand_frexp, expand_integer_exponent, expand_modf, expand_sine_and_cosine;
 Expansion expand_rounding_to_integer, expand_saturating_conversion, expand_half_conversion;
 Expansion expand_rounded_truncation, expand_fused, expand_multiply_add;
+bool keeps_multiply_add(const Legalizer *legalizer, Type type); // as one operation
 Rounding rounding_named(Value metadata);
 Value build_rounded_integer(const Use *use, const char *rounding); // by the intrinsic of that name
 Value build_rounded_conversion(Ir *ir, LLVMOpcode opcode, Value value, Type type, Value mode);

@@ -59,11 +59,15 @@ static Value allow_contraction(Value value, Value call) {
   return value;
 }
 
+bool keeps_multiply_add(const Legalizer *legalizer, Type type) {
+  const Options *options = legalizer->options;
+  return !options->avoids_mad && !is_emulated_float(legalizer, type) &&
+         !(legalizer->target->forbids_contraction_per_instruction &&
+           options->contraction == CONTRACTION_OFF);
+}
+
 Value expand_multiply_add(const Use *use) {
-  const Options *options = use->legalizer->options;
-  if (!options->avoids_mad && !is_emulated_float(use->legalizer, use->type) &&
-      !(use->legalizer->target->forbids_contraction_per_instruction &&
-        options->contraction == CONTRACTION_OFF))
+  if (keeps_multiply_add(use->legalizer, use->type))
     return expand_fused(use);
   LLVMBuilderRef builder = use->ir->builder;
   Value product = LLVMBuildFMul(builder, use->arguments[0], use->arguments[1], "");

@@ -144,6 +144,18 @@ Value expand_fixed_point(const Use *use) {
   return build_resize(ir, result, use->type, false);
 }
 
+static Value modulo_width(Ir *ir, Value amount, unsigned bits) {
+  return bits & (bits - 1) ? build_with(ir, LLVMURem, amount, bits)
+                           : build_with(ir, LLVMAnd, amount, bits - 1);
+}
+
+static bool has_no_zero_lane(Ir *ir, Value value) {
+  bool holds = LLVMIsConstant(value);
+  for (unsigned i = 0; holds && i < lane_count(LLVMTypeOf(value)); i++)
+    holds = constant_or(build_lane(ir, value, i), 0);
+  return holds;
+}
+
 Value expand_funnel_shift(const Use *use) {
   Ir *ir = use->ir;
   bool is_right = use->variant & RIGHTWARD;
@@ -155,13 +167,13 @@ Value expand_funnel_shift(const Use *use) {
                     : NULL;
   if (bits == 1)
     return is_right ? low : high;
-  amount = bits & (bits - 1) ? build_with(ir, LLVMURem, amount, bits)
-                             : build_with(ir, LLVMAnd, amount, bits - 1);
-  uint64_t known;
-  if (constant_number(amount, &known) && known) {
-    uint64_t up = is_right ? bits - known : known;
-    Value upper = build_with(ir, LLVMShl, high, up);
-    return build(ir, LLVMOr, upper, build_with(ir, LLVMLShr, low, bits - up));
+  amount = modulo_width(ir, amount, bits);
+  // Drivers know both of these forms, and have one instruction for them.
+  if (has_no_zero_lane(ir, amount) || (high == low && !(bits & (bits - 1)))) {
+    Value rest = build(ir, LLVMSub, constant(use->type, bits), amount);
+    rest = modulo_width(ir, rest, bits);
+    Value upper = build(ir, LLVMShl, high, is_right ? rest : amount);
+    return build(ir, LLVMOr, upper, build(ir, LLVMLShr, low, is_right ? amount : rest));
   }
   // The other operand moves in two steps, because a shift by the whole width is poison.
   LLVMOpcode back = is_right ? LLVMShl : LLVMLShr;

@@ -97,6 +97,7 @@ Value emulate_instruction(Legalizer *legalizer, Value instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
   Lowering *emulate = opcode == LLVMFDiv                           ? emulate_division
                       : opcode == LLVMFRem                         ? emulate_remainder
+                      : opcode == LLVMFAdd || opcode == LLVMFSub   ? emulate_contraction
                       : opcode >= LLVMTrunc && opcode <= LLVMFPExt ? emulate_cast
                                                                    : NULL;
   if (!emulate || computes_on_wide_float(legalizer, instruction, opcode))

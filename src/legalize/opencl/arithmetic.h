@@ -27,12 +27,16 @@ Expansion expand_as_float;     // the same operation, in place of one on narrowe
 Value build_truth(const Use *use, Value condition); // as the call's type has it
 
 // math.c
-Lowering emulate_division, emulate_remainder;
+Lowering emulate_division, emulate_remainder, emulate_contraction;
 bool has_fused_instruction(const Legalizer *legalizer);
 
 // Within 2.5 and 2 ulps.
 Value build_close_quotient(Ir *ir, Value dividend, Value divisor);
 Value build_close_root(Ir *ir, Value value);
+
+// shortcuts.c. On floats, and the second on one. Its operation is log or log2.
+Value build_exact_quotient(Legalizer *legalizer, Value dividend, Value divisor);
+Value build_logarithm(Legalizer *legalizer, Operation operation, Value value);
 
 // conversions.c
 Lowering emulate_cast;

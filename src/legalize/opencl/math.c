@@ -85,9 +85,35 @@ Value emulate_division(Legalizer *legalizer, Value division) {
       is_native_builtin(legalizer, "divide"))
     return NULL;
   Value operands[] = {operand(division, X), operand(division, Y)};
-  return lane_type(type) == ir->f32 && allowed_error(ir, division) >= QUOTIENT_ERROR
+  if (lane_type(type) != ir->f32)
+    return soft(legalizer, SOFT_DIVIDE, operands);
+  return allowed_error(ir, division) >= QUOTIENT_ERROR
              ? scaled_quotient(legalizer, operands)
-             : soft(legalizer, SOFT_DIVIDE, operands);
+             : build_exact_quotient(legalizer, operands[X], operands[Y]);
+}
+
+// With `reassoc` too there is no NoContraction, and the driver finds the pair itself.
+static bool may_only_contract(Value value) {
+  return has_flags(value, LLVMFastMathAllowContract) && !has_flags(value, LLVMFastMathAllowReassoc);
+}
+
+// CUDA's and HIP's permission to fuse is a flag on a product and a sum, which Vulkan can't express.
+Value emulate_contraction(Legalizer *legalizer, Value sum) {
+  Ir *ir = legalizer->ir;
+  if (!may_only_contract(sum) || !keeps_multiply_add(legalizer, LLVMTypeOf(sum)))
+    return NULL;
+  for (unsigned side = X; side <= Y; side++) {
+    Value product = operand(sum, side);
+    if (opcode_of(product) != LLVMFMul || !has_flags(product, LLVMFastMathAllowContract) ||
+        LLVMGetNextUse(LLVMGetFirstUse(product)))
+      continue;
+    Value terms[] = {operand(product, X), operand(product, Y), operand(sum, !side)};
+    Value *subtracted = &terms[side == X ? 2 : 0];
+    if (opcode_of(sum) == LLVMFSub)
+      *subtracted = LLVMBuildFNeg(ir->builder, *subtracted, "");
+    return build_intrinsic(ir, "fmuladd", terms, COUNT_OF(terms));
+  }
+  return NULL;
 }
 
 Value emulate_remainder(Legalizer *legalizer, Value remainder) {
@@ -210,6 +236,12 @@ static Value elementary(const Use *use) {
   return times(use, times(use, result, OVER_PI, 1 / PI), TO_DECIMAL, 0.30102999566398119521);
 }
 
+static Value logarithm(const Use *use) {
+  return use->type == use->ir->f32 && !is_relaxed(use)
+             ? build_logarithm(use->legalizer, callee_of(use)->operation, use->arguments[X])
+             : elementary(use);
+}
+
 // The intrinsics' own lowerings take care of a base that isn't positive.
 static Value power(const Use *use) {
   if (!may_approximate(use))
@@ -270,6 +302,10 @@ static Value expand_elementary(const Use *use) {
   return on_each_lane(use, elementary);
 }
 
+static Value expand_logarithm(const Use *use) {
+  return on_each_lane(use, logarithm);
+}
+
 static Value expand_sincos(const Use *use) {
   return on_each_lane(use, sine_and_cosine);
 }
@@ -318,10 +354,12 @@ const ArithmeticRow math_rows[] = {
     // clang-format off
     SAME(Sin), SAME(Cos), SAME(Tan), SAME(Asin), SAME(Acos), SAME(Atan), SAME(Atan2),
     SAME(Sinh), SAME(Cosh), SAME(Tanh), SAME(Asinh), SAME(Acosh), SAME(Atanh),
-    SAME(Exp), SAME(Exp2), SAME(Log), SAME(Log2),
+    SAME(Exp), SAME(Exp2),
     LIBRARY(Cbrt), LIBRARY(Erf), LIBRARY(Erfc), LIBRARY(Expm1), LIBRARY(Hypot), LIBRARY(Lgamma),
     LIBRARY(Log1p), LIBRARY(Rootn), LIBRARY(Tgamma),
     // clang-format on
+    {STD(Log), expand_logarithm, GLSL(Log)},
+    {STD(Log2), expand_logarithm, GLSL(Log2)},
     {STD(Sinpi), expand_elementary, GLSL(Sin) | TIMES_PI},
     {STD(Cospi), expand_elementary, GLSL(Cos) | TIMES_PI},
     {STD(Tanpi), expand_elementary, GLSL(Tan) | TIMES_PI},
