@@ -13,12 +13,12 @@ from pathlib import Path
 
 from measure import Failure
 from report import Report
-from sections import (debug, forward, gpu, growth, kernels, legalize, link, memory,
+from sections import (debug, forward, gpu, growth, kernels, legalize, link, memory, optimize,
                       reverse, run_time, size, text, threads, untuned, vulkan, whole)
 from settings import Settings
 
 SECTIONS = {section.__name__.removeprefix("sections."): section
-            for section in (forward, legalize, debug, reverse, link, whole, kernels,
+            for section in (forward, legalize, debug, reverse, link, whole, optimize, kernels,
                             vulkan, text, untuned, memory, threads, growth, size, run_time, gpu)}
 
 

@@ -62,6 +62,7 @@ VULKAN = replace(FORWARD, title="LLVM IR to Vulkan's SPIR-V", speedups=dict.from
 _PARTS = " ".join(f"{{stem}}.part{number}" for number in range(PARTS))
 _THEN_TRANSLATOR = " -o {output}.bc && {translator} {output}.bc -o {output}"
 # After opt, llvm-spirv refuses the large module without this.
+_ODD_INTEGERS = " --spirv-ext=+SPV_INTEL_arbitrary_precision_integers"
 
 LINK = Route(
     "several modules to SPIR-V",
@@ -76,6 +77,12 @@ WHOLE = replace(
         FERRY: "{build}/ferry --whole-program {input} -o {output}",
         "opt, llvm-spirv": "opt-19 -passes=internalize,globaldce {input} "
                            "-internalize-public-api-file={stem}.kernels" + _THEN_TRANSLATOR})
+
+OPTIMIZED = replace(
+    FORWARD, title="LLVM IR to SPIR-V with -O2", switches=("--O=2",), speedups={},
+    commands=_READING | {
+        FERRY: "{build}/ferry -O2 {input} -o {output}",
+        "opt, llvm-spirv": "opt-19 -O2 {input}" + _THEN_TRANSLATOR + _ODD_INTEGERS})
 
 _FOR_CLSPV = " " + CLSPV_FLAGS + " {input} -o {output}"
 

@@ -39,6 +39,7 @@ void open_device(void) {
   chain = INFO(VkPhysicalDeviceVulkan11Features, PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, chain);
   chain = INFO(VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2, chain);
   vkGetPhysicalDeviceFeatures2(physical, chain);
+  ((VkPhysicalDeviceFeatures2 *)chain)->features.robustBufferAccess = VK_FALSE; // which is slow
   VkDeviceQueueCreateInfo *queue = INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO,
                                         .queueCount = 1, .pQueuePriorities = &(float){1});
   CHECK(vkCreateDevice(physical,

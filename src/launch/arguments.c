@@ -74,9 +74,7 @@ static Value bind_buffer(KernelBinder *kernel, unsigned index) {
   Ir *ir = kernel->ir;
   unsigned space = address_space(LLVMGetParam(kernel->function, index));
   bool is_alone = function_attribute(ir, kernel->function, index + 1, ATTRIBUTE_NO_ALIAS);
-  bool is_read = function_attribute(ir, kernel->function, index + 1, ATTRIBUTE_READ_ONLY);
-  Storage buffer = {STORAGE_BUFFER, .is_untyped = true,
-                    .is_read_only = space == SPACE_CONSTANT || (is_alone && is_read),
+  Storage buffer = {STORAGE_BUFFER, .is_untyped = true, .is_read_only = space == SPACE_CONSTANT,
                     .is_aliased = space != SPACE_CONSTANT && !is_alone};
   buffer.binding = add_descriptor(kernel, FERRY_BUFFER, index, DESCRIPTOR_STORAGE_BUFFER);
   return add_argument_storage(kernel, index, buffer, LLVMArrayType2(ir->i8, 0), space);

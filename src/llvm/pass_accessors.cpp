@@ -40,9 +40,9 @@ template <typename... Analyses, typename Manager> static void provide(Manager &m
   (manager.registerPass([] { return Analyses(); }), ...);
 }
 
-static LoopUnrollPass unrolling(int level) {
+static LoopUnrollPass unrolling(int level, bool is_partial = false) {
   return LoopUnrollPass(
-      LoopUnrollOptions(level).setPartial(false).setPeeling(false).setRuntime(false));
+      LoopUnrollOptions(level).setPartial(is_partial).setRuntime(false).setPeeling(false));
 }
 
 static void add(FunctionPassManager &passes, LlvmPass pass) {
@@ -66,6 +66,8 @@ static void add(FunctionPassManager &passes, LlvmPass pass) {
     return passes.addPass(unrolling(2));
   case PASS_UNROLL_LONG:
     return passes.addPass(unrolling(3));
+  case PASS_UNROLL_PARTLY:
+    return passes.addPass(unrolling(2, true));
   case PASS_GVN:
     return passes.addPass(GVNPass());
   case PASS_DSE:

@@ -20,6 +20,7 @@ typedef enum {
   PASS_LICM,
   PASS_UNROLL, // loops of known length, completely, and those that ask for it
   PASS_UNROLL_LONG,
+  PASS_UNROLL_PARTLY, // those of known length too
   PASS_GVN,
   PASS_DSE,
 } LlvmPass;

@@ -83,3 +83,6 @@ Value build_atomic_at(const Visit *visit, Value pointer);
 
 Type accessed_type(Value instruction);
 bool is_atomic_access(Value instruction);
+
+// read_only.c
+void find_read_only_buffers(const Tracer *tracer);

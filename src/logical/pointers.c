@@ -279,6 +279,8 @@ void make_pointers_logical(Program *program) {
     arena_reset(ir->scratch);
   }
   finish_tracing(&tracer);
+  if (program->target->emulates_opencl)
+    find_read_only_buffers(&tracer);
   plan_accesses(&tracer, functions);
   settle_bindings(program);
   // Last first: a place may be computed from an earlier access's result, and splitting a block

@@ -8,35 +8,40 @@
 
 #define ON_FUNCTION LLVMAttributeFunctionIndex
 
+// What a function has to have for a pass to run. Each includes those before it.
+typedef enum { ANYTHING, FREE_FLOW, LOADING_LOOP } Need;
+
 typedef struct {
   LlvmPass pass;
   unsigned lowest, highest; // of the levels at which it runs
-  bool changes_flow;
+  Need need;
 } Scheduled;
 
 static const Scheduled on_source[] = {
     {PASS_SROA, 1, 3},
     {PASS_EARLY_CSE, 1, 3},
-    {PASS_SIMPLIFY_CFG, 1, 3, true},
+    {PASS_SIMPLIFY_CFG, 1, 3, FREE_FLOW},
     {PASS_INSTCOMBINE, 1, 3},
-    {PASS_LOOP_ROTATE, 2, 3, true},
-    {PASS_LICM, 2, 3, true},
-    {PASS_SIMPLIFY_CFG, 2, 3, true},
-    {PASS_UNROLL, 2, 2, true},
-    {PASS_UNROLL_LONG, 3, 3, true},
+    {PASS_EARLY_CSE, 2, 3}, // across the conditions that have just been merged
+    {PASS_LOOP_ROTATE, 2, 3, FREE_FLOW},
+    {PASS_LICM, 2, 3, FREE_FLOW},
+    {PASS_SIMPLIFY_CFG, 2, 3, FREE_FLOW},
+    {PASS_UNROLL, 2, 2, FREE_FLOW},
+    {PASS_UNROLL_LONG, 3, 3, FREE_FLOW},
     {PASS_SROA, 2, 3}, // of arrays whose indexes are now constants
-    {PASS_GVN, 2, 3, true},
+    {PASS_GVN, 2, 3, FREE_FLOW},
     {PASS_DSE, 2, 3},
+    {PASS_UNROLL_PARTLY, 2, 3, LOADING_LOOP},
     {PASS_INSTCOMBINE, 2, 3},
-    {PASS_ADCE, 1, 3, true},
-    {PASS_SIMPLIFY_CFG, 1, 3, true},
+    {PASS_ADCE, 1, 3, FREE_FLOW},
+    {PASS_SIMPLIFY_CFG, 1, 3, FREE_FLOW},
 };
 
 // InstCombine would put together again what has just been taken apart.
 static const Scheduled on_lowered[] = {
     {PASS_EARLY_CSE, 1, 3},
-    {PASS_LICM, 2, 3, true},
-    {PASS_ADCE, 1, 3, true},
+    {PASS_LICM, 2, 3, FREE_FLOW},
+    {PASS_ADCE, 1, 3, FREE_FLOW},
 };
 
 // LLVM's passes may move a convergence token's use out of its loop, which is invalid.
@@ -48,12 +53,23 @@ static bool has_tokens(Value function) {
   return false;
 }
 
+// Unrolling lets a loop's loads overlap. A loop that only computes is best left to the driver.
+static bool loads_in_a_loop(Value function) {
+  bool found = false;
+  Loops *loops = accessor_find_loops(function);
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      found |= LLVMIsALoadInst(instruction) && accessor_loop_header(loops, block);
+  accessor_dispose_loops(loops);
+  return found;
+}
+
 static void run_steps(Program *program, Value function, const Scheduled *steps, size_t count) {
   unsigned level = program->options->optimization_level;
-  bool keeps_flow = has_tokens(function);
+  Need met = has_tokens(function) ? ANYTHING : loads_in_a_loop(function) ? LOADING_LOOP : FREE_FLOW;
   VECTOR(LlvmPass) passes = {0};
   for (const Scheduled *step = steps; step < steps + count; step++)
-    if (step->lowest <= level && level <= step->highest && !(step->changes_flow && keeps_flow))
+    if (step->lowest <= level && level <= step->highest && step->need <= met)
       PUSH(program->ir->scratch, &passes, step->pass);
   accessor_run_passes(function, passes.items, passes.count);
 }

@@ -78,6 +78,7 @@ static void open_device(uint32_t family) {
   chain = INFO(VkPhysicalDeviceVulkan11Features, PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, chain);
   chain = INFO(VkPhysicalDeviceFeatures2, PHYSICAL_DEVICE_FEATURES_2, chain);
   vkGetPhysicalDeviceFeatures2(physical, chain);
+  ((VkPhysicalDeviceFeatures2 *)chain)->features.robustBufferAccess = VK_FALSE; // which is slow
   VkDeviceQueueCreateInfo *queues =
       INFO(VkDeviceQueueCreateInfo, DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = family,
            .queueCount = 1, .pQueuePriorities = &(float){1});

@@ -152,16 +152,3 @@ Bytes compile_source(const Compilation *compilation, const char *path, const cha
   append(&command, !path ? "-" : *path == '@' ? joined("./", path) : path);
   return run_clang(command, (Bytes){text, text ? strlen(text) : 0});
 }
-
-// Vulkan's devices gain nothing from vectors that the source didn't have.
-Bytes optimize(const Compilation *compilation, Bytes bitcode) {
-  if (strcmp(compilation->level, "-O0") == 0)
-    return bitcode;
-  Words command = start_command(compilation);
-  append(&command, compilation->level);
-  append(&command, "-fno-vectorize");
-  append(&command, "-fno-slp-vectorize");
-  append(&command, "-xir");
-  append(&command, "-");
-  return run_clang(command, bitcode);
-}

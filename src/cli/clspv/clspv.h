@@ -16,7 +16,6 @@ typedef struct {
   Words inputs, clang_flags;
   const char *output;
   const char *features; // OpenCL C 3.0's, with commas between; NULL if none are listed
-  const char *level;    // of optimization, as clang's flag
   unsigned format, language;
   unsigned version; // of OpenCL: 120, 200 or 300
   bool is_64_bit, has_images, has_halves, has_doubles, has_dot_products;
@@ -31,11 +30,10 @@ char *joined(const char *first, const char *second);
 // Exits after --help or --version.
 Compilation read_flags(int count, char **arguments);
 
-// These run clang, and fail if it does. The first takes `text` if the path is NULL.
+// Runs clang, and fails if that does. It takes `text` if the path is NULL.
 Bytes compile_source(const Compilation *compilation, const char *path, const char *text);
-Bytes optimize(const Compilation *compilation, Bytes bitcode);
 
-// Bitcode for a source file. If it is the whole program, only the kernels are exported.
-Bytes source_to_ir(const Compilation *compilation, const char *path, bool is_whole);
+// Bitcode for a source file, which no pass has seen yet.
+Bytes source_to_ir(const Compilation *compilation, const char *path);
 
 Bytes link_to_ir(const FerryInput *inputs, size_t count, Format format);

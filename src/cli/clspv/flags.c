@@ -80,8 +80,7 @@ static void set_language(Compilation *compilation, const Flag *flag, const char 
 }
 
 static void set_level(Compilation *compilation, const Flag *flag, const char *value) {
-  if (flag->form || is_on(value))
-    compilation->level = joined("-O", flag->form ? value : "0");
+  set_option(compilation, flag, "O", strchr("sz", *value) ? "1" : value);
 }
 
 static void set_standard(Compilation *compilation, const Flag *flag, const char *value) {
@@ -175,7 +174,7 @@ static const Flag flags[] = {
     {"D", "NAME[=VALUE]", "define a macro", to_clang},
     {"U", "NAME", "undefine a macro", to_clang},
     {"I", "FOLDER", "search there for headers", to_clang},
-    {"O", "0|1|2|3|s|z", "how to optimize source; 2 at first", set_level},
+    {"O", "0|1|2|3|s|z", "how much to optimize; 2 at first", set_level},
     {"g", NULL, "make debug information", to_clang},
     {"w", NULL, "give no warnings", set_warnings},
     {"Werror", NULL, "make the source's warnings errors", to_clang},
@@ -183,7 +182,7 @@ static const Flag flags[] = {
     {"cl-std", "CL1.0|CL1.1|CL1.2|CL2.0|CL3.0|CLC++|CLC++1.0|CLC++2021",
      "the language; CL1.2 at first", set_standard, "-cl-std="},
     {"enable-feature-macros", "NAME,...", "the optional features of OpenCL C 3.0", set_features},
-    {"cl-opt-disable", NULL, "the same as -O0", set_level},
+    {"cl-opt-disable", NULL, "the same as -O0", to_ferry, "O", "0"},
     {"cl-single-precision-constant", NULL, as_opencl, to_clang},
     {"cl-kernel-arg-info", NULL, as_opencl, to_clang},
     {"cl-mad-enable", NULL, as_opencl, to_clang},
@@ -293,6 +292,7 @@ static FerryOptions *first_options(void) {
   if (!options)
     fail("out of memory");
   ferry_options_set(options, "target-env", "vulkan1.0");
+  ferry_options_set(options, "O", "2");
   ferry_options_set(options, "device",
                     "-storage-capabilities,-special-floats,-rte16,-rte32,-rte64");
   return options;
@@ -300,8 +300,7 @@ static FerryOptions *first_options(void) {
 
 Compilation read_flags(int count, char **arguments) {
   static const char *const outputs[] = {"a.spv", "a.bc", "a.ll"};
-  Compilation compilation = {.level = "-O2",
-                             .version = 120,
+  Compilation compilation = {.version = 120,
                              .has_images = true,
                              .has_halves = true,
                              .has_doubles = true,

@@ -37,13 +37,11 @@ static bool is_source(const Compilation *compilation, const char *path) {
 static FerryInput *inputs_as_ir(const Compilation *compilation) {
   Words paths = compilation->inputs;
   FerryInput *inputs = allocated(calloc(paths.count, sizeof *inputs));
-  bool is_whole = paths.count == 1 && compilation->format == FORMAT_SPIRV;
   size_t total = 0;
   for (size_t i = 0; i < paths.count; i++) {
     const char *path = paths.items[i];
-    inputs[i] =
-        as_input(path, is_source(compilation, path) ? source_to_ir(compilation, path, is_whole)
-                                                    : read_file(path));
+    inputs[i] = as_input(path, is_source(compilation, path) ? source_to_ir(compilation, path)
+                                                            : read_file(path));
     total += inputs[i].size;
   }
   prepare_heap(total);

@@ -85,35 +85,14 @@ static void add_dot_products(const Compilation *compilation, LLVMModuleRef modul
   link_in(module, library, name);
 }
 
-static void internalize(LLVMValueRef global) {
-  if (!LLVMIsDeclaration(global) && LLVMGetLinkage(global) != LLVMAppendingLinkage)
-    LLVMSetLinkage(global, LLVMInternalLinkage);
-}
-
-// Most of hashcat's megabytes, for one, are functions that no kernel calls. The optimizer would
-// take ten times as long with them. Callers tend to come last, so one round drops nearly all.
-static void keep_only_kernels(LLVMModuleRef module) {
-  for (LLVMValueRef it = LLVMGetFirstGlobal(module); it; it = LLVMGetNextGlobal(it))
-    internalize(it);
-  for (LLVMValueRef it = LLVMGetLastFunction(module), previous; it; it = previous) {
-    previous = LLVMGetPreviousFunction(it);
-    if (LLVMGetFunctionCallConv(it) == LLVMSPIRKERNELCallConv)
-      continue;
-    if (LLVMGetFirstUse(it))
-      internalize(it);
-    else
-      LLVMDeleteFunction(it);
-  }
-}
-
-Bytes source_to_ir(const Compilation *compilation, const char *path, bool is_whole) {
+Bytes source_to_ir(const Compilation *compilation, const char *path) {
   Bytes bitcode = compile_source(compilation, path, NULL);
+  if (!compilation->has_dot_products)
+    return bitcode;
   LLVMModuleRef module = parse(new_context(), as_input(path, bitcode));
-  if (compilation->has_dot_products && calls_dot_product(module))
+  if (calls_dot_product(module))
     add_dot_products(compilation, module);
-  if (is_whole)
-    keep_only_kernels(module);
-  return optimize(compilation, as_bitcode(module));
+  return as_bitcode(module);
 }
 
 Bytes link_to_ir(const FerryInput *inputs, size_t count, Format format) {
