@@ -69,6 +69,9 @@ class Programs(unittest.TestCase):
                 harness.run(harness.LLVM_TOOLS / "opt", "--strip-debug", bitcode, "-o", bitcode)
             module = (translate if is_plain else self.with_debug_information)(bitcode, *AS_KERNEL)
             self.expect(source, name, module, output, is_everywhere=is_plain)
+        if re.fullmatch(ON_VULKAN, source.stem):
+            self.expect(source, "-O0, and then Ferry's -O2",
+                        translate(bitcodes[0], "-O2", *AS_KERNEL), output)
 
     def test_hip(self):
         """These need no more of the library than is constexpr."""

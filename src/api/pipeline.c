@@ -199,6 +199,7 @@ static const Pass passes[] = {
     // Lowering and legalization. A pass on the module loads all bodies if it finds work in them.
     {"exact-arithmetic", make_arithmetic_exact, .when = to_glsl},
     {"legalizer", start_legalizer, .when = legalizes},
+    {"conversions", lower_decorated_conversions, .when = emulates_opencl},
     {"bound-allocas", NULL, bound_allocas, .when = may_be_any_language},
     {"function-addresses", choose_function_addresses, .when = legalizes},
     {"indirect-calls", resolve_indirect_calls, .when = routes_calls},

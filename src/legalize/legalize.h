@@ -15,6 +15,9 @@ void replace_aliases(Program *program);
 // Comes before those below.
 void start_legalizer(Program *program);
 
+// Comes before all that folds constants, as inlining does, since that ignores decorations.
+void lower_decorated_conversions(Program *program);
+
 // Decides whether a function's address is a real one or a number.
 void choose_function_addresses(Program *program);
 

@@ -110,8 +110,12 @@ unsigned limb_count(const Legalizer *legalizer, unsigned bits) {
 Value build_limb(Legalizer *legalizer, Value value, unsigned index) {
   Ir *ir = legalizer->ir;
   unsigned width = limb_bits(legalizer, lane_bits(ir, LLVMTypeOf(value)));
-  return build_resize_lanes(ir, build_with(ir, LLVMLShr, value, (uint64_t)index * width), width,
-                            false);
+  uint64_t place = (uint64_t)index * width;
+  // Folding the shift would take time for the whole number at each limb.
+  if (LLVMIsAConstantInt(value) && is_integer(LLVMTypeOf(value)))
+    return constant(integer_type(ir, width),
+                    accessor_integer_words(value)[place / 64] >> place % 64);
+  return build_resize_lanes(ir, build_with(ir, LLVMLShr, value, place), width, false);
 }
 
 Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsigned count) {

@@ -19,6 +19,7 @@ OPTIONS = {
     "spirv-fp-contract": "on off fast",
     "spirv-ext-inst": "OpenCL.std none",
     "spirv-emit-op-names": "true",
+    "O": "1 2 3",
     "spirv-mem2reg": "true",
     "spirv-preserve-auxdata": "true",
     "preserve-ocl-kernel-arg-type-metadata-through-string": "true",

@@ -28,13 +28,15 @@ class Setting:
     level: str
     buffers: str
     lacks: tuple[str, ...] = ()
+    own_level: str = "-O0"
 
     def flags(self) -> list[str]:
-        return [self.buffers, *(f"--device=-{feature}" for feature in self.lacks)]
+        return [self.buffers, self.own_level, *(f"--device=-{feature}" for feature in self.lacks)]
 
 
 PLAIN = [Setting("spir64", "-O2", DESCRIPTORS), Setting("spir64", "-O0", ADDRESSES),
-         Setting("spir", "-O0", DESCRIPTORS), Setting("spir64", "-O2", ADDRESSES)]
+         Setting("spir", "-O0", DESCRIPTORS), Setting("spir64", "-O2", ADDRESSES),
+         Setting("spir64", "-O0", DESCRIPTORS, own_level="-O2")]
 LACKING = [*(Setting("spir64", "-O2", buffers, (feature,))
              for feature, buffers in zip(CAPABILITIES, itertools.cycle([DESCRIPTORS, ADDRESSES]))),
            Setting("spir", "-O0", DESCRIPTORS, tuple(CAPABILITIES)),

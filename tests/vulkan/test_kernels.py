@@ -126,6 +126,14 @@ class Pointers(KernelTest):
               a[2] = a[1];
             }""", [both, both], words([2, 7, 7]))
 
+    def test_a_buffer_is_read_only_if_nothing_that_may_be_it_is_written(self) -> None:
+        source = "kernel void test(global int *%s a, global int *%s b) { *a = *b + 1; }"
+        for first, second, count in ("", "", 0), ("restrict", "", 1), ("", "restrict", 1):
+            module = self.translated(source % (first, second), PLAIN[2])
+            self.assertEqual(harness.disassemble(module).count("NonWritable"), count)
+            self.expect(source % (first, second), [zeros(1), Buffer(words([4]))], words([5]),
+                        settings=[PLAIN[2]])
+
     # The work-items differ, since lavapipe loads from a uniform address even if none gets there.
     LIST = """
         typedef struct Node { global struct Node *next; int value; } Node;

@@ -60,6 +60,17 @@ class Accuracy(Case):
                          clang_flags=["-cl-fp32-correctly-rounded-divide-sqrt"],
                          count=20000, keeps_subnormals=True))
 
+    def test_a_product_and_a_sum_that_may_contract_are_one_instruction(self):
+        source = harness.scratch_file("sums.cl", """kernel void test(global float *p) {
+            float x = p[0], y = p[1], z = p[2], a = x * y, b = y * z, c = x * z;
+            p[0] = a + z, p[1] = b - x, p[2] = y - c; }""")
+        for contraction, count in ("fast", 3), ("off", 0):
+            module = vulkan.translate(harness.compile_opencl(
+                source, "-O1", "-fno-slp-vectorize", f"-ffp-contract={contraction}"))
+            self.assertEqual(harness.disassemble(module).count(" Fma "), count)
+            outcome = vulkan.launch(module, "test", [Buffer(struct.pack("3f", 2, 3, 5))])
+            self.assertEqual(outcome.outputs[0], struct.pack("3f", 11, 13, -7))
+
     def test_intrinsics(self):
         calls = {"sin": "x", "exp": "x", "log": "x", "tanh": "x", "sqrt": "x", "pow": "x, y"}
         for format in FORMATS.values():

@@ -127,13 +127,39 @@ static Value guard_conversion(Legalizer *legalizer, Value cast) {
   return build(ir, LLVMFAdd, copy, LLVMConstNull(type));
 }
 
+static bool is_decorated(const Ir *ir, Value cast) {
+  return LLVMHasMetadata(cast) && (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
+                                   lists_decoration(ir, cast, SpvDecorationSaturatedConversion));
+}
+
+void lower_decorated_conversions(Program *program) {
+  Ir *ir = program->ir;
+  Legalizer *legalizer = program->legalizer;
+  if (metadata_kind(ir, DECORATIONS_KEY) == NO_KIND)
+    return;
+  FOR_EACH_FUNCTION (function, ir->module) {
+    arena_reset(ir->scratch);
+    Values instructions = instructions_of(ir->scratch, ir->function = function);
+    FOR_EACH (cast, &instructions) {
+      LLVMOpcode opcode = LLVMGetInstructionOpcode(*cast);
+      if (opcode < LLVMTrunc || opcode > LLVMFPExt || !is_decorated(ir, *cast))
+        continue;
+      build_before(ir, ir->at = *cast);
+      Value replacement = emulate_instruction(legalizer, *cast);
+      ir->at = NULL;
+      if (replacement)
+        replace_instruction(ir, *cast, replacement);
+    }
+  }
+  legalizer->helpers.count = 0; // inlining may delete them
+}
+
 Value emulate_cast(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   LLVMOpcode opcode = LLVMGetInstructionOpcode(cast);
   Conversion conversion = {opcode, operand(cast, 0), LLVMTypeOf(cast),
                            .rounding = ROUND_TO_NEAREST};
-  if (LLVMHasMetadata(cast) && (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
-                                lists_decoration(ir, cast, SpvDecorationSaturatedConversion)))
+  if (is_decorated(ir, cast))
     return convert(legalizer, cast, conversion);
   if (opcode == LLVMSIToFP || opcode == LLVMUIToFP)
     return guard_conversion(legalizer, cast);
