@@ -174,7 +174,8 @@ void optimize_source(Program *program) {
     ir_warn(ir, "the module isn't optimized, since LLVM would ignore its rounding mode");
     return;
   }
-  unify_conventions(ir);
+  if (program->goal == GOAL_SPIRV) // which has only one
+    unify_conventions(ir);
   forget_front_end_level(ir);
   describe_declarations(program);
   Cycles cycles = call_cycles(ir); // in which no callee comes first

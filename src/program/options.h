@@ -23,7 +23,7 @@ typedef struct {
   bool avoids_mad; // llvm.fmuladd becomes a product and a sum
   bool promotes_variables;
   unsigned optimization_level; // 0 to 3
-  bool names_every_value; // and not only variables and parameters
+  bool names_every_value;      // and not only variables and parameters
   bool keeps_argument_types, keeps_auxiliary_data;
   char printed_passes[256]; // names between commas
   bool times_passes;

@@ -35,8 +35,8 @@ static Value nearest_product(Ir *ir, Value integer, Value factor) {
 // The nearest integer to dividend 2^23 / divisor, which has 24 bits and is never a tie. The first
 // estimate is a few units off, so 32 bits hold its residual, and the second at most one.
 static Value divide_significands(Ir *ir, Value dividend, Value divisor) {
-  Value inverse = build(ir, LLVMFDiv, constant_float(ir->f32, 1),
-                        build_cast(ir, LLVMSIToFP, divisor, ir->f32));
+  Value inverse =
+      build(ir, LLVMFDiv, constant_float(ir->f32, 1), build_cast(ir, LLVMSIToFP, divisor, ir->f32));
   LLVMSetFastMathFlags(inverse, LLVMFastMathAllowReciprocal);
   Value scaled = build(ir, LLVMFMul, inverse, constant_float(ir->f32, HIDDEN_BIT));
   Value quotient = nearest_product(ir, dividend, scaled);
