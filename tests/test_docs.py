@@ -153,7 +153,7 @@ class Documentation(unittest.TestCase):
     def test_options_are_those_of_the_help(self):
         page = (ROOT / "docs/command-line.md").read_text()
         first_cells = " ".join(re.findall(r"^\| (.*?) \|", page, re.M))
-        self.assertEqual(set(re.findall(r"`--?([\w-]+)", first_cells)) - {"O3"},
+        self.assertEqual(set(re.findall(r"`--?(O|[\w-]+)", first_cells)),
                          set(re.findall(r"^  --?([\w-]+)", run(FERRY, "--help"), re.M)))
 
 

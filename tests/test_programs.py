@@ -70,8 +70,18 @@ class Programs(unittest.TestCase):
             module = (translate if is_plain else self.with_debug_information)(bitcode, *AS_KERNEL)
             self.expect(source, name, module, output, is_everywhere=is_plain)
         if re.fullmatch(ON_VULKAN, source.stem):
-            self.expect(source, "-O0, and then Ferry's -O2",
-                        translate(bitcodes[0], "-O2", *AS_KERNEL), output)
+            self.check_optimizer(source, bitcodes[0], output)
+
+    def check_optimizer(self, source, bitcode, output):
+        """Intel's runtime may crash on a second module with the same debug types, and lavapipe on
+        a device address in a branch that isn't taken.
+        """
+        translate(bitcode, "-O2", *AS_KERNEL)
+        plain = harness.scratch_path(bitcode.name)
+        harness.run(harness.LLVM_TOOLS / "opt", "--strip-debug", bitcode, "-o", plain)
+        job = harness.Job(translate(plain, "-O2", *AS_KERNEL), test=f"programs/{source.name}")
+        for runtime in "intel", harness.VULKAN[0]:
+            self.runs.append((runtime, "by Ferry's -O2", job, harness.Result(output)))
 
     def test_hip(self):
         """These need no more of the library than is constexpr."""

@@ -62,13 +62,10 @@ class ClangDriver(unittest.TestCase):
 
 
 class LlcFlags(unittest.TestCase):
-    def test_levels_change_nothing(self):
+    def test_those_for_the_defaults_change_nothing(self):
         bitcode = harness.compile_opencl(harness.scratch_file("in.cl", OPENCL))
-        plain = harness.translate(bitcode).read_bytes()
-        for level in "-O0", "-O1", "-O2", "-O3", "-O=2":
-            self.assertEqual(harness.translate(bitcode, level, "-filetype=obj").read_bytes(), plain)
-        with self.assertRaisesRegex(harness.Failure, "unknown option '--O4'"):
-            harness.translate(bitcode, "-O4")
+        self.assertEqual(harness.translate(bitcode, "-O0", "-filetype=obj").read_bytes(),
+                         harness.translate(bitcode).read_bytes())
 
 
 class Translator(unittest.TestCase):

@@ -524,8 +524,8 @@ const char *ferry_options_set(FerryOptions *options, const char *name, const cha
   if (wrong.start == out_of_memory)
     return out_of_memory;
   if (wrong.start)
-    return complain(options, "--%s: '%.*s' is not %s%s", name, SLICE_FORMAT(wrong),
-                    option->expected ? "" : "one of ",
+    return complain(options, "%s%s: '%.*s' is not %s%s", name[1] ? "--" : "-", name,
+                    SLICE_FORMAT(wrong), option->expected ? "" : "one of ",
                     option->expected ? option->expected : option->info.value);
   *options = changed;
   return NULL;
