@@ -116,10 +116,12 @@ static bool is_nontemporal(Emitter *emitter, Value access) {
          accessor_attachment(access, emitter->nontemporal_kind) == body->nontemporal_node;
 }
 
+static unsigned space_of_access(Value access) {
+  return address_space(operand(access, LLVMIsAStoreInst(access) != NULL));
+}
+
 static bool is_logical_access(const Emitter *emitter, Value access) {
-  return emitter->target->logical_spaces &&
-         is_logical(emitter->target,
-                    address_space(operand(access, LLVMIsAStoreInst(access) != NULL)));
+  return emitter->target->logical_spaces && is_logical(emitter->target, space_of_access(access));
 }
 
 static uint32_t physical_mask(Emitter *emitter, Value access) {
@@ -129,9 +131,7 @@ static uint32_t physical_mask(Emitter *emitter, Value access) {
 
 // Appends the memory operands, of which logical memory needs none unless the access is volatile.
 static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands, size_t count) {
-  bool is_addressed =
-      address_space(operand(access, LLVMIsAStoreInst(access) != NULL)) == SPACE_ADDRESS;
-  if (is_logical_access(emitter, access) && !is_addressed) {
+  if (is_logical_access(emitter, access) && space_of_access(access) != SPACE_ADDRESS) {
     operands[count] = SpvMemoryAccessVolatileMask;
     return count + (LLVMGetVolatile(access) != 0);
   }

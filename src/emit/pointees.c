@@ -129,9 +129,12 @@ static void merge_values(Emitter *emitter, Value first, Value second) {
 }
 
 // Most accesses go through a pointer that is already settled, which needs no class.
+static bool is_settled(Value pointer) {
+  return LLVMIsAAllocaInst(pointer) || LLVMIsAGetElementPtrInst(pointer) || LLVMIsConstant(pointer);
+}
+
 static void prefer_type(Emitter *emitter, Value pointer, Type pointee) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(pointer);
-  if (opcode != LLVMAlloca && opcode != LLVMGetElementPtr && !LLVMIsConstant(pointer)) {
+  if (!is_settled(pointer)) {
     Id type = type_id(emitter, pointee);
     prefer(emitter, class_of(emitter, pointer), type);
   }
@@ -139,7 +142,8 @@ static void prefer_type(Emitter *emitter, Value pointer, Type pointee) {
 
 static void note_access(Emitter *emitter, Value access, Value pointer, Value value) {
   Type type = LLVMTypeOf(value);
-  if (LLVMGetAlignment(access) < natural_alignment(emitter, type))
+  if ((!is_pointer(type) && is_settled(pointer)) ||
+      LLVMGetAlignment(access) < natural_alignment(emitter, type))
     return;
   if (!is_pointer(type)) {
     prefer_type(emitter, pointer, type);

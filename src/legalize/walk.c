@@ -161,7 +161,8 @@ static Lowering *lowering_of(Legalizer *legalizer, Value instruction, LLVMOpcode
     return lower_empty_assembly;
   if (opcode == LLVMCallBr)
     ir_refuse(legalizer->ir, "a device can't run inline assembly that jumps");
-  if (computes_on_wide_float(legalizer, instruction, opcode))
+  bool is_on_memory = opcode >= LLVMAlloca && opcode <= LLVMGetElementPtr; // as most are
+  if (!is_on_memory && computes_on_wide_float(legalizer, instruction, opcode))
     return lower_wide_float;
   return opcode < COUNT_OF(lowerings) ? lowerings[opcode] : NULL;
 }

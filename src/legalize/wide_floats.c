@@ -35,9 +35,9 @@ bool computes_on_wide_float(Legalizer *legalizer, Value instruction, LLVMOpcode 
   case LLVMSIToFP:
     return is_wide_float(LLVMTypeOf(instruction));
   case LLVMCall: {
-    Value function = wide_float_in(instruction) ? called_function(instruction) : NULL;
-    const Callee *callee = function ? classify(legalizer->callees, function) : NULL;
-    return callee && callee->kind != CALLEE_FUNCTION && !only_moves(callee->intrinsic);
+    const Callee *callee = classify_call(legalizer->callees, instruction);
+    return callee->kind != CALLEE_FUNCTION && wide_float_in(instruction) &&
+           !only_moves(callee->intrinsic);
   }
   default:
     return false;

@@ -149,6 +149,11 @@ static Value modulo_width(Ir *ir, Value amount, unsigned bits) {
                            : build_with(ir, LLVMAnd, amount, bits - 1);
 }
 
+static Value joined_shifts(Ir *ir, Value high, Value up, Value low, Value down) {
+  Value upper = build(ir, LLVMShl, high, up);
+  return build(ir, LLVMOr, upper, build(ir, LLVMLShr, low, down));
+}
+
 static bool has_no_zero_lane(Ir *ir, Value value) {
   bool holds = LLVMIsConstant(value);
   for (unsigned i = 0; holds && i < lane_count(LLVMTypeOf(value)); i++)
@@ -167,13 +172,16 @@ Value expand_funnel_shift(const Use *use) {
                     : NULL;
   if (bits == 1)
     return is_right ? low : high;
+  uint64_t known = constant_or(amount, 0) % bits; // which spares LLVM the folding
+  if (known)
+    return joined_shifts(ir, high, constant(use->type, is_right ? bits - known : known), low,
+                         constant(use->type, is_right ? known : bits - known));
   amount = modulo_width(ir, amount, bits);
   // Drivers know both of these forms, and have one instruction for them.
   if (has_no_zero_lane(ir, amount) || (high == low && !(bits & (bits - 1)))) {
     Value rest = build(ir, LLVMSub, constant(use->type, bits), amount);
     rest = modulo_width(ir, rest, bits);
-    Value upper = build(ir, LLVMShl, high, is_right ? rest : amount);
-    return build(ir, LLVMOr, upper, build(ir, LLVMLShr, low, is_right ? amount : rest));
+    return joined_shifts(ir, high, is_right ? rest : amount, low, is_right ? amount : rest);
   }
   // The other operand moves in two steps, because a shift by the whole width is poison.
   LLVMOpcode back = is_right ? LLVMShl : LLVMLShr;
