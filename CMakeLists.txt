@@ -63,7 +63,8 @@ target_include_directories(ferry_objects PUBLIC include PRIVATE src ${generated}
 target_include_directories(ferry_objects SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${spirv_include})
 target_compile_definitions(ferry_objects PRIVATE
   "FERRY_VERSION=\"${PROJECT_VERSION} (LLVM ${LLVM_PACKAGE_VERSION})\"")
-target_compile_options(ferry_objects PRIVATE -ffunction-sections -fdata-sections
+# The library makes several calls to LLVM for each instruction, which a PLT slows by up to a tenth.
+target_compile_options(ferry_objects PRIVATE -ffunction-sections -fdata-sections -fno-plt
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions;-fno-rtti>")
 # GCC would clear each DebugNode with `rep stos`, which is slow to start.
 set_source_files_properties(src/llvm/debug_accessors.cpp PROPERTIES
