@@ -63,7 +63,7 @@ static void record_attribute(Emitter *emitter, AuxiliaryOpcode opcode, Id target
 static bool is_recordable(const Emitter *emitter, Value value) {
   if (!value || !LLVMIsAConstant(value))
     return value && LLVMIsAMDString(value);
-  Type type = LLVMTypeOf(value), lane = lane_type(type);
+  Type type = type_of(value), lane = lane_type(type);
   if (LLVMIsAConstantExpr(value) || LLVMIsAConstantVector(value) ||
       (is_vector(type) && !target_has_vector(emitter->target, lane_count(type))))
     return false;

@@ -63,7 +63,7 @@ static Operand emit_indirect_call(Emitter *emitter, Value call) {
   unsigned count = LLVMGetNumArgOperands(call);
   Words *types = scratch_words(emitter, (size_t)count + 1),
         *operands = scratch_words(emitter, (size_t)count + 1);
-  add_word(types, value_type_id(emitter, LLVMTypeOf(call)));
+  add_word(types, value_type_id(emitter, type_of(call)));
   add_word(operands, 0);
   for (unsigned i = 0; i < count; i++) {
     add_word(types, passed_type(emitter, call, i));

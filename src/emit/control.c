@@ -65,9 +65,8 @@ void plan_blocks(Emitter *emitter, Blocks blocks) {
       plan_loop(emitter, *block, hints);
     if (LLVMIsASwitchInst(terminator))
       plan_detours(emitter, *block);
-    for (Value phi = LLVMGetFirstInstruction(*block); LLVMIsAPHINode(phi);
-         phi = LLVMGetNextInstruction(phi))
-      if (is_pointer(LLVMTypeOf(phi)))
+    for (Value phi = LLVMGetFirstInstruction(*block); LLVMIsAPHINode(phi); phi = next_in_block(phi))
+      if (is_pointer(type_of(phi)))
         plan_pointer_phi(emitter, phi);
   }
 }
@@ -209,7 +208,7 @@ Operand emit_terminator(Emitter *emitter, Value terminator) {
   Block block = LLVMGetInstructionParent(terminator);
   FOR_EACH (input, &block_info(emitter, block)->outgoing)
     (*input)->id = pointer_as(emitter, (*input)->value, (*input)->type).id;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(terminator);
+  LLVMOpcode opcode = instruction_opcode(terminator);
   Id returned_type = emitter->body.symbol->self.type;
   if (opcode == LLVMBr)
     emit_branch(emitter, terminator, block);

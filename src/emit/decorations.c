@@ -192,8 +192,7 @@ static uint32_t float_word(double value) {
 }
 
 static bool read_literal(SpirvKind kind, Value field, uint32_t *word) {
-  if (field && kind == KIND_LiteralFloat && LLVMIsAConstantFP(field) &&
-      is_float(LLVMTypeOf(field))) {
+  if (field && kind == KIND_LiteralFloat && LLVMIsAConstantFP(field) && is_float(type_of(field))) {
     *word = float_word(LLVMConstRealGetDouble(field, &(LLVMBool){0}));
     return true;
   }
@@ -266,14 +265,14 @@ void decorate_parameters(Emitter *emitter, Value function, Id first) {
                                attached_node(emitter->ir, function, PARAMETER_DECORATIONS_KEY));
   for (unsigned i = 0; i < MIN(lists.count, LLVMCountParams(function)); i++)
     write_list(emitter, first + i,
-               is_pointer(LLVMTypeOf(LLVMGetParam(function, i))) ? SUBJECT_POINTER_PARAMETER
-                                                                 : SUBJECT_OTHER,
+               is_pointer(type_of(LLVMGetParam(function, i))) ? SUBJECT_POINTER_PARAMETER
+                                                              : SUBJECT_OTHER,
                lists.items[i]);
 }
 
 static void decorate_max_error(Emitter *emitter, Value instruction, Id id) {
   LLVMAttributeRef attribute =
-      LLVMIsACallInst(instruction)
+      as_call(instruction)
           ? LLVMGetCallSiteStringAttribute(instruction, LLVMAttributeFunctionIndex,
                                            MAX_ERROR_ATTRIBUTE, strlen(MAX_ERROR_ATTRIBUTE))
           : NULL;
@@ -298,7 +297,7 @@ static void decorate_max_error(Emitter *emitter, Value instruction, Id id) {
 // Core SPIR-V has the decoration for conversions alone.
 static void require_rounded_arithmetic(Emitter *emitter, Value instruction) {
   Operation operation = classify_call(emitter->callees, instruction)->operation;
-  if (LLVMGetInstructionOpcode(instruction) == LLVMFDiv || operation == STD(Sqrt))
+  if (instruction_opcode(instruction) == LLVMFDiv || operation == STD(Sqrt))
     require_capability(emitter->requirements, SpvCapabilityRoundedDivideSqrtINTEL);
   else if (!is_conversion(operation))
     ir_refuse(emitter->ir, "only a conversion, a quotient or a square root can be decorated "
@@ -319,9 +318,8 @@ void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
     require_rounded_arithmetic(emitter, instruction);
   if (list)
     write_list(emitter, id,
-               LLVMIsAAllocaInst(instruction) && LLVMIsAConstantInt(operand(instruction, 0))
-                   ? SUBJECT_VARIABLE
-                   : SUBJECT_OTHER,
+               as_alloca(instruction) && as_constant_int(operand(instruction, 0)) ? SUBJECT_VARIABLE
+                                                                                  : SUBJECT_OTHER,
                list);
 }
 

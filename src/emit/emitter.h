@@ -180,8 +180,7 @@ Operand constant_operand(Emitter *emitter, Value constant);
 Id integer_id(Emitter *emitter, uint32_t value);
 
 static inline Operand operand_of(Emitter *emitter, Value value) {
-  uint64_t known =
-      LLVMIsAConstantInt(value) ? 0 : map_get(&emitter->body.values, KEY(value)).number;
+  uint64_t known = as_constant_int(value) ? 0 : map_get(&emitter->body.values, KEY(value)).number;
   return known ? unpack_operand(known) : constant_operand(emitter, value);
 }
 

@@ -64,7 +64,7 @@ static bool has_recoding_arguments(Value call, Recoding recoding) {
 
 Operand emit_recoding(Emitter *emitter, Value call, Recoding recoding) {
   Ir *ir = emitter->ir;
-  Type to = LLVMTypeOf(call),
+  Type to = type_of(call),
        from = has_recoding_arguments(call, recoding) ? operand_type(call, 0) : NULL;
   bool is_matrix = from && handle_opcode(from) == SpvOpTypeCooperativeMatrixKHR &&
                    handle_opcode(to) == handle_opcode(from);

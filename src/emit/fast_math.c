@@ -47,7 +47,7 @@ void keep_association(Emitter *emitter, Value instruction, Id id) {
 }
 
 static bool computes_with_floats(Emitter *emitter, Value instruction) {
-  switch (LLVMGetInstructionOpcode(instruction)) {
+  switch (instruction_opcode(instruction)) {
   case LLVMFNeg:
   case LLVMFRem:
   case LLVMFPExt:
@@ -71,7 +71,7 @@ void emit_other_fast_math(Emitter *emitter, Value instruction, Id id) {
 }
 
 static unsigned bit_of(Type type) {
-  return 1U << LLVMGetTypeKind(type);
+  return 1U << type_kind(type);
 }
 
 bool note_fast_math_default(Emitter *emitter, Type type) {

@@ -14,8 +14,8 @@
 // the pointee.
 static Id parameter_type_id(Emitter *emitter, Value function, unsigned index) {
   Value parameter = LLVMGetParam(function, index);
-  if (!is_pointer(LLVMTypeOf(parameter)))
-    return value_type_id(emitter, LLVMTypeOf(parameter));
+  if (!is_pointer(type_of(parameter)))
+    return value_type_id(emitter, type_of(parameter));
   Type declared = declared_pointee(emitter, function, index);
   unsigned space = address_space(parameter);
   Id pointee = declared              ? type_id(emitter, declared)
@@ -201,7 +201,7 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
     if (emitter->debug)
       debug_instruction(emitter->debug, instruction);
     Id first_new = emitter->builder.bound;
-    Operand result = emit_instruction(emitter, instruction, LLVMGetInstructionOpcode(instruction));
+    Operand result = emit_instruction(emitter, instruction, instruction_opcode(instruction));
     if (body->has_aborted)
       break;
     if (!result.id)
@@ -210,7 +210,7 @@ static void emit_block(Emitter *emitter, Block block, bool is_entry) {
     if (result.id >= first_new && emitter->has_float_controls2)
       emit_other_fast_math(emitter, instruction, result.id);
     decorate_instruction(emitter, instruction, result.id);
-    if (result.id >= first_new && (names_all || LLVMIsAAllocaInst(instruction)))
+    if (result.id >= first_new && (names_all || as_alloca(instruction)))
       builder_name(&emitter->builder, result.id, name_of(instruction));
   }
 }

@@ -107,7 +107,7 @@ static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
   // Constant memory can't go without an initializer.
   if (initializer && LLVMIsUndef(initializer))
     initializer =
-        storage == SpvStorageClassUniformConstant ? LLVMConstNull(LLVMTypeOf(initializer)) : NULL;
+        storage == SpvStorageClassUniformConstant ? LLVMConstNull(type_of(initializer)) : NULL;
   if (initializer) {
     Body outer = emitter->body;
     emitter->body = (Body){.symbol = symbol};
@@ -120,8 +120,8 @@ static void define_variable(Emitter *emitter, Value global, Symbol *symbol) {
   emit_linkage(emitter, global, id, LLVMIsDeclaration(global));
   if (never_changes(global))
     builder_decorate(builder, id, WORDS(SpvDecorationConstant));
-  if (LLVMGetAlignment(global))
-    builder_decorate(builder, id, WORDS(SpvDecorationAlignment, LLVMGetAlignment(global)));
+  if (alignment_of(global))
+    builder_decorate(builder, id, WORDS(SpvDecorationAlignment, alignment_of(global)));
   decorate_global(emitter, global, id);
 }
 

@@ -7,7 +7,7 @@
 static Type image_of(const Invocation *invocation) {
   Value handle = invocation->arguments.items[0];
   if (classify_call(invocation->emitter->callees, handle)->operation != OP(SampledImage))
-    return LLVMTypeOf(handle);
+    return type_of(handle);
   if (LLVMGetInstructionParent(handle) != LLVMGetInstructionParent(invocation->call))
     ir_refuse(invocation->ir, "a sampled image can only be used in the block that makes it");
   return operand_type(handle, 0);
@@ -45,7 +45,7 @@ static void check_mask(const Invocation *invocation, Type image, size_t at, Type
     check_operand(invocation, at++, samples, 1);
   for (int i = 0; i < 2 && mask & SpvImageOperandsGradMask; i++)
     check_operand(invocation, at++, true, image_dimensions(image));
-  if (mask & offsets && !LLVMIsConstant(invocation->arguments.items[at]))
+  if (mask & offsets && !is_constant_value(invocation->arguments.items[at]))
     ir_reject(invocation->ir, "the image operand ConstOffset must be a constant");
   if (mask & offsets)
     check_operand(invocation, at++, false, image_dimensions(image));

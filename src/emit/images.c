@@ -64,7 +64,7 @@ static Operand emit_handle(Emitter *emitter, Value call, SpvOp opcode) {
   Operand first = operand_of(emitter, operand(call, IMAGE)), result;
   bool varies = is_non_uniform(emitter, operand(call, IMAGE));
   if (opcode == SpvOpImage) {
-    result = emit_value(emitter, opcode, type_id(emitter, LLVMTypeOf(call)), WORDS(first.id));
+    result = emit_value(emitter, opcode, type_id(emitter, type_of(call)), WORDS(first.id));
   } else {
     Id sampler = id_of(emitter, operand(call, 1));
     Id type = builder_intern(&emitter->builder, SpvOpTypeSampledImage, 0, WORDS(first.type));
@@ -77,8 +77,8 @@ static Operand emit_handle(Emitter *emitter, Value call, SpvOp opcode) {
 }
 
 static Id texel_type(Emitter *emitter, Value handle, SpvOp opcode) {
-  Id component = component_type(
-      emitter, LLVMTypeOf(LLVMIsACallInst(handle) ? operand(handle, IMAGE) : handle));
+  Id component =
+      component_type(emitter, type_of(as_call(handle) ? operand(handle, IMAGE) : handle));
   return samples_so(opcode, SAMPLES_DEPTH)
              ? component
              : builder_intern(&emitter->builder, SpvOpTypeVector, 0, WORDS(component, TEXEL_LANES));
@@ -107,7 +107,7 @@ Operand emit_image_operation(Emitter *emitter, Value call, SpvOp opcode) {
                                                   ? SpvCapabilityStorageImageReadWithoutFormat
                                                   : SpvCapabilityStorageImageWriteWithoutFormat);
   if (opcode != SpvOpImageWrite) {
-    Id type = type_id(emitter, LLVMTypeOf(call));
+    Id type = type_id(emitter, type_of(call));
     return emit_as_type(
         emitter, emit_value(emitter, opcode, texel ? texel : type, words->items, words->count),
         type);

@@ -13,7 +13,7 @@ typedef struct {
 static const Selection *selection_of(Value instruction);
 
 Id result_type_id(Emitter *emitter, Value value) {
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   return is_pointer(type) ? inferred_type(emitter, value, LLVMGetPointerAddressSpace(type))
                           : value_type_id(emitter, type);
 }
@@ -32,16 +32,16 @@ static Operand emit_binary_as(Emitter *emitter, Value instruction, SpvOp opcode)
   Id left = id_of(emitter, operand(instruction, 0));
   Id right = id_of(emitter, operand(instruction, 1));
   if ((opcode == SpvOpLogicalEqual || opcode == SpvOpLogicalNotEqual) &&
-      emitter->target->avoids_mask_equality && is_vector(LLVMTypeOf(instruction)))
-    return emit_equality_of_masks(emitter, LLVMTypeOf(instruction), left, right,
+      emitter->target->avoids_mask_equality && is_vector(type_of(instruction)))
+    return emit_equality_of_masks(emitter, type_of(instruction), left, right,
                                   opcode == SpvOpLogicalEqual);
-  return emit_value(emitter, opcode, value_type_id(emitter, LLVMTypeOf(instruction)),
+  return emit_value(emitter, opcode, value_type_id(emitter, type_of(instruction)),
                     WORDS(left, right));
 }
 
 static Operand emit_binary(Emitter *emitter, Value instruction) {
   const Selection *selection = selection_of(instruction);
-  bool is_logic = selection->for_booleans && is_boolean(emitter->ir, LLVMTypeOf(instruction));
+  bool is_logic = selection->for_booleans && is_boolean(emitter->ir, type_of(instruction));
   return emit_binary_as(emitter, instruction,
                         is_logic ? selection->for_booleans : selection->opcode);
 }
@@ -80,7 +80,7 @@ static Operand emit_remainder(Emitter *emitter, Value instruction) {
     return emit_binary_as(emitter, instruction, SpvOpFRem);
   Id left = id_of(emitter, operand(instruction, 0));
   Id right = id_of(emitter, operand(instruction, 1));
-  Id type = value_type_id(emitter, LLVMTypeOf(instruction));
+  Id type = value_type_id(emitter, type_of(instruction));
   return emit_value(emitter, SpvOpExtInst, type,
                     WORDS(instruction_set(emitter, OPERATION_OPENCL), OpenCLstd_Fmod, left, right));
 }
@@ -110,16 +110,16 @@ static Operand emit_extension(Emitter *emitter, Value cast) {
   if (!is_boolean(emitter->ir, operand_type(cast, 0)))
     return emit_unary(emitter, cast);
   int64_t truth = opcode_of(cast) == LLVMSExt || opcode_of(cast) == LLVMSIToFP ? -1 : 1;
-  return emit_truth_as(emitter, id_of(emitter, operand(cast, 0)), LLVMTypeOf(cast), truth);
+  return emit_truth_as(emitter, id_of(emitter, operand(cast, 0)), type_of(cast), truth);
 }
 
 static Operand emit_truncation(Emitter *emitter, Value cast) {
-  if (!is_boolean(emitter->ir, LLVMTypeOf(cast)))
+  if (!is_boolean(emitter->ir, type_of(cast)))
     return emit_unary(emitter, cast);
   Operand source = operand_of(emitter, operand(cast, 0));
   Id one = id_of(emitter, constant_like(operand(cast, 0), 1));
   Id bit = emit_value(emitter, SpvOpBitwiseAnd, source.type, WORDS(source.id, one)).id;
-  return emit_value(emitter, SpvOpIEqual, type_id(emitter, LLVMTypeOf(cast)), WORDS(bit, one));
+  return emit_value(emitter, SpvOpIEqual, type_id(emitter, type_of(cast)), WORDS(bit, one));
 }
 
 // The pointer goes as the storage class that its address space has, wherever it really points.
@@ -129,11 +129,11 @@ static Operand address_of(Emitter *emitter, Value pointer, Type integer) {
 }
 
 static Operand emit_pointer_to_integer(Emitter *emitter, Value cast) {
-  return address_of(emitter, operand(cast, 0), LLVMTypeOf(cast));
+  return address_of(emitter, operand(cast, 0), type_of(cast));
 }
 
 static Operand emit_bitcast(Emitter *emitter, Value cast) {
-  if (LLVMTypeOf(cast) == operand_type(cast, 0))
+  if (type_of(cast) == operand_type(cast, 0))
     return operand_of(emitter, operand(cast, 0));
   return emit_unary(emitter, cast);
 }
@@ -159,7 +159,7 @@ static Operand emit_float_comparison(Emitter *emitter, Value comparison) {
 }
 
 static Operand emit_select(Emitter *emitter, Value select) {
-  Type type = LLVMTypeOf(select);
+  Type type = type_of(select);
   Id result_type = result_type_id(emitter, select);
   Id condition = id_of(emitter, operand(select, 0));
   // Before SPIR-V 1.4 each lane needs a condition of its own.
@@ -180,12 +180,12 @@ static Operand emit_select(Emitter *emitter, Value select) {
 // Each use of OpUndef may see another value, so a frozen one becomes zero.
 static Operand emit_freeze(Emitter *emitter, Value freeze) {
   Value source = operand(freeze, 0);
-  if (target_prefers(emitter->target, EXTENSION_KHR_poison_freeze) && !LLVMIsConstant(source)) {
+  if (target_prefers(emitter->target, EXTENSION_KHR_poison_freeze) && !is_constant_value(source)) {
     Operand given = operand_of(emitter, source);
     return emit_value(emitter, SpvOpFreezeKHR, given.type, WORDS(given.id));
   }
-  if (LLVMIsUndef(source) && !is_kind(LLVMTypeOf(source), LLVMTargetExtTypeKind))
-    source = LLVMConstNull(LLVMTypeOf(source));
+  if (LLVMIsUndef(source) && !is_kind(type_of(source), LLVMTargetExtTypeKind))
+    source = LLVMConstNull(type_of(source));
   return operand_of(emitter, source);
 }
 
@@ -205,7 +205,7 @@ static Operand emit_lane_access(Emitter *emitter, Value access) {
   bool inserts = opcode_of(access) == LLVMInsertElement;
   Value index = operand(access, inserts ? 2 : 1);
   unsigned lanes = lane_count(operand_type(access, 0));
-  Id type = value_type_id(emitter, LLVMTypeOf(access));
+  Id type = value_type_id(emitter, type_of(access));
   Id vector = id_of(emitter, operand(access, 0));
   Id lane = inserts ? plain_id_of(emitter, operand(access, 1)) : 0;
   uint64_t known;
@@ -226,7 +226,7 @@ static Operand emit_shuffle(Emitter *emitter, Value shuffle) {
   add_word(operands, id_of(emitter, operand(shuffle, 1)));
   for (unsigned i = 0; i < count; i++)
     add_word(operands, (uint32_t)LLVMGetMaskValue(shuffle, i)); // -1 is undefined in both
-  return emit_value(emitter, SpvOpVectorShuffle, value_type_id(emitter, LLVMTypeOf(shuffle)),
+  return emit_value(emitter, SpvOpVectorShuffle, value_type_id(emitter, type_of(shuffle)),
                     operands->items, operands->count);
 }
 
@@ -237,8 +237,8 @@ static Operand emit_member_access(Emitter *emitter, Value access) {
     add_word(operands, plain_id_of(emitter, operand(access, 1)));
   add_word(operands, id_of(emitter, operand(access, 0)));
   words_append(emitter->ir->scratch, operands, LLVMGetIndices(access), count);
-  return emit_value(emitter, selection_of(access)->opcode,
-                    value_type_id(emitter, LLVMTypeOf(access)), operands->items, operands->count);
+  return emit_value(emitter, selection_of(access)->opcode, value_type_id(emitter, type_of(access)),
+                    operands->items, operands->count);
 }
 
 static const Selection selections[] = {

@@ -26,7 +26,7 @@ typedef struct {
 } Invocation;
 
 static inline Type argument_type(const Invocation *invocation, size_t index) {
-  return LLVMTypeOf(invocation->arguments.items[index]);
+  return type_of(invocation->arguments.items[index]);
 }
 
 // UINT64_MAX if the argument is missing, or is no constant.

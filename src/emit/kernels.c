@@ -28,7 +28,7 @@ void describe_kernel_parameter(Emitter *emitter, Value kernel, unsigned index, I
   Value parameter = LLVMGetParam(kernel, index);
   const KernelArgument *argument = kernel_argument(emitter, kernel, index);
   builder_name(builder, id, argument->name.length ? argument->name : name_of(parameter));
-  if (!is_pointer(LLVMTypeOf(parameter)))
+  if (!is_pointer(type_of(parameter)))
     return;
   describe_buffer(emitter, argument, id);
   if (argument->is_volatile)

@@ -192,7 +192,7 @@ bool varies_by_invocation(const Emitter *emitter, Value pointer) {
   const Storage *storage =
       LLVMIsAGetElementPtrInst(pointer) ? storage_at(emitter, operand(pointer, 0)) : NULL;
   return storage && storage->is_indexed_non_uniformly &&
-         !LLVMIsConstant(operand(pointer, DESCRIPTOR));
+         !is_constant_value(operand(pointer, DESCRIPTOR));
 }
 
 void mark_if_non_uniform(Emitter *emitter, Value pointer, Id id) {

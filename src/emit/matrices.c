@@ -24,12 +24,12 @@ static Type leading_matrix(Type type) {
 static Type addressed_type(Value pointer) {
   if (opcode_of(pointer) == LLVMGetElementPtr)
     return indexed_type(pointer);
-  return LLVMIsAAllocaInst(pointer) ? LLVMGetAllocatedType(pointer) : NULL;
+  return as_alloca(pointer) ? LLVMGetAllocatedType(pointer) : NULL;
 }
 
 // An access chain is a call only where getelementptr can't go, which is into a matrix.
 Operand emit_matrix_element(Emitter *emitter, Value call, const Callee *callee) {
-  bool has_form = LLVMGetNumArgOperands(call) == 2 && is_pointer(LLVMTypeOf(call)) &&
+  bool has_form = LLVMGetNumArgOperands(call) == 2 && is_pointer(type_of(call)) &&
                   is_pointer(operand_type(call, 0)) && is_integer(operand_type(call, 1)) &&
                   operand_type(call, 1) != emitter->ir->i1;
   Type matrix = has_form ? leading_matrix(callee_pointee(callee, 0)) : NULL;

@@ -36,7 +36,7 @@ Operand emit_alloca(Emitter *emitter, Value alloca) {
   if (!held || !pointee_of(emitter, held))
     held = type_id(emitter, type);
   Operand variable;
-  if (LLVMIsAConstantInt(operand(alloca, 0))) {
+  if (as_constant_int(operand(alloca, 0))) {
     // DebugDeclare takes no untyped variable.
     variable = emit_variable(emitter, held, emitter->has_untyped_pointers && !emitter->debug);
   } else if (is_specialization(emitter, operand(alloca, 0)) &&
@@ -52,7 +52,7 @@ Operand emit_alloca(Emitter *emitter, Value alloca) {
                           pointer_type_id(emitter, SpvStorageClassFunction, held), WORDS(count));
   }
   builder_decorate(&emitter->builder, variable.id,
-                   WORDS(SpvDecorationAlignment, LLVMGetAlignment(alloca)));
+                   WORDS(SpvDecorationAlignment, alignment_of(alloca)));
   return variable;
 }
 
@@ -136,7 +136,7 @@ static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands
     return count + (LLVMGetVolatile(access) != 0);
   }
   operands[count] = physical_mask(emitter, access);
-  operands[count + 1] = LLVMGetAlignment(access);
+  operands[count + 1] = alignment_of(access);
   return count + 2 + add_alias_operands(emitter, access, &operands[count], &operands[count + 2]);
 }
 
@@ -145,7 +145,7 @@ static size_t add_access_mask(Emitter *emitter, Value access, uint32_t *operands
 // turn the pair back into one access.
 static bool is_misaligned(Emitter *emitter, Value access, Type type) {
   return !is_logical_access(emitter, access) &&
-         LLVMGetAlignment(access) < natural_alignment(emitter, type);
+         alignment_of(access) < natural_alignment(emitter, type);
 }
 
 static Id buffer_for(Emitter *emitter, Id type) {
@@ -160,12 +160,12 @@ static void copy_bytes(Emitter *emitter, Value access, Type type, Id target, Id 
   Id size = id_of(emitter,
                   constant(emitter->ir->size_type, LLVMStoreSizeOfType(emitter->ir->layout, type)));
   emit_effect(emitter, SpvOpCopyMemorySized,
-              WORDS(target, source, size, mask, LLVMGetAlignment(access)));
+              WORDS(target, source, size, mask, alignment_of(access)));
 }
 
 static Operand emit_misaligned_load(Emitter *emitter, Value load, Id type) {
   Id buffer = buffer_for(emitter, type);
-  copy_bytes(emitter, load, LLVMTypeOf(load), buffer,
+  copy_bytes(emitter, load, type_of(load), buffer,
              pointer_to(emitter, operand(load, 0), any_pointee(emitter)).id);
   return emit_value(emitter, SpvOpLoad, type, WORDS(buffer));
 }
@@ -258,22 +258,22 @@ static Id type_in_slot(Emitter *emitter, Value slot, Value pointer) {
 
 Operand emit_load(Emitter *emitter, Value load) {
   Value source = operand(load, 0);
-  Id type = is_pointer(LLVMTypeOf(load)) ? type_in_slot(emitter, source, load) : 0;
+  Id type = is_pointer(type_of(load)) ? type_in_slot(emitter, source, load) : 0;
   if (!type)
     type = result_type_id(emitter, load);
   if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic) {
-    AtomicPlace place = atomic_place(emitter, load, SpvOpAtomicLoad, source, LLVMTypeOf(load));
+    AtomicPlace place = atomic_place(emitter, load, SpvOpAtomicLoad, source, type_of(load));
     Operand cell = emit_value(emitter, SpvOpAtomicLoad, place.type,
                               WORDS(place.pointer, place.scope, place.semantics));
     return emit_as_type(emitter, cell, type);
   }
-  if (is_misaligned(emitter, load, LLVMTypeOf(load)) &&
+  if (is_misaligned(emitter, load, type_of(load)) &&
       storage_of(emitter, operand_of(emitter, source).type) != SpvStorageClassInput)
     return emit_misaligned_load(emitter, load, type);
   uint32_t operands[3 + MOST_ALIAS_OPERANDS] = {accessible(emitter, source, type).id};
   Operand result =
       emit_value(emitter, SpvOpLoad, type, operands, add_access_mask(emitter, load, operands, 1));
-  if (emitter->target->has_descriptors && is_kind(LLVMTypeOf(load), LLVMTargetExtTypeKind))
+  if (emitter->target->has_descriptors && is_kind(type_of(load), LLVMTargetExtTypeKind))
     mark_if_non_uniform(emitter, source, result.id);
   return result;
 }
@@ -282,18 +282,18 @@ Operand emit_store(Emitter *emitter, Value store) {
   Value value = operand(store, 0), target = operand(store, 1);
   Operand stored = operand_of(emitter, value);
   if (LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic) {
-    AtomicPlace place = atomic_place(emitter, store, SpvOpAtomicStore, target, LLVMTypeOf(value));
+    AtomicPlace place = atomic_place(emitter, store, SpvOpAtomicStore, target, type_of(value));
     emit_effect(emitter, SpvOpAtomicStore,
                 WORDS(place.pointer, place.scope, place.semantics,
                       emit_as_type(emitter, stored, place.type).id));
     return (Operand){0};
   }
-  if (is_pointer(LLVMTypeOf(value))) {
+  if (is_pointer(type_of(value))) {
     Id held = type_in_slot(emitter, target, value);
     stored =
         held ? pointer_as(emitter, value, held) : pointer_in(emitter, value, address_space(value));
   }
-  if (is_misaligned(emitter, store, LLVMTypeOf(value))) {
+  if (is_misaligned(emitter, store, type_of(value))) {
     emit_misaligned_store(emitter, store, stored);
     return (Operand){0};
   }
@@ -305,7 +305,7 @@ Operand emit_store(Emitter *emitter, Value store) {
 
 Operand emit_atomic_update(Emitter *emitter, Value atomic) {
   SpvOp opcode = atomic_opcode(LLVMGetAtomicRMWBinOp(atomic));
-  AtomicPlace place = atomic_place(emitter, atomic, opcode, operand(atomic, 0), LLVMTypeOf(atomic));
+  AtomicPlace place = atomic_place(emitter, atomic, opcode, operand(atomic, 0), type_of(atomic));
   Operand value = operand_of(emitter, operand(atomic, 1));
   if (LLVMGetAtomicRMWBinOp(atomic) == LLVMAtomicRMWBinOpFSub)
     value = emit_value(emitter, SpvOpFNegate, value.type, WORDS(value.id));
@@ -329,7 +329,7 @@ Operand emit_compare_exchange(Emitter *emitter, Value atomic) {
   Id succeeded = emit_value(emitter, SpvOpIEqual, type_id(emitter, emitter->ir->i1),
                             WORDS(original, expected.id))
                      .id;
-  return emit_value(emitter, SpvOpCompositeConstruct, type_id(emitter, LLVMTypeOf(atomic)),
+  return emit_value(emitter, SpvOpCompositeConstruct, type_id(emitter, type_of(atomic)),
                     WORDS(original, succeeded));
 }
 
@@ -358,7 +358,7 @@ Operand emit_copy(Emitter *emitter, Value call) {
 Operand emit_lifetime(Emitter *emitter, Value call, SpvOp opcode) {
   unsigned count = LLVMGetNumArgOperands(call);
   Value pointer = count ? operand(call, count - 1) : call;
-  if (!LLVMIsAAllocaInst(pointer) || !LLVMIsAConstantInt(operand(pointer, 0)))
+  if (!as_alloca(pointer) || !as_constant_int(operand(pointer, 0)))
     return (Operand){0};
   Operand variable = operand_of(emitter, pointer);
   // SPV_KHR_untyped_pointers allows an untyped pointer here, but SPIRV-Tools doesn't.

@@ -99,12 +99,12 @@ static void emit_recorded_command(Emitter *emitter) {
   for (size_t i = 0; i < COUNT_OF(names); i++) {
     Value global = LLVMGetNamedGlobal(ir->module, names[i]);
     Value bytes = global ? LLVMGetInitializer(global) : NULL;
-    if (bytes && LLVMTypeOf(bytes) == LLVMArrayType2(ir->i8, 0))
+    if (bytes && type_of(bytes) == LLVMArrayType2(ir->i8, 0))
       bytes = LLVMConstNull(LLVMArrayType2(ir->i8, 1));
     else if (!LLVMIsAConstantDataArray(bytes) || !LLVMIsConstantString(bytes) ||
-             member_count(LLVMTypeOf(bytes)) > SPIRV_MOST_OPERAND_WORDS - 2)
+             member_count(type_of(bytes)) > SPIRV_MOST_OPERAND_WORDS - 2)
       continue;
-    Id held = type_id(emitter, LLVMTypeOf(bytes));
+    Id held = type_id(emitter, type_of(bytes));
     Id type = pointer_type_id(emitter, SpvStorageClassCrossWorkgroup, held);
     Id id = builder_define(&emitter->builder, SpvOpVariable, type,
                            WORDS(SpvStorageClassCrossWorkgroup, plain_id_of(emitter, bytes)));

@@ -305,7 +305,7 @@ static void check_matrix_product(const Invocation *invocation) {
 static void check_matrix_access(const Invocation *invocation) {
   size_t at = invocation->operation == OP(CooperativeMatrixLoadKHR) ? 1 : 2;
   Value layout = invocation->arguments.items[at];
-  bool is_constant = LLVMIsAConstantInt(layout) || is_specialization(invocation->emitter, layout);
+  bool is_constant = as_constant_int(layout) || is_specialization(invocation->emitter, layout);
   need(invocation,
        is_constant && invocation->arguments.count > at + 1 && points_to_numbers(invocation, 0),
        "a pointer to numbers, a constant layout and a stride");

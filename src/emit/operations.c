@@ -9,13 +9,13 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
   Value argument = invocation->arguments.items[index];
   Operation operation = invocation->operation;
   if (!index && (operation == OP(CooperativeMatrixLengthKHR) || is_untyped_chain(operation)))
-    return type_id(emitter, LLVMTypeOf(argument));
+    return type_id(emitter, type_of(argument));
   if (operation == OP(AbortKHR))
-    return index ? plain_id_of(emitter, argument) : type_id(emitter, LLVMTypeOf(argument));
+    return index ? plain_id_of(emitter, argument) : type_id(emitter, type_of(argument));
   if ((operation == OP(Any) || operation == OP(All)) &&
-      !is_boolean(emitter->ir, LLVMTypeOf(argument))) {
-    Id lanes = id_of(emitter, argument), zero = id_of(emitter, LLVMConstNull(LLVMTypeOf(argument)));
-    Id truths = type_id(emitter, shaped_like(LLVMTypeOf(argument), emitter->ir->i1));
+      !is_boolean(emitter->ir, type_of(argument))) {
+    Id lanes = id_of(emitter, argument), zero = id_of(emitter, LLVMConstNull(type_of(argument)));
+    Id truths = type_id(emitter, shaped_like(type_of(argument), emitter->ir->i1));
     return emit_value(emitter, SpvOpINotEqual, truths, WORDS(lanes, zero)).id;
   }
   if (LLVMIsAFunction(argument)) {
@@ -25,8 +25,8 @@ static Id argument_id(Emitter *emitter, const Invocation *invocation, size_t ind
   }
   if (invocation->checked->forms[index].kind == 'z')
     return emit_resized(emitter, operand_of(emitter, argument), emitter->ir->size_type).id;
-  return is_pointer(LLVMTypeOf(argument)) ? pointer_operand(emitter, invocation, index).id
-                                          : id_of(emitter, argument);
+  return is_pointer(type_of(argument)) ? pointer_operand(emitter, invocation, index).id
+                                       : id_of(emitter, argument);
 }
 
 static uint32_t literal_of(Emitter *emitter, const Invocation *invocation, size_t index) {
@@ -77,7 +77,7 @@ static SpvCapability dot_product_capability(const Ir *ir, Type input) {
 
 static bool involves_bfloat(const Invocation *invocation) {
   FOR_EACH (argument, &invocation->arguments)
-    if (is_bfloat(LLVMTypeOf(*argument)))
+    if (is_bfloat(type_of(*argument)))
       return true;
   return is_bfloat(invocation->result);
 }
@@ -124,12 +124,12 @@ static void require_for_operands(Emitter *emitter, const Invocation *invocation)
                          implied_pointee(ir, invocation->checked->forms[0], invocation->result,
                                          invocation->arguments));
   else if (operation >= OP(SDot) && operation <= OP(SUDotAccSat))
-    require_capability(emitter->requirements, dot_product_capability(ir, LLVMTypeOf(arguments[0])));
+    require_capability(emitter->requirements, dot_product_capability(ir, type_of(arguments[0])));
   else if (operation == OP(ImageWrite) && writes_to_level(invocation))
     require_capability(emitter->requirements, SpvCapabilityImageMipmap);
   else if (operation == OP(Dot) && is_bfloat(invocation->result))
     require_capability(emitter->requirements, SpvCapabilityBFloat16DotProductKHR);
-  else if (operation == OP(GroupNonUniformBroadcast) && !LLVMIsConstant(arguments[2]))
+  else if (operation == OP(GroupNonUniformBroadcast) && !is_constant_value(arguments[2]))
     require_version(emitter->requirements, SPIRV_VERSION(1, 5), "a broadcast from a computed lane");
   else if (operation == STD(Printf) &&
            storage_of(emitter, operand_of(emitter, arguments[0]).type) !=
@@ -140,7 +140,7 @@ static void require_for_operands(Emitter *emitter, const Invocation *invocation)
 
 // OpenCL gives an index past the third dimension a size of 1, and an id or offset of 0.
 static Operand emit_dimension(Emitter *emitter, Value call, SpvBuiltIn builtin, Id vector) {
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   Id result_type = type_id(emitter, type);
   bool is_size = builtin == SpvBuiltInGlobalSize || builtin == SpvBuiltInWorkgroupSize ||
                  builtin == SpvBuiltInEnqueuedWorkgroupSize || builtin == SpvBuiltInNumWorkgroups;
@@ -182,7 +182,7 @@ static Operand load_builtin(Emitter *emitter, SpvBuiltIn builtin, Type type) {
 
 static Operand emit_builtin_read(Emitter *emitter, Value call, SpvBuiltIn builtin) {
   bool is_indexed = LLVMGetNumArgOperands(call) > 0;
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   if (type == emitter->ir->void_type ||
       (is_indexed && (!is_integer(type) || !is_integer(operand_type(call, 0)))))
     ir_reject(emitter->ir, "a built-in variable is read with the wrong types");
@@ -218,7 +218,7 @@ static void fit_arguments(const Ir *ir, Invocation *invocation) {
     arguments->count = 1;
   if (operation == OP(AbortKHR) && arguments->count == 1) // stands for its own type too
     PUSH(ir->scratch, arguments, arguments->items[0]);
-  if (is_untyped_chain(operation) && arguments->count && LLVMIsAAllocaInst(arguments->items[0])) {
+  if (is_untyped_chain(operation) && arguments->count && as_alloca(arguments->items[0])) {
     Value held = LLVMGetPoison(LLVMGetAllocatedType(arguments->items[0]));
     PUSH(ir->scratch, arguments, held);
     memmove(arguments->items + 1, arguments->items, (arguments->count - 1) * sizeof(Value));
@@ -249,7 +249,7 @@ static Invocation read_invocation(Emitter *emitter, Value call, const Callee *ca
                            callee,
                            callee->operation,
                            .entry = operation_entry(callee->operation),
-                           .result = LLVMTypeOf(call)};
+                           .result = type_of(call)};
   LLVMAttributeRef returned = invocation.result == ir->void_type
                                   ? call_attribute(ir, call, 1, ATTRIBUTE_STRUCT_RETURN)
                                   : NULL;
@@ -325,9 +325,8 @@ static Operand emit_by_grammar(Emitter *emitter, Value call, const Callee *calle
   if (invocation.result_place)
     emit_effect(emitter, SpvOpStore,
                 WORDS(pointer_to(emitter, invocation.result_place, result.type).id, result.id));
-  else if (invocation.result != LLVMTypeOf(call)) // OpenCL C's truth is -1 in a lane
-    return emit_truth_as(emitter, result.id, LLVMTypeOf(call),
-                         is_vector(LLVMTypeOf(call)) ? -1 : 1);
+  else if (invocation.result != type_of(call)) // OpenCL C's truth is -1 in a lane
+    return emit_truth_as(emitter, result.id, type_of(call), is_vector(type_of(call)) ? -1 : 1);
   return result;
 }
 
@@ -361,7 +360,7 @@ Operand emit_operation(Emitter *emitter, Value call, const Callee *callee) {
   if (operation == OP(LifetimeStart) || operation == OP(LifetimeStop))
     return emit_lifetime(emitter, call, operation);
   if (operation == OP(FPGARegALTERA) && LLVMGetNumArgOperands(call) == 1 &&
-      LLVMTypeOf(call) == operand_type(call, 0)) {
+      type_of(call) == operand_type(call, 0)) {
     Operand input = operand_of(emitter, operand(call, 0));
     return emit_value(emitter, operation, input.type, WORDS(input.id));
   }

@@ -74,7 +74,7 @@ static Id fixed_pointee(Emitter *emitter, Value pointer) {
 static uint32_t class_of(Emitter *emitter, Value pointer);
 
 static bool is_pointer_slot(Value pointer) {
-  return LLVMIsAAllocaInst(pointer) && is_pointer(LLVMGetAllocatedType(pointer));
+  return as_alloca(pointer) && is_pointer(LLVMGetAllocatedType(pointer));
 }
 
 // Most pointers of unoptimized code come straight from a slot, and need no class of their own.
@@ -91,7 +91,7 @@ static uint32_t class_in_slot(Emitter *emitter, Value load) {
 }
 
 static uint32_t class_of(Emitter *emitter, Value pointer) {
-  if (LLVMGetInstructionOpcode(pointer) == LLVMLoad && is_pointer_slot(operand(pointer, 0)))
+  if (instruction_opcode(pointer) == LLVMLoad && is_pointer_slot(operand(pointer, 0)))
     return class_in_slot(emitter, pointer);
   if (LLVMIsAConstantPointerNull(pointer) || LLVMIsUndef(pointer))
     return new_class(emitter);
@@ -130,7 +130,7 @@ static void merge_values(Emitter *emitter, Value first, Value second) {
 
 // Most accesses go through a pointer that is already settled, which needs no class.
 static bool is_settled(Value pointer) {
-  return LLVMIsAAllocaInst(pointer) || LLVMIsAGetElementPtrInst(pointer) || LLVMIsConstant(pointer);
+  return as_alloca(pointer) || LLVMIsAGetElementPtrInst(pointer) || is_constant_value(pointer);
 }
 
 static void prefer_type(Emitter *emitter, Value pointer, Type pointee) {
@@ -141,9 +141,9 @@ static void prefer_type(Emitter *emitter, Value pointer, Type pointee) {
 }
 
 static void note_access(Emitter *emitter, Value access, Value pointer, Value value) {
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   if ((!is_pointer(type) && is_settled(pointer)) ||
-      LLVMGetAlignment(access) < natural_alignment(emitter, type))
+      alignment_of(access) < natural_alignment(emitter, type))
     return;
   if (!is_pointer(type)) {
     prefer_type(emitter, pointer, type);
@@ -173,7 +173,7 @@ static void note_call(Emitter *emitter, Value call) {
   const Symbol *symbol = callee->kind == CALLEE_FUNCTION ? symbol_of(emitter, function) : NULL;
   for (unsigned i = 0, count = LLVMGetNumArgOperands(call); i < count; i++) {
     Value argument = operand(call, i);
-    if (!is_pointer(LLVMTypeOf(argument)))
+    if (!is_pointer(type_of(argument)))
       continue;
     if (symbol && i < symbol->parameters.count)
       prefer_settled(emitter, argument, symbol->parameters.items[i]);
@@ -183,10 +183,10 @@ static void note_call(Emitter *emitter, Value call) {
 }
 
 static void note_instruction(Emitter *emitter, Value function, Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   switch (opcode) {
   case LLVMLoad:
-    if (!is_pointer(LLVMTypeOf(instruction)) || !is_pointer_slot(operand(instruction, 0)))
+    if (!is_pointer(type_of(instruction)) || !is_pointer_slot(operand(instruction, 0)))
       note_access(emitter, instruction, operand(instruction, 0), instruction);
     break;
   case LLVMStore:
@@ -212,7 +212,7 @@ static void note_instruction(Emitter *emitter, Value function, Value instruction
   case LLVMSelect:
   case LLVMFreeze:
   case LLVMAddrSpaceCast:
-    if (is_pointer(LLVMTypeOf(instruction)))
+    if (is_pointer(type_of(instruction)))
       for (unsigned i = opcode == LLVMSelect; i < operand_count(instruction); i++)
         merge_values(emitter, instruction, operand(instruction, i));
     break;
@@ -248,7 +248,7 @@ static void seed_signature(Emitter *emitter, Value function) {
     prefer(emitter, class_of(emitter, function), pointee_of(emitter, symbol->self.type));
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     Value parameter = LLVMGetParam(function, i);
-    if (!is_pointer(LLVMTypeOf(parameter)))
+    if (!is_pointer(type_of(parameter)))
       continue;
     Type declared = symbol->function_type ? NULL : declared_pointee(emitter, function, i);
     if (declared)
@@ -266,7 +266,7 @@ void infer_pointees(Emitter *emitter, Value function, Blocks blocks) {
     FOR_EACH_INSTRUCTION (instruction, *block) {
       emitter->ir->at = instruction;
       note_instruction(emitter, function, instruction);
-      count += LLVMTypeOf(instruction) != emitter->ir->void_type;
+      count += type_of(instruction) != emitter->ir->void_type;
     }
   }
   emitter->ir->at = NULL;

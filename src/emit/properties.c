@@ -173,9 +173,8 @@ static uint32_t mode_operand(Emitter *emitter, SpirvKind kind, Values values, si
       ir_refuse(ir, "'%.*s' is not a SPIR-V %s", SLICE_FORMAT(name), spirv_kinds[kind].name);
     return entry->value;
   }
-  if (value && kind == KIND_IdRef && LLVMIsAConstant(value) &&
-      is_float(lane_type(LLVMTypeOf(value))))
-    return type_id(emitter, lane_type(LLVMTypeOf(value)));
+  if (value && kind == KIND_IdRef && LLVMIsAConstant(value) && is_float(lane_type(type_of(value))))
+    return type_id(emitter, lane_type(type_of(value)));
   uint32_t number =
       (uint32_t)node_number(values, index, node_number(node_operands(ir->scratch, value), 0, 1));
   return spirv_kinds[kind].category == SPIRV_ID ? integer_id(emitter, number) : number;
@@ -202,7 +201,7 @@ static void write_mode(const Subject *kernel, uint32_t mode, Values values) {
   }
   Value type = values.count ? values.items[0] : NULL;
   if (mode == SpvExecutionModeFPFastMathDefault &&
-      !note_fast_math_default(emitter, type ? lane_type(LLVMTypeOf(type)) : NULL))
+      !note_fast_math_default(emitter, type ? lane_type(type_of(type)) : NULL))
     return;
   Words *operands = scratch_words(emitter, entry->operands.count + 2);
   add_word(operands, kernel->id);

@@ -33,10 +33,10 @@ static Operand define_specialization(Emitter *emitter, Type type, uint32_t numbe
 // The arguments are the constant's number and its default, which the first call decides.
 Operand emit_specialization(Emitter *emitter, Value call) {
   Ir *ir = emitter->ir;
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   uint64_t number, bits = 0;
   Value given = LLVMGetNumArgOperands(call) == 2 ? operand(call, 1) : NULL;
-  if (!given || !constant_number(operand(call, 0), &number) || is_vector(LLVMTypeOf(given)) ||
+  if (!given || !constant_number(operand(call, 0), &number) || is_vector(type_of(given)) ||
       !(is_integer(type) || is_float(type)) ||
       !(LLVMIsAConstantFP(given) || constant_number(given, &bits)))
     ir_reject(ir, "a specialization constant takes a constant number and a constant scalar");
@@ -60,7 +60,7 @@ Operand group_size_constant(Emitter *emitter) {
 
 // One with a member that is computed can only be built at run time.
 Operand emit_specialized_composite(Emitter *emitter, Value call) {
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   unsigned count = LLVMGetNumArgOperands(call);
   if ((!is_aggregate(type) && !is_vector(type)) || member_count(type) != count)
     ir_reject(emitter->ir, "a composite takes one argument for each of its members");
@@ -68,7 +68,7 @@ Operand emit_specialized_composite(Emitter *emitter, Value call) {
   bool is_constant = true;
   for (unsigned i = 0; i < count; i++) {
     Value member = operand(call, i);
-    if (LLVMTypeOf(member) != member_type(type, i))
+    if (type_of(member) != member_type(type, i))
       ir_reject(emitter->ir, "a composite's arguments must have the types of its members");
     add_word(members, plain_id_of(emitter, member));
     is_constant &=

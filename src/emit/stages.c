@@ -59,7 +59,7 @@ const StageVariable *accessed_stage_variable(const Emitter *emitter, Value call,
   const StageVariable *variable =
       entry && index < entry->variables.count ? &entry->variables.items[index] : NULL;
   return variable && variable->is_output == stores &&
-                 variable->type == LLVMTypeOf(stores ? operand(call, 1) : call)
+                 variable->type == type_of(stores ? operand(call, 1) : call)
              ? variable
              : NULL;
 }

@@ -174,7 +174,7 @@ static Id handle_type_id(Emitter *emitter, Type type) {
 }
 
 static uint64_t new_type_entry(Emitter *emitter, Type type) {
-  switch (LLVMGetTypeKind(type)) {
+  switch (type_kind(type)) {
   case LLVMVoidTypeKind:
     return builder_intern(&emitter->builder, SpvOpTypeVoid, 0, NO_WORDS);
   case LLVMIntegerTypeKind:

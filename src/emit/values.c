@@ -68,7 +68,7 @@ static Id number_id(Emitter *emitter, Id type, unsigned bits, uint64_t value) {
 }
 
 static Id whole_number_id(Emitter *emitter, Id type, Value constant) {
-  unsigned bits = LLVMGetIntTypeWidth(LLVMTypeOf(constant));
+  unsigned bits = LLVMGetIntTypeWidth(type_of(constant));
   const uint64_t *words = accessor_integer_words(constant);
   if (bits <= 64)
     return number_id(emitter, type, bits, *words);
@@ -84,7 +84,7 @@ Id integer_id(Emitter *emitter, uint32_t value) {
 
 // Reads the elements from LLVM's bytes, which spares it an object for each.
 static Id data_id(Emitter *emitter, Value data, Id type) {
-  Type element = LLVMGetElementType(LLVMTypeOf(data));
+  Type element = LLVMGetElementType(type_of(data));
   Id element_type = type_id(emitter, element);
   unsigned bits = lane_bits(emitter->ir, element);
   size_t size;
@@ -113,7 +113,7 @@ static Id member_id(Emitter *emitter, Value member) {
 }
 
 static Operand composite_operand(Emitter *emitter, Value composite, Id type, bool *has_address) {
-  uint64_t count = member_count(LLVMTypeOf(composite));
+  uint64_t count = member_count(type_of(composite));
   Words *members = scratch_words(emitter, count);
   for (unsigned i = 0; i < count; i++) {
     Value member = LLVMGetAggregateElement(composite, i);
@@ -147,7 +147,7 @@ static Operand new_constant(Emitter *emitter, Value constant, bool *has_address)
     return emit_function_address(emitter, constant);
   if (kind == LLVMConstantExprValueKind)
     return emit_instruction(emitter, constant, LLVMGetConstOpcode(constant));
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   Operand result = {.type = value_type_id(emitter, type)};
   if (LLVMIsUndef(constant) || lacks_null(type))
     result.id = builder_intern(&emitter->builder, SpvOpUndef, result.type, NO_WORDS);
@@ -262,10 +262,9 @@ Operand pointer_in(Emitter *emitter, Value pointer, unsigned space) {
 }
 
 Id id_as(Emitter *emitter, Value value, Id type) {
-  return is_pointer(LLVMTypeOf(value)) ? pointer_as(emitter, value, type).id
-                                       : id_of(emitter, value);
+  return is_pointer(type_of(value)) ? pointer_as(emitter, value, type).id : id_of(emitter, value);
 }
 
 Id plain_id_of(Emitter *emitter, Value value) {
-  return id_as(emitter, value, type_id(emitter, LLVMTypeOf(value)));
+  return id_as(emitter, value, type_id(emitter, type_of(value)));
 }

@@ -20,7 +20,7 @@ static bool is_access(Value user, Value pointer) {
   if (LLVMIsALoadInst(user) || LLVMIsAStoreInst(user))
     return LLVMGetOrdering(user) == LLVMAtomicOrderingNotAtomic &&
            (LLVMIsALoadInst(user) || operand(user, 0) != pointer);
-  Value callee = LLVMIsACallInst(user) ? called_function(user) : NULL;
+  Value callee = as_call(user) ? called_function(user) : NULL;
   return calls_intrinsic(user, "memcpy") ||
          (callee && LLVMIsDeclaration(callee) && slice_contains(name_of(callee), "printf"));
 }
@@ -34,7 +34,7 @@ static bool is_only_accessed(Ir *ir, Value variable) {
     Value pointer = POP(&pending);
     FOR_EACH_USE (use, pointer) {
       Value user = LLVMGetUser(use);
-      if (opcode_of(user) == LLVMGetElementPtr && is_pointer(LLVMTypeOf(user)))
+      if (opcode_of(user) == LLVMGetElementPtr && is_pointer(type_of(user)))
         PUSH(ir->scratch, &pending, user);
       else if (!is_access(user, pointer))
         return false;
@@ -74,7 +74,7 @@ static bool is_stack_address(Value number, unsigned steps) {
 
 static bool is_only_called(Value pointer) {
   FOR_EACH_USE (use, pointer)
-    if (!LLVMIsACallInst(LLVMGetUser(use)) || LLVMGetCalledValue(LLVMGetUser(use)) != pointer)
+    if (!as_call(LLVMGetUser(use)) || LLVMGetCalledValue(LLVMGetUser(use)) != pointer)
       return false;
   return true;
 }
@@ -97,7 +97,7 @@ static bool lies_in_hosts_reach(Value pointer) {
 }
 
 static bool is_stack_of_private_pointers(Survey *survey, Value pointer) {
-  Value memory = LLVMIsAAllocaInst(strip_pointer_casts(pointer));
+  Value memory = as_alloca(strip_pointer_casts(pointer));
   return memory && holds_private_pointer(survey, LLVMGetAllocatedType(memory));
 }
 
@@ -105,15 +105,15 @@ static bool is_stack_of_private_pointers(Survey *survey, Value pointer) {
 static bool moves_foreign_pointer(Survey *survey, Value instruction, LLVMOpcode opcode) {
   if (opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg)
     return lies_in_hosts_reach(operand(instruction, 0)) && !is_only_called(instruction) &&
-           holds_private_pointer(survey, LLVMTypeOf(instruction));
+           holds_private_pointer(survey, type_of(instruction));
   if (opcode == LLVMStore) {
-    Value memory = LLVMIsAAllocaInst(operand(instruction, 1));
+    Value memory = as_alloca(operand(instruction, 1));
     return memory && is_pointer(operand_type(instruction, 0)) &&
            is_shared_space(address_space(operand(instruction, 0))) &&
            LLVMGetAllocatedType(memory) == pointer_type(survey->ir, SPACE_PRIVATE);
   }
   return opcode == LLVMCall && LLVMIsAMemIntrinsic(instruction) &&
-         !LLVMIsAMemSetInst(instruction) && !LLVMIsConstant(operand(instruction, 1)) &&
+         !LLVMIsAMemSetInst(instruction) && !is_constant_value(operand(instruction, 1)) &&
          lies_in_hosts_reach(operand(instruction, 1)) &&
          is_stack_of_private_pointers(survey, operand(instruction, 0));
 }
@@ -130,9 +130,9 @@ static void note_constant(Survey *survey, Value constant) {
     if (LLVMIsAGlobalValue(part) || !operand_count(part) ||
         !map_add(survey->ir->scratch, &survey->seen, KEY(part)))
       continue;
-    note_type(survey, LLVMTypeOf(part));
+    note_type(survey, type_of(part));
     survey->is_flat |= opcode_of(part) == LLVMAddrSpaceCast && mixes_spaces(part);
-    survey->is_flat |= opcode_of(part) == LLVMIntToPtr && is_pointer(LLVMTypeOf(part)) &&
+    survey->is_flat |= opcode_of(part) == LLVMIntToPtr && is_pointer(type_of(part)) &&
                        address_space(part) == SPACE_PRIVATE && opcode_of(operand(part, 0)) &&
                        !is_stack_address(operand(part, 0), 0);
     for (unsigned i = 0; i < operand_count(part); i++)
@@ -142,8 +142,8 @@ static void note_constant(Survey *survey, Value constant) {
 
 static void note_instruction(Survey *survey, Value instruction) {
   enum { LONGEST_CHAIN = 4 };
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  Type type = LLVMTypeOf(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
+  Type type = type_of(instruction);
   bool is_private = is_pointer(type) && LLVMGetPointerAddressSpace(type) == SPACE_PRIVATE;
   note_type(survey, type);
   if (opcode == LLVMAddrSpaceCast)
@@ -167,7 +167,7 @@ static void note_instruction(Survey *survey, Value instruction) {
 static void note_signature(Survey *survey, Value function) {
   const Ir *ir = survey->ir;
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
-    Type type = LLVMTypeOf(LLVMGetParam(function, i));
+    Type type = type_of(LLVMGetParam(function, i));
     note_type(survey, type);
     LLVMAttributeRef held = function_attribute(ir, function, i + 1, ATTRIBUTE_BY_VALUE);
     held = held ? held : function_attribute(ir, function, i + 1, ATTRIBUTE_BY_REFERENCE);

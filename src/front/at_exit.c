@@ -51,7 +51,7 @@ static void register_call(Ir *ir, Registry registry, Value call) {
   if (LLVMGetNumArgOperands(call) > OBJECT)
     PUSH(ir->scratch, &object, operand(call, OBJECT));
   ir_locate(ir, call);
-  if (!LLVMIsAFunction(function) || (object.count && !LLVMIsConstant(object.items[0])) ||
+  if (!LLVMIsAFunction(function) || (object.count && !is_constant_value(object.items[0])) ||
       !can_adapt_call(ir, type_of_call(ir, ir->void_type, object.items, object.count), false,
                       function))
     ir_refuse(ir, "what is to run at exit must be a known function of a known object");
@@ -70,8 +70,7 @@ static void register_call(Ir *ir, Registry registry, Value call) {
   LLVMBuildStore(ir->builder, number, build_entry(ir, registry, more));
   LLVMBuildStore(ir->builder, build_select(ir, is_full, count, more), registry.count);
   replace_instruction(
-      ir, call,
-      is_integer(LLVMTypeOf(call)) ? build_resize(ir, is_full, LLVMTypeOf(call), true) : NULL);
+      ir, call, is_integer(type_of(call)) ? build_resize(ir, is_full, type_of(call), true) : NULL);
 }
 
 Value define_exit(Program *program) {

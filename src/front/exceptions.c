@@ -4,7 +4,7 @@
 
 static bool rethrows(Block block) {
   FOR_EACH_INSTRUCTION (instruction, block)
-    if ((LLVMIsACallInst(instruction) || LLVMIsAInvokeInst(instruction)) &&
+    if ((as_call(instruction) || LLVMIsAInvokeInst(instruction)) &&
         slice_is(name_of(LLVMGetCalledValue(instruction)), "__cxa_rethrow"))
       return true;
   return false;
@@ -36,7 +36,7 @@ static bool always_rethrows(Ir *ir, Block pad) {
 static bool catches(Block block) {
   Value pad = NULL;
   FOR_EACH_INSTRUCTION (instruction, block) {
-    Value callee = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+    Value callee = as_call(instruction) ? called_function(instruction) : NULL;
     if (callee && slice_index_in(name_of(callee), "__clang_call_terminate _ZSt9terminatev") >= 0)
       return false;
     if (LLVMIsACatchSwitchInst(instruction))
@@ -44,7 +44,7 @@ static bool catches(Block block) {
     pad = pad ? pad : LLVMIsALandingPadInst(instruction);
   }
   for (unsigned i = 0; pad && i < LLVMGetNumClauses(pad); i++)
-    if (is_pointer(LLVMTypeOf(LLVMGetClause(pad, i)))) // and no filter
+    if (is_pointer(type_of(LLVMGetClause(pad, i)))) // and no filter
       return true;
   return false;
 }
@@ -83,7 +83,7 @@ static Value start_of_library_throw(Value call) {
   if (LLVMGetNumArgOperands(call) <= TYPE)
     return NULL;
   Slice type = name_of(strip_pointer_casts(operand(call, TYPE)));
-  Value start = LLVMIsACallInst(strip_pointer_casts(operand(call, OBJECT)));
+  Value start = as_call(strip_pointer_casts(operand(call, OBJECT)));
   Value allocator = start ? called_function(start) : NULL;
   return slice_starts_with(type, "_ZTISt") && slice_contains(type, "bad_") && allocator &&
                  slice_is(name_of(allocator), "__cxa_allocate_exception")

@@ -45,12 +45,12 @@ static void note_signature(Survey *survey, Value function) {
     return;
   note_type(survey, LLVMGetReturnType(type));
   for (unsigned i = 0; !is_resource_call(function) && i < LLVMCountParams(function); i++)
-    note_type(survey, LLVMTypeOf(LLVMGetParam(function, i)));
+    note_type(survey, type_of(LLVMGetParam(function, i)));
 }
 
 // The optimizer widens stores, but narrows none, and leaves atomics and whole aggregates alone.
 static void note_widths(Survey *survey, Value instruction, LLVMOpcode opcode) {
-  Type type = opcode == LLVMStore ? operand_type(instruction, 0) : LLVMTypeOf(instruction);
+  Type type = opcode == LLVMStore ? operand_type(instruction, 0) : type_of(instruction);
   bool is_access = opcode == LLVMLoad || opcode == LLVMStore;
   if (is_float(lane_type(type)) || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ||
       (is_access &&
@@ -68,7 +68,7 @@ static bool computes(Value instruction, LLVMOpcode opcode) {
 }
 
 unsigned preserved_widths(const Ir *ir, Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   if (!operand_count(instruction) || !is_float(lane_type(operand_type(instruction, 0))) ||
       !computes(instruction, opcode))
     return 0;
@@ -77,7 +77,7 @@ unsigned preserved_widths(const Ir *ir, Value instruction) {
   if (LLVMCanValueUseFastMathFlags(instruction) &&
       (LLVMGetFastMathFlags(instruction) & waivers) == waivers)
     return 0;
-  Type result = LLVMTypeOf(instruction);
+  Type result = type_of(instruction);
   return lane_bits(ir, operand_type(instruction, 0)) |
          (is_float(lane_type(result)) ? lane_bits(ir, result) : 0);
 }
@@ -87,7 +87,7 @@ static void survey_function(Survey *survey, Value function) {
   note_signature(survey, function);
   FOR_EACH_BLOCK (block, function) {
     FOR_EACH_INSTRUCTION (instruction, block) {
-      note_widths(survey, instruction, LLVMGetInstructionOpcode(instruction));
+      note_widths(survey, instruction, instruction_opcode(instruction));
       preserved |= preserved_widths(survey->ir, instruction);
     }
   }

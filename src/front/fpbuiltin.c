@@ -129,7 +129,7 @@ static Value describe(const Use *use, Value result) {
     LLVMSetFastMathFlags(result,
                          LLVMGetFastMathFlags(use->call) &
                              (LLVMFastMathNoNaNs | LLVMFastMathNoInfs | LLVMFastMathNoSignedZeros));
-  if (use->attribute && LLVMIsACallInst(result))
+  if (use->attribute && as_call(result))
     LLVMAddCallSiteAttribute(result, LLVMAttributeFunctionIndex, use->attribute);
   else if (use->attribute)
     attach_node(use->ir, result, "fpmath",
@@ -142,13 +142,13 @@ static Value describe(const Use *use, Value result) {
 // `second` is NULL for an operation with one operand.
 static Value build_math(const Use *use, Operation operation, Value first, Value second) {
   Ir *ir = use->ir;
-  Type type = LLVMTypeOf(first);
+  Type type = type_of(first);
   if (use->row->opcode)
     return describe(use, build(ir, use->row->opcode, first, second));
   if (operation == STD(Ldexp)) {
     second = build_splat(ir, second, type);
     return describe(
-        use, build_overloaded(ir, "ldexp", TYPES(type, LLVMTypeOf(second)), VALUES(first, second)));
+        use, build_overloaded(ir, "ldexp", TYPES(type, type_of(second)), VALUES(first, second)));
   }
   if (!is_vector(type) || target_has_vector(use->program->target, lane_count(type)))
     return describe(use, build_alike(use->program->callees, operation, (Value[]){first, second},
@@ -167,7 +167,7 @@ static Value build_accurately(const Use *use, Operation operation) {
   Type working = shaped_like(type, working_type(use, lane_type(type)));
   Value first = LLVMBuildFPCast(ir->builder, operand(use->call, 0), working, "");
   Value second = strlen(use->row->operands) == 2 ? operand(use->call, 1) : NULL;
-  if (second && LLVMTypeOf(second) == type)
+  if (second && type_of(second) == type)
     second = LLVMBuildFPCast(ir->builder, second, working, "");
   return LLVMBuildFPCast(ir->builder, build_math(use, operation, first, second), type, "");
 }
@@ -185,7 +185,7 @@ static bool has_form(const Use *use) {
       return false;
   }
   return is_float(lane_type(type)) &&
-         LLVMTypeOf(use->call) == (use->row->operation == STD(Sincos) ? use->ir->void_type : type);
+         type_of(use->call) == (use->row->operation == STD(Sincos) ? use->ir->void_type : type);
 }
 
 static Value lower_call(Use *use) {

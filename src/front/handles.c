@@ -27,27 +27,27 @@ static void mark_holder(Upgrade *upgrade, Value holder, Type handle) {
 }
 
 static bool passes_value_on(Value value) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(value);
+  LLVMOpcode opcode = instruction_opcode(value);
   return opcode == LLVMPHI || opcode == LLVMSelect || opcode == LLVMFreeze ||
          opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
 }
 
 // What isn't marked, such as a constant, is converted where it is used.
 static void mark(Upgrade *upgrade, Value value, Type handle) {
-  bool can_change = LLVMIsAArgument(value) || LLVMIsACallInst(value) || passes_value_on(value) ||
+  bool can_change = LLVMIsAArgument(value) || as_call(value) || passes_value_on(value) ||
                     (LLVMIsALoadInst(value) && !LLVMIsAGlobalVariable(operand(value, 0)));
-  if (can_change && !is_handle(LLVMTypeOf(value)))
+  if (can_change && !is_handle(type_of(value)))
     mark_holder(upgrade, value, handle);
 }
 
 static void mark_slot(Upgrade *upgrade, Value pointer, Type handle) {
-  Value slot = LLVMIsAAllocaInst(pointer);
+  Value slot = as_alloca(pointer);
   if (slot && !is_aggregate(LLVMGetAllocatedType(slot)))
     mark_holder(upgrade, slot, handle);
 }
 
 static Value plain_callee(const Upgrade *upgrade, Value call) {
-  Value function = LLVMIsACallInst(call) ? called_function(call) : NULL;
+  Value function = as_call(call) ? called_function(call) : NULL;
   return function && classify(upgrade->callees, function)->kind == CALLEE_FUNCTION ? function
                                                                                    : NULL;
 }
@@ -70,7 +70,7 @@ static Type kernel_argument_handle(Ir *ir, Value kernel, unsigned index) {
 static void seed_kernel(Upgrade *upgrade, Value kernel) {
   for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
     Value parameter = LLVMGetParam(kernel, i);
-    if (is_pointer(LLVMTypeOf(parameter)) || LLVMTypeOf(parameter) == upgrade->ir->i32)
+    if (is_pointer(type_of(parameter)) || type_of(parameter) == upgrade->ir->i32)
       mark(upgrade, parameter, kernel_argument_handle(upgrade->ir, kernel, i));
   }
 }
@@ -78,7 +78,7 @@ static void seed_kernel(Upgrade *upgrade, Value kernel) {
 // SPIR 1.2's names don't tell an image's access, but what is done to it does.
 static Type parameter_handle(const Ir *ir, const Callee *callee, Value function, size_t index) {
   Type handle = index < callee->parameter_count ? callee->handles[index] : NULL;
-  Type type = handle ? LLVMTypeOf(LLVMGetParam(function, (unsigned)index)) : NULL;
+  Type type = handle ? type_of(LLVMGetParam(function, (unsigned)index)) : NULL;
   if (!handle ||
       !(is_pointer(type) || (type == ir->i32 && handle_opcode(handle) == SpvOpTypeSampler)))
     return NULL;
@@ -132,7 +132,7 @@ static void spread_to_sources(Upgrade *upgrade, Value value, Type handle) {
         mark(upgrade, operand(*call, index), handle);
   } else if (LLVMIsALoadInst(value)) {
     mark_slot(upgrade, operand(value, 0), handle);
-  } else if (LLVMIsACallInst(value)) {
+  } else if (as_call(value)) {
     mark_holder(upgrade, plain_callee(upgrade, value), handle);
   } else {
     for (unsigned i = LLVMIsASelectInst(value) != NULL; i < operand_count(value); i++)
@@ -148,7 +148,7 @@ static void spread_to_user(Upgrade *upgrade, Value value, Value user, Type handl
     mark_slot(upgrade, operand(user, 1), handle);
   else if (LLVMIsAReturnInst(user))
     mark_holder(upgrade, function_around(user), handle);
-  else if (!LLVMIsACallInst(user))
+  else if (!as_call(user))
     ir_refuse(upgrade->ir, "a %s is used as a pointer or a number",
               handle_name(upgrade->ir, handle, AS_IN_SOURCE));
   for (unsigned i = 0; callee && i < MIN(LLVMCountParams(callee), LLVMGetNumArgOperands(user)); i++)
@@ -173,11 +173,11 @@ static void spread(Upgrade *upgrade, size_t from) {
       spread_from_result(upgrade, value, handle);
       continue;
     }
-    if (!LLVMIsAAllocaInst(value))
+    if (!as_alloca(value))
       spread_to_sources(upgrade, value, handle);
     FOR_EACH_USE (use, value) {
       Value user = upgrade->ir->at = LLVMGetUser(use);
-      if (!LLVMIsAAllocaInst(value))
+      if (!as_alloca(value))
         spread_to_user(upgrade, value, user, handle);
       else if (LLVMIsALoadInst(user))
         mark(upgrade, user, handle);
@@ -193,9 +193,9 @@ static void spread(Upgrade *upgrade, size_t from) {
 static Value converted(Ir *ir, Value value, Type handle) {
   if (LLVMIsUndef(value))
     return LLVMGetPoison(handle);
-  if (is_integer(LLVMTypeOf(value)) && handle_opcode(handle) == SpvOpTypeSampler) {
+  if (is_integer(type_of(value)) && handle_opcode(handle) == SpvOpTypeSampler) {
     Value global = LLVMIsALoadInst(value) ? LLVMIsAGlobalVariable(operand(value, 0)) : NULL;
-    if (global && LLVMGetInitializer(global) && LLVMIsAConstantInt(LLVMGetInitializer(global)))
+    if (global && LLVMGetInitializer(global) && as_constant_int(LLVMGetInitializer(global)))
       value = LLVMGetInitializer(global);
     return build_external_call(ir, "__translate_sampler_initializer", handle, VALUES(value));
   }
@@ -218,20 +218,20 @@ static void convert_call(Upgrade *upgrade, Value call) {
   Value function = called_function(call);
   unsigned count = function ? MIN(LLVMCountParams(function), LLVMGetNumArgOperands(call)) : 0;
   for (unsigned i = 0; i < count; i++) {
-    Type type = LLVMTypeOf(LLVMGetParam(function, i));
+    Type type = type_of(LLVMGetParam(function, i));
     if (!is_handle(type))
       type = parameter_handle(ir, classify(upgrade->callees, function), function, i);
     convert_operand(ir, call, i, type);
   }
-  retype_call(ir, call, LLVMGetCalledValue(call), LLVMTypeOf(call));
+  retype_call(ir, call, LLVMGetCalledValue(call), type_of(call));
 }
 
 static void convert_operands(Upgrade *upgrade, Value instruction) {
   Ir *ir = upgrade->ir;
   ir->at = instruction;
-  if (LLVMIsACallInst(instruction))
+  if (as_call(instruction))
     convert_call(upgrade, instruction);
-  else if (LLVMIsAStoreInst(instruction) && LLVMIsAAllocaInst(operand(instruction, 1)))
+  else if (LLVMIsAStoreInst(instruction) && as_alloca(operand(instruction, 1)))
     convert_operand(ir, instruction, 0, handle_of(upgrade, operand(instruction, 1)));
   else if (LLVMIsAReturnInst(instruction))
     convert_operand(ir, instruction, 0, handle_of(upgrade, function_around(instruction)));
@@ -247,7 +247,7 @@ static void redeclare(Upgrade *upgrade, Value function) {
   Type old_type = LLVMGlobalGetValueType(function), result = handle_of(upgrade, function);
   Types parameters = parameter_types(ir->scratch, old_type);
   for (unsigned i = 0; i < parameters.count; i++)
-    parameters.items[i] = LLVMTypeOf(LLVMGetParam(function, i));
+    parameters.items[i] = type_of(LLVMGetParam(function, i));
   Type type = LLVMFunctionType(result ? result : LLVMGetReturnType(old_type), parameters.items,
                                (unsigned)parameters.count, LLVMIsFunctionVarArg(old_type));
   if (type == old_type)
@@ -262,7 +262,7 @@ static void redeclare(Upgrade *upgrade, Value function) {
 static void rewrite(Upgrade *upgrade) {
   Ir *ir = upgrade->ir;
   FOR_EACH (value, &upgrade->marked) {
-    if (LLVMIsAAllocaInst(*value))
+    if (as_alloca(*value))
       accessor_set_allocated_type(*value, handle_of(upgrade, *value));
     else if (!LLVMIsAFunction(*value))
       accessor_set_type(*value, handle_of(upgrade, *value));

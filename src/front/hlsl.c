@@ -124,9 +124,9 @@ static void drop_implied_zeros(Ir *ir) {
 }
 
 static bool has_constant_binding(Value handle) {
-  return LLVMIsACallInst(handle) && called_function(handle) &&
+  return as_call(handle) && called_function(handle) &&
          slice_starts_with(name_of(called_function(handle)), "llvm.spv.resource.handlefrom") &&
-         LLVMIsConstant(operand(handle, 0)) && LLVMIsConstant(operand(handle, 1));
+         is_constant_value(operand(handle, 0)) && is_constant_value(operand(handle, 1));
 }
 
 // The resource that is stored in the global, or NULL. The stores go.

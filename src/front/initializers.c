@@ -20,7 +20,7 @@ static void mark_cyclic(Patcher *patcher, Values cycle) {
   while (pending.count) {
     FOR_EACH_USE (use, POP(&pending)) {
       Value user = LLVMGetUser(use);
-      if (LLVMIsConstant(user) && !LLVMIsAGlobalValue(user) &&
+      if (is_constant_value(user) && !LLVMIsAGlobalValue(user) &&
           map_add(patcher->ir->scratch, &patcher->cyclic, KEY(user)))
         PUSH(patcher->ir->scratch, &pending, user);
     }
@@ -30,12 +30,12 @@ static void mark_cyclic(Patcher *patcher, Values cycle) {
 // The constant with zeros in place of what is stored. Its type's nesting has been bounded.
 static Value without_addresses(Patcher *patcher, Value constant, uint64_t offset) {
   Ir *ir = patcher->ir;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (!map_get(&patcher->cyclic, KEY(constant)).number)
     return constant;
   if (!is_aggregate(type)) {
     build_store(ir, constant, build_offset_by(ir, patcher->variable, offset),
-                alignment_at(LLVMGetAlignment(patcher->variable), offset));
+                alignment_at(alignment_of(patcher->variable), offset));
     return LLVMConstNull(type);
   }
   Values members = operands_of(ir->scratch, constant, operand_count(constant));
@@ -50,7 +50,7 @@ static Value without_addresses(Patcher *patcher, Value constant, uint64_t offset
 static Value writable_variable(Program *program, Value variable) {
   Ir *ir = program->ir;
   LLVMSetGlobalConstant(variable, false);
-  if (!LLVMGetAlignment(variable))
+  if (!alignment_of(variable))
     LLVMSetAlignment(variable, LLVMPreferredAlignmentOfGlobal(ir->layout, variable));
   if (address_space(variable) != SPACE_CONSTANT)
     return variable;
@@ -59,7 +59,7 @@ static Value writable_variable(Program *program, Value variable) {
       LLVMAddGlobalInAddressSpace(ir->module, LLVMGlobalGetValueType(variable), "", SPACE_GLOBAL);
   accessor_take_identity(twin, variable);
   LLVMSetInitializer(twin, LLVMGetInitializer(variable));
-  LLVMReplaceAllUsesWith(variable, LLVMConstPointerCast(twin, LLVMTypeOf(variable)));
+  LLVMReplaceAllUsesWith(variable, LLVMConstPointerCast(twin, type_of(variable)));
   accessor_erase_global(variable);
   return twin;
 }

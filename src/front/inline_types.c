@@ -138,11 +138,10 @@ static bool has_inline_types(Ir *ir) {
     found =
         found || holds_inline_type(ir, &seen, LLVMGetReturnType(LLVMGlobalGetValueType(function)));
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
-      found = found || holds_inline_type(ir, &seen, LLVMTypeOf(LLVMGetParam(function, i)));
+      found = found || holds_inline_type(ir, &seen, type_of(LLVMGetParam(function, i)));
     if (!LLVMIsDeclaration(function))
       FOR_EACH_INSTRUCTION (alloca, LLVMGetEntryBasicBlock(function))
-        found =
-            found || (LLVMIsAAllocaInst(alloca) && holds_inline_type(ir, &seen, held_type(alloca)));
+        found = found || (as_alloca(alloca) && holds_inline_type(ir, &seen, held_type(alloca)));
   }
   return found;
 }

@@ -23,7 +23,7 @@ static Value build_copy(Callees *callees, Value global, const SpirvEntry *builti
   LLVMBuildStore(ir->builder,
                  build_operation(callees, OPERATION_VARIABLE | builtin->value, type, NULL, 0),
                  slot);
-  return LLVMBuildPointerCast(ir->builder, slot, LLVMTypeOf(global), "");
+  return LLVMBuildPointerCast(ir->builder, slot, type_of(global), "");
 }
 
 static void use_copies(Callees *callees, Value global, const SpirvEntry *builtin) {

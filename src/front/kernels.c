@@ -53,7 +53,7 @@ static KernelArgument *read_arguments(Ir *ir, Value kernel) {
   KernelArgument *arguments = NEW_ARRAY(ir->arena, KernelArgument, LLVMCountParams(kernel));
   for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
     arguments[i].name = node_string(names, i);
-    if (!is_pointer(LLVMTypeOf(LLVMGetParam(kernel, i))))
+    if (!is_pointer(type_of(LLVMGetParam(kernel, i))))
       continue;
     Slice written = node_string(qualifiers, i);
     arguments[i].pointee = named_pointee(ir, argument_type_name(ir, kernel, i));
@@ -88,7 +88,7 @@ static void read_vector_type_hint(const Ir *ir, Value kernel, EntryPoint *entry)
   Values hint = attached_list(ir, kernel, row.name);
   if (!hint.count || !hint.items[0])
     return;
-  Type type = LLVMTypeOf(hint.items[0]);
+  Type type = type_of(hint.items[0]);
   uint32_t size_order = (uint32_t)__builtin_ctz(MAX(lane_bits(ir, type) / 8, 1U));
   uint32_t code = (is_vector(type) ? lane_count(type) << 16 : 0) |
                   (is_float(lane_type(type)) ? size_order + 3 : size_order);

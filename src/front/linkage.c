@@ -13,7 +13,7 @@ static void check_assembly(Ir *ir) {
 }
 
 static bool needs_definition(Value user, Value pointer) {
-  switch (LLVMGetInstructionOpcode(user)) {
+  switch (instruction_opcode(user)) {
   case LLVMCall:
     for (unsigned i = 0; i < LLVMGetNumArgOperands(user); i++)
       if (operand(user, i) == pointer && !LLVMGetIntrinsicID(LLVMGetCalledValue(user)))

@@ -57,8 +57,8 @@ static bool follow_address(Search *search, Value address, uint64_t offset) {
   Type type = LLVMGetGEPSourceElementType(address);
   for (unsigned i = 1; i < operand_count(address); i++) {
     Value index = operand(address, i);
-    if (!LLVMIsAConstantInt(index) || !is_integer(LLVMTypeOf(index)) ||
-        lane_bits(search->ir, LLVMTypeOf(index)) > 64)
+    if (!as_constant_int(index) || !is_integer(type_of(index)) ||
+        lane_bits(search->ir, type_of(index)) > 64)
       return false;
     uint64_t number = (uint64_t)LLVMConstIntGetSExtValue(index);
     offset += i == 1 ? number * allocated_size(search->ir, type)
@@ -83,7 +83,7 @@ static bool follow_slot(Search *search, Value slot, uint64_t offset) {
                is_pointer(operand_type(user, 0)))
         add_source(search, operand(user, 0), offset);
       else if (!LLVMIsALoadInst(user) &&
-               !(LLVMIsACallInst(user) &&
+               !(as_call(user) &&
                  slice_starts_with(intrinsic_name(called_function(user)), "lifetime.")))
         return false;
     }
@@ -104,7 +104,7 @@ static Value base_of(Value pointer) {
 
 static bool follow_load(Search *search, Value load, uint64_t offset) {
   Value memory = base_of(operand(load, 0));
-  if (LLVMIsAAllocaInst(memory))
+  if (as_alloca(memory))
     return follow_slot(search, memory, offset);
   if (!has_final_initializer(memory))
     return false;
@@ -122,7 +122,7 @@ static bool follow_parameter(Search *search, Value parameter, uint64_t offset) {
     return false;
   FOR_EACH_USE (use, function) {
     Value call = LLVMGetUser(use);
-    if (!LLVMIsACallInst(call) || use != LLVMGetOperandUse(call, operand_count(call) - 1) ||
+    if (!as_call(call) || use != LLVMGetOperandUse(call, operand_count(call) - 1) ||
         LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(function))
       return false;
     add_source(search, operand(call, index), offset);
@@ -153,7 +153,7 @@ static bool follow(Search *search, Value value, uint64_t offset) {
     return read_literal(search, value, offset);
   if (LLVMIsAArgument(value))
     return follow_parameter(search, value, offset);
-  if (LLVMIsConstant(value) && !LLVMIsAConstantExpr(value)) // a table, or else no address
+  if (is_constant_value(value) && !LLVMIsAConstantExpr(value)) // a table, or else no address
     return follow_operands(search, value, 0, offset);
   switch (opcode_of(value)) {
   case LLVMAddrSpaceCast:

@@ -4,16 +4,16 @@
 // The offsets around a pointer that shares an object with other data may be plain numbers by now.
 static bool is_whole_variable(Value address) {
   address = strip_pointer_casts(address);
-  return (LLVMIsAAllocaInst(address) && is_pointer(LLVMGetAllocatedType(address))) ||
+  return (as_alloca(address) && is_pointer(LLVMGetAllocatedType(address))) ||
          (LLVMIsAGlobalVariable(address) && is_pointer(LLVMGlobalGetValueType(address)));
 }
 
 static bool is_resized(Value value, uint32_t spaces) {
-  return is_pointer(lane_type(LLVMTypeOf(value))) && spaces >> MIN(address_space(value), 31U) & 1;
+  return is_pointer(lane_type(type_of(value))) && spaces >> MIN(address_space(value), 31U) & 1;
 }
 
 static bool depends_on_width(const Ir *ir, Value instruction, uint32_t spaces) {
-  switch (LLVMGetInstructionOpcode(instruction)) {
+  switch (instruction_opcode(instruction)) {
   case LLVMLoad:
     return is_resized(instruction, spaces) && !is_whole_variable(operand(instruction, 0));
   case LLVMStore:

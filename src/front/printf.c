@@ -27,7 +27,7 @@ static Slice take_all_of(Slice *text, const char *characters) {
 static Slice opencl_modifier(const Ir *ir, Slice modifier, Value argument) {
   if (slice_index_in(modifier, "l ll j z t") < 0)
     return modifier;
-  Type type = LLVMTypeOf(argument);
+  Type type = type_of(argument);
   return type == ir->i64 ? slice_of("l") : type == ir->i32 ? slice_of("") : modifier;
 }
 
@@ -158,7 +158,7 @@ static bool allows_any_space(const Printer *printer) {
 
 static bool may_stay(const Printer *printer, Value string) {
   return allows_any_space(printer) ||
-         (address_space(string) == SPACE_CONSTANT && LLVMIsConstant(string));
+         (address_space(string) == SPACE_CONSTANT && is_constant_value(string));
 }
 
 static Value settle_printf(Printer *printer, Value call, Values arguments) {
@@ -176,7 +176,7 @@ static Value settle_printf(Printer *printer, Value call, Values arguments) {
     choices[0] = formats;
   for (size_t i = 1; i < arguments.count; i++) {
     Value string = arguments.items[i];
-    if (uses[i] == AS_STRING && is_pointer(LLVMTypeOf(string)) && !may_stay(printer, string))
+    if (uses[i] == AS_STRING && is_pointer(type_of(string)) && !may_stay(printer, string))
       choices[i] = find_literals(ir, string);
     changes |= choices[i].count > 0;
   }
@@ -202,12 +202,12 @@ static Value lower_putchar(Printer *printer, Value character) {
 static Value lower_print(Printer *printer, Value call, Slice name) {
   Ir *ir = printer->ir;
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
-  if (!arguments.count || LLVMTypeOf(call) != ir->i32)
+  if (!arguments.count || type_of(call) != ir->i32)
     return NULL;
   Value first = arguments.items[0];
   if (slice_is(name, "putchar"))
-    return LLVMTypeOf(first) == ir->i32 ? lower_putchar(printer, first) : NULL;
-  if (!is_pointer(LLVMTypeOf(first)))
+    return type_of(first) == ir->i32 ? lower_putchar(printer, first) : NULL;
+  if (!is_pointer(type_of(first)))
     return NULL;
   return slice_is(name, "puts") ? lower_puts(printer, call)
                                 : settle_printf(printer, call, arguments);

@@ -38,16 +38,15 @@ static Value drop(const Use *use) {
 // ---- Arithmetic --------------------------------------------------------------------------------
 
 static Value truth_of(Ir *ir, Value value) {
-  Value nothing = LLVMConstNull(LLVMTypeOf(value));
-  if (is_float(lane_type(LLVMTypeOf(value))))
+  Value nothing = LLVMConstNull(type_of(value));
+  if (is_float(lane_type(type_of(value))))
     return build_compare_floats(ir, LLVMRealUNE, value, nothing);
-  return lane_type(LLVMTypeOf(value)) == ir->i1 ? value
-                                                : build_compare(ir, LLVMIntNE, value, nothing);
+  return lane_type(type_of(value)) == ir->i1 ? value : build_compare(ir, LLVMIntNE, value, nothing);
 }
 
 static Value fold_lanes(Ir *ir, LLVMOpcode opcode, Value vector) {
   Value result = build_lane(ir, vector, 0);
-  for (unsigned i = 1; i < lane_count(LLVMTypeOf(vector)); i++)
+  for (unsigned i = 1; i < lane_count(type_of(vector)); i++)
     result = build(ir, opcode, result, build_lane(ir, vector, i));
   return result;
 }
@@ -57,7 +56,7 @@ static bool has_glsl(const Use *use) {
 }
 
 static bool has_native_vector(const Use *use) {
-  return target_has_vector(use->program->target, lane_count(LLVMTypeOf(use->arguments[0])));
+  return target_has_vector(use->program->target, lane_count(type_of(use->arguments[0])));
 }
 
 static Value all_or_any(const Use *use) {
@@ -68,7 +67,7 @@ static Value all_or_any(const Use *use) {
 }
 
 static Value build_dot(const Use *use, Value left, Value right) {
-  Type lane = lane_type(LLVMTypeOf(left));
+  Type lane = lane_type(type_of(left));
   if (!is_float(lane))
     return fold_lanes(use->ir, LLVMAdd, build(use->ir, LLVMMul, left, right));
   if (has_native_vector(use))
@@ -103,7 +102,7 @@ static Value packed_dot(const Use *use) {
 static Value metric(const Use *use) {
   Ir *ir = use->ir;
   Value vector = use->arguments[0];
-  if (!is_vector(LLVMTypeOf(vector)) || has_native_vector(use))
+  if (!is_vector(type_of(vector)) || has_native_vector(use))
     return direct(use);
   if (use->operation == GLSL(Distance))
     vector = build(ir, LLVMFSub, vector, use->arguments[1]);
@@ -148,13 +147,13 @@ static Value change_angle(const Use *use) {
 
 static Value sign(const Use *use) {
   Value value = use->arguments[0];
-  Value nothing = LLVMConstNull(LLVMTypeOf(value));
-  if (is_integer(lane_type(LLVMTypeOf(value))) && !has_glsl(use))
-    return build_overloaded(use->ir, "scmp", TYPES(use->type, LLVMTypeOf(value)),
+  Value nothing = LLVMConstNull(type_of(value));
+  if (is_integer(lane_type(type_of(value))) && !has_glsl(use))
+    return build_overloaded(use->ir, "scmp", TYPES(use->type, type_of(value)),
                             VALUES(value, nothing));
-  if (!lane_bits(use->ir, LLVMTypeOf(value)) || is_pointer(lane_type(LLVMTypeOf(value))))
+  if (!lane_bits(use->ir, type_of(value)) || is_pointer(lane_type(type_of(value))))
     ir_reject(use->ir, "only a number has a sign");
-  if (!is_float(lane_type(LLVMTypeOf(value))))
+  if (!is_float(lane_type(type_of(value))))
     return build_resize(use->ir, build_alike(use->program->callees, GLSL(SSign), VALUES(value)),
                         use->type, true);
   Value is_positive = build_compare_floats(use->ir, LLVMRealOGT, value, nothing);
@@ -167,7 +166,7 @@ static Value sign(const Use *use) {
 static Value find_bit(const Use *use) {
   Ir *ir = use->ir;
   Value value = use->arguments[0];
-  unsigned bits = lane_bits(ir, LLVMTypeOf(value));
+  unsigned bits = lane_bits(ir, type_of(value));
   if (bits <= 32 && has_glsl(use))
     return build_alike(
         use->program->callees, use->operation,
@@ -280,7 +279,7 @@ static Value derivative(const Use *use) {
 static Value build_element(const Use *use, Value index) {
   Ir *ir = use->ir;
   return build_overloaded(ir, "spv.resource.getpointer",
-                          TYPES(pointer_type(ir, SPACE_BUFFER), LLVMTypeOf(use->arguments[0])),
+                          TYPES(pointer_type(ir, SPACE_BUFFER), type_of(use->arguments[0])),
                           VALUES(use->arguments[0], index));
 }
 
@@ -290,14 +289,14 @@ static Value load_texel(const Use *use) {
 
 // The value has four lanes, however few a texel has.
 static Value store_texel(const Use *use) {
-  Type handle = LLVMTypeOf(use->arguments[0]);
+  Type handle = type_of(use->arguments[0]);
   Value value = use->arguments[2], lanes[4];
   if (is_kind(handle, LLVMTargetExtTypeKind) && LLVMGetTargetExtTypeNumTypeParams(handle)) {
     unsigned count = MIN(lane_count(LLVMGetTargetExtTypeTypeParam(handle, 0)),
-                         MIN(lane_count(LLVMTypeOf(value)), 4U));
+                         MIN(lane_count(type_of(value)), 4U));
     for (unsigned i = 0; i < count; i++)
       lanes[i] = build_lane(use->ir, value, i);
-    value = build_vector(use->ir, vector_or_scalar(lane_type(LLVMTypeOf(value)), count), lanes);
+    value = build_vector(use->ir, vector_or_scalar(lane_type(type_of(value)), count), lanes);
   }
   return build_store(use->ir, value, build_element(use, use->arguments[1]), 1);
 }
@@ -457,7 +456,7 @@ static Value lower_by_parts(const Use *whole, const Row *row) {
     Use use = *whole;
     use.type = member_type(type, part);
     for (unsigned i = 0; i < use.count; i++)
-      use.arguments[i] = is_aggregate(LLVMTypeOf(use.arguments[i]))
+      use.arguments[i] = is_aggregate(type_of(use.arguments[i]))
                              ? build_member(ir, use.arguments[i], part)
                              : build_lane(ir, use.arguments[i], part);
     parts[part] = lower_by_parts(&use, row);
@@ -471,7 +470,7 @@ static void lower_call(Program *program, Value call, const Row *row) {
   Use use = {program,
              ir,
              call,
-             LLVMTypeOf(call),
+             type_of(call),
              .count = MIN(LLVMGetNumArgOperands(call), (unsigned)MOST_ARGUMENTS),
              .operation = row->operation};
   for (unsigned i = 0; i < use.count; i++)
@@ -485,7 +484,7 @@ static Value move_token_to_mark(Ir *ir, Value call) {
   Value token =
       LLVMGetNumOperandBundleArgs(bundle) ? LLVMGetOperandBundleArgAtIndex(bundle, 0) : NULL;
   LLVMDisposeOperandBundle(bundle);
-  if (token && is_kind(LLVMTypeOf(token), LLVMTokenTypeKind)) {
+  if (token && is_kind(type_of(token), LLVMTokenTypeKind)) {
     Value plain = build_overloaded(ir, "sideeffect", NULL, 0, NULL, 0);
     LLVMInsertIntoBuilder(ir->builder, accessor_with_token(plain, token));
     LLVMInstructionEraseFromParent(plain);

@@ -200,18 +200,18 @@ static StageVariable describe(Program *program, const EntryPoint *entry, Layout 
 // ---- The copies --------------------------------------------------------------------------------
 
 static Value build_part(Ir *ir, Value whole, unsigned index) {
-  return is_aggregate(LLVMTypeOf(whole)) ? build_member(ir, whole, index)
-                                         : build_lane(ir, whole, index);
+  return is_aggregate(type_of(whole)) ? build_member(ir, whole, index)
+                                      : build_lane(ir, whole, index);
 }
 
 // Between the source's type and the interface's, either way.
 static Value build_converted(Ir *ir, Value value, Type type) {
-  if (LLVMTypeOf(value) == type)
+  if (type_of(value) == type)
     return value;
   if (!is_aggregate(type) && !is_vector(type)) {
     value = build_part(ir, value, 0);
     return is_float(type) ? LLVMBuildFPCast(ir->builder, value, type, "")
-                          : build_resize(ir, value, type, LLVMTypeOf(value) != ir->i1);
+                          : build_resize(ir, value, type, type_of(value) != ir->i1);
   }
   Value *parts = NEW_ARRAY(ir->scratch, Value, member_count(type));
   for (unsigned i = 0; i < member_count(type); i++)
@@ -299,7 +299,7 @@ static void declare_called_variables(Program *program) {
     Values calls = calls_of(ir->scratch, function);
     FOR_EACH (call, &calls) {
       build_before(ir, *call);
-      if (LLVMTypeOf(*call) == type)
+      if (type_of(*call) == type)
         replace_instruction(ir, *call, build_load(ir, type, global, 1));
     }
   }

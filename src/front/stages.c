@@ -152,8 +152,8 @@ void release_helpers(Program *program) {
   FOR_EACH (exchange, &instructions) {
     if (!LLVMIsAAtomicCmpXchgInst(*exchange))
       continue;
-    build_before(ir, LLVMGetNextInstruction(*exchange));
-    Value stand_in = LLVMBuildFreeze(ir->builder, LLVMGetPoison(LLVMTypeOf(*exchange)), "");
+    build_before(ir, next_in_block(*exchange));
+    Value stand_in = LLVMBuildFreeze(ir->builder, LLVMGetPoison(type_of(*exchange)), "");
     Value is_helper = build_is_helper(program, entry), expected = operand(*exchange, 1);
     Value found = build_select(ir, is_helper, expected, build_member(ir, stand_in, 0));
     LLVMReplaceAllUsesWith(*exchange,

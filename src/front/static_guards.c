@@ -24,10 +24,10 @@ static void expect(const Guard *guard, bool holds) {
 }
 
 static void find_branch(Guard *guard) {
-  Value test = LLVMIsAICmpInst(LLVMGetNextInstruction(guard->acquire));
+  Value test = LLVMIsAICmpInst(next_in_block(guard->acquire));
   expect(guard, test && operand(test, 0) == guard->acquire && is_zero(operand(test, 1)));
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
-  Value branch = guard->branch = LLVMIsABranchInst(LLVMGetNextInstruction(test));
+  Value branch = guard->branch = LLVMIsABranchInst(next_in_block(test));
   expect(guard, (predicate == LLVMIntEQ || predicate == LLVMIntNE) && branch &&
                     LLVMIsConditional(branch) && LLVMGetCondition(branch) == test &&
                     !LLVMGetNextUse(LLVMGetFirstUse(guard->acquire)) &&
@@ -37,7 +37,7 @@ static void find_branch(Guard *guard) {
 
 static Value release_in(const Guard *guard, Block block) {
   FOR_EACH_INSTRUCTION (call, block) {
-    Value callee = LLVMIsACallInst(call) ? called_function(call) : NULL;
+    Value callee = as_call(call) ? called_function(call) : NULL;
     if (callee && slice_is(name_of(callee), "__cxa_guard_release") &&
         LLVMGetNumArgOperands(call) == 1 && !LLVMGetFirstUse(call) &&
         operand(call, 0) == operand(guard->acquire, 0))
@@ -62,7 +62,7 @@ static void find_region(Guard *guard) {
     Block block = guard->region.items[i];
     Value release = release_in(guard, block);
     if (release) {
-      accessor_split_block(LLVMGetNextInstruction(release));
+      accessor_split_block(next_in_block(release));
       PUSH(guard->ir->scratch, &guard->releases, release);
     }
     for (unsigned next = 0; !release && next < successor_count(block); next++)
@@ -87,7 +87,7 @@ static void demote_results(const Guard *guard) {
       bool is_result = false;
       FOR_EACH_USE (use, value)
         is_result |= !is_in_region(guard, LLVMGetUser(use));
-      expect(guard, !is_result || LLVMTypeIsSized(LLVMTypeOf(value)));
+      expect(guard, !is_result || LLVMTypeIsSized(type_of(value)));
       if (is_result)
         PUSH(guard->ir->scratch, &results, value);
     }
@@ -143,7 +143,7 @@ static bool is_for_constructors(Value function) {
   for (unsigned i = 0; i < LONGEST_CHAIN && has_local_linkage(function); i++) {
     accessor_drop_dead_users(function);
     LLVMUseRef use = LLVMGetFirstUse(function);
-    Value call = use && !LLVMGetNextUse(use) ? LLVMIsACallInst(LLVMGetUser(use)) : NULL;
+    Value call = use && !LLVMGetNextUse(use) ? as_call(LLVMGetUser(use)) : NULL;
     if (!call || called_function(call) != function)
       return false;
     function = function_around(call);
@@ -170,7 +170,7 @@ static void lower_without_waiting(const Guard *guard) {
   Value is_free = build_compare_with(ir, LLVMIntEQ, state, FREE);
   ir->at = NULL;
   replace_instruction(ir, guard->acquire,
-                      build_resize(ir, is_free, LLVMTypeOf(guard->acquire), false));
+                      build_resize(ir, is_free, type_of(guard->acquire), false));
 }
 
 void lower_static_guards(Program *program) {
@@ -184,7 +184,7 @@ void lower_static_guards(Program *program) {
     Guard guard = {ir, *call};
     ir_locate(ir, *call);
     expect(&guard, LLVMGetNumArgOperands(*call) == 1 && is_pointer(operand_type(*call, 0)) &&
-                       is_integer(LLVMTypeOf(*call)));
+                       is_integer(type_of(*call)));
     find_branch(&guard);
     find_region(&guard);
     if (is_for_constructors(ir->function)) {

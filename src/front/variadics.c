@@ -65,16 +65,16 @@ static uint64_t put_argument(Ir *ir, const ListForm *form, Value call, unsigned 
   Value value = operand(call, index);
   LLVMAttributeRef copied = call_attribute(ir, call, index + 1, ATTRIBUTE_BY_VALUE);
   Type held = copied ? LLVMGetTypeAttributeValue(copied) : NULL;
-  Type type = held && form->copies_memory ? held : LLVMTypeOf(value);
+  Type type = held && form->copies_memory ? held : type_of(value);
   unsigned stated = held ? argument_alignment(ir, call, index) : 1;
   unsigned alignment = MAX(alignment_in_buffer(ir, form, type), type == held ? stated : 1);
-  LLVMSetAlignment(buffer, MAX(LLVMGetAlignment(buffer), alignment));
+  LLVMSetAlignment(buffer, MAX(alignment_of(buffer), alignment));
   offset = round_up(offset, alignment);
   Value slot = build_offset_by(ir, buffer, offset);
   if (held) {
     Value copy = type == held ? slot : build_entry_alloca(ir, held);
     if (copy != slot)
-      LLVMSetAlignment(copy, MAX(LLVMGetAlignment(copy), stated));
+      LLVMSetAlignment(copy, MAX(alignment_of(copy), stated));
     LLVMBuildMemCpy(ir->builder, copy, stated, value, stated,
                     constant(ir->size_type, allocated_size(ir, held)));
     value = type == held ? NULL : LLVMBuildPointerCast(ir->builder, copy, type, "");
@@ -120,7 +120,7 @@ static void start_list(Ir *ir, const ListForm *form, Value list, Value buffer) {
   uint32_t next[] = {0, form->counters[INTEGER_CLASS]};
   for (unsigned i = 0; i + 1 < LLVMCountParams(ir->function); i++)
     if (!function_attribute(ir, ir->function, i + 1, ATTRIBUTE_BY_VALUE))
-      take_register(ir, form, next, LLVMTypeOf(LLVMGetParam(ir->function, i)), &(uint64_t){0});
+      take_register(ir, form, next, type_of(LLVMGetParam(ir->function, i)), &(uint64_t){0});
   Value stack = build_offset_by(ir, buffer, form->counters[VECTOR_CLASS]);
   build_store(ir, stack, build_offset_by(ir, list, form->cursor), slot_size(ir));
   if (form->counters[VECTOR_CLASS])
@@ -148,7 +148,7 @@ static Value take_argument(Ir *ir, const ListForm *form, Value list, Type type) 
     Value next = build_load(ir, ir->i32, counter, sizeof(uint32_t));
     Value fits = build_compare_with(ir, LLVMIntULE, next, form->counters[class] - bytes);
     Value registers =
-        build_load(ir, LLVMTypeOf(cursor), build_offset_by(ir, list, REGISTERS_AT), slot_size(ir));
+        build_load(ir, type_of(cursor), build_offset_by(ir, list, REGISTERS_AT), slot_size(ir));
     build_store(ir, build_select(ir, fits, build_with(ir, LLVMAdd, next, bytes), next), counter,
                 sizeof(uint32_t));
     cursor = build_select(ir, fits, build_offset(ir, registers, next), cursor);
@@ -168,18 +168,18 @@ static void lower_list_operation(Program *program, const ListForm *form, Value i
   if (program->architecture->list == LIST_UNKNOWN)
     ir_refuse(ir, "Ferry doesn't know the va_list of the machine that this was compiled for");
   if (program->architecture->list == LIST_OF_AMD_SPIRV &&
-      LLVMTypeOf(instruction) == pointer_type(ir, SPACE_PRIVATE))
+      type_of(instruction) == pointer_type(ir, SPACE_PRIVATE))
     ir_refuse(ir, "for this triple, clang doesn't pass a struct as va_arg reads it; pass its "
                   "address");
   build_before(ir, instruction);
   Value list = operand(instruction, 0), result = NULL;
   if (starts && (!LLVMCountParams(ir->function) ||
-                 LLVMTypeOf(LLVMGetLastParam(ir->function)) != pointer_type(ir, SPACE_PRIVATE)))
+                 type_of(LLVMGetLastParam(ir->function)) != pointer_type(ir, SPACE_PRIVATE)))
     ir_reject(ir, "the function takes no variable arguments");
   if (starts)
     start_list(ir, form, list, LLVMGetLastParam(ir->function));
   else if (takes)
-    result = take_argument(ir, form, list, LLVMTypeOf(instruction));
+    result = take_argument(ir, form, list, type_of(instruction));
   else if (copies)
     LLVMBuildMemCpy(ir->builder, list, slot_size(ir), operand(instruction, 1), slot_size(ir),
                     constant(ir->size_type, MAX(form->size, slot_size(ir))));
@@ -196,7 +196,7 @@ static bool is_variadic(Program *program, Value function) {
 }
 
 static bool needs_buffer(const Map *variadic, Value call) {
-  if (!LLVMIsACallInst(call) || !LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call)))
+  if (!as_call(call) || !LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call)))
     return false;
   Value callee = called_function(call);
   return callee ? map_get(variadic, KEY(callee)).number

@@ -7,7 +7,7 @@
 typedef enum { BY_VALUE, AS_ADDRESS, AS_BUFFER, AS_LOCAL, AS_HANDLE } Kind;
 
 static Kind kind_of(const Program *program, Value kernel, unsigned index) {
-  Type type = LLVMTypeOf(LLVMGetParam(kernel, index));
+  Type type = type_of(LLVMGetParam(kernel, index));
   if (!is_pointer(type) || passed_in_memory(program->ir, kernel, index))
     return is_handle(type) ? AS_HANDLE : BY_VALUE;
   return LLVMGetPointerAddressSpace(type) == SPACE_LOCAL ? AS_LOCAL
@@ -113,7 +113,7 @@ static Storage sampler_storage(KernelBinder *kernel, unsigned index, Type type) 
 
 static Value bind_handle(KernelBinder *kernel, unsigned index) {
   Ir *ir = kernel->ir;
-  Type type = LLVMTypeOf(LLVMGetParam(kernel->function, index));
+  Type type = type_of(LLVMGetParam(kernel->function, index));
   SpvOp opcode = handle_opcode(type);
   if (opcode != SpvOpTypeImage && opcode != SpvOpTypeSampler)
     ir_refuse(ir, "Vulkan has nothing for an argument of the type %s", ir_type_text(ir, type));
@@ -127,7 +127,7 @@ static Value bind_handle(KernelBinder *kernel, unsigned index) {
 
 static Type value_type(const KernelBinder *kernel, unsigned index) {
   Type held = passed_in_memory(kernel->ir, kernel->function, index);
-  return held ? held : LLVMTypeOf(LLVMGetParam(kernel->function, index));
+  return held ? held : type_of(LLVMGetParam(kernel->function, index));
 }
 
 // Returns where the last one ends. Hosts push whole words, so no two values share one.
@@ -187,7 +187,7 @@ static Value receive_bytes(KernelBinder *kernel, const FerrySlot *slot, Value pl
     Type type = value_type(kernel, slot->argument);
     Value copy = build_entry_alloca(ir, type);
     LLVMSetAlignment(copy, passed_alignment(ir, kernel->function, slot->argument, type));
-    LLVMBuildMemCpy(ir->builder, copy, LLVMGetAlignment(copy), place, WORD_BYTES,
+    LLVMBuildMemCpy(ir->builder, copy, alignment_of(copy), place, WORD_BYTES,
                     constant(ir->size_type, slot->size));
     place = copy;
   }
@@ -196,7 +196,7 @@ static Value receive_bytes(KernelBinder *kernel, const FerrySlot *slot, Value pl
 
 static Value receive(KernelBinder *kernel, const FerrySlot *slot, const Storage *block) {
   Ir *ir = kernel->ir;
-  Type type = LLVMTypeOf(LLVMGetParam(kernel->function, slot->argument));
+  Type type = type_of(LLVMGetParam(kernel->function, slot->argument));
   if (!slot->size && !is_pointer(type))
     return LLVMConstNull(type);
   Value place = build_offset_by(ir, block->original, slot->offset);

@@ -30,12 +30,12 @@ static bool is_logical_type(const Program *program, Type type, bool is_whole) {
 }
 
 static bool is_logical_value(const Program *program, Value value) {
-  return is_logical_type(program, LLVMTypeOf(value), true);
+  return is_logical_type(program, type_of(value), true);
 }
 
 // The kernel alone knows the variables that a number may lead to.
 static bool needs_kernel(Program *program, Value instruction) {
-  switch (LLVMGetInstructionOpcode(instruction)) {
+  switch (instruction_opcode(instruction)) {
   case LLVMLoad:
   case LLVMIntToPtr:
   case LLVMExtractValue:
@@ -50,7 +50,7 @@ static bool needs_kernel(Program *program, Value instruction) {
   case LLVMInsertValue:
     return is_logical_value(program, instruction);
   case LLVMCall:
-    return is_handle(LLVMTypeOf(instruction)) || orders_buffers(program, instruction) ||
+    return is_handle(type_of(instruction)) || orders_buffers(program, instruction) ||
            depends_on_launch(classify_call(program->callees, instruction)->operation);
   default:
     return orders_buffers(program, instruction);
@@ -174,7 +174,7 @@ static bool is_fixed(Program *program, Value instruction) {
     if (is_kind(operand_type(instruction, i), LLVMTargetExtTypeKind))
       return true;
   return has_execution_scope(operation) ||
-         (LLVMIsAAllocaInst(instruction) && !LLVMIsAConstantInt(operand(instruction, 0)));
+         (as_alloca(instruction) && !as_constant_int(operand(instruction, 0)));
 }
 
 // Returns the function's own size.

@@ -44,7 +44,7 @@ static uint64_t evaluate(Packer *packer, Value constant) {
   LLVMOpcode opcode = opcode_of(constant);
   bool is_binary = opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMXor;
   bool is_offset = opcode == LLVMGetElementPtr && has_constant_indexes(constant);
-  if (!opcode || is_vector(LLVMTypeOf(constant)) || lane_bits(ir, LLVMTypeOf(constant)) > 64 ||
+  if (!opcode || is_vector(type_of(constant)) || lane_bits(ir, type_of(constant)) > 64 ||
       (operand_count(constant) > 1 && !is_binary && !is_offset))
     ir_refuse(ir, "on Vulkan an initializer can't hold this address");
   uint64_t first = evaluate(packer, operand(constant, 0));
@@ -55,12 +55,12 @@ static uint64_t evaluate(Packer *packer, Value constant) {
                   opcode == LLVMSub   ? first - second
                   : opcode == LLVMXor ? first ^ second
                                       : first + second,
-                  LLVMTypeOf(constant));
+                  type_of(constant));
 }
 
 static void write_constant(Packer *packer, Value constant, uint8_t *bytes) {
   Ir *ir = packer->ir;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (is_zero(constant) || LLVMIsUndef(constant))
     return;
   if (is_pointer(type) || LLVMIsAConstantExpr(constant)) {
@@ -184,7 +184,7 @@ static Storage *replace_members(Packer *packer, const Data *data, Storage *stora
   FOR_EACH (member, &data->members) {
     Value offset = constant(ir->size_type, offset_of(packer, data, *member));
     Value address = LLVMConstGEP2(ir->i8, storage->original, &offset, 1);
-    LLVMReplaceAllUsesWith(*member, LLVMConstPointerCast(address, LLVMTypeOf(*member)));
+    LLVMReplaceAllUsesWith(*member, LLVMConstPointerCast(address, type_of(*member)));
   }
   FOR_EACH (member, &data->members)
     accessor_erase_global(*member);

@@ -13,7 +13,7 @@ static const char *kept(const Ir *ir, Slice text) {
 }
 
 static uint32_t address_qualifier(const Ir *ir, Value kernel, unsigned index) {
-  Type type = LLVMTypeOf(LLVMGetParam(kernel, index));
+  Type type = type_of(LLVMGetParam(kernel, index));
   if (!is_pointer(type) || passed_in_memory(ir, kernel, index))
     return handle_opcode(type) == SpvOpTypeImage ? ADDRESS_GLOBAL : ADDRESS_PRIVATE;
   unsigned space = LLVMGetPointerAddressSpace(type);
@@ -25,7 +25,7 @@ static uint32_t address_qualifier(const Ir *ir, Value kernel, unsigned index) {
 static FerryArgument describe_argument(const Ir *ir, Value kernel, unsigned index,
                                        const KernelArgument *argument) {
   Value parameter = LLVMGetParam(kernel, index);
-  Type type = LLVMTypeOf(parameter);
+  Type type = type_of(parameter);
   return (FerryArgument){
       kept(ir, argument->name.length ? argument->name : name_of(parameter)),
       kept(ir, attached_string(ir, kernel, "kernel_arg_type", index)),
@@ -71,7 +71,7 @@ static bool take_mode(const Ir *ir, FerryEntryPoint *described, Text *attributes
 
 static void add_type_hint(const Ir *ir, Value kernel, Text *attributes) {
   Values hint = node_operands(ir->scratch, attached_node(ir, kernel, "vec_type_hint"));
-  Type type = hint.count && hint.items[0] ? LLVMTypeOf(hint.items[0]) : NULL;
+  Type type = hint.count && hint.items[0] ? type_of(hint.items[0]) : NULL;
   SourceType source = type ? source_type_of(ir, type, node_number(hint, 1, 0)) : (SourceType){0};
   if (source.base >= BASE_CHAR && source.base <= BASE_DOUBLE)
     TEXT_ADD(ir->arena, attributes, attributes->count ? " " : "", "vec_type_hint(",

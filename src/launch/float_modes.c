@@ -42,7 +42,7 @@ void choose_float_modes(Program *program) {
   FOR_EACH_FUNCTION (function, ir->module) {
     FOR_EACH_BLOCK (block, function) {
       FOR_EACH_INSTRUCTION (instruction, block) {
-        Type lane = lane_type(LLVMTypeOf(instruction));
+        Type lane = lane_type(type_of(instruction));
         used |= is_float(lane) ? lane_bits(ir, lane) : 0;
         preserved |= preserved_widths(ir, instruction);
       }

@@ -26,7 +26,7 @@ static Value string_index(Recorder *recorder, Slice text) {
 }
 
 static Literals literals_of(Ir *ir, Value pointer) {
-  Literals literals = is_pointer(LLVMTypeOf(pointer)) ? find_literals(ir, pointer) : (Literals){0};
+  Literals literals = is_pointer(type_of(pointer)) ? find_literals(ir, pointer) : (Literals){0};
   if (!literals.count)
     ir_refuse(ir, "on Vulkan the format of printf and the strings that it prints must be literals");
   return literals;
@@ -46,7 +46,7 @@ static Value build_string(Recorder *recorder, Value pointer) {
 
 // As C promotes it, if the front end hasn't.
 static Value build_number(Ir *ir, Value value) {
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   if (is_pointer(type))
     return build_bits(ir, value);
   if (!is_integer(lane_type(type)) && !is_float(lane_type(type)))
@@ -58,7 +58,7 @@ static Value build_number(Ir *ir, Value value) {
 }
 
 static uint32_t recorded_size(const Ir *ir, Value field) {
-  return (uint32_t)round_up(allocated_size(ir, LLVMTypeOf(field)), WORD_BYTES);
+  return (uint32_t)round_up(allocated_size(ir, type_of(field)), WORD_BYTES);
 }
 
 // clvk drops the records that follow a format without a conversion, so that is printed as a string.
@@ -115,7 +115,7 @@ static Value record_call(Recorder *recorder, Helpers *helpers, Value call) {
                    build_offset_by(ir, record, offset), WORD_BYTES);
     offset += recorded_size(ir, *field);
   }
-  return build_resize(ir, build_not(ir, fits), LLVMTypeOf(call), true);
+  return build_resize(ir, build_not(ir, fits), type_of(call), true);
 }
 
 void record_printing(Program *program) {
@@ -130,7 +130,7 @@ void record_printing(Program *program) {
     while (calls.count) {
       Value call = POP(&calls);
       ir_locate(ir, call);
-      if (!LLVMGetNumArgOperands(call) || !is_integer(LLVMTypeOf(call)))
+      if (!LLVMGetNumArgOperands(call) || !is_integer(type_of(call)))
         ir_reject(ir, "printf takes a format, and gives an integer");
       build_before(ir, call);
       replace_instruction(ir, call, record_call(&recorder, &helpers, call));

@@ -73,7 +73,7 @@ static void add_specialization(Reflector *reflector, Value call, Values entry_po
   bool is_kernels = program->target->emulates_opencl;
   if (id > UINT32_MAX || (is_kernels && id >= program->interface.group_size_id))
     return;
-  unsigned bits = lane_bits(reflector->ir, LLVMTypeOf(call));
+  unsigned bits = lane_bits(reflector->ir, type_of(call));
   FerrySlot slot = {FERRY_SPECIALIZATION, FERRY_SPEC_CONSTANT,
                     .size = bits > 1 ? bits / 8 : WORD_BYTES, .spec_id = (uint32_t)id};
   FOR_EACH (function, &entry_points)

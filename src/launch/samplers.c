@@ -53,7 +53,7 @@ static uint32_t mask_of(Ir *ir, Value call) {
   uint64_t fields[FIELDS];
   for (unsigned i = 0; i < FIELDS; i++)
     if (LLVMGetNumArgOperands(call) != FIELDS || !constant_number(operand(call, i), &fields[i]) ||
-        fields[i] > greatest[i] || handle_opcode(LLVMTypeOf(call)) != SpvOpTypeSampler)
+        fields[i] > greatest[i] || handle_opcode(type_of(call)) != SpvOpTypeSampler)
       ir_reject(ir, "a literal sampler takes an addressing mode, a flag and a filter");
   return (uint32_t)(fields[IS_NORMALIZED] | fields[ADDRESSING] << SAMPLER_ADDRESSING_SHIFT |
                     (fields[FILTER] + 1) << SAMPLER_FILTER_SHIFT);
@@ -70,7 +70,7 @@ void bind_literal_samplers(KernelBinder *kernel) {
       if (callee->operation != OP(ConstantSampler) || callee->kind != kind)
         continue;
       build_before(ir, ir->at = *call);
-      Type type = LLVMTypeOf(*call);
+      Type type = type_of(*call);
       Value sampler =
           kind == CALLEE_OPENCL
               ? rewrite_opencl_call(callees, NULL, *call, callee)

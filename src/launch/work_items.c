@@ -143,7 +143,7 @@ static Value build_dimension(Ir *ir, Operation variable, Value triple, Value ind
 
 static void lower_read(const Reader *reader, Value call, Operation variable) {
   Ir *ir = reader->ir;
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   Type own = builtin_variable_type(reader->binder->program->callees, operation_number(variable));
   bool is_indexed = LLVMGetNumArgOperands(call) > 0;
   if (!own || !is_integer(lane_type(type)) ||

@@ -12,9 +12,9 @@ void warn_of_lost_decorations(const Ir *ir, Value instruction, Value replacement
 // What the pointer is used as, so that no conversion has to come between it and the access.
 static Type accessed_type(Legalizer *legalizer, Value user, Value pointer) {
   Type type = NULL;
-  Value function = LLVMIsACallInst(user) ? called_function(user) : NULL;
+  Value function = as_call(user) ? called_function(user) : NULL;
   if (LLVMIsALoadInst(user) || LLVMIsAAtomicRMWInst(user))
-    type = LLVMTypeOf(user);
+    type = type_of(user);
   else if (LLVMIsAStoreInst(user) && operand(user, 1) == pointer)
     type = operand_type(user, 0);
   else if (LLVMIsAGetElementPtrInst(user))
@@ -88,7 +88,7 @@ static Type annotated_type(Legalizer *legalizer, Value call) {
   enum { LONGEST_CHAIN = 16 };
   for (unsigned i = 0; i < LONGEST_CHAIN && LLVMGetFirstUse(call); i++) {
     Value user = LLVMGetUser(LLVMGetFirstUse(call));
-    Value function = LLVMIsACallInst(user) ? called_function(user) : NULL;
+    Value function = as_call(user) ? called_function(user) : NULL;
     if (!function || !slice_is(intrinsic_name(function), "ptr.annotation"))
       return accessed_type(legalizer, user, call);
     call = user;
@@ -100,7 +100,7 @@ static Value in_register(const Use *use, Value value) {
   const Target *target = use->legalizer->target;
   if ((!target_allows(target, EXTENSION_INTEL_fpga_reg) &&
        !target_allows(target, EXTENSION_ALTERA_fpga_reg)) ||
-      use->type != LLVMTypeOf(value) || illegalities_of(use->legalizer, use->type)) {
+      use->type != type_of(value) || illegalities_of(use->legalizer, use->type)) {
     ir_warn(use->ir, "the hint " REGISTER_ANNOTATION " is dropped, since it needs a type that the "
                      "target has and --spirv-ext=+SPV_INTEL_fpga_reg");
     return value;
@@ -120,12 +120,12 @@ static Value annotated(const Use *use) {
       annotation_decorations(ir, text, use->count > ARGUMENTS ? use->arguments[ARGUMENTS] : NULL);
   if (!decorations.count)
     return subject;
-  if (!is_pointer(LLVMTypeOf(subject))) {
+  if (!is_pointer(type_of(subject))) {
     if (LLVMIsAInstruction(subject))
       append_decorations(ir, subject, decorations);
     return subject;
   }
-  Value variable = LLVMIsAAllocaInst(strip_pointer_casts(subject));
+  Value variable = as_alloca(strip_pointer_casts(subject));
   if (variable && (use->type == ir->void_type || !is_about_accesses(ir, decorations))) {
     append_decorations(ir, variable, decorations);
     return subject;

@@ -62,7 +62,7 @@ static bool is_tied(const Constraint *input, const Constraint *output, size_t nu
 
 // A register's low bits, whatever types the two operands have.
 static Value reinterpret(Ir *ir, Value value, Type type) {
-  Type from = LLVMTypeOf(value);
+  Type from = type_of(value);
   if (from == type)
     return value;
   if (is_pointer(from) && is_pointer(type))
@@ -104,7 +104,7 @@ static void fall_through(Ir *ir, Value branch) {
 
 Value lower_empty_assembly(Legalizer *legalizer, Value call) {
   Ir *ir = legalizer->ir;
-  Type result = LLVMTypeOf(call);
+  Type result = type_of(call);
   Constraints outputs = {0}, inputs = {0};
   read_constraints(ir, call, &outputs, &inputs);
   build_before(ir, call);

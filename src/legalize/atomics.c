@@ -31,7 +31,7 @@ static Type whole_integer(const Ir *ir, Type type) {
 }
 
 static Value as_integer(Ir *ir, Value value) {
-  return build_bitcast(ir, value, whole_integer(ir, LLVMTypeOf(value)));
+  return build_bitcast(ir, value, whole_integer(ir, type_of(value)));
 }
 
 static bool is_native_integer(const Ir *ir, Type type) {
@@ -46,7 +46,7 @@ static void check_width(Ir *ir, Type type) {
 // An alignment of 0 stands for one that is too great to be told.
 static void check_alignment(Ir *ir, Value atomic, Type type) {
   uint64_t size = LLVMStoreSizeOfType(ir->layout, type);
-  unsigned alignment = LLVMGetAlignment(atomic);
+  unsigned alignment = alignment_of(atomic);
   if (alignment && alignment < size)
     ir_refuse(ir, "no device has atomics on memory that isn't aligned to its size");
 }
@@ -72,7 +72,7 @@ static Value extract(Ir *ir, Place place, Value word) {
 
 static Value insert(Ir *ir, Place place, Value word, Value value) {
   value = as_integer(ir, value);
-  Value ones = build_resize(ir, LLVMConstAllOnes(LLVMTypeOf(value)), place.word_type, false);
+  Value ones = build_resize(ir, LLVMConstAllOnes(type_of(value)), place.word_type, false);
   Value others = build(ir, LLVMAnd, word, build_not(ir, build(ir, LLVMShl, ones, place.shift)));
   value = build_resize(ir, value, place.word_type, false);
   return build(ir, LLVMOr, others, build(ir, LLVMShl, value, place.shift));
@@ -164,7 +164,7 @@ static void end_retrying(Ir *ir, Value word, Value seen, Value is_done, Value re
 static void define_update(Ir *ir, Value function, const void *data) {
   const Atomic *atomic = data;
   Value value = LLVMGetParam(function, 1);
-  Place place = locate(ir, LLVMGetParam(function, 0), LLVMTypeOf(value));
+  Place place = locate(ir, LLVMGetParam(function, 0), type_of(value));
   Value word = begin_retrying(ir, function, place, atomic), old = extract(ir, place, word);
   Value desired = insert(ir, place, word, build_updated_value(ir, atomic->operation, old, value));
   Value outcome = exchange_word(ir, place.word, atomic, word, desired);
@@ -176,7 +176,7 @@ static void define_update(Ir *ir, Value function, const void *data) {
 static void define_exchange(Ir *ir, Value function, const void *data) {
   const Atomic *atomic = data;
   Value expected = LLVMGetParam(function, 1);
-  Place place = locate(ir, LLVMGetParam(function, 0), LLVMTypeOf(expected));
+  Place place = locate(ir, LLVMGetParam(function, 0), type_of(expected));
   Value word = begin_retrying(ir, function, place, atomic);
   Value expected_word = insert(ir, place, word, expected);
   Value outcome = exchange_word(ir, place.word, atomic, expected_word,
@@ -189,12 +189,12 @@ static void define_exchange(Ir *ir, Value function, const void *data) {
 static Value call_loop(Legalizer *legalizer, const Atomic *atomic, HelperBody *body,
                        const Value *arguments, size_t count) {
   Ir *ir = legalizer->ir;
-  check_width(ir, LLVMTypeOf(arguments[1]));
+  check_width(ir, type_of(arguments[1]));
   const char *name =
       arena_format(ir->scratch, "atomic.%u.%u.%u.%.*s", atomic->operation, atomic->ordering,
                    atomic->on_failure, SLICE_FORMAT(atomic->scope));
-  return call_helper(ir, &legalizer->helpers, name, body, atomic, LLVMTypeOf(arguments[1]),
-                     arguments, count);
+  return call_helper(ir, &legalizer->helpers, name, body, atomic, type_of(arguments[1]), arguments,
+                     count);
 }
 
 // OpenCL's SPIR-V environment leaves an atomic on function memory undefined ("Validation Rules"),
@@ -205,7 +205,7 @@ static bool is_on_stack(Value pointer) {
                            (LLVMIsAGetElementPtrInst(pointer) || LLVMIsAAddrSpaceCastInst(pointer));
        steps++)
     pointer = operand(pointer, 0);
-  return LLVMIsAAllocaInst(pointer);
+  return as_alloca(pointer);
 }
 
 Value build_stored_value(Ir *ir, Value atomic, Value old, Value *matches) {
@@ -219,7 +219,7 @@ static Value update_plainly(Ir *ir, Value atomic) {
   build_before(ir, atomic);
   Value old = build_partial_load(ir, atomic, operand_type(atomic, 1), 0), matches;
   Value stored = build_stored_value(ir, atomic, old, &matches);
-  LLVMSetVolatile(build_store(ir, stored, operand(atomic, 0), LLVMGetAlignment(atomic)),
+  LLVMSetVolatile(build_store(ir, stored, operand(atomic, 0), alignment_of(atomic)),
                   LLVMGetVolatile(atomic));
   return matches ? build_pair(ir, old, matches) : old;
 }
@@ -227,7 +227,7 @@ static Value update_plainly(Ir *ir, Value atomic) {
 Value lower_atomic_access(Legalizer *legalizer, Value access) {
   Ir *ir = legalizer->ir;
   bool is_load = LLVMIsALoadInst(access);
-  Type type = is_load ? LLVMTypeOf(access) : operand_type(access, 0);
+  Type type = is_load ? type_of(access) : operand_type(access, 0);
   if (is_on_stack(operand(access, !is_load))) {
     build_before(ir, access);
     return is_load ? build_partial_load(ir, access, type, 0)
@@ -244,7 +244,7 @@ Value lower_atomic_access(Legalizer *legalizer, Value access) {
     return extract(ir, place, load_word(ir, place, &atomic, atomic.ordering));
   }
   Value bits = as_integer(ir, operand(access, 0));
-  if (is_native_integer(ir, LLVMTypeOf(bits))) {
+  if (is_native_integer(ir, type_of(bits))) {
     LLVMSetOperand(access, 0, bits);
     return access;
   }
@@ -270,7 +270,7 @@ static bool has_float_atomic(const Legalizer *legalizer, SpvOp opcode, Type type
 
 Value lower_atomic_update(Legalizer *legalizer, Value update) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(update);
+  Type type = type_of(update);
   Value pointer = operand(update, 0), value = operand(update, 1);
   if (is_on_stack(pointer))
     return update_plainly(ir, update);
@@ -312,9 +312,9 @@ Value lower_float_atomic_builtin(Legalizer *legalizer, Value call, const Callee 
   enum { POINTER, SCOPE, SEMANTICS, VALUE, ARGUMENTS };
   SpvOp opcode = callee->operation;
   if (!is_float_atomic(opcode) || LLVMGetNumArgOperands(call) != ARGUMENTS ||
-      !is_float(lane_type(LLVMTypeOf(call))) || operand_type(call, VALUE) != LLVMTypeOf(call) ||
+      !is_float(lane_type(type_of(call))) || operand_type(call, VALUE) != type_of(call) ||
       !is_pointer(operand_type(call, POINTER)) ||
-      has_float_atomic(legalizer, opcode, LLVMTypeOf(call)))
+      has_float_atomic(legalizer, opcode, type_of(call)))
     return NULL;
   uint64_t scope = constant_or(operand(call, SCOPE), SpvScopeCrossDevice);
   uint64_t semantics = constant_or(operand(call, SEMANTICS), ORDER_BITS);

@@ -115,7 +115,7 @@ static void build_loop(Meeting *meeting, Value first) {
   Value has_ended = build_compare_with(ir, LLVMIntEQ, read_place(meeting), ENDED);
   Value mark = relaxed(LLVMBuildStore(ir->builder, round, mark_address(meeting, round, has_ended)));
   LLVMBuildCondBr(ir->builder, is_marked(meeting, false), header, exit);
-  meeting->verdict = LLVMGetNextInstruction(mark);
+  meeting->verdict = next_in_block(mark);
   build_at_end(ir, exit);
   LLVMBuildRetVoid(ir->builder);
 }
@@ -200,7 +200,7 @@ static void keep_values_across_meetings(Ir *ir, Value kernel) {
       PUSH(ir->scratch, &cut_off, *instruction);
   FOR_EACH (instruction, &cut_off) {
     ir->at = *instruction;
-    if (is_kind(LLVMTypeOf(*instruction), LLVMTokenTypeKind))
+    if (is_kind(type_of(*instruction), LLVMTokenTypeKind))
       ir_refuse(ir, "a function that traps can't keep a convergence token across a barrier");
     accessor_demote_uses(*instruction);
   }
@@ -211,8 +211,8 @@ static void keep_values_across_meetings(Ir *ir, Value kernel) {
 static void hoist_variables(Ir *ir, Value kernel) {
   Value first = first_code(kernel);
   for (Value at = first, next; at; at = next) {
-    next = LLVMGetNextInstruction(at);
-    if (at == first || !LLVMIsAAllocaInst(at) || !LLVMIsConstant(operand(at, 0)))
+    next = next_in_block(at);
+    if (at == first || !as_alloca(at) || !is_constant_value(operand(at, 0)))
       continue;
     LLVMInstructionRemoveFromParent(at);
     build_before(ir, first);

@@ -9,7 +9,7 @@ bool is_address_taken(Value function) {
   accessor_drop_dead_users(function);
   FOR_EACH_USE (use, function) {
     Value user = LLVMGetUser(use);
-    if (!LLVMIsACallInst(user) || LLVMGetOperandUse(user, operand_count(user) - 1) != use)
+    if (!as_call(user) || LLVMGetOperandUse(user, operand_count(user) - 1) != use)
       return true;
   }
   return false;

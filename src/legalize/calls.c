@@ -79,9 +79,9 @@ static bool suits_declaration(Value call, Value function, const Callee *callee) 
     if (!is_integer(operand_type(call, i)))
       return false;
   for (unsigned i = 0; i < count; i++) {
-    Type given = operand_type(call, i), declared = LLVMTypeOf(LLVMGetParam(function, i));
+    Type given = operand_type(call, i), declared = type_of(LLVMGetParam(function, i));
     if (!callee->handles[i] && (is_vector(given) != is_vector(declared) ||
-                                !is_kind(lane_type(given), LLVMGetTypeKind(lane_type(declared)))))
+                                !is_kind(lane_type(given), type_kind(lane_type(declared)))))
       return false;
   }
   return true;
@@ -118,8 +118,8 @@ static Value lower_instruction_call(Legalizer *legalizer, Value call, const Call
   lowered = lowered ? lowered : lower_operation_call(legalizer, call, callee);
   if (lowered)
     return lowered;
-  if (ends_invocation(callee->operation) && !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
-    return_before(legalizer, LLVMGetNextInstruction(call));
+  if (ends_invocation(callee->operation) && !LLVMIsAReturnInst(next_in_block(call)))
+    return_before(legalizer, next_in_block(call));
   return lower_float_atomic_builtin(legalizer, call, callee);
 }
 

@@ -40,7 +40,7 @@ static Type coerced_type(Legalizer *legalizer, Type type) {
 
 static Value pack(Legalizer *legalizer, Value value) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(value), coerced = coerced_type(legalizer, type);
+  Type type = type_of(value), coerced = coerced_type(legalizer, type);
   if (coerced == type)
     return value;
   if (is_zero(value) || LLVMIsUndef(value))
@@ -59,7 +59,7 @@ static Value pack(Legalizer *legalizer, Value value) {
 
 static Value unpack(Legalizer *legalizer, Value value, Type type) {
   Ir *ir = legalizer->ir;
-  Type coerced = LLVMTypeOf(value);
+  Type coerced = type_of(value);
   if (coerced == type)
     return value;
   if (!is_aggregate(coerced))
@@ -163,7 +163,7 @@ static bool rewrite_call(Splitter *splitter, Value call, Values *result) {
   LLVMInsertIntoBuilder(ir->builder, twin);
   LLVMSetMetadata(twin, metadata_kind(ir, "range"), NULL);
   retype_call(ir, twin, callee, LLVMGetReturnType(type));
-  *result = received(splitter, twin, LLVMTypeOf(call));
+  *result = received(splitter, twin, type_of(call));
   return true;
 }
 
@@ -178,7 +178,7 @@ static Value insert_member(Ir *ir, Value aggregate, Value member, const unsigned
 static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
   Ir *ir = splitter->ir;
   Value value;
-  switch (LLVMGetInstructionOpcode(instruction)) {
+  switch (instruction_opcode(instruction)) {
   case LLVMCall:
     return rewrite_call(splitter, instruction, result);
   case LLVMRet:
@@ -204,7 +204,7 @@ static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
   default:
     return false;
   }
-  *result = received(splitter, value, LLVMTypeOf(instruction));
+  *result = received(splitter, value, type_of(instruction));
   return true;
 }
 
@@ -217,8 +217,8 @@ void coerce_types(Legalizer *legalizer, Value function) {
     build_before(legalizer->ir, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(twin)));
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
       Value parameter = LLVMGetParam(function, i);
-      Values parts = received(&splitter, LLVMGetParam(twin, i), LLVMTypeOf(parameter));
-      if (splits(legalizer, LLVMTypeOf(parameter)))
+      Values parts = received(&splitter, LLVMGetParam(twin, i), type_of(parameter));
+      if (splits(legalizer, type_of(parameter)))
         set_parts(&splitter, parameter, parts);
       else
         LLVMReplaceAllUsesWith(parameter, parts.items[0]);

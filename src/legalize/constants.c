@@ -19,7 +19,7 @@ static bool is_legal_expression(Legalizer *legalizer, Value expression) {
   for (unsigned i = 0; i < operand_count(expression); i++)
     if (!is_plain_scalar(legalizer, operand_type(expression, i)))
       return false;
-  return is_plain_scalar(legalizer, LLVMTypeOf(expression)) &&
+  return is_plain_scalar(legalizer, type_of(expression)) &&
          !(is_address && illegalities_of(legalizer, LLVMGetGEPSourceElementType(expression)));
 }
 
@@ -40,7 +40,7 @@ bool needs_lowering(Legalizer *legalizer, Value constant) {
   case LLVMFunctionValueKind:
     return !legalizer->has_function_pointers || coerced_function(legalizer, constant) != constant;
   case LLVMConstantDataArrayValueKind:
-    return is_too_long(legalizer, member_count(LLVMTypeOf(constant)));
+    return is_too_long(legalizer, member_count(type_of(constant)));
   case LLVMConstantExprValueKind:
   case LLVMConstantArrayValueKind:
   case LLVMConstantStructValueKind:
@@ -60,7 +60,7 @@ bool needs_lowering(Legalizer *legalizer, Value constant) {
 // Freezing keeps the builder from folding the members back into the constant that they came from.
 static Value build_compound(Legalizer *legalizer, Value constant) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   Value whole = LLVMBuildFreeze(ir->builder, LLVMGetPoison(type), "");
   for (unsigned i = 0; i < member_count(type); i++) {
     Value member = LLVMGetAggregateElement(constant, i);

@@ -13,7 +13,7 @@ static void describe_parts(Ir *ir, Value before, DebugRecord whole, Values parts
   uint64_t size = accessor_variable_size(whole.variable), offset = 0;
   accessor_expression_fragment(whole.expression, &(uint64_t){0}, &size);
   FOR_EACH (part, &parts) {
-    uint64_t bits = LLVMSizeOfTypeInBits(ir->layout, LLVMTypeOf(*part));
+    uint64_t bits = LLVMSizeOfTypeInBits(ir->layout, type_of(*part));
     DebugRecord record = whole;
     record.value = *part;
     if (offset || (parts.count > 1 && bits < size))

@@ -31,8 +31,8 @@ static void pass_by_value(Ir *ir, Value entry, unsigned index, Type type, unsign
 static Value receive(Legalizer *legalizer, Value entry, Value kernel, unsigned index) {
   Ir *ir = legalizer->ir;
   Value given = LLVMGetParam(entry, index);
-  Type type = LLVMTypeOf(LLVMGetParam(kernel, index)), held = passed_in_memory(ir, kernel, index);
-  if (type == LLVMTypeOf(given))
+  Type type = type_of(LLVMGetParam(kernel, index)), held = passed_in_memory(ir, kernel, index);
+  if (type == type_of(given))
     return given;
   if (held)
     pass_by_value(ir, entry, index, held, passed_alignment(ir, kernel, index, held));
@@ -90,7 +90,7 @@ void move_to_private(Ir *ir, Value pointer, const char *what) {
     accessor_set_type(pointer, pointer_type(ir, SPACE_PRIVATE));
     FOR_EACH (user, &users) {
       ir_locate(ir, *user);
-      if (LLVMIsAGetElementPtrInst(*user) && is_pointer(LLVMTypeOf(*user)))
+      if (LLVMIsAGetElementPtrInst(*user) && is_pointer(type_of(*user)))
         PUSH(ir->scratch, &pending, *user);
       else if (LLVMIsAMemIntrinsic(*user))
         redeclare_callee(ir, *user);
@@ -157,7 +157,7 @@ static bool enqueues_kernels(Legalizer *legalizer) {
 
 static Type argument_type(Legalizer *legalizer, Value kernel, unsigned index, bool may_be_block) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(LLVMGetParam(kernel, index));
+  Type type = type_of(LLVMGetParam(kernel, index));
   if (illegalities_of(legalizer, type) && !keeps_whole(legalizer, kernel, type))
     return pointer_type(ir, SPACE_PRIVATE);
   if (!target_passes_arguments(legalizer->target))

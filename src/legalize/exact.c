@@ -5,8 +5,8 @@
 
 static void make_exact(Program *program, Helpers *helpers, Value instruction) {
   Ir *ir = program->ir;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
-  Type type = LLVMTypeOf(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
+  Type type = type_of(instruction);
   bool is_fused = opcode == LLVMCall &&
                   slice_is(intrinsic_name(called_function(instruction)), "fma") &&
                   !target_allows(program->target, EXTENSION_KHR_fma);
@@ -27,7 +27,7 @@ void make_arithmetic_exact(Program *program) {
   FOR_EACH_FUNCTION (function, program->ir->module) {
     FOR_EACH_BLOCK (block, function) {
       for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
-        next = LLVMGetNextInstruction(at);
+        next = next_in_block(at);
         make_exact(program, &helpers, at);
       }
     }

@@ -5,14 +5,14 @@
 enum { BFLOAT_SHIFT = 16 }; // a bfloat is the high half of a float
 
 static Value as_float(Ir *ir, Value value) {
-  return LLVMBuildFPCast(ir->builder, value, shaped_like(LLVMTypeOf(value), ir->f32), "");
+  return LLVMBuildFPCast(ir->builder, value, shaped_like(type_of(value), ir->f32), "");
 }
 
 Value build_rounded(Ir *ir, Value nearest, Value is_above, Value is_below, Rounding rounding) {
   Value bits = build_bits(ir, nearest), negative = build_is_negative(ir, bits);
   Value too_large = build_select(ir, negative, is_below, is_above);
   Value inexact = build(ir, LLVMOr, is_above, is_below);
-  Type type = LLVMTypeOf(bits);
+  Type type = type_of(bits);
   bits = build(ir, LLVMSub, bits, build_resize(ir, too_large, type, false));
   if (rounding == ROUND_UPWARD || rounding == ROUND_DOWNWARD)
     inexact = build(ir, LLVMAnd, inexact,
@@ -20,12 +20,12 @@ Value build_rounded(Ir *ir, Value nearest, Value is_above, Value is_below, Round
   if (rounding != ROUND_TOWARD_ZERO)
     bits = build(ir, rounding == ROUND_TO_ODD ? LLVMOr : LLVMAdd, bits,
                  build_resize(ir, inexact, type, false));
-  return build_bitcast(ir, bits, LLVMTypeOf(nearest));
+  return build_bitcast(ir, bits, type_of(nearest));
 }
 
 Value build_rounded_truncation(Ir *ir, Value value, Type type, Rounding rounding) {
   Value nearest = build_cast(ir, LLVMFPTrunc, value, type);
-  Value back = build_cast(ir, LLVMFPExt, nearest, LLVMTypeOf(value));
+  Value back = build_cast(ir, LLVMFPExt, nearest, type_of(value));
   Value is_above = build_compare_floats(ir, LLVMRealOGT, back, value);
   return build_rounded(ir, nearest, is_above, build_compare_floats(ir, LLVMRealOLT, back, value),
                        rounding);
@@ -38,11 +38,11 @@ static bool is_soft_double(const Legalizer *legalizer, Type type) {
 // float has more than twice the precision of a half or bfloat, so rounding twice does no harm.
 Value lower_float_arithmetic(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(instruction), lacking = operand_type(instruction, 0);
+  Type type = type_of(instruction), lacking = operand_type(instruction, 0);
   if (!lacks_float_arithmetic(legalizer, lacking))
     return NULL;
   build_before(ir, instruction);
-  if (LLVMGetInstructionOpcode(instruction) == LLVMFNeg) {
+  if (instruction_opcode(instruction) == LLVMFNeg) {
     Value bits = build_bits(ir, operand(instruction, 0));
     return build_bitcast(ir, build_with(ir, LLVMXor, bits, float_format(ir, type).sign), type);
   }
@@ -50,7 +50,7 @@ Value lower_float_arithmetic(Legalizer *legalizer, Value instruction) {
     return lower_soft_double(legalizer, instruction);
   Values operands = operands_of(ir->scratch, instruction, data_operand_count(instruction));
   FOR_EACH (value, &operands)
-    if (LLVMTypeOf(*value) == lacking)
+    if (type_of(*value) == lacking)
       *value = as_float(ir, *value);
   if (type != lacking)
     return build_like(ir, instruction, type, operands.items);
@@ -71,7 +71,7 @@ static Value float_to_bfloat(Ir *ir, Value value, Type type) {
 
 static Value resize_emulated(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(cast), source = operand_type(cast, 0);
+  Type type = type_of(cast), source = operand_type(cast, 0);
   build_before(ir, cast);
   Value bits = build_bits(ir, operand(cast, 0));
   if (is_kind(lane_type(source), LLVMHalfTypeKind))
@@ -82,11 +82,11 @@ static Value resize_emulated(Legalizer *legalizer, Value cast) {
 
 Value lower_float_resize(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(cast), single = shaped_like(type, ir->f32);
+  Type type = type_of(cast), single = shaped_like(type, ir->f32);
   Value source = operand(cast, 0);
-  if (is_emulated_float(legalizer, type) || is_emulated_float(legalizer, LLVMTypeOf(source)))
+  if (is_emulated_float(legalizer, type) || is_emulated_float(legalizer, type_of(source)))
     return resize_emulated(legalizer, cast);
-  if ((!is_bfloat(type) && !is_bfloat(LLVMTypeOf(source))) ||
+  if ((!is_bfloat(type) && !is_bfloat(type_of(source))) ||
       target_prefers(legalizer->target, EXTENSION_KHR_bfloat16))
     return NULL;
   build_before(ir, cast);
@@ -96,7 +96,7 @@ Value lower_float_resize(Legalizer *legalizer, Value cast) {
     return LLVMBuildFPCast(ir->builder, build_bitcast(ir, bits, single), type, "");
   }
   // Rounding a double to odd on the way keeps the second rounding right.
-  if (LLVMTypeOf(source) != single)
+  if (type_of(source) != single)
     source = build_rounded_truncation(ir, source, single, ROUND_TO_ODD);
   return float_to_bfloat(ir, source, type);
 }
@@ -114,7 +114,7 @@ static Value long_to_double(Ir *ir, Value value, Type type) {
 
 // Converts the leading `kept` bits, of which the last also stands for all that are dropped.
 static Value convert_leading_bits(Ir *ir, Value value, unsigned kept, Type type) {
-  unsigned bits = lane_bits(ir, LLVMTypeOf(value));
+  unsigned bits = lane_bits(ir, type_of(value));
   Value no = LLVMConstNull(ir->i1);
   Value leading = build_resize_lanes(ir, build_intrinsic(ir, "ctlz", VALUES(value, no)), 32, false);
   Value trailing =
@@ -125,7 +125,7 @@ static Value convert_leading_bits(Ir *ir, Value value, unsigned kept, Type type)
   front = build_resize_lanes(ir, front, kept, false);
   Value sticky = build_compare(ir, LLVMIntULT, trailing, dropped);
   front = build(ir, LLVMOr, front, build_resize_lanes(ir, sticky, kept, false));
-  return build_overloaded(ir, "ldexp", TYPES(type, LLVMTypeOf(dropped)),
+  return build_overloaded(ir, "ldexp", TYPES(type, type_of(dropped)),
                           VALUES(build_cast(ir, LLVMUIToFP, front, type), dropped));
 }
 
@@ -135,7 +135,7 @@ static Value unsigned_to_float(Ir *ir, Value value, Type type) {
   unsigned kept = is_double ? 64 : is_bfloat(type) ? 16 : 32;
   Type through = is_double ? type : shaped_like(type, ir->f32);
   Value result;
-  if (lane_bits(ir, LLVMTypeOf(value)) > kept)
+  if (lane_bits(ir, type_of(value)) > kept)
     result = convert_leading_bits(ir, value, kept, through);
   else if (is_double)
     result = long_to_double(ir, build_resize_lanes(ir, value, 64, false), type);
@@ -147,12 +147,12 @@ static Value unsigned_to_float(Ir *ir, Value value, Type type) {
 Value lower_integer_to_float(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Value source = operand(cast, 0);
-  Type type = LLVMTypeOf(cast), integer = LLVMTypeOf(source);
+  Type type = type_of(cast), integer = type_of(source);
   bool is_lacking = lacks_float_arithmetic(legalizer, type);
   if (!(illegalities_of(legalizer, integer) & ILLEGAL_INTEGER) && !is_lacking)
     return NULL;
   build_before(ir, cast);
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(cast);
+  LLVMOpcode opcode = instruction_opcode(cast);
   bool is_signed = opcode == LLVMSIToFP;
   unsigned promoted = limb_bits(legalizer, lane_bits(ir, integer));
   if (is_soft_double(legalizer, type))
@@ -169,7 +169,7 @@ Value lower_integer_to_float(Legalizer *legalizer, Value cast) {
 
 // Moves the significand to where the exponent says. The result is poison if it doesn't fit.
 static Value float_to_wide(Ir *ir, Value value, Type type) {
-  FloatFormat format = float_format(ir, LLVMTypeOf(value));
+  FloatFormat format = float_format(ir, type_of(value));
   Value bits = build_bits(ir, value);
   Value exponent = build_with(ir, LLVMLShr, build_with(ir, LLVMAnd, bits, format.infinity),
                               format.fraction_bits);
@@ -187,15 +187,14 @@ static Value float_to_wide(Ir *ir, Value value, Type type) {
 Value lower_float_to_integer(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Value source = operand(cast, 0);
-  Type type = LLVMTypeOf(cast);
-  if (has_arithmetic(legalizer, type) && !lacks_float_arithmetic(legalizer, LLVMTypeOf(source)))
+  Type type = type_of(cast);
+  if (has_arithmetic(legalizer, type) && !lacks_float_arithmetic(legalizer, type_of(source)))
     return NULL;
   build_before(ir, cast);
-  if (lane_bits(ir, LLVMTypeOf(source)) < 32)
+  if (lane_bits(ir, type_of(source)) < 32)
     source = as_float(ir, source);
-  if (is_wide(legalizer, type) || is_soft_double(legalizer, LLVMTypeOf(source)))
+  if (is_wide(legalizer, type) || is_soft_double(legalizer, type_of(source)))
     return float_to_wide(ir, source, type);
   Type legal = shaped_like(type, integer_type(ir, limb_bits(legalizer, lane_bits(ir, type))));
-  return build_resize(ir, build_cast(ir, LLVMGetInstructionOpcode(cast), source, legal), type,
-                      false);
+  return build_resize(ir, build_cast(ir, instruction_opcode(cast), source, legal), type, false);
 }

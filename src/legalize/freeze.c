@@ -8,7 +8,7 @@
 
 // Legalized IR that is for another back end keeps the instruction, which is all that it needs.
 Value note_freeze(Legalizer *legalizer, Value freeze) {
-  legalizer->has_freeze |= !LLVMIsConstant(operand(freeze, 0)) &&
+  legalizer->has_freeze |= !is_constant_value(operand(freeze, 0)) &&
                            target_writes_spirv(legalizer->target) &&
                            !legalizer->has_logical_pointers &&
                            !target_prefers(legalizer->target, EXTENSION_KHR_poison_freeze);
@@ -18,14 +18,14 @@ Value note_freeze(Legalizer *legalizer, Value freeze) {
 static void bound_amount(Ir *ir, Value shift) {
   build_before(ir, shift);
   LLVMSetOperand(shift, 1,
-                 build_with(ir, LLVMAnd, operand(shift, 1), lane_bits(ir, LLVMTypeOf(shift)) - 1));
+                 build_with(ir, LLVMAnd, operand(shift, 1), lane_bits(ir, type_of(shift)) - 1));
 }
 
 // `below` is the greatest float that truncates to less than the least integer.
 static void bound_float(Ir *ir, Value conversion, bool is_signed) {
   Value value = operand(conversion, 0);
-  Type type = LLVMTypeOf(value);
-  double half_range = (double)(UINT64_C(1) << (lane_bits(ir, LLVMTypeOf(conversion)) - 1));
+  Type type = type_of(value);
+  double half_range = (double)(UINT64_C(1) << (lane_bits(ir, type_of(conversion)) - 1));
   double step = half_range / (double)(float_format(ir, type).fraction_mask + 1);
   Value below = constant_float(type, is_signed ? -half_range - MAX(step, 1.0) : -1);
   Value above = constant_float(type, is_signed ? half_range : 2 * half_range);
@@ -68,7 +68,7 @@ static bool can_be_zeroed(Ir *ir, Type type) {
 
 // With zeros for its undefined parts.
 static Value defined_constant(Ir *ir, Map *copies, Value constant) {
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (LLVMIsUndef(constant))
     return can_be_zeroed(ir, type) ? LLVMConstNull(type) : constant;
   if (!operand_count(constant) || LLVMIsAGlobalValue(constant) || LLVMIsAConstantExpr(constant))
@@ -92,13 +92,13 @@ static void clear_variable(Ir *ir, Map *cleared, Value variable) {
   enum { MOST_BYTES = 256 };
   Type type = LLVMGetAllocatedType(variable);
   if (!can_be_zeroed(ir, type) || allocated_size(ir, type) > MOST_BYTES ||
-      !LLVMIsConstant(operand(variable, 0)) || !map_add(ir->scratch, cleared, KEY(variable)))
+      !is_constant_value(operand(variable, 0)) || !map_add(ir->scratch, cleared, KEY(variable)))
     return;
   Value next = variable;
-  while (LLVMIsAAllocaInst(next))
-    next = LLVMGetNextInstruction(next);
+  while (as_alloca(next))
+    next = next_in_block(next);
   build_before(ir, next);
-  build_store(ir, LLVMConstNull(type), variable, LLVMGetAlignment(variable));
+  build_store(ir, LLVMConstNull(type), variable, alignment_of(variable));
 }
 
 // Only private and local memory can be known to be uninitialized. Any other holds real bits.
@@ -113,7 +113,7 @@ static void define_load(Ir *ir, Map *cleared, Value load) {
                                              space != SPACE_INVOCATION && space != SPACE_GENERIC))
     return;
   LLVMSetVolatile(load, true);
-  if (LLVMIsAAllocaInst(pointer))
+  if (as_alloca(pointer))
     clear_variable(ir, cleared, pointer);
 }
 
@@ -128,11 +128,11 @@ static bool is_unchecked_parameter(const Ir *ir, Value parameter) {
 // Whether the value comes from another function, which may have made it poison.
 static bool is_unchecked(Legalizer *legalizer, Value value) {
   Ir *ir = legalizer->ir;
-  if (is_kind(LLVMTypeOf(value), LLVMTargetExtTypeKind) || legalizer->target->logical_spaces)
+  if (is_kind(type_of(value), LLVMTargetExtTypeKind) || legalizer->target->logical_spaces)
     return false;
   if (LLVMIsAArgument(value))
     return is_unchecked_parameter(ir, value);
-  return LLVMIsACallInst(value) &&
+  return as_call(value) &&
          (!called_function(value) ||
           classify(legalizer->callees, called_function(value))->kind == CALLEE_FUNCTION) &&
          !call_attribute(ir, value, LLVMAttributeReturnIndex, ATTRIBUTE_NO_UNDEF);
@@ -142,7 +142,7 @@ static Value hidden_copy(Ir *ir, Map *copies, Value value) {
   MapValue *copy = map_place(ir->scratch, copies, KEY(value));
   if (!copy->pointer) {
     build_before(ir, LLVMIsAArgument(value) ? first_instruction(LLVMGetParamParent(value))
-                                            : LLVMGetNextInstruction(value));
+                                            : next_in_block(value));
     copy->pointer = build_volatile_copy(ir, value);
   }
   return copy->pointer;
@@ -156,7 +156,7 @@ static void push_sources(Legalizer *legalizer, Value instruction, Values *pendin
       LLVMSetOperand(instruction, i, hidden_copy(ir, copies, source));
     else if (LLVMIsAInstruction(source))
       PUSH(ir->scratch, pending, source);
-    else if (LLVMIsConstant(source))
+    else if (is_constant_value(source))
       LLVMSetOperand(instruction, i, defined_constant(ir, copies, source));
   }
 }
@@ -168,11 +168,11 @@ void remove_frozen_poison(Legalizer *legalizer, Value function) {
   Map seen = {0}, copies = {0}, cleared = {0};
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
-      if (LLVMGetInstructionOpcode(instruction) == LLVMFreeze)
+      if (instruction_opcode(instruction) == LLVMFreeze)
         PUSH(ir->scratch, &pending, instruction);
   while (pending.count) {
     Value instruction = POP(&pending);
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    LLVMOpcode opcode = instruction_opcode(instruction);
     if (opcode == LLVMLoad)
       define_load(ir, &cleared, instruction);
     if (opcode == LLVMLoad || !map_add(ir->scratch, &seen, KEY(instruction)))

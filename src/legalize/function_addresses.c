@@ -102,7 +102,7 @@ Value function_number(Legalizer *legalizer, Value function) {
     PUSH(ir->arena, &legalizer->address_taken, function);
     number->number = SPACING * legalizer->address_taken.count;
   }
-  return LLVMConstIntToPtr(constant_i32(ir, number->number), LLVMTypeOf(function));
+  return LLVMConstIntToPtr(constant_i32(ir, number->number), type_of(function));
 }
 
 // A flat module has its numbers in the generic space from the start, and others cast them there.
@@ -126,7 +126,7 @@ Value cast_function_number(Legalizer *legalizer, Value constant) {
       (address_space(constant) == SPACE_GENERIC && !legalizer->is_flat))
     return NULL;
   return LLVMConstIntToPtr(operand(function_number(legalizer, operand(constant, 0)), 0),
-                           LLVMTypeOf(constant));
+                           type_of(constant));
 }
 
 static Value dispatcher_for(Legalizer *legalizer, Type call_type) {
@@ -155,7 +155,7 @@ Value lower_indirect_call(Legalizer *legalizer, Value call) {
   // Nothing can be there, so the call is never made.
   if (is_zero(address) || LLVMIsUndef(address) ||
       (legalizer->options->is_whole_program && legalizer->has_routed_calls))
-    return LLVMTypeOf(call) == ir->void_type ? nothing(legalizer) : LLVMGetUndef(LLVMTypeOf(call));
+    return type_of(call) == ir->void_type ? nothing(legalizer) : LLVMGetUndef(type_of(call));
   if (LLVMIsFunctionVarArg(type))
     ir_refuse(ir, "no function of the module takes variable arguments");
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));

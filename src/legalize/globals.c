@@ -25,7 +25,7 @@ static void end_run(Flattening *flat) {
 static void add_piece(Flattening *flat, Value piece) {
   end_run(flat);
   PUSH(flat->legalizer->ir->scratch, &flat->pieces, piece);
-  flat->end += allocated_size(flat->legalizer->ir, LLVMTypeOf(piece));
+  flat->end += allocated_size(flat->legalizer->ir, type_of(piece));
 }
 
 static void add_bytes(Flattening *flat, const void *bytes, size_t size) {
@@ -54,7 +54,7 @@ Value legal_expression(Legalizer *legalizer, Value constant) {
     return number;
   LLVMOpcode opcode = opcode_of(constant);
   Value first = legal_expression(legalizer, operand(constant, 0));
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (opcode == LLVMGetElementPtr && is_pointer(type) && has_constant_indexes(constant))
     return build_offset(ir, first, build_address_offset(ir, constant));
   if (opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMXor)
@@ -74,7 +74,7 @@ static void put_bits(Value number, unsigned bits, uint8_t *bytes, uint64_t at) {
 // Lanes lie bit against bit, whatever their width.
 static void add_numbers(Flattening *flat, Value constant) {
   Ir *ir = flat->legalizer->ir;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   uint64_t size = LLVMStoreSizeOfType(ir->layout, type);
   uint8_t *bytes = arena_allocate(ir->scratch, size, 1);
   for (unsigned i = 0; i < lane_count(type); i++) {
@@ -91,14 +91,14 @@ Value bytes_of_numbers(Legalizer *legalizer, Value constant) {
   Ir *ir = legalizer->ir;
   Flattening flat = {.legalizer = legalizer};
   add_numbers(&flat, constant);
-  while (flat.end < allocated_size(ir, LLVMTypeOf(constant)))
+  while (flat.end < allocated_size(ir, type_of(constant)))
     add_bytes(&flat, "", 1);
   return LLVMConstStringInContext2(ir->context, flat.run.items, flat.run.count, true);
 }
 
 static void flatten(Flattening *flat, Value constant, uint64_t offset) {
   Ir *ir = flat->legalizer->ir;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (is_zero(constant) || LLVMIsUndef(constant))
     return;
   pad_to(flat, offset);
@@ -125,7 +125,7 @@ static Value joined(Ir *ir, Value *pieces, size_t count) {
 }
 
 static Value flat_initializer(Legalizer *legalizer, Value initializer) {
-  Type type = LLVMTypeOf(initializer);
+  Type type = type_of(initializer);
   if (LLVMIsUndef(initializer))
     return LLVMGetUndef(storage_type(legalizer, type));
   Flattening flat = {.legalizer = legalizer};
@@ -139,18 +139,18 @@ static void legalize_variable(Legalizer *legalizer, Value global) {
   Ir *ir = legalizer->ir;
   Type type = LLVMGlobalGetValueType(global);
   Value initializer = LLVMGetInitializer(global), linked = linked_value(legalizer, global);
-  if ((!linked || LLVMTypeOf(linked) == type) && !illegalities_of(legalizer, type) &&
+  if ((!linked || type_of(linked) == type) && !illegalities_of(legalizer, type) &&
       !(initializer && needs_lowering(legalizer, initializer)))
     return;
   if (linked || initializer)
     initializer = linked ? linked : flat_initializer(legalizer, initializer);
   Value twin = LLVMAddGlobalInAddressSpace(
-      ir->module, initializer ? LLVMTypeOf(initializer) : storage_type(legalizer, type), "",
+      ir->module, initializer ? type_of(initializer) : storage_type(legalizer, type), "",
       address_space(global));
   accessor_take_identity(twin, global);
   LLVMSetGlobalConstant(twin, LLVMIsGlobalConstant(global));
   LLVMSetInitializer(twin, LLVMIsDeclaration(global) ? NULL : initializer);
-  if (!LLVMGetAlignment(twin) && LLVMTypeIsSized(type))
+  if (!alignment_of(twin) && LLVMTypeIsSized(type))
     LLVMSetAlignment(twin, LLVMPreferredAlignmentOfType(ir->layout, type));
   LLVMReplaceAllUsesWith(global, twin);
   ir->at = NULL;

@@ -141,9 +141,9 @@ static Value scale_by_steps(const Use *use) {
   int64_t most = (int64_t)float_format(ir, use->type).bias - 1;
   Value left = use->y, steps[STEPS], result = use->x;
   for (unsigned i = 0; i < STEPS; i++) {
-    steps[i] = build_alike(use->callees, GLSL(SClamp),
-                           VALUES(left, constant_signed(LLVMTypeOf(left), -most),
-                                  constant_signed(LLVMTypeOf(left), most)));
+    steps[i] = build_alike(
+        use->callees, GLSL(SClamp),
+        VALUES(left, constant_signed(type_of(left), -most), constant_signed(type_of(left), most)));
     left = build(ir, LLVMSub, left, steps[i]);
   }
   for (unsigned i = STEPS; i--;)
@@ -227,11 +227,11 @@ static Value lower_intrinsic(Program *program, Value call) {
   const DirectIntrinsic *row = name.length ? find_direct_intrinsic(name) : NULL;
   if (!row)
     return NULL;
-  if (lacks_doubles(row->glsl) && lane_type(LLVMTypeOf(call)) == ir->f64)
+  if (lacks_doubles(row->glsl) && lane_type(type_of(call)) == ir->f64)
     ir_refuse(ir, "Vulkan has no %s for doubles", row->name);
   build_before(ir, call);
   Value arguments[] = {operand(call, 0), row->arguments > 1 ? operand(call, 1) : NULL};
-  Use use = {program->callees, ir, LLVMTypeOf(call), call, arguments[0], arguments[1], row->glsl};
+  Use use = {program->callees, ir, type_of(call), call, arguments[0], arguments[1], row->glsl};
   for (size_t i = 0; i < COUNT_OF(expansions); i++)
     if (expansions[i].operation == row->operation)
       return expansions[i].expand(&use);
@@ -244,10 +244,10 @@ static Value lower_comparison(Program *program, Value comparison) {
   if (predicate != LLVMRealORD && predicate != LLVMRealUNO)
     return NULL;
   build_before(ir, comparison);
-  Value either = LLVMConstNull(LLVMTypeOf(comparison));
+  Value either = LLVMConstNull(type_of(comparison));
   for (unsigned i = 0; i < 2; i++)
     either = build(ir, LLVMOr, either,
-                   build_operation(program->callees, OP(IsNan), LLVMTypeOf(comparison),
+                   build_operation(program->callees, OP(IsNan), type_of(comparison),
                                    VALUES(operand(comparison, i))));
   return predicate == LLVMRealUNO ? either : build_not(ir, either);
 }
@@ -264,8 +264,8 @@ void lower_to_glsl(Program *program) {
   Ir *ir = program->ir;
   FOR_EACH_BLOCK (block, ir->function) {
     for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
-      next = LLVMGetNextInstruction(ir->at = at);
-      LLVMOpcode opcode = LLVMGetInstructionOpcode(at);
+      next = next_in_block(ir->at = at);
+      LLVMOpcode opcode = instruction_opcode(at);
       Value replacement = opcode == LLVMCall   ? lower_intrinsic(program, at)
                           : opcode == LLVMFCmp ? lower_comparison(program, at)
                           : opcode == LLVMSRem ? lower_remainder(ir, at)

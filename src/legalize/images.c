@@ -30,9 +30,9 @@ static bool is_number(const Ir *ir, Type type) {
 
 // Lanes that are added repeat the last.
 static Value build_converted(Ir *ir, Value value, Type type, bool is_signed) {
-  unsigned count = lane_count(LLVMTypeOf(value));
-  Type shaped = shaped_like(type, lane_type(LLVMTypeOf(value)));
-  if (shaped != LLVMTypeOf(value)) {
+  unsigned count = lane_count(type_of(value));
+  Type shaped = shaped_like(type, lane_type(type_of(value)));
+  if (shaped != type_of(value)) {
     Value lanes[TEXEL_LANES], last = NULL;
     for (unsigned i = 0; i < lane_count(type); i++)
       lanes[i] = last = i < count ? build_lane(ir, value, i) : last;
@@ -47,7 +47,7 @@ static void take_numbers(Call *call, size_t index, bool has_floats, int lanes, c
   Ir *ir = call->ir;
   need(call, index < call->arguments.count, what);
   Value *given = &call->arguments.items[index];
-  Type type = LLVMTypeOf(*given);
+  Type type = type_of(*given);
   int count = (int)lane_count(type);
   need(call,
        is_number(ir, type) && is_float(lane_type(type)) == has_floats &&
@@ -63,14 +63,13 @@ static void take_numbers(Call *call, size_t index, bool has_floats, int lanes, c
 static Type image_of(Legalizer *legalizer, const Call *call) {
   Value handle = call->arguments.items[IMAGE_OPERAND];
   bool is_pair = takes_sampler(call->operation) || call->operation == OP(Image);
-  need(call,
-       handle_opcode(LLVMTypeOf(handle)) == (is_pair ? SpvOpTypeSampledImage : SpvOpTypeImage),
+  need(call, handle_opcode(type_of(handle)) == (is_pair ? SpvOpTypeSampledImage : SpvOpTypeImage),
        is_pair ? "a sampled image" : "an image");
   if (classify_call(legalizer->callees, handle)->operation == OP(SampledImage) &&
       LLVMGetNumArgOperands(handle))
     handle = operand(handle, IMAGE_OPERAND);
-  need(call, handle_component(LLVMTypeOf(handle)), "an image whose type names its texels");
-  return LLVMTypeOf(handle);
+  need(call, handle_component(type_of(handle)), "an image whose type names its texels");
+  return type_of(handle);
 }
 
 static bool suits_image(const Call *call) {
@@ -112,7 +111,7 @@ static int direction_lanes(const Call *call) {
 
 // An integer names a texel, whose middle is half a step on, or else a layer.
 static Value build_middle(Ir *ir, Value coordinate, Type image) {
-  Type type = shaped_like(LLVMTypeOf(coordinate), ir->f32);
+  Type type = shaped_like(type_of(coordinate), ir->f32);
   Value steps[TEXEL_LANES];
   for (unsigned i = 0; i < TEXEL_LANES; i++)
     steps[i] = constant_float(ir->f32, i < image_dimensions(image) ? 0.5 : 0);
@@ -126,8 +125,8 @@ static void take_coordinate(Call *call) {
   Operation operation = call->operation;
   Value *given = &call->arguments.items[COORDINATE_OPERAND];
   bool samples = takes_sampler(operation);
-  if (samples && handle_component(call->image) == ir->void_type &&
-      is_number(ir, LLVMTypeOf(*given)) && is_integer(lane_type(LLVMTypeOf(*given))))
+  if (samples && handle_component(call->image) == ir->void_type && is_number(ir, type_of(*given)) &&
+      is_integer(lane_type(type_of(*given))))
     *given = build_middle(ir, *given, call->image);
   bool has_layer = field(call, IMAGE_ARRAYED) && operation != OP(ImageQueryLod) &&
                    (samples || field(call, IMAGE_DIM) != SpvDimCube);
@@ -159,11 +158,11 @@ static size_t take_offsets(Call *call, size_t at) {
   need(call, !(kind & (kind - 1)) && at < call->arguments.count, "one kind of offset");
   Value given = call->arguments.items[at];
   if (kind == MASK(ConstOffsets))
-    need(call, LLVMTypeOf(given) == LLVMArrayType2(LLVMVectorType(call->ir->i32, 2), 4),
+    need(call, type_of(given) == LLVMArrayType2(LLVMVectorType(call->ir->i32, 2), 4),
          "four offsets of two integers");
   else
     take_numbers(call, at, false, direction_lanes(call), "an offset for each dimension");
-  bool is_constant = LLVMIsConstant(given) && !LLVMIsUndef(given) && !LLVMIsAConstantExpr(given);
+  bool is_constant = is_constant_value(given) && !LLVMIsUndef(given) && !LLVMIsAConstantExpr(given);
   need(call, is_constant || (kind == MASK(Offset) && is_gather(call->operation)),
        "a constant offset");
   if (kind == MASK(Offset) && is_constant)
@@ -230,8 +229,8 @@ static Type take_access(Call *call, Type result) {
   if (operation != OP(ImageWrite))
     return texel_type(call, result);
   need(call, result == call->ir->void_type, "no result");
-  *third = build_converted(call->ir, *third, texel_type(call, LLVMTypeOf(*third)),
-                           has_signed_texels(call));
+  *third =
+      build_converted(call->ir, *third, texel_type(call, type_of(*third)), has_signed_texels(call));
   return result;
 }
 
@@ -267,7 +266,7 @@ static Type take_handles(Call *call, Type result) {
          "a pointer as its result, and no sample but the image's");
   } else if (call->operation == OP(SampledImage)) {
     need(call,
-         handle_opcode(LLVMTypeOf(*second)) == SpvOpTypeSampler &&
+         handle_opcode(type_of(*second)) == SpvOpTypeSampler &&
              handle_opcode(result) == SpvOpTypeSampledImage,
          "a sampler, and a sampled image as its result");
   } else {
@@ -294,7 +293,7 @@ Value lower_image_operation(Legalizer *legalizer, Value instruction, Operation o
          "a constant mask of image operands");
   call.image = image_of(legalizer, &call);
   need(&call, suits_image(&call), "another kind of image");
-  Type type = LLVMTypeOf(instruction);
+  Type type = type_of(instruction);
   Type own = (is_access                   ? take_access
               : is_image_query(operation) ? take_query
                                           : take_handles)(&call, type);

@@ -53,10 +53,10 @@ static Value build_own_copies(const Implicit *implicit, Value kernel) {
     Value initializer = LLVMGetInitializer(implicit->variables.items[i]);
     Value place = build_offset_by(ir, block, implicit->offsets[i]);
     unsigned alignment = alignment_at(implicit->alignment, implicit->offsets[i]);
-    Value size = constant(ir->size_type, allocated_size(ir, LLVMTypeOf(initializer)));
+    Value size = constant(ir->size_type, allocated_size(ir, type_of(initializer)));
     if (LLVMIsPoison(initializer))
       continue;
-    if (!is_aggregate(LLVMTypeOf(initializer)))
+    if (!is_aggregate(type_of(initializer)))
       build_store(ir, initializer, place, alignment);
     else if (is_zero(initializer) || LLVMIsUndef(initializer))
       LLVMBuildMemSet(ir->builder, place, constant(ir->i8, 0), size, alignment);
@@ -120,7 +120,7 @@ static void replace_variable(const Implicit *implicit, Value variable, uint64_t 
       Value block = block_around(implicit, *user), bytes = constant(ir->size_type, offset);
       build_before(ir, first_code(function_around(*user)));
       address->pointer = LLVMBuildGEP2(ir->builder, ir->i8, block, &bytes, 1, "");
-      accessor_set_type(address->pointer, LLVMTypeOf(variable));
+      accessor_set_type(address->pointer, type_of(variable));
       PUSH(ir->scratch, &made, address->pointer);
     }
     replace_operand(*user, variable, address->pointer);
@@ -128,7 +128,7 @@ static void replace_variable(const Implicit *implicit, Value variable, uint64_t 
   FOR_EACH (address, &made)
     if (address_space(variable) != implicit->space)
       move_to_private(ir, *address, "a thread-local variable is");
-  LLVMReplaceAllUsesWith(variable, LLVMGetPoison(LLVMTypeOf(variable)));
+  LLVMReplaceAllUsesWith(variable, LLVMGetPoison(type_of(variable)));
   accessor_erase_global(variable);
 }
 

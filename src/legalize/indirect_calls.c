@@ -92,7 +92,7 @@ static Value define_router(Routing *routing, Value model, Values targets, Value 
   bool is_open = routing->legalizer->has_function_pointers;
   Values arguments = operands_of(ir->scratch, model, operand_count(model));
   Value router = add_internal_function(
-      ir, "ferry.route", type_of_call(ir, LLVMTypeOf(model), arguments.items, arguments.count));
+      ir, "ferry.route", type_of_call(ir, type_of(model), arguments.items, arguments.count));
   arguments = parameters_of(ir->scratch, router);
   Value address = POP(&arguments);
   build_at_end(ir, add_block(ir, router));
@@ -101,13 +101,13 @@ static Value define_router(Routing *routing, Value model, Values targets, Value 
     if (is_open || rest || i + 1 < targets.count) {
       Block match = add_block(ir, router);
       others = add_block(ir, router);
-      Value own = LLVMConstPointerCast(targets.items[i], LLVMTypeOf(address));
+      Value own = LLVMConstPointerCast(targets.items[i], type_of(address));
       Value is_own = is_open ? build_compare(ir, LLVMIntEQ, address, own)
                              : build_is_function(routing->legalizer, address, targets.items[i]);
       LLVMBuildCondBr(ir->builder, is_own, match, others);
       build_at_end(ir, match);
     }
-    build_return(ir, build_adapted_call(ir, targets.items[i], arguments, LLVMTypeOf(model)));
+    build_return(ir, build_adapted_call(ir, targets.items[i], arguments, type_of(model)));
     if (others)
       build_at_end(ir, others);
   }
@@ -123,7 +123,7 @@ static Value define_router(Routing *routing, Value model, Values targets, Value 
     build_return(ir, call);
   }
   // Intel's CPU runtime crashes after inlining one that returns an array.
-  if (is_aggregate(LLVMTypeOf(model)) || illegalities_of(routing->legalizer, LLVMTypeOf(model)))
+  if (is_aggregate(type_of(model)) || illegalities_of(routing->legalizer, type_of(model)))
     add_attribute(ir, router, LLVMAttributeFunctionIndex, ATTRIBUTE_NO_INLINE, 0);
   return router;
 }
@@ -132,7 +132,7 @@ static Value define_router(Routing *routing, Value model, Values targets, Value 
 static Route *route_under(Routing *routing, const void *key, Value call) {
   Ir *ir = routing->ir;
   Values arguments = operands_of(ir->scratch, call, operand_count(call));
-  Type type = type_of_call(ir, LLVMTypeOf(call), arguments.items, arguments.count);
+  Type type = type_of_call(ir, type_of(call), arguments.items, arguments.count);
   Route *first = map_get(&routing->routes, KEY(key)).pointer;
   for (Route *route = first; route; route = route->next)
     if (route->type == type)
@@ -175,8 +175,7 @@ Values indirect_calls(Ir *ir) {
   FOR_EACH_FUNCTION (function, ir->module)
     FOR_EACH_BLOCK (block, function)
       FOR_EACH_INSTRUCTION (call, block)
-        if (LLVMIsACallInst(call) && !called_function(call) &&
-            !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
+        if (as_call(call) && !called_function(call) && !LLVMIsAInlineAsm(LLVMGetCalledValue(call)))
           PUSH(ir->scratch, &calls, call);
   return calls;
 }

@@ -34,7 +34,7 @@ static unsigned space_of(const Inference *inference, Value pointer) {
     return space_of_node(inference, pointer);
   if (LLVMIsUndef(pointer) || is_zero(pointer))
     return UNDECIDED;
-  while (LLVMIsAConstantExpr(pointer) && is_generic(LLVMTypeOf(pointer)) &&
+  while (LLVMIsAConstantExpr(pointer) && is_generic(type_of(pointer)) &&
          (opcode_of(pointer) == LLVMGetElementPtr || opcode_of(pointer) == LLVMAddrSpaceCast))
     pointer = operand(pointer, 0);
   return LLVMIsAFunction(pointer) || address_space(pointer) > SPACE_GENERIC ||
@@ -78,7 +78,7 @@ static bool passes_pointer_on(LLVMOpcode opcode) {
 
 // The node that an operand flows into, if it is one.
 static Value receiver(Value user, unsigned index) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
+  LLVMOpcode opcode = instruction_opcode(user);
   Value callee = opcode == LLVMCall ? called_function(user) : NULL;
   if (callee)
     return index < MIN(LLVMCountParams(callee), LLVMGetNumArgOperands(user))
@@ -90,11 +90,11 @@ static Value receiver(Value user, unsigned index) {
 static void flow_into(Inference *inference, Value user) {
   for (unsigned i = 0; i < operand_count(user); i++) {
     Value given = operand(user, i), node = receiver(user, i);
-    if (!node || !is_pointer(LLVMTypeOf(given)))
+    if (!node || !is_pointer(type_of(given)))
       continue;
     unsigned space = space_of(inference, given);
     bool is_placeless =
-        LLVMIsAGetElementPtrInst(user) && LLVMIsConstant(given) && space == UNDECIDED;
+        LLVMIsAGetElementPtrInst(user) && is_constant_value(given) && space == UNDECIDED;
     flow(inference, node, is_placeless ? SPACE_GENERIC : space);
   }
 }
@@ -119,7 +119,7 @@ static void list_nodes(Inference *inference) {
     if (!has_known_calls(function))
       continue;
     for (unsigned i = 0; i < LLVMCountParams(function); i++)
-      if (is_generic(LLVMTypeOf(LLVMGetParam(function, i))))
+      if (is_generic(type_of(LLVMGetParam(function, i))))
         add_node(inference, LLVMGetParam(function, i));
     if (!is_generic(LLVMGetReturnType(LLVMGlobalGetValueType(function))))
       continue;
@@ -130,8 +130,7 @@ static void list_nodes(Inference *inference) {
   FOR_EACH_FUNCTION (function, inference->ir->module)
     FOR_EACH_BLOCK (block, function)
       FOR_EACH_INSTRUCTION (instruction, block)
-        if (is_generic(LLVMTypeOf(instruction)) &&
-            passes_pointer_on(LLVMGetInstructionOpcode(instruction)))
+        if (is_generic(type_of(instruction)) && passes_pointer_on(instruction_opcode(instruction)))
           add_node(inference, instruction);
 }
 
@@ -153,7 +152,7 @@ static void find_spaces(Inference *inference) {
 // Its users get a cast back to generic, which most of them then look through.
 static void narrow_node(Ir *ir, Value node, unsigned space) {
   build_before(ir, LLVMIsAArgument(node) ? first_code(LLVMGetParamParent(node))
-                                         : first_after_phis(LLVMGetNextInstruction(node)));
+                                         : first_after_phis(next_in_block(node)));
   Value stand_in = LLVMBuildFreeze(ir->builder, LLVMGetPoison(pointer_type(ir, space)), "");
   LLVMReplaceAllUsesWith(node, build_space_cast(ir, stand_in, SPACE_GENERIC));
   accessor_set_type(node, pointer_type(ir, space));
@@ -162,7 +161,7 @@ static void narrow_node(Ir *ir, Value node, unsigned space) {
 
 static Value narrowed(Ir *ir, Value pointer, unsigned space, unsigned depth) {
   Type type = pointer_type(ir, space);
-  if (LLVMTypeOf(pointer) == type)
+  if (type_of(pointer) == type)
     return pointer;
   if (LLVMIsUndef(pointer) || is_zero(pointer))
     return is_zero(pointer) ? LLVMConstNull(type) : LLVMGetUndef(type);
@@ -183,7 +182,7 @@ static unsigned evident_space(Value pointer) {
 
 // The space in which an instruction can take a generic operand.
 static unsigned wanted_space(Value user, unsigned index) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
+  LLVMOpcode opcode = instruction_opcode(user);
   unsigned own = evident_space(operand(user, index));
   if (opcode == LLVMAddrSpaceCast)
     return own == address_space(user) ? own : SPACE_GENERIC;
@@ -197,7 +196,7 @@ static unsigned wanted_space(Value user, unsigned index) {
   Value node = receiver(user, index);
   Type type = !node                   ? NULL
               : LLVMIsAFunction(node) ? LLVMGetReturnType(LLVMGlobalGetValueType(node))
-                                      : LLVMTypeOf(node);
+                                      : type_of(node);
   bool is_fitting = opcode != LLVMCall || (node && has_local_linkage(called_function(user)));
   return type && is_pointer(type) && is_fitting &&
                  (own == LLVMGetPointerAddressSpace(type) || own == UNDECIDED)
@@ -236,7 +235,7 @@ static void narrow_signature(const Inference *inference, Value function) {
 static void remove_idle_casts(Ir *ir, Value function) {
   Values instructions = instructions_of(ir->scratch, function);
   FOR_EACH (cast, &instructions) {
-    if (LLVMIsAAddrSpaceCastInst(*cast) && operand_type(*cast, 0) == LLVMTypeOf(*cast)) {
+    if (LLVMIsAAddrSpaceCastInst(*cast) && operand_type(*cast, 0) == type_of(*cast)) {
       replace_instruction(ir, *cast, operand(*cast, 0));
       *cast = NULL;
     }

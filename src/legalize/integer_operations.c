@@ -21,7 +21,7 @@ static void define_product(Ir *ir, Value function, const void *data) {
 static void define_division(Ir *ir, Value function, const void *data) {
   (void)data;
   Value dividend = LLVMGetParam(function, 0), divisor = LLVMGetParam(function, 1);
-  unsigned bits = lane_bits(ir, LLVMTypeOf(dividend));
+  unsigned bits = lane_bits(ir, type_of(dividend));
   Block entry = LLVMGetInsertBlock(ir->builder);
   Block loop = add_block(ir, function), done = add_block(ir, function);
   Value skipped = build_intrinsic(
@@ -37,7 +37,7 @@ static void define_division(Ir *ir, Value function, const void *data) {
   Value doubled = build(ir, LLVMOr, build_with(ir, LLVMShl, remainder, 1), incoming);
   Value fits = build_compare(ir, LLVMIntUGE, doubled, divisor);
   Value next_remainder = build_select(ir, fits, build(ir, LLVMSub, doubled, divisor), doubled);
-  Value digit = build_resize(ir, fits, LLVMTypeOf(dividend), false);
+  Value digit = build_resize(ir, fits, type_of(dividend), false);
   Value next_bits = build(ir, LLVMOr, build_with(ir, LLVMShl, shifting, 1), digit);
   Value next_step = build_with(ir, LLVMAdd, step, 1);
   add_incoming(step, next_step, loop);
@@ -56,8 +56,7 @@ static Value wide_division(Legalizer *legalizer, LLVMOpcode opcode, Value left, 
   Value no = LLVMConstNull(ir->i1);
   Value left_negative = is_signed ? build_is_negative(ir, left) : no;
   Value right_negative = is_signed ? build_is_negative(ir, right) : no;
-  Type pair =
-      LLVMStructTypeInContext(ir->context, TYPES(LLVMTypeOf(left), LLVMTypeOf(left)), false);
+  Type pair = LLVMStructTypeInContext(ir->context, TYPES(type_of(left), type_of(left)), false);
   left = build_negate_if(ir, left_negative, left);
   right = build_negate_if(ir, right_negative, right);
   Value both = call_helper(ir, &legalizer->helpers, "divide", define_division, NULL, pair,
@@ -75,10 +74,10 @@ static bool is_in_helper(const Legalizer *legalizer, Value instruction) {
 
 Value lower_integer_arithmetic(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(instruction);
+  Type type = type_of(instruction);
   if (!illegalities_of(legalizer, type))
     return NULL;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   bool divides = opcode >= LLVMUDiv && opcode <= LLVMSRem && is_wide(legalizer, type);
   bool is_long_product = opcode == LLVMMul && !is_in_helper(legalizer, instruction) &&
                          limb_count(legalizer, lane_bits(ir, type)) > LONGEST_INLINE_PRODUCT;
@@ -112,11 +111,11 @@ Value lower_integer_comparison(Legalizer *legalizer, Value comparison) {
 Value lower_switch(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
   Value selector = operand(instruction, 0);
-  if (has_arithmetic(legalizer, LLVMTypeOf(selector)))
+  if (has_arithmetic(legalizer, type_of(selector)))
     return note_length(legalizer, instruction);
   build_before(ir, instruction);
   unsigned count = LLVMGetNumSuccessors(instruction) - 1;
-  bool is_numbered = is_wide(legalizer, LLVMTypeOf(selector));
+  bool is_numbered = is_wide(legalizer, type_of(selector));
   Value legal = is_numbered ? constant_i32(ir, count) : build_limb(legalizer, selector, 0);
   for (unsigned i = 0; is_numbered && i < count; i++) {
     Value matches = build_compare(ir, LLVMIntEQ, selector, accessor_case_value(instruction, i));
@@ -134,7 +133,7 @@ Value lower_switch(Legalizer *legalizer, Value instruction) {
 // OpSelect never takes handles, and takes aggregates only from SPIR-V 1.4 on.
 Value lower_select(Legalizer *legalizer, Value select) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(select);
+  Type type = type_of(select);
   if (!is_aggregate(type) &&
       (!is_kind(type, LLVMTargetExtTypeKind) || legalizer->target->has_descriptors))
     return NULL;
@@ -164,20 +163,19 @@ Value lower_pointer_cast(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   bool from_integer = LLVMIsAIntToPtrInst(cast) != NULL;
   Value source = operand(cast, 0);
-  Type integer = LLVMTypeOf(from_integer ? source : cast);
+  Type integer = type_of(from_integer ? source : cast);
   if (has_arithmetic(legalizer, integer) || lane_type(integer) == ir->size_type)
     return NULL;
   build_before(ir, cast);
   Type address = shaped_like(integer, ir->size_type);
   if (from_integer)
-    return build_cast(ir, LLVMIntToPtr, build_resize(ir, source, address, false), LLVMTypeOf(cast));
+    return build_cast(ir, LLVMIntToPtr, build_resize(ir, source, address, false), type_of(cast));
   return build_resize(ir, build_cast(ir, LLVMPtrToInt, source, address), integer, false);
 }
 
 // Boolean vectors are legal but have no bits, so reshaping one is for split_vectors too.
 Value lower_bitcast(Legalizer *legalizer, Value cast) {
-  if (is_boolean(legalizer->ir, LLVMTypeOf(cast)) ||
-      is_boolean(legalizer->ir, operand_type(cast, 0)))
+  if (is_boolean(legalizer->ir, type_of(cast)) || is_boolean(legalizer->ir, operand_type(cast, 0)))
     legalizer->found |= ILLEGAL_VECTOR;
   return NULL;
 }

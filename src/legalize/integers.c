@@ -17,7 +17,7 @@ static bool splits(Legalizer *legalizer, Type type) {
 static Values split(Legalizer *legalizer, Value whole) {
   Ir *ir = legalizer->ir;
   Value bits = build_bits(ir, whole);
-  Values limbs = new_parts(ir, limb_count(legalizer, lane_bits(ir, LLVMTypeOf(whole))));
+  Values limbs = new_parts(ir, limb_count(legalizer, lane_bits(ir, type_of(whole))));
   for (unsigned i = 0; i < limbs.count; i++)
     limbs.items[i] = build_limb(legalizer, bits, i);
   return limbs;
@@ -32,11 +32,11 @@ static Value join(Legalizer *legalizer, Type type, Values parts) {
 
 static Number number_of(Splitter *splitter, Value value) {
   Values parts = parts_of(splitter, value);
-  return (Number){parts.items, (unsigned)parts.count, lane_bits(splitter->ir, LLVMTypeOf(value))};
+  return (Number){parts.items, (unsigned)parts.count, lane_bits(splitter->ir, type_of(value))};
 }
 
 static Type limb_type(Number number) {
-  return LLVMTypeOf(number.limbs[0]);
+  return type_of(number.limbs[0]);
 }
 
 static unsigned limb_width(Number number) {
@@ -110,7 +110,7 @@ static Value carry_into(Ir *ir, LLVMOpcode opcode, Value *limb, Value other, Val
                                       : build_compare(ir, LLVMIntULT, before, terms[i]);
     out = build(ir, LLVMOr, out, wrapped);
   }
-  return build_resize(ir, out, LLVMTypeOf(*limb), false);
+  return build_resize(ir, out, type_of(*limb), false);
 }
 
 static Number sum(Ir *ir, LLVMOpcode opcode, Number left, Number right) {
@@ -122,7 +122,7 @@ static Number sum(Ir *ir, LLVMOpcode opcode, Number left, Number right) {
 }
 
 static Value high_product_by_halves(Ir *ir, Value left, Value right) {
-  unsigned half = lane_bits(ir, LLVMTypeOf(left)) / 2;
+  unsigned half = lane_bits(ir, type_of(left)) / 2;
   uint64_t mask = (UINT64_C(1) << half) - 1;
   Value left_low = build_with(ir, LLVMAnd, left, mask);
   Value left_high = build_with(ir, LLVMLShr, left, half);
@@ -144,8 +144,7 @@ Value build_high_product(Legalizer *legalizer, Value left, Value right) {
   if (legalizer->target->math == MATH_GLSL) {
     if (!target_has(legalizer->target, FEATURE_MUL_EXTENDED))
       return high_product_by_halves(ir, left, right);
-    Type halves =
-        LLVMStructTypeInContext(ir->context, TYPES(LLVMTypeOf(left), LLVMTypeOf(left)), false);
+    Type halves = LLVMStructTypeInContext(ir->context, TYPES(type_of(left), type_of(left)), false);
     return build_member(
         ir, build_operation(legalizer->callees, OP(UMulExtended), halves, VALUES(left, right)), 1);
   }
@@ -179,7 +178,7 @@ static Number product(Legalizer *legalizer, Number left, Number right) {
 // The bits that a shift by less than a limb moves in from the neighbour, in two steps because a
 // shift by the whole width is poison.
 static Value spilled_bits(Ir *ir, LLVMOpcode toward, Value neighbour, Value amount) {
-  unsigned width = lane_bits(ir, LLVMTypeOf(neighbour));
+  unsigned width = lane_bits(ir, type_of(neighbour));
   uint64_t known;
   if (constant_number(amount, &known))
     return known ? build_with(ir, toward, neighbour, width - known) : constant_like(neighbour, 0);
@@ -259,7 +258,7 @@ static Number accessed(Ir *ir, Value access, Number number) {
     uint64_t shift = (uint64_t)(at % limb_bytes) * 8;
     if (is_load) {
       Value piece =
-          build_resize(ir, build_partial_load(ir, access, type, at), LLVMTypeOf(*limb), false);
+          build_resize(ir, build_partial_load(ir, access, type, at), type_of(*limb), false);
       *limb = build(ir, LLVMOr, *limb, build_with(ir, LLVMShl, piece, shift));
     } else {
       Value piece = build_resize(ir, build_with(ir, LLVMLShr, *limb, shift), type, false);
@@ -314,7 +313,7 @@ static Value build_16_bits_as(Legalizer *legalizer, Value value, Type type) {
   Value first = constant_i32(ir, 0);
   if (target_has_integer(legalizer->target, 16))
     return build_bitcast(ir, value, type == half ? half : ir->i16);
-  if ((LLVMTypeOf(value) == half) == (type == half))
+  if ((type_of(value) == half) == (type == half))
     return value;
   if (type == half)
     return LLVMBuildExtractElement(ir->builder, build_bitcast(ir, value, pair), first, "");
@@ -346,7 +345,7 @@ static Number double_as(Splitter *splitter, Value value, Type type) {
 static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode) {
   Legalizer *legalizer = splitter->legalizer;
   Ir *ir = splitter->ir;
-  Type type = LLVMTypeOf(instruction);
+  Type type = type_of(instruction);
   unsigned bits = lane_bits(ir, type);
   if (LLVMIsABinaryOperator(instruction) || opcode == LLVMICmp)
     return binary_result(splitter, instruction, opcode);
@@ -379,7 +378,7 @@ static Number result_of(Splitter *splitter, Value instruction, LLVMOpcode opcode
 static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
   if (!involves_split_type(splitter, instruction))
     return false;
-  Number number = result_of(splitter, instruction, LLVMGetInstructionOpcode(instruction));
+  Number number = result_of(splitter, instruction, instruction_opcode(instruction));
   *result = (Values){number.limbs, number.count, number.count};
   return number.count > 0;
 }

@@ -75,7 +75,7 @@ static inline bool is_wide(const Legalizer *legalizer, Type type) {
 
 // fp128 and x86_fp80, which are kept as integers too.
 static inline bool is_wide_float(Type type) {
-  LLVMTypeKind kind = LLVMGetTypeKind(lane_type(type));
+  LLVMTypeKind kind = type_kind(lane_type(type));
   return kind == LLVMFP128TypeKind || kind == LLVMX86_FP80TypeKind;
 }
 
@@ -84,7 +84,7 @@ static inline bool is_emulated_float(const Legalizer *legalizer, Type type) {
   const Target *target = legalizer->target;
   if (!target->emulates_opencl)
     return false;
-  LLVMTypeKind kind = LLVMGetTypeKind(lane_type(type));
+  LLVMTypeKind kind = type_kind(lane_type(type));
   return (kind == LLVMHalfTypeKind && !target_has(target, FEATURE_FLOAT16)) ||
          (kind == LLVMDoubleTypeKind && !target_has(target, FEATURE_FLOAT64));
 }
@@ -154,7 +154,7 @@ bool has_constant_indexes(Value address);
 
 // LLVM's greatest alignment, which its optimizer gives to null, fits neither the C API nor SPIR-V.
 static inline void limit_alignment(Value access) {
-  if (!LLVMGetAlignment(access))
+  if (!alignment_of(access))
     LLVMSetAlignment(access, 1U << 31);
 }
 

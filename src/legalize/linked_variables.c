@@ -26,7 +26,7 @@ static Value reshape(Reshaper *reshaper, Value constant) {
 }
 
 static bool reshape_members(Reshaper *reshaper, Value constant, Values *members) {
-  for (unsigned i = 0; i < member_count(LLVMTypeOf(constant)); i++) {
+  for (unsigned i = 0; i < member_count(type_of(constant)); i++) {
     PUSH(reshaper->ir->scratch, members, reshape(reshaper, LLVMGetAggregateElement(constant, i)));
     if (!LAST(members))
       return false;
@@ -38,16 +38,16 @@ static Value array_of(Values elements) {
   if (!elements.count)
     return NULL;
   FOR_EACH (element, &elements)
-    if (LLVMTypeOf(*element) != LLVMTypeOf(elements.items[0]))
+    if (type_of(*element) != type_of(elements.items[0]))
       return NULL;
-  return LLVMConstArray2(LLVMTypeOf(elements.items[0]), elements.items, elements.count);
+  return LLVMConstArray2(type_of(elements.items[0]), elements.items, elements.count);
 }
 
 // For one that isn't empty.
 static Value reshape_array(Reshaper *reshaper, Value array) {
   if (is_zero(array) || LLVMIsUndef(array)) {
     Value first = reshape(reshaper, LLVMGetAggregateElement(array, 0));
-    Type type = first ? LLVMArrayType2(LLVMTypeOf(first), member_count(LLVMTypeOf(array))) : NULL;
+    Type type = first ? LLVMArrayType2(type_of(first), member_count(type_of(array))) : NULL;
     return !first ? NULL : is_zero(array) ? LLVMConstNull(type) : LLVMGetUndef(type);
   }
   Values elements = {0};
@@ -65,7 +65,7 @@ static bool is_array(Type type) {
 static Value rejoined_array(Ir *ir, Type type, Values members) {
   if (!LLVMIsLiteralStruct(type) || !LLVMIsPackedStruct(type) || members.count < 2)
     return NULL;
-  Type first = LLVMTypeOf(members.items[0]), last = LLVMTypeOf(LAST(&members));
+  Type first = type_of(members.items[0]), last = type_of(LAST(&members));
   bool has_two_runs = members.count == 2 && is_array(member_type(type, 0)) &&
                       is_array(member_type(type, 1)) &&
                       member_type(first, 0) == member_type(last, 0);
@@ -75,9 +75,9 @@ static Value rejoined_array(Ir *ir, Type type, Values members) {
       PUSH(ir->scratch, &elements, *member);
       continue;
     }
-    if (member_count(LLVMTypeOf(*member)) > SPIRV_MOST_OPERAND_WORDS)
+    if (member_count(type_of(*member)) > SPIRV_MOST_OPERAND_WORDS)
       return NULL;
-    for (unsigned i = 0; i < member_count(LLVMTypeOf(*member)); i++)
+    for (unsigned i = 0; i < member_count(type_of(*member)); i++)
       PUSH(ir->scratch, &elements, LLVMGetAggregateElement(*member, i));
   }
   return array_of(elements);
@@ -93,7 +93,7 @@ static bool has_same_layout(const Ir *ir, Type old, Type new) {
 
 static Value as_declared(Reshaper *reshaper, Value constant) {
   Ir *ir = reshaper->ir;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (!is_aggregate(type) || !member_count(type) || LLVMIsAConstantDataSequential(constant) ||
       (is_struct(type) && !LLVMIsLiteralStruct(type)))
     return constant;
@@ -106,7 +106,7 @@ static Value as_declared(Reshaper *reshaper, Value constant) {
     return array;
   Value whole = LLVMConstStructInContext(ir->context, members.items, (unsigned)members.count,
                                          LLVMIsPackedStruct(type));
-  return has_same_layout(ir, type, LLVMTypeOf(whole)) ? whole : constant;
+  return has_same_layout(ir, type, type_of(whole)) ? whole : constant;
 }
 
 // ---- Illegal types -----------------------------------------------------------------------------
@@ -133,7 +133,7 @@ static Value packed_struct(Ir *ir, Type type, Values members) {
 static Value as_legal(Reshaper *reshaper, Value constant) {
   Legalizer *legalizer = reshaper->legalizer;
   Ir *ir = reshaper->ir;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   bool is_legal = !illegalities_of(legalizer, type);
   if (is_legal && !needs_lowering(legalizer, constant))
     return constant;
@@ -159,13 +159,13 @@ Value linked_value(Legalizer *legalizer, Value variable) {
   if (has_local_linkage(variable) || !target_writes_spirv(legalizer->target) ||
       !LLVMTypeIsSized(type))
     return NULL;
-  if (!LLVMGetAlignment(variable))
+  if (!alignment_of(variable))
     LLVMSetAlignment(variable, LLVMABIAlignmentOfType(ir->layout, type));
   Value value = LLVMIsDeclaration(variable) ? LLVMGetUndef(type) : LLVMGetInitializer(variable);
   bool is_undefined = LLVMIsUndef(value);
   value = reshape(&(Reshaper){legalizer, ir, as_declared}, value);
   value = reshape(&(Reshaper){legalizer, ir, as_legal}, value);
-  if (!value || illegalities_of(legalizer, LLVMTypeOf(value)) || needs_lowering(legalizer, value))
+  if (!value || illegalities_of(legalizer, type_of(value)) || needs_lowering(legalizer, value))
     return NULL;
-  return is_undefined ? LLVMGetUndef(LLVMTypeOf(value)) : value;
+  return is_undefined ? LLVMGetUndef(type_of(value)) : value;
 }

@@ -51,7 +51,7 @@ static void define_initialization(Ir *ir, Value function, const void *has_table)
   LLVMBuildCondBr(ir->builder, build_compare(ir, LLVMIntULT, index, count), body, latch);
   build_at_end(ir, body);
   Value value = LLVMGetParam(function, ZEROS);
-  Type element = LLVMTypeOf(value);
+  Type element = type_of(value);
   if (*(const bool *)has_table)
     value = LLVMBuildLoad2(ir->builder, element,
                            element_address(ir, element, LLVMGetParam(function, SOURCE), index), "");
@@ -113,7 +113,7 @@ static bool holds_address(Ir *ir, Value constant) {
 static Initialization take_initializer(Legalizer *legalizer, Value variable) {
   Ir *ir = legalizer->ir;
   Value initializer = LLVMGetInitializer(variable);
-  Type type = LLVMTypeOf(initializer);
+  Type type = type_of(initializer);
   Initialization result = {variable, LLVMConstNull(pointer_type(ir, SPACE_CONSTANT)),
                            element_of(legalizer, type)};
   unsigned alignment = MAX(LLVMPreferredAlignmentOfGlobal(ir->layout, variable),
@@ -138,8 +138,7 @@ static Functions functions_using(Ir *ir, Value variable, bool *may_be_read) {
     Value used = POP(&pending);
     FOR_EACH_USE (use, used) {
       Value user = LLVMGetUser(use);
-      if (LLVMIsACallInst(user) &&
-          slice_starts_with(intrinsic_name(called_function(user)), "invariant."))
+      if (as_call(user) && slice_starts_with(intrinsic_name(called_function(user)), "invariant."))
         continue;
       bool is_address = opcode_of(user) == LLVMGetElementPtr || opcode_of(user) == LLVMBitCast;
       *may_be_read |= !is_address && (!LLVMIsAStoreInst(user) || operand(user, 0) == used);
@@ -178,7 +177,7 @@ static void initialize_in(Legalizer *legalizer, const Prologue *prologue, Initia
   if (what.whole) {
     Value is_first = build_compare_with(ir, LLVMIntEQ, prologue->group.index, 0);
     build_store_if(ir, &legalizer->helpers, is_first, what.whole, what.variable,
-                   LLVMGetAlignment(what.variable));
+                   alignment_of(what.variable));
     return;
   }
   call_helper(ir, &legalizer->helpers, has_table ? "initialize" : "clear", define_initialization,
@@ -226,8 +225,8 @@ void initialize_local_memory(Program *program) {
     if (address_space(global) != SPACE_LOCAL || !initializer || LLVMIsUndef(initializer))
       continue;
     ir->at = global;
-    illegalities_of(legalizer, LLVMTypeOf(initializer));
-    if (allocated_size(ir, LLVMTypeOf(initializer)))
+    illegalities_of(legalizer, type_of(initializer));
+    if (allocated_size(ir, type_of(initializer)))
       initialize(legalizer, &prologues, global);
     arena_reset(ir->scratch);
   }

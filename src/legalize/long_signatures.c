@@ -28,7 +28,7 @@ static void pack_arguments(Ir *ir, Value call, Type rest) {
     if (copied) {
       Type type = LLVMGetTypeAttributeValue(copied);
       Value copy = build_entry_alloca(ir, type);
-      LLVMSetAlignment(copy, MAX(LLVMGetAlignment(copy), argument_alignment(ir, call, i)));
+      LLVMSetAlignment(copy, MAX(alignment_of(copy), argument_alignment(ir, call, i)));
       LLVMBuildMemCpy(ir->builder, copy, 1, value, 1,
                       constant(ir->size_type, allocated_size(ir, type)));
       value = build_space_cast(ir, copy, address_space(value));

@@ -6,13 +6,13 @@ enum { MOST_SPLIT_MEMBERS = 1 << 16 };
 
 bool has_constant_indexes(Value address) {
   for (unsigned i = 1; i < operand_count(address); i++)
-    if (!LLVMIsAConstantInt(operand(address, i)))
+    if (!as_constant_int(operand(address, i)))
       return false;
   return true;
 }
 
 Value build_address_offset(Ir *ir, Value address) {
-  Type shape = shaped_like(LLVMTypeOf(address), ir->size_type);
+  Type shape = shaped_like(type_of(address), ir->size_type);
   Type type = LLVMGetGEPSourceElementType(address);
   Value offset = constant(shape, 0);
   for (unsigned i = 1; i < operand_count(address); i++) {
@@ -35,7 +35,7 @@ static bool is_legal_address(Legalizer *legalizer, Value address) {
   Type source = LLVMGetGEPSourceElementType(address);
   unsigned count = operand_count(address);
   if (illegalities_of(legalizer, source) ||
-      (is_vector(LLVMTypeOf(address)) && (source != legalizer->ir->i8 || count != 2)))
+      (is_vector(type_of(address)) && (source != legalizer->ir->i8 || count != 2)))
     return false;
   for (unsigned i = 1; i < count; i++) {
     Type index = operand_type(address, i);
@@ -53,8 +53,8 @@ Value lower_address(Legalizer *legalizer, Value address) {
   build_before(ir, address);
   Value offset = build_address_offset(ir, address);
   // A constant expression of illegal types could reach users that have been visited already.
-  if (LLVMIsConstant(offset) && LLVMIsConstant(operand(address, 0)) &&
-      illegalities_of(legalizer, LLVMTypeOf(offset)))
+  if (is_constant_value(offset) && is_constant_value(operand(address, 0)) &&
+      illegalities_of(legalizer, type_of(offset)))
     offset = LLVMBuildFreeze(ir->builder, offset, "");
   return build_offset(ir, operand(address, 0), offset);
 }
@@ -76,13 +76,12 @@ static Value like_access(Value access, Value original) {
 
 Value build_partial_load(Ir *ir, Value load, Type type, uint64_t offset) {
   Value place = build_offset_by(ir, operand(load, 0), offset);
-  return like_access(build_load(ir, type, place, alignment_at(LLVMGetAlignment(load), offset)),
-                     load);
+  return like_access(build_load(ir, type, place, alignment_at(alignment_of(load), offset)), load);
 }
 
 Value build_partial_store(Ir *ir, Value store, Value value, uint64_t offset) {
   Value place = build_offset_by(ir, operand(store, 1), offset);
-  return like_access(build_store(ir, value, place, alignment_at(LLVMGetAlignment(store), offset)),
+  return like_access(build_store(ir, value, place, alignment_at(alignment_of(store), offset)),
                      store);
 }
 
@@ -108,7 +107,7 @@ static uint64_t split_member_count(Legalizer *legalizer, Type type) {
 
 Value lower_load(Legalizer *legalizer, Value load) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(load);
+  Type type = type_of(load);
   limit_alignment(load);
   if (LLVMGetOrdering(load) != LLVMAtomicOrderingNotAtomic)
     return lower_atomic_access(legalizer, load);
@@ -128,7 +127,7 @@ Value lower_load(Legalizer *legalizer, Value load) {
 Value lower_store(Legalizer *legalizer, Value store) {
   Ir *ir = legalizer->ir;
   Value value = operand(store, 0);
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   limit_alignment(store);
   if (LLVMGetOrdering(store) != LLVMAtomicOrderingNotAtomic)
     return lower_atomic_access(legalizer, store);

@@ -64,7 +64,7 @@ static Value build_exchange(Legalizer *legalizer, Exchange exchange, Values argu
 // C++ passes and returns a struct through pointers. The emitter rejects types that don't agree.
 static Value lower_exchange(Legalizer *legalizer, Value call, Exchange exchange) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   LLVMAttributeRef returned =
       type == ir->void_type ? call_attribute(ir, call, 1, ATTRIBUTE_STRUCT_RETURN) : NULL;
   unsigned skipped = returned != NULL, count = LLVMGetNumArgOperands(call) - skipped;
@@ -75,9 +75,9 @@ static Value lower_exchange(Legalizer *legalizer, Value call, Exchange exchange)
   Values arguments = {operands_of(ir->scratch, call, count + skipped).items + skipped, count};
   for (unsigned i = (unsigned)exchange.first; i < exchange.first + exchange.count; i++) {
     Value *data = &arguments.items[i];
-    if (is_aggregate(type) && is_pointer(LLVMTypeOf(*data)))
+    if (is_aggregate(type) && is_pointer(type_of(*data)))
       *data = build_load(ir, type, *data, argument_alignment(ir, call, i + skipped));
-    if (LLVMTypeOf(*data) != type)
+    if (type_of(*data) != type)
       return NULL;
   }
   Value result = build_exchange(legalizer, exchange, arguments, type);
@@ -110,10 +110,10 @@ static Value lower_through_float(Legalizer *legalizer, Value call, Operation ope
   Ir *ir = legalizer->ir;
   if (lacking == ir->f64)
     ir_refuse(ir, "%s on doubles needs --device=+float64", operation_entry(operation)->name);
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   FOR_EACH (argument, &arguments)
-    if (is_pointer(LLVMTypeOf(*argument)))
+    if (is_pointer(type_of(*argument)))
       return NULL;
   // Through float this one would round twice.
   if ((operation == STD(Fma) || operation == GLSL(Fma)) && arguments.count == 3 &&
@@ -121,8 +121,8 @@ static Value lower_through_float(Legalizer *legalizer, Value call, Operation ope
       operand_type(call, 2) == type)
     return build_intrinsic(ir, "fma", arguments.items, arguments.count);
   FOR_EACH (argument, &arguments)
-    if (lane_type(LLVMTypeOf(*argument)) == lacking)
-      *argument = build_cast(ir, LLVMFPExt, *argument, shaped_like(LLVMTypeOf(*argument), ir->f32));
+    if (lane_type(type_of(*argument)) == lacking)
+      *argument = build_cast(ir, LLVMFPExt, *argument, shaped_like(type_of(*argument), ir->f32));
   Value result = build_operation(legalizer->callees, operation,
                                  lane_type(type) == lacking ? shaped_like(type, ir->f32) : type,
                                  arguments.items, arguments.count);
@@ -134,7 +134,7 @@ Value lower_operation_call(Legalizer *legalizer, Value call, const Callee *calle
   if (exchange.count)
     return lower_exchange(legalizer, call, exchange);
   unsigned count = LLVMGetNumArgOperands(call);
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   if (count && !lacks_float_arithmetic(legalizer, type))
     type = operand_type(call, count - 1);
   return count && lacks_float_arithmetic(legalizer, type) &&

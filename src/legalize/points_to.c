@@ -153,12 +153,12 @@ static Cell cell_under(PointsTo *analysis, const void *key) {
 }
 
 static Cell cell_of(PointsTo *analysis, Value value) {
-  bool is_compound = LLVMIsConstant(value) && !LLVMIsAGlobalValue(value);
+  bool is_compound = is_constant_value(value) && !LLVMIsAGlobalValue(value);
   if (is_compound && operand_count(value) && !map_get(&analysis->nodes, KEY(value)).pointer) {
     PUSH(analysis->arena, &analysis->constants, value);
     cell_under(analysis, value);
   }
-  if (!may_hold_address(analysis->ir, LLVMTypeOf(value)) || (is_compound && !operand_count(value)))
+  if (!may_hold_address(analysis->ir, type_of(value)) || (is_compound && !operand_count(value)))
     return (Cell){0};
   return cell_under(analysis, value);
 }
@@ -187,9 +187,9 @@ static void relate_access(PointsTo *analysis, Cell memory, Value value) {
   Cell held = cell_of(analysis, value);
   if (!memory.node)
     leak(held);
-  if (!memory.node || (!held.node && LLVMIsConstant(value)))
+  if (!memory.node || (!held.node && is_constant_value(value)))
     return;
-  uint64_t size = distinct_bytes(analysis, memory, stored_size(analysis, LLVMTypeOf(value)));
+  uint64_t size = distinct_bytes(analysis, memory, stored_size(analysis, type_of(value)));
   for (uint64_t i = 0; i < size; i++) {
     Cell target = link_byte(analysis, shifted(memory, (int64_t)i), held);
     if (!held.node)
@@ -221,7 +221,7 @@ static void relate_address(PointsTo *analysis, Value address) {
   illegalities_of(analysis->legalizer, type);
   for (unsigned i = 1; i < operand_count(address); i++) {
     Value index = operand(address, i);
-    bool is_known = LLVMIsAConstantInt(index) && lane_bits(ir, LLVMTypeOf(index)) <= 64;
+    bool is_known = as_constant_int(index) && lane_bits(ir, type_of(index)) <= 64;
     if (!base.node) { // an integer, by way of null
       base = cell_of(analysis, index);
     } else if (i > 1 && is_struct(type)) {
@@ -248,16 +248,16 @@ static void relate_builtin(PointsTo *analysis, Value call, const Callee *callee)
     relate_copy(analysis, operand(call, 0), operand(call, 1), size);
     return;
   }
-  if (callee->intrinsic.length && LLVMTypeOf(call) == analysis->ir->void_type &&
+  if (callee->intrinsic.length && type_of(call) == analysis->ir->void_type &&
       !slice_contains(callee->intrinsic, "store") && !slice_contains(callee->intrinsic, "scatter"))
     return;
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
     Value argument = operand(call, i);
-    if (i == 0 && LLVMTypeOf(argument) == LLVMTypeOf(call)) {
+    if (i == 0 && type_of(argument) == type_of(call)) {
       merge_values(analysis, cell_of(analysis, call), argument);
       if (cell_of(analysis, call).node && !slice_contains(callee->intrinsic, "."))
         add_period(analysis, cell_of(analysis, call), 1);
-    } else if (!LLVMIsConstant(argument) || cell_of(analysis, argument).node) {
+    } else if (!is_constant_value(argument) || cell_of(analysis, argument).node) {
       leak(cell_of(analysis, argument));
       leak(cell_of(analysis, call));
     }
@@ -293,8 +293,8 @@ static void relate_operation(PointsTo *analysis, Value value, LLVMOpcode opcode)
     Cell given = cell_of(analysis, operand(value, i));
     if (own.node && given.node)
       merge(analysis, own, given);
-    else if (LLVMTypeOf(value) != analysis->ir->void_type)
-      leak(given.node || LLVMIsConstant(operand(value, i)) ? given : own);
+    else if (type_of(value) != analysis->ir->void_type)
+      leak(given.node || is_constant_value(operand(value, i)) ? given : own);
   }
   if (own.node && opcode >= LLVMAdd && opcode <= LLVMXor)
     add_period(analysis, own, 1);
@@ -345,7 +345,7 @@ static void relate(PointsTo *analysis, Value value) {
   case LLVMICmp:
     break;
   case LLVMSub:
-    if (!LLVMIsConstant(value) && opcode_of(operand(value, 1)) == LLVMPtrToInt) {
+    if (!is_constant_value(value) && opcode_of(operand(value, 1)) == LLVMPtrToInt) {
       cell_of(analysis, operand(value, 0));
       cell_of(analysis, operand(value, 1));
       PUSH(analysis->arena, &analysis->distances, value);
@@ -362,7 +362,7 @@ static void relate(PointsTo *analysis, Value value) {
 
 // A part that occurs again makes its distance a period, so that none is gone through twice.
 static void relate_initializer(PointsTo *analysis, Map *seen, Cell memory, Value constant) {
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (!is_aggregate(type)) {
     relate_access(analysis, memory, constant);
     return;

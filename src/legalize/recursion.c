@@ -92,7 +92,7 @@ static void lay_out_signature(Machine *machine, Member *member) {
     Type copied = copied_type(ir, function, i);
     LLVMAttributeRef stated = function_attribute(ir, function, i + 1, ATTRIBUTE_ALIGN);
     member->parameters[i] =
-        reserve(machine, member, copied ? copied : LLVMTypeOf(LLVMGetParam(function, i)),
+        reserve(machine, member, copied ? copied : type_of(LLVMGetParam(function, i)),
                 copied && stated ? (unsigned)MIN(LLVMGetEnumAttributeValue(stated), 1U << 24) : 1);
   }
   member->signature_size = member->size;
@@ -148,7 +148,7 @@ static void move_to_frame(const Machine *machine, Value memory, uint64_t offset)
       build_before(ir, place);
       if (!address->pointer)
         address->pointer =
-            LLVMBuildPointerCast(ir->builder, build_frame(machine, offset), LLVMTypeOf(memory), "");
+            LLVMBuildPointerCast(ir->builder, build_frame(machine, offset), type_of(memory), "");
       LLVMSetOperand(*user, i, address->pointer);
     }
   }
@@ -159,7 +159,7 @@ static void move_to_frame(const Machine *machine, Value memory, uint64_t offset)
 // Goes back from each use to the definition, and takes a long way for one that has a call on it.
 static bool outlives_call(Ir *ir, Value value, const Map *resumes) {
   enum { LONGEST_WAY = 256 };
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   bool can_be_kept = LLVMTypeIsSized(type) && !is_kind(type, LLVMTargetExtTypeKind);
   Block home = LLVMGetInstructionParent(value);
   Blocks pending = {0};
@@ -191,9 +191,9 @@ static void spill(Machine *machine, Member *member) {
     map_add(ir->scratch, &resumes, KEY(*resume));
   Values instructions = instructions_of(ir->scratch, member->function);
   FOR_EACH (value, &instructions) {
-    if (LLVMIsAAllocaInst(*value) || !outlives_call(ir, *value, &resumes))
+    if (as_alloca(*value) || !outlives_call(ir, *value, &resumes))
       continue;
-    if (!LLVMTypeIsSized(LLVMTypeOf(ir->at = *value)))
+    if (!LLVMTypeIsSized(type_of(ir->at = *value)))
       ir_refuse(ir, "a recursive function can't keep a token across its calls");
     accessor_demote_uses(*value);
   }
@@ -204,7 +204,7 @@ static void place_variables(Machine *machine, Member *member) {
   Ir *ir = machine->ir;
   Values instructions = instructions_of(ir->scratch, member->function), allocas = {0};
   FOR_EACH (instruction, &instructions)
-    if (LLVMIsAAllocaInst(*instruction) && *instruction != member->next)
+    if (as_alloca(*instruction) && *instruction != member->next)
       PUSH(ir->scratch, &allocas, *instruction);
   FOR_EACH (alloca, &allocas) {
     uint64_t count;
@@ -212,8 +212,8 @@ static void place_variables(Machine *machine, Member *member) {
       ir_refuse(ir, "a recursive function's stack memory must have a bounded size");
     move_to_frame(machine, *alloca,
                   reserve(machine, member, LLVMArrayType2(LLVMGetAllocatedType(*alloca), count),
-                          LLVMGetAlignment(*alloca)));
-    replace_instruction(ir, *alloca, LLVMGetPoison(LLVMTypeOf(*alloca)));
+                          alignment_of(*alloca)));
+    replace_instruction(ir, *alloca, LLVMGetPoison(type_of(*alloca)));
   }
 }
 
@@ -223,7 +223,7 @@ static void place_variables(Machine *machine, Member *member) {
 static void split_at_call(Machine *machine, Member *caller, Value call) {
   Ir *ir = machine->ir;
   const Member *callee = member_of(machine, called_function(call));
-  Block resume = accessor_split_block(LLVMGetNextInstruction(call));
+  Block resume = accessor_split_block(next_in_block(call));
   PUSH(ir->scratch, &caller->resumes, resume);
   build_before(ir, call);
   put_arguments(ir, callee, caller->next,
@@ -236,8 +236,8 @@ static void split_at_call(Machine *machine, Member *caller, Value call) {
 
 // LLVM's mark says that the callee doesn't look into the caller's frame.
 static bool is_tail_call(const Member *caller, Value call) {
-  Value end = LLVMIsAReturnInst(LLVMGetNextInstruction(call));
-  return end && LLVMIsTailCall(call) && LLVMTypeOf(call) == result_type(caller) &&
+  Value end = LLVMIsAReturnInst(next_in_block(call));
+  return end && LLVMIsTailCall(call) && type_of(call) == result_type(caller) &&
          (!operand_count(end) || operand(end, 0) == call);
 }
 
@@ -245,7 +245,7 @@ static bool is_tail_call(const Member *caller, Value call) {
 static void prepare_tail_call(Machine *machine, const Member *caller, Value call) {
   Ir *ir = machine->ir;
   Member *callee = member_of(machine, called_function(call));
-  Value end = LLVMGetNextInstruction(call);
+  Value end = next_in_block(call);
   build_before(ir, call);
   Value frame = build_frame(machine, 0), resume = LLVMBuildLoad2(ir->builder, ir->i32, frame, "");
   put_arguments(ir, callee, caller->next,
@@ -253,7 +253,7 @@ static void prepare_tail_call(Machine *machine, const Member *caller, Value call
   LLVMBuildMemMove(ir->builder, frame, RESUME_ALIGNMENT, caller->next, RESUME_ALIGNMENT,
                    constant(ir->size_type, callee->signature_size));
   map_put(ir->scratch, &machine->members, KEY(end), callee);
-  replace_instruction(ir, call, operand_count(end) ? LLVMGetPoison(LLVMTypeOf(call)) : NULL);
+  replace_instruction(ir, call, operand_count(end) ? LLVMGetPoison(type_of(call)) : NULL);
 }
 
 static void receive_parameters(Machine *machine, const Member *member) {
@@ -265,8 +265,8 @@ static void receive_parameters(Machine *machine, const Member *member) {
     Value slot = build_frame(machine, member->parameters[i]);
     LLVMReplaceAllUsesWith(parameter,
                            copied_type(ir, member->function, i)
-                               ? LLVMBuildPointerCast(ir->builder, slot, LLVMTypeOf(parameter), "")
-                               : LLVMBuildLoad2(ir->builder, LLVMTypeOf(parameter), slot, ""));
+                               ? LLVMBuildPointerCast(ir->builder, slot, type_of(parameter), "")
+                               : LLVMBuildLoad2(ir->builder, type_of(parameter), slot, ""));
   }
 }
 
@@ -366,7 +366,7 @@ static void start_member(Machine *machine, Member *member) {
   accessor_remove_unreachable_blocks(member->function);
   FOR_EACH_BLOCK (block, member->function)
     FOR_EACH_INSTRUCTION (alloca, block)
-      if (LLVMIsAAllocaInst(ir->at = alloca) && may_need_fresh_memory(machine->legalizer, alloca))
+      if (as_alloca(ir->at = alloca) && may_need_fresh_memory(machine->legalizer, alloca))
         ir_refuse(ir, "a recursive function's stack memory must have a bounded size");
   ir->at = NULL;
   member->start = number_block(machine, LLVMGetEntryBasicBlock(member->function));
@@ -380,7 +380,7 @@ static void give_frame(Machine *machine, Member *member) {
   receive_parameters(machine, member);
   Values instructions = instructions_of(ir->scratch, ir->function = member->function);
   while (instructions.count) { // from the end, so that splitting moves each instruction once
-    Value call = POP(&instructions), callee = LLVMIsACallInst(call) ? called_function(call) : NULL;
+    Value call = POP(&instructions), callee = as_call(call) ? called_function(call) : NULL;
     if (!callee || !member_of(machine, callee) ||
         LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee))
       continue;

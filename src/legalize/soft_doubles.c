@@ -12,7 +12,7 @@ static Value compare(Ir *ir, LLVMRealPredicate predicate, Value x, Value y) {
                                              [LLVMRealOGE] = LLVMIntSGE, [LLVMRealOLT] = LLVMIntSLT,
                                              [LLVMRealOLE] = LLVMIntSLE, [LLVMRealONE] = LLVMIntNE,
                                              [LLVMRealORD] = 0};
-  uint64_t infinity = float_format(ir, LLVMTypeOf(x)).infinity;
+  uint64_t infinity = float_format(ir, type_of(x)).infinity;
   Value has_nan = build_compare_with(ir, LLVMIntUGT, build_magnitude(ir, x), infinity);
   has_nan = build(ir, LLVMOr, has_nan,
                   build_compare_with(ir, LLVMIntUGT, build_magnitude(ir, y), infinity));
@@ -29,7 +29,7 @@ static Value compare(Ir *ir, LLVMRealPredicate predicate, Value x, Value y) {
 // Adds to the fraction what makes it carry if the number is to go up, and cuts it off. A number
 // below 1 has no bit to carry into.
 static Value round_to_whole(Ir *ir, Value x, Rounding rounding) {
-  FloatFormat format = float_format(ir, LLVMTypeOf(x));
+  FloatFormat format = float_format(ir, type_of(x));
   uint64_t one = format.bias << format.fraction_bits, half = one - format.fraction_mask - 1;
   Value size = build_magnitude(ir, x), is_outward = build_is_negative(ir, build_bits(ir, x));
   Value power = build_with(ir, LLVMLShr, build_with(ir, LLVMSub, size, one), format.fraction_bits);
@@ -53,7 +53,7 @@ static Value round_to_whole(Ir *ir, Value x, Rounding rounding) {
   whole = build(ir, LLVMAnd, whole, build_not(ir, mask));
   Value small = build_select(ir, goes_up, constant_like(size, one), constant_like(size, 0));
   whole = build_select(ir, build_compare_with(ir, LLVMIntULT, size, one), small, whole);
-  return build_copy_sign(ir, build_bitcast(ir, whole, LLVMTypeOf(x)), x);
+  return build_copy_sign(ir, build_bitcast(ir, whole, type_of(x)), x);
 }
 
 // What the intrinsics' own expansions and libclc have left.
@@ -76,7 +76,7 @@ Value lower_soft_double(Legalizer *legalizer, Value instruction) {
                                              [LLVMFDiv] = SOFT_DIVIDE,
                                              [LLVMFRem] = SOFT_REMAINDER};
   Ir *ir = legalizer->ir;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   Value *operands = operands_of(ir->scratch, instruction, data_operand_count(instruction)).items;
   if (opcode == LLVMCall)
     return lower_intrinsic_call(legalizer, intrinsic_name(called_function(instruction)), operands);

@@ -8,7 +8,7 @@ typedef struct {
 } Number;
 
 Value build_magnitude(Ir *ir, Value value) {
-  return build_with(ir, LLVMAnd, build_bits(ir, value), ~float_format(ir, LLVMTypeOf(value)).sign);
+  return build_with(ir, LLVMAnd, build_bits(ir, value), ~float_format(ir, type_of(value)).sign);
 }
 
 Value build_ordinal(Ir *ir, Value value) {
@@ -19,13 +19,13 @@ Value build_ordinal(Ir *ir, Value value) {
 Value build_copy_sign(Ir *ir, Value magnitude, Value source) {
   Value size = build_magnitude(ir, magnitude);
   Value sign =
-      build_with(ir, LLVMAnd, build_bits(ir, source), float_format(ir, LLVMTypeOf(source)).sign);
-  return build_bitcast(ir, build(ir, LLVMOr, size, sign), LLVMTypeOf(source));
+      build_with(ir, LLVMAnd, build_bits(ir, source), float_format(ir, type_of(source)).sign);
+  return build_bitcast(ir, build(ir, LLVMOr, size, sign), type_of(source));
 }
 
 static Value is_finite(Ir *ir, Value value) {
   return build_compare_with(ir, LLVMIntULT, build_magnitude(ir, value),
-                            float_format(ir, LLVMTypeOf(value)).infinity);
+                            float_format(ir, type_of(value)).infinity);
 }
 
 // With room for the product of two significands.
@@ -49,7 +49,7 @@ static Number unpack_magnitude(Ir *ir, Value bits, FloatFormat format, Type wide
 
 static Number unpack(Ir *ir, Value value, Type wide) {
   Value bits = build_magnitude(ir, value);
-  return unpack_magnitude(ir, bits, float_format(ir, LLVMTypeOf(value)), wide);
+  return unpack_magnitude(ir, bits, float_format(ir, type_of(value)), wide);
 }
 
 static Value signs_differ(Ir *ir, Value left, Value right) {
@@ -66,15 +66,15 @@ static Value leading_zeros(Ir *ir, Value value) {
 static Value shifted(Ir *ir, LLVMOpcode opcode, Value value, Value amount) {
   amount = build_intrinsic(ir, "smax", VALUES(amount, constant_i32(ir, 0)));
   amount = build_intrinsic(ir, "smin",
-                           VALUES(amount, constant_i32(ir, lane_bits(ir, LLVMTypeOf(value)) - 1)));
-  return build(ir, opcode, value, build_resize(ir, amount, LLVMTypeOf(value), false));
+                           VALUES(amount, constant_i32(ir, lane_bits(ir, type_of(value)) - 1)));
+  return build(ir, opcode, value, build_resize(ir, amount, type_of(value), false));
 }
 
 // The lowest bit tells whether any was lost.
 static Value shifted_with_trace(Ir *ir, Value value, Value amount) {
   Value kept = shifted(ir, LLVMLShr, value, amount);
   Value has_lost = build_compare(ir, LLVMIntNE, shifted(ir, LLVMShl, kept, amount), value);
-  return build(ir, LLVMOr, kept, build_resize(ir, has_lost, LLVMTypeOf(value), false));
+  return build(ir, LLVMOr, kept, build_resize(ir, has_lost, type_of(value), false));
 }
 
 // Whether the mode takes a number that is too large to infinity.
@@ -95,7 +95,7 @@ static Value rounding_increment(Ir *ir, Value longer, Value is_outward, Rounding
 
 static Value pack_bits(Ir *ir, Number number, Value is_negative, FloatFormat format, Type bits,
                        Rounding rounding) {
-  unsigned spare = lane_bits(ir, LLVMTypeOf(number.significand)) - 1 - format.fraction_bits;
+  unsigned spare = lane_bits(ir, type_of(number.significand)) - 1 - format.fraction_bits;
   Value excess = build(ir, LLVMSub, constant_i32(ir, spare), leading_zeros(ir, number.significand));
   excess = build_intrinsic(
       ir, "smax", VALUES(excess, build(ir, LLVMSub, constant_i32(ir, 1), number.exponent)));
@@ -137,11 +137,11 @@ static Number normalize(Ir *ir, Number number) {
 
 // Beside an infinity only the sign counts, and a device might take a subnormal number for zero.
 static Value without_subnormals(Ir *ir, Value value) {
-  uint64_t fraction_mask = float_format(ir, LLVMTypeOf(value)).fraction_mask;
+  uint64_t fraction_mask = float_format(ir, type_of(value)).fraction_mask;
   Value bits = build_bits(ir, value), raised = build_with(ir, LLVMOr, bits, fraction_mask + 1);
   Value is_subnormal = build_compare_with(
       ir, LLVMIntULT, build_with(ir, LLVMSub, build_magnitude(ir, value), 1), fraction_mask);
-  return build_bitcast(ir, build_select(ir, is_subnormal, raised, bits), LLVMTypeOf(value));
+  return build_bitcast(ir, build_select(ir, is_subnormal, raised, bits), type_of(value));
 }
 
 // Of two normalized numbers.
@@ -164,7 +164,7 @@ static Value add_terms(Ir *ir, const Number *terms, const Value *signs, Type typ
 static void define_fused(Ir *ir, Value function, const void *data) {
   Rounding rounding = *(const Rounding *)data;
   Value a = LLVMGetParam(function, 0), b = LLVMGetParam(function, 1), c = LLVMGetParam(function, 2);
-  Type type = LLVMTypeOf(a), wide = wide_type(ir, type);
+  Type type = type_of(a), wide = wide_type(ir, type);
   FloatFormat format = float_format(ir, type);
   Number left = unpack(ir, a, wide), right = unpack(ir, b, wide);
   Value digits = build(ir, LLVMMul, left.significand, right.significand);
@@ -212,14 +212,14 @@ static Value divide_in_steps(Ir *ir, Value dividend, Value modulus, Value distan
 // `size` is the divisor's magnitude.
 static Value has_remainder(Ir *ir, Value x, Value size) {
   Value can_divide = build_compare_with(ir, LLVMIntULT, build_with(ir, LLVMSub, size, 1),
-                                        float_format(ir, LLVMTypeOf(x)).infinity);
+                                        float_format(ir, type_of(x)).infinity);
   return build(ir, LLVMAnd, can_divide, is_finite(ir, x));
 }
 
 static void define_remainder(Ir *ir, Value function, const void *data) {
   (void)data;
   Value x = LLVMGetParam(function, 0), y = LLVMGetParam(function, 1);
-  Type type = LLVMTypeOf(x), bits = integer_like(ir, type);
+  Type type = type_of(x), bits = integer_like(ir, type);
   FloatFormat format = float_format(ir, type);
   Number dividend = unpack(ir, x, bits), divisor = unpack(ir, y, bits);
   Value modulus = build_intrinsic(ir, "umax", VALUES(divisor.significand, constant(bits, 1)));
@@ -239,7 +239,7 @@ static void define_nearest_remainder(Ir *ir, Value function, const void *data) {
   (void)data;
   enum { QUOTIENT_MASK = 127 };
   Value x = LLVMGetParam(function, 0), y = LLVMGetParam(function, 1);
-  Type type = LLVMTypeOf(x), bits = integer_like(ir, type);
+  Type type = type_of(x), bits = integer_like(ir, type);
   FloatFormat format = float_format(ir, type);
   Number dividend = unpack(ir, x, bits), divisor = unpack(ir, y, bits);
   Value distance = build(ir, LLVMSub, dividend.exponent, divisor.exponent);
@@ -277,7 +277,7 @@ typedef struct {
 } Class;
 
 static Class class_of(Ir *ir, Value value) {
-  uint64_t infinity = float_format(ir, LLVMTypeOf(value)).infinity;
+  uint64_t infinity = float_format(ir, type_of(value)).infinity;
   Value size = build_magnitude(ir, value), is_nothing = build_compare_with(ir, LLVMIntEQ, size, 0);
   Value is_infinite = build_compare_with(ir, LLVMIntEQ, size, infinity);
   return (Class){is_nothing, is_infinite, build_compare_with(ir, LLVMIntUGT, size, infinity)};
@@ -307,7 +307,7 @@ static Value pack_class(Ir *ir, Number number, Class class, Value is_negative, T
 
 static void define_sum(Ir *ir, Value function, const void *rounding) {
   Value x = LLVMGetParam(function, 0), y = LLVMGetParam(function, 1);
-  Type type = LLVMTypeOf(x);
+  Type type = type_of(x);
   FloatFormat format = float_format(ir, type);
   Number terms[2];
   Value bits[2], signs[2];
@@ -330,12 +330,12 @@ static void define_sum(Ir *ir, Value function, const void *rounding) {
 // The lowest bit tells whether `rest` has any.
 static Value with_sticky_bit(Ir *ir, Value digits, Value rest) {
   Value is_inexact = build_compare_with(ir, LLVMIntNE, rest, 0);
-  return build(ir, LLVMOr, digits, build_resize(ir, is_inexact, LLVMTypeOf(digits), false));
+  return build(ir, LLVMOr, digits, build_resize(ir, is_inexact, type_of(digits), false));
 }
 
 static void define_product(Ir *ir, Value function, const void *rounding) {
   Value x = LLVMGetParam(function, 0), y = LLVMGetParam(function, 1);
-  Type type = LLVMTypeOf(x), word = word_type(ir, type);
+  Type type = type_of(x), word = word_type(ir, type);
   FloatFormat format = float_format(ir, type);
   Number factors[2];
   for (unsigned i = 0; i < 2; i++) {
@@ -384,14 +384,14 @@ static Value nearest_digit(Ir *ir, Value value, Type word) {
 
 // The digits rounded down, with one more that tells whether they are inexact.
 static Value settle_digits(Ir *ir, Value digits, Value residual) {
-  Value excess = build_resize(ir, build_is_negative(ir, residual), LLVMTypeOf(digits), false);
+  Value excess = build_resize(ir, build_is_negative(ir, residual), type_of(digits), false);
   digits = build_with(ir, LLVMShl, build(ir, LLVMSub, digits, excess), 1);
   return with_sticky_bit(ir, digits, residual);
 }
 
 static void define_quotient(Ir *ir, Value function, const void *rounding) {
   Value x = LLVMGetParam(function, 0), y = LLVMGetParam(function, 1);
-  Type type = LLVMTypeOf(x), word = word_type(ir, type);
+  Type type = type_of(x), word = word_type(ir, type);
   FloatFormat format = float_format(ir, type);
   Number dividend = normalize(ir, unpack(ir, x, word));
   Number divisor = normalize(ir, unpack(ir, y, word));
@@ -421,7 +421,7 @@ static void define_quotient(Ir *ir, Value function, const void *rounding) {
 // one.
 static Value root_digits(Ir *ir, Value square, unsigned point, unsigned wanted) {
   enum { RESIDUAL_BITS = 24 };
-  Type word = LLVMTypeOf(square);
+  Type word = type_of(square);
   unsigned spare = lane_bits(ir, word) - 32, found = MIN(wanted, DIGIT_BITS + 2U);
   Value rough = scaled(ir, leading_part(ir, square, spare), (int)spare - (int)point);
   rough = estimate(build_intrinsic(ir, "sqrt", VALUES(rough)), LLVMFastMathApproxFunc);
@@ -445,7 +445,7 @@ static Value root_digits(Ir *ir, Value square, unsigned point, unsigned wanted) 
 
 static void define_root(Ir *ir, Value function, const void *rounding) {
   Value x = LLVMGetParam(function, 0);
-  Type type = LLVMTypeOf(x), word = word_type(ir, type);
+  Type type = type_of(x), word = word_type(ir, type);
   FloatFormat format = float_format(ir, type);
   uint64_t offset = format.bias + format.fraction_bits;
   unsigned point = lane_bits(ir, word) - 1 - HEADROOM, wanted = format.fraction_bits + 2;
@@ -464,12 +464,12 @@ static void define_root(Ir *ir, Value function, const void *rounding) {
 
 static void define_scaling(Ir *ir, Value function, const void *rounding) {
   Value x = LLVMGetParam(function, 0), power = LLVMGetParam(function, 1);
-  power = build_resize_lanes(ir, power, MAX(lane_bits(ir, LLVMTypeOf(power)), 32U), true);
+  power = build_resize_lanes(ir, power, MAX(lane_bits(ir, type_of(power)), 32U), true);
   power = build_intrinsic(ir, "smin", VALUES(power, constant_like(power, INT16_MAX)));
-  power = build_intrinsic(ir, "smax", VALUES(power, constant_signed(LLVMTypeOf(power), INT16_MIN)));
-  Number number = unpack(ir, x, word_type(ir, LLVMTypeOf(x)));
+  power = build_intrinsic(ir, "smax", VALUES(power, constant_signed(type_of(power), INT16_MIN)));
+  Number number = unpack(ir, x, word_type(ir, type_of(x)));
   number.exponent = build(ir, LLVMAdd, number.exponent, build_resize(ir, power, ir->i32, true));
-  Value result = pack(ir, number, build_is_negative(ir, build_bits(ir, x)), LLVMTypeOf(x),
+  Value result = pack(ir, number, build_is_negative(ir, build_bits(ir, x)), type_of(x),
                       *(const Rounding *)rounding);
   build_return(ir, build_select(ir, is_finite(ir, x), result, x));
 }
@@ -487,7 +487,7 @@ Value build_soft_float(Ir *ir, Helpers *helpers, SoftOperation operation, Roundi
               [SOFT_REMAINDER] = {"frem", define_remainder, 2},
               [SOFT_ROOT] = {"sqrt", define_root, 1},
               [SOFT_LDEXP] = {"ldexp", define_scaling, 2}};
-  Type type = LLVMTypeOf(arguments[0]);
+  Type type = type_of(arguments[0]);
   const char *name = arena_format(ir->scratch, "%s.round%d", rows[operation].name, rounding);
   Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(type)), scalars[3];
   for (unsigned lane = 0; lane < lane_count(type); lane++) {
@@ -500,7 +500,7 @@ Value build_soft_float(Ir *ir, Helpers *helpers, SoftOperation operation, Roundi
 }
 
 Value build_soft_remquo(Ir *ir, Helpers *helpers, Value x, Value y) {
-  Type pair = LLVMStructTypeInContext(ir->context, TYPES(LLVMTypeOf(x), ir->i32), false);
+  Type pair = LLVMStructTypeInContext(ir->context, TYPES(type_of(x), ir->i32), false);
   return call_helper(ir, helpers, "remquo", define_nearest_remainder, NULL, pair, VALUES(x, y));
 }
 
@@ -549,7 +549,7 @@ static void define_from_integer(Ir *ir, Value function, const void *data) {
 // Gives the bits of the result. `signs` is for integers.
 static Value convert_lanes(Ir *ir, Helpers *helpers, Conversion conversion, Value value,
                            Value signs) {
-  Type shape = LLVMTypeOf(value), word = word_type(ir, conversion.to);
+  Type shape = type_of(value), word = word_type(ir, conversion.to);
   const char *from = signs ? "integer" : ir_type_text(ir, conversion.from);
   const char *name = arena_format(ir->scratch, "%s.to.%s.round%d", from,
                                   ir_type_text(ir, conversion.to), conversion.rounding);
@@ -573,7 +573,7 @@ Value build_soft_resize(Ir *ir, Helpers *helpers, Value bits, Type from, Type to
 
 Value build_soft_from_integer(Ir *ir, Helpers *helpers, Value value, bool is_signed, Type type,
                               Rounding rounding) {
-  unsigned bits = MAX(lane_bits(ir, LLVMTypeOf(value)), lane_bits(ir, word_type(ir, type)));
+  unsigned bits = MAX(lane_bits(ir, type_of(value)), lane_bits(ir, word_type(ir, type)));
   value = build_resize_lanes(ir, value, bits, is_signed);
   Value signs = is_signed ? build_is_negative(ir, value) : LLVMConstNull(shaped_like(type, ir->i1));
   value = build_negate_if(ir, signs, value);
@@ -586,7 +586,7 @@ Value build_soft_from_integer(Ir *ir, Helpers *helpers, Value value, bool is_sig
 Value build_half_to_float(Ir *ir, Value bits) {
   enum { SHIFT = 13, FIRST_NORMAL = 0x400, FIRST_SPECIAL = 0x7C00, SIGN = 0x8000 };
   const uint64_t bias_change = (127 - 15) << 23;
-  Type type = shaped_like(LLVMTypeOf(bits), ir->f32);
+  Type type = shaped_like(type_of(bits), ir->f32);
   bits = build_resize_lanes(ir, bits, 32, false);
   Value size = build_with(ir, LLVMAnd, bits, SIGN - 1);
   Value change =

@@ -22,7 +22,7 @@ Splitter start_splitting(Legalizer *legalizer, const SplitRules *rules) {
 }
 
 static bool is_split(Splitter *splitter, Value value) {
-  return splitter->rules->splits(splitter->legalizer, LLVMTypeOf(value));
+  return splitter->rules->splits(splitter->legalizer, type_of(value));
 }
 
 static Entry *record(Splitter *splitter, Value value, Values parts) {
@@ -62,19 +62,19 @@ static void keep_whole(Splitter *splitter, Value instruction) {
     const Entry *entry = map_get(&splitter->parts, KEY(value)).pointer;
     if (entry && !entry->is_kept)
       LLVMSetOperand(instruction, i,
-                     splitter->rules->join(splitter->legalizer, LLVMTypeOf(value), entry->parts));
+                     splitter->rules->join(splitter->legalizer, type_of(value), entry->parts));
   }
   if (is_split(splitter, instruction)) {
-    LLVMPositionBuilderBefore(splitter->ir->builder, LLVMGetNextInstruction(instruction));
+    LLVMPositionBuilderBefore(splitter->ir->builder, next_in_block(instruction));
     record(splitter, instruction, splitter->rules->split(splitter->legalizer, instruction))
         ->is_kept = true;
   }
 }
 
 static Values start_phi(Splitter *splitter, Value phi) {
-  Values parts = splitter->rules->split(splitter->legalizer, LLVMGetPoison(LLVMTypeOf(phi)));
+  Values parts = splitter->rules->split(splitter->legalizer, LLVMGetPoison(type_of(phi)));
   FOR_EACH (part, &parts)
-    *part = LLVMBuildPhi(splitter->ir->builder, LLVMTypeOf(*part), "");
+    *part = LLVMBuildPhi(splitter->ir->builder, type_of(*part), "");
   // The parts may be updated in place later, so the phis are kept apart.
   PUSH(splitter->ir->scratch, &splitter->phis, phi);
   FOR_EACH (part, &parts)
@@ -97,7 +97,7 @@ static void finish_phis(Splitter *splitter) {
 }
 
 static void split_instruction(Splitter *splitter, Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   if (opcode != LLVMCall && opcode != LLVMRet && opcode != LLVMBitCast &&
       !involves_split_type(splitter, instruction))
     return;
@@ -114,12 +114,12 @@ static void split_instruction(Splitter *splitter, Value instruction) {
   PUSH(splitter->ir->scratch, &splitter->replaced, instruction);
   if (is_split(splitter, instruction))
     set_parts(splitter, instruction, result);
-  else if (LLVMTypeOf(instruction) != splitter->ir->void_type)
+  else if (type_of(instruction) != splitter->ir->void_type)
     LLVMReplaceAllUsesWith(instruction, result.items[0]);
 }
 
 static void discard(Ir *ir, Value instruction) {
-  Type type = LLVMTypeOf(instruction);
+  Type type = type_of(instruction);
   replace_instruction(ir, instruction, type == ir->void_type ? NULL : LLVMGetPoison(type));
 }
 
@@ -146,7 +146,7 @@ void split_function(Splitter *splitter, Value function) {
   FOR_EACH (block, &blocks) {
     for (Value instruction = LLVMGetFirstInstruction(*block), next; instruction;
          instruction = next) {
-      next = LLVMGetNextInstruction(instruction);
+      next = next_in_block(instruction);
       split_instruction(splitter, instruction);
     }
   }
@@ -158,7 +158,7 @@ void split_function(Splitter *splitter, Value function) {
 }
 
 static bool is_pure(Legalizer *legalizer, Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   if (opcode == LLVMCall && called_function(instruction)) {
     Operation operation = classify(legalizer->callees, called_function(instruction))->operation;
     return operation == STD(UMul_hi) || operation == OP(UMulExtended);

@@ -19,7 +19,7 @@ static void note_argument(Legalizer *legalizer, Value call, unsigned index, Poin
       call_attribute(ir, call, index + 1, ATTRIBUTE_BY_VALUE))
     return;
   if (function && classify(legalizer->callees, function)->kind != CALLEE_FUNCTION) {
-    if (is_pointer(LLVMTypeOf(call)))
+    if (is_pointer(type_of(call)))
       PUSH(ir->scratch, derived, call);
   } else if (function && index < LLVMCountParams(function)) {
     PUSH(ir->arena, &uses->passed_to, LLVMGetParam(function, index));
@@ -40,7 +40,7 @@ static PointerUses uses_of(Legalizer *legalizer, Value root) {
       continue;
     FOR_EACH_USE (use, pointer) {
       Value user = LLVMGetUser(use);
-      LLVMOpcode opcode = LLVMGetInstructionOpcode(user);
+      LLVMOpcode opcode = instruction_opcode(user);
       if (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast || opcode == LLVMBitCast ||
           opcode == LLVMSelect || opcode == LLVMFreeze)
         PUSH(scratch, &derived, user);
@@ -76,7 +76,7 @@ static const PointerUses *parameter_uses(Legalizer *legalizer, Value function, u
 void summarize_parameters(Legalizer *legalizer, Value function) {
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     Value parameter = LLVMGetParam(function, i);
-    if (is_pointer(LLVMTypeOf(parameter)) &&
+    if (is_pointer(type_of(parameter)) &&
         (address_space(parameter) == SPACE_PRIVATE || address_space(parameter) == SPACE_GENERIC))
       parameter_uses(legalizer, function, i);
   }
@@ -114,7 +114,7 @@ static bool may_outlive_iteration(Legalizer *legalizer, Value alloca) {
 static bool may_repeat(Ir *ir, Value alloca) {
   Values pending = {0};
   Map seen = {0};
-  PUSH(ir->scratch, &pending, LLVMGetNextInstruction(alloca));
+  PUSH(ir->scratch, &pending, next_in_block(alloca));
   while (pending.count) {
     Value next = POP(&pending);
     if (next == alloca)
@@ -125,7 +125,7 @@ static bool may_repeat(Ir *ir, Value alloca) {
            map_get(&seen, KEY(operand(next, 0))).number)))
       continue;
     if (!LLVMIsATerminatorInst(next))
-      PUSH(ir->scratch, &pending, LLVMGetNextInstruction(next));
+      PUSH(ir->scratch, &pending, next_in_block(next));
     for (unsigned i = 0; LLVMIsATerminatorInst(next) && i < LLVMGetNumSuccessors(next); i++)
       PUSH(ir->scratch, &pending, LLVMGetFirstInstruction(LLVMGetSuccessor(next, i)));
   }
@@ -156,7 +156,7 @@ static Values variable_allocas(Ir *ir, Value function) {
   Values allocas = {0};
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (alloca, block)
-      if (LLVMIsAAllocaInst(alloca) && !LLVMIsAConstantInt(operand(alloca, 0)))
+      if (as_alloca(alloca) && !as_constant_int(operand(alloca, 0)))
         PUSH(ir->scratch, &allocas, alloca);
   return allocas;
 }
@@ -196,11 +196,11 @@ Value lower_alloca(Legalizer *legalizer, Value alloca) {
                      target_prefers(legalizer->target, EXTENSION_INTEL_variable_length_array);
   if (is_known && !keeps_count) {
     type = known == 1 ? type : LLVMArrayType2(type, known);
-    legal_count = LLVMTypeOf(count) == ir->i32 && known == 1 ? count : constant_i32(ir, 1);
+    legal_count = type_of(count) == ir->i32 && known == 1 ? count : constant_i32(ir, 1);
   }
   accessor_set_allocated_type(alloca, storage_type(legalizer, type));
-  if (LLVMIsAConstantInt(legal_count) ? keeps_count || needs_fresh_memory(legalizer, alloca)
-                                      : !has_arithmetic(legalizer, LLVMTypeOf(count))) {
+  if (as_constant_int(legal_count) ? keeps_count || needs_fresh_memory(legalizer, alloca)
+                                   : !has_arithmetic(legalizer, type_of(count))) {
     build_before(ir, alloca);
     legal_count = LLVMBuildFreeze(ir->builder, build_resize(ir, legal_count, ir->i32, false), "");
   }

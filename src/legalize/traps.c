@@ -38,7 +38,7 @@ void return_before(Legalizer *legalizer, Value instruction) {
 // A function that should never return may now do so, and must not run into OpUnreachable.
 Value lower_unreachable(Legalizer *legalizer, Value instruction) {
   Value previous = LLVMGetPreviousInstruction(instruction);
-  if (!previous || !LLVMIsACallInst(previous))
+  if (!previous || !as_call(previous))
     return NULL;
   build_before(legalizer->ir, instruction);
   return build_any_return(legalizer->ir, function_around(instruction));
@@ -113,7 +113,7 @@ static void return_if_set(Ir *ir, Value flag, Value before) {
 // Where `unreachable` follows the call, lower_unreachable returns anyway.
 static void call_twin(Traps *traps, Value call, Value twin) {
   Ir *ir = traps->ir;
-  Value flag = flag_of(traps, function_around(call)), next = LLVMGetNextInstruction(call);
+  Value flag = flag_of(traps, function_around(call)), next = next_in_block(call);
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   PUSH(ir->scratch, &arguments, flag);
   build_before(ir, call);
@@ -130,7 +130,7 @@ static void check_flags(Traps *traps, Value function) {
   while (instructions.count) {
     Value call = POP(&instructions);
     if (map_get(&traps->checked, KEY(call)).number)
-      return_if_set(traps->ir, flag_of(traps, body), LLVMGetNextInstruction(call));
+      return_if_set(traps->ir, flag_of(traps, body), next_in_block(call));
   }
 }
 

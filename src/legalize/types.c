@@ -51,7 +51,7 @@ static uint64_t aggregate_entry(Legalizer *legalizer, Type type) {
 }
 
 static uint64_t new_entry(Legalizer *legalizer, Type type) {
-  switch (LLVMGetTypeKind(type)) {
+  switch (type_kind(type)) {
   case LLVMIntegerTypeKind:
     return integer_illegalities(legalizer, LLVMGetIntTypeWidth(type));
   case LLVMBFloatTypeKind:
@@ -109,10 +109,10 @@ unsigned limb_count(const Legalizer *legalizer, unsigned bits) {
 
 Value build_limb(Legalizer *legalizer, Value value, unsigned index) {
   Ir *ir = legalizer->ir;
-  unsigned width = limb_bits(legalizer, lane_bits(ir, LLVMTypeOf(value)));
+  unsigned width = limb_bits(legalizer, lane_bits(ir, type_of(value)));
   uint64_t place = (uint64_t)index * width;
   // Folding the shift would take time for the whole number at each limb.
-  if (LLVMIsAConstantInt(value) && is_integer(LLVMTypeOf(value)))
+  if (as_constant_int(value) && is_integer(type_of(value)))
     return constant(integer_type(ir, width),
                     accessor_integer_words(value)[place / 64] >> place % 64);
   return build_resize_lanes(ir, build_with(ir, LLVMLShr, value, place), width, false);
@@ -123,7 +123,7 @@ Value build_from_limbs(Legalizer *legalizer, Type type, const Value *limbs, unsi
   Value whole = LLVMConstNull(type);
   for (uint64_t i = 0; i < count; i++) {
     Value placed = build_with(ir, LLVMShl, build_resize(ir, limbs[i], type, false),
-                              i * lane_bits(ir, LLVMTypeOf(limbs[0])));
+                              i * lane_bits(ir, type_of(limbs[0])));
     whole = build(ir, LLVMOr, whole, placed);
   }
   return whole;

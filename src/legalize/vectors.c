@@ -59,10 +59,10 @@ static Values parts_from_lanes(Legalizer *legalizer, Type type, const Value *lan
 }
 
 static Values split(Legalizer *legalizer, Value whole) {
-  Values lanes = new_parts(legalizer->ir, lane_count(LLVMTypeOf(whole)));
+  Values lanes = new_parts(legalizer->ir, lane_count(type_of(whole)));
   for (unsigned i = 0; i < lanes.count; i++)
     lanes.items[i] = build_lane(legalizer->ir, whole, i);
-  return parts_from_lanes(legalizer, LLVMTypeOf(whole), lanes.items);
+  return parts_from_lanes(legalizer, type_of(whole), lanes.items);
 }
 
 // A value with its parts at hand.
@@ -72,7 +72,7 @@ typedef struct {
 } Pieces;
 
 static Pieces pieces_of(Splitter *splitter, Value value) {
-  return (Pieces){LLVMTypeOf(value), parts_of(splitter, value)};
+  return (Pieces){type_of(value), parts_of(splitter, value)};
 }
 
 static Value lane_of(Legalizer *legalizer, Pieces vector, unsigned lane) {
@@ -82,7 +82,7 @@ static Value lane_of(Legalizer *legalizer, Pieces vector, unsigned lane) {
 
 static Value lanes_of(Legalizer *legalizer, Pieces vector, unsigned first, Type type) {
   Chunk chunk = chunk_at(legalizer, vector.type, first);
-  if (chunk.first == first && LLVMTypeOf(vector.parts.items[chunk.index]) == type)
+  if (chunk.first == first && type_of(vector.parts.items[chunk.index]) == type)
     return vector.parts.items[chunk.index];
   Values lanes = new_parts(legalizer->ir, lane_count(type));
   for (unsigned i = 0; i < lanes.count; i++)
@@ -98,7 +98,7 @@ static Value join(Legalizer *legalizer, Type type, Values parts) {
 static Values rewrite_lanewise(Splitter *splitter, Value instruction) {
   Legalizer *legalizer = splitter->legalizer;
   Ir *ir = splitter->ir;
-  Type type = LLVMTypeOf(instruction), pattern = type;
+  Type type = type_of(instruction), pattern = type;
   unsigned count = data_operand_count(instruction);
   Pieces *sources = NEW_ARRAY(ir->scratch, Pieces, count);
   for (unsigned i = 0; i < count; i++) {
@@ -152,10 +152,10 @@ static void insert_in_chunk(Ir *ir, Value instruction, Values parts, Chunk chunk
 // Taking over the parts of a vector that has no other use keeps a chain of insertions linear.
 static Values rewrite_insertion(Splitter *splitter, Value instruction) {
   Ir *ir = splitter->ir;
-  Type type = LLVMTypeOf(instruction);
+  Type type = type_of(instruction);
   Value source = operand(instruction, 0);
   Values parts = parts_of(splitter, source);
-  if (!LLVMIsConstant(source) && LLVMGetNextUse(LLVMGetFirstUse(source))) {
+  if (!is_constant_value(source) && LLVMGetNextUse(LLVMGetFirstUse(source))) {
     parts.items = arena_copy(ir->scratch, parts.items, parts.count * sizeof(Value));
     parts.capacity = parts.count;
   }
@@ -184,7 +184,7 @@ static Value shuffle_chunks(Legalizer *legalizer, Value shuffle, const Pieces *s
     Value input = sources[(unsigned)mask[i] / lanes].parts.items[from.index];
     unsigned side = inputs[0] && inputs[0] != input;
     if (from.length == 1 || (inputs[side] && inputs[side] != input) ||
-        (side && LLVMTypeOf(input) != LLVMTypeOf(inputs[0])))
+        (side && type_of(input) != type_of(inputs[0])))
       return NULL;
     inputs[side] = input;
     mask[i] = (int)(side * from.length + lane - from.first);
@@ -197,7 +197,7 @@ static Value shuffle_chunks(Legalizer *legalizer, Value shuffle, const Pieces *s
 static Values rewrite_shuffle(Splitter *splitter, Value shuffle) {
   Legalizer *legalizer = splitter->legalizer;
   Ir *ir = splitter->ir;
-  Type type = LLVMTypeOf(shuffle);
+  Type type = type_of(shuffle);
   Pieces left = pieces_of(splitter, operand(shuffle, 0));
   const Pieces sources[] = {left, pieces_of(splitter, operand(shuffle, 1))};
   unsigned source_lanes = lane_count(sources[0].type);
@@ -219,7 +219,7 @@ static Values rewrite_shuffle(Splitter *splitter, Value shuffle) {
 static Values rewrite_access(Splitter *splitter, Value access) {
   Ir *ir = splitter->ir;
   bool is_load = LLVMIsALoadInst(access);
-  Type type = is_load ? LLVMTypeOf(access) : operand_type(access, 0);
+  Type type = is_load ? type_of(access) : operand_type(access, 0);
   Values parts = is_load ? (Values){0} : parts_of(splitter, operand(access, 0));
   FOR_EACH_CHUNK (chunk, splitter->legalizer, type) {
     uint64_t offset = (uint64_t)chunk.first * lane_bits(ir, type) / 8;
@@ -287,7 +287,7 @@ static Value reshape_directly(Legalizer *legalizer, Pieces source, Type type, un
 static Values rewrite_bitcast(Splitter *splitter, Value cast) {
   Legalizer *legalizer = splitter->legalizer;
   Ir *ir = splitter->ir;
-  Type type = LLVMTypeOf(cast);
+  Type type = type_of(cast);
   BitRow row = {legalizer, pieces_of(splitter, operand(cast, 0))};
   row.width = lane_bits(ir, row.source.type);
   if (!is_vector(row.source.type))
@@ -308,13 +308,13 @@ static Values rewrite_bitcast(Splitter *splitter, Value cast) {
 }
 
 static bool is_illegal_bitcast(Legalizer *legalizer, Value cast) {
-  Type to = LLVMTypeOf(cast), from = operand_type(cast, 0);
+  Type to = type_of(cast), from = operand_type(cast, 0);
   return (is_vector(to) || is_vector(from)) &&
          (illegalities_of(legalizer, to) || illegalities_of(legalizer, from));
 }
 
 static bool rewrite(Splitter *splitter, Value instruction, Values *result) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   if (opcode == LLVMBitCast ? !is_illegal_bitcast(splitter->legalizer, instruction)
                             : !involves_split_type(splitter, instruction))
     return false;

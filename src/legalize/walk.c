@@ -51,17 +51,16 @@ static Lowering *const lowerings[] = {
 static void walk_between(Legalizer *legalizer, Block block, Value previous, Value end);
 
 unsigned data_operand_count(Value instruction) {
-  return LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction)
-                                      : operand_count(instruction);
+  return as_call(instruction) ? LLVMGetNumArgOperands(instruction) : operand_count(instruction);
 }
 
 Value build_like(Ir *ir, Value instruction, Type type, const Value *operands) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   unsigned count = data_operand_count(instruction);
   Value result;
   if (opcode == LLVMCall) {
     Slice name = intrinsic_name(called_function(instruction));
-    Type overloads[] = {type, LLVMTypeOf(operands[count - 1])};
+    Type overloads[] = {type, type_of(operands[count - 1])};
     size_t overload_count = slice_is(name, "ldexp") || slice_is(name, "powi") ? 2 : 1;
     result = build_overloaded(ir, arena_copy(ir->scratch, name.start, name.length), overloads,
                               overload_count, operands, count);
@@ -79,7 +78,7 @@ Value build_like(Ir *ir, Value instruction, Type type, const Value *operands) {
 
 Value scalarize(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(instruction);
+  Type type = type_of(instruction);
   unsigned count = data_operand_count(instruction);
   Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(type));
   Value *operands = NEW_ARRAY(ir->scratch, Value, count);
@@ -107,7 +106,7 @@ static void lower_phi_operand(Legalizer *legalizer, Value phi, unsigned index) {
 
 // The block of an enqueue builtin is named, not pointed to.
 static bool takes_functions(Legalizer *legalizer, Value instruction) {
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  Value function = as_call(instruction) ? called_function(instruction) : NULL;
   const Callee *callee = function ? classify(legalizer->callees, function) : NULL;
   return callee && callee->kind != CALLEE_FUNCTION && !callee->intrinsic.length;
 }
@@ -120,10 +119,10 @@ static bool lower_constant_operands(Legalizer *legalizer, Value instruction, LLV
     count--;
   for (unsigned i = 0; i < count; i++) {
     Value value = operand(instruction, i);
-    if (!LLVMIsConstant(value))
+    if (!is_constant_value(value))
       continue;
-    legalizer->found |= illegalities_of(legalizer, LLVMTypeOf(value));
-    if (LLVMIsAConstantInt(value) || !needs_lowering(legalizer, value) ||
+    legalizer->found |= illegalities_of(legalizer, type_of(value));
+    if (as_constant_int(value) || !needs_lowering(legalizer, value) ||
         (LLVMIsAFunction(strip_pointer_casts(value)) && takes_functions(legalizer, instruction)))
       continue;
     if (opcode == LLVMPHI) {
@@ -147,7 +146,7 @@ static bool uses_itself(Value instruction) {
 // Other decorations are hints, which a lowering may lose.
 static void check_decorated_conversion(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  unsigned illegalities = illegalities_of(legalizer, LLVMTypeOf(cast));
+  unsigned illegalities = illegalities_of(legalizer, type_of(cast));
   illegalities |= illegalities_of(legalizer, operand_type(cast, 0));
   if (illegalities & ILLEGAL_INTEGER &&
       (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
@@ -170,10 +169,10 @@ static Lowering *lowering_of(Legalizer *legalizer, Value instruction, LLVMOpcode
 // Tells whether anything changed.
 static bool visit(Legalizer *legalizer, Value instruction) {
   legalizer->ir->at = instruction;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   if (opcode == LLVMInvoke || opcode == LLVMIndirectBr || opcode == LLVMVAArg)
     ir_refuse(legalizer->ir, "a device has no exceptions, computed jumps or variable arguments");
-  legalizer->found |= illegalities_of(legalizer, LLVMTypeOf(instruction));
+  legalizer->found |= illegalities_of(legalizer, type_of(instruction));
   if (opcode >= LLVMTrunc && opcode <= LLVMFPExt && LLVMHasMetadata(instruction) &&
       !legalizer->target->emulates_opencl)
     check_decorated_conversion(legalizer, instruction);
@@ -188,7 +187,7 @@ static bool visit(Legalizer *legalizer, Value instruction) {
     replacement = lower(legalizer, instruction);
   // Unreachable code may use its own result, and then simplifies to itself for ever.
   if (replacement == instruction && uses_itself(instruction))
-    replacement = LLVMGetPoison(LLVMTypeOf(instruction));
+    replacement = LLVMGetPoison(type_of(instruction));
   if (replacement && replacement != instruction) {
     warn_of_lost_decorations(legalizer->ir, instruction, replacement);
     replace_instruction(legalizer->ir, instruction, replacement);
@@ -199,7 +198,7 @@ static bool visit(Legalizer *legalizer, Value instruction) {
 // What a lowering builds lies right after `previous`, and so is visited next.
 static void walk_between(Legalizer *legalizer, Block block, Value previous, Value end) {
   for (;;) {
-    Value next = previous ? LLVMGetNextInstruction(previous) : LLVMGetFirstInstruction(block);
+    Value next = previous ? next_in_block(previous) : LLVMGetFirstInstruction(block);
     if (next == end)
       return;
     if (!visit(legalizer, next))

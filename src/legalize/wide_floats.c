@@ -14,7 +14,7 @@ static Type wide_float_in(Value instruction) {
   for (unsigned i = 0, count = data_operand_count(instruction); i < count; i++)
     if (is_wide_float(operand_type(instruction, i)))
       return operand_type(instruction, i);
-  return is_wide_float(LLVMTypeOf(instruction)) ? LLVMTypeOf(instruction) : NULL;
+  return is_wide_float(type_of(instruction)) ? type_of(instruction) : NULL;
 }
 
 bool computes_on_wide_float(Legalizer *legalizer, Value instruction, LLVMOpcode opcode) {
@@ -33,7 +33,7 @@ bool computes_on_wide_float(Legalizer *legalizer, Value instruction, LLVMOpcode 
   case LLVMFPExt:
   case LLVMUIToFP:
   case LLVMSIToFP:
-    return is_wide_float(LLVMTypeOf(instruction));
+    return is_wide_float(type_of(instruction));
   case LLVMCall: {
     const Callee *callee = classify_call(legalizer->callees, instruction);
     return callee->kind != CALLEE_FUNCTION && wide_float_in(instruction) &&
@@ -46,7 +46,7 @@ bool computes_on_wide_float(Legalizer *legalizer, Value instruction, LLVMOpcode 
 
 // Every number of a narrower format is a normal one in these.
 static Value build_extension(Ir *ir, Value value, Type type) {
-  FloatFormat format = float_format(ir, LLVMTypeOf(value));
+  FloatFormat format = float_format(ir, type_of(value));
   Value bits = build_bits(ir, value), magnitude = build_with(ir, LLVMAnd, bits, format.sign - 1);
   Value is_zero = build_compare_with(ir, LLVMIntEQ, magnitude, 0);
   Value is_special = build_compare_with(ir, LLVMIntUGE, magnitude, format.infinity);
@@ -82,7 +82,7 @@ static Value build_extension(Ir *ir, Value value, Type type) {
 
 Value lower_wide_float(Legalizer *legalizer, Value instruction) {
   Ir *ir = legalizer->ir;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   Type type = wide_float_in(instruction);
   Slice name = intrinsic_name(opcode == LLVMCall ? called_function(instruction) : NULL);
   build_before(ir, instruction);
@@ -93,7 +93,7 @@ Value lower_wide_float(Legalizer *legalizer, Value instruction) {
               ir_type_text(ir, lane_type(type)));
   Value bits = build_bits(ir, operand(instruction, 0));
   unsigned width = lane_bits(ir, type);
-  Value sign = constant_bit_range(ir, LLVMTypeOf(bits), width - 1, width);
+  Value sign = constant_bit_range(ir, type_of(bits), width - 1, width);
   if (opcode == LLVMFNeg)
     return build_bitcast(ir, build(ir, LLVMXor, bits, sign), type);
   bits = build(ir, LLVMAnd, bits, build_not(ir, sign));

@@ -14,7 +14,7 @@ static Value text_variable(Lifter *lifter, Slice text) {
   MapValue *place = map_place(ir->arena, &lifter->annotation_texts, KEY(characters));
   if (!place->pointer) {
     Value variable = place->pointer =
-        LLVMAddGlobalInAddressSpace(ir->module, LLVMTypeOf(characters), "", SPACE_GLOBAL);
+        LLVMAddGlobalInAddressSpace(ir->module, type_of(characters), "", SPACE_GLOBAL);
     LLVMSetInitializer(variable, characters);
     LLVMSetGlobalConstant(variable, true);
     LLVMSetLinkage(variable, LLVMPrivateLinkage);
@@ -27,21 +27,20 @@ static Value text_variable(Lifter *lifter, Slice text) {
 static void fill_fields(Lifter *lifter, Value subject, Slice text, Value fields[FIELD_COUNT]) {
   fields[SUBJECT] = subject;
   fields[TEXT] = text_variable(lifter, text);
-  fields[FILE_NAME] = fields[ARGUMENTS] = LLVMConstNull(LLVMTypeOf(fields[TEXT]));
+  fields[FILE_NAME] = fields[ARGUMENTS] = LLVMConstNull(type_of(fields[TEXT]));
   fields[LINE] = constant_i32(lifter->ir, 0);
 }
 
 static Value build_annotation(Lifter *lifter, const char *intrinsic, Value subject, Slice text) {
   Value fields[FIELD_COUNT];
   fill_fields(lifter, subject, text, fields);
-  return build_overloaded(lifter->ir, intrinsic,
-                          TYPES(LLVMTypeOf(subject), LLVMTypeOf(fields[TEXT])), fields,
-                          is_integer(LLVMTypeOf(subject)) ? ARGUMENTS : FIELD_COUNT);
+  return build_overloaded(lifter->ir, intrinsic, TYPES(type_of(subject), type_of(fields[TEXT])),
+                          fields, is_integer(type_of(subject)) ? ARGUMENTS : FIELD_COUNT);
 }
 
 bool annotate_with(Lifter *lifter, Value holder, Slice text) {
   Ir *ir = lifter->ir;
-  if (LLVMIsAAllocaInst(holder)) {
+  if (as_alloca(holder)) {
     build_annotation(lifter, "var.annotation", holder, text);
   } else if (LLVMIsAGlobalValue(holder)) {
     Value fields[FIELD_COUNT];
@@ -51,7 +50,7 @@ bool annotate_with(Lifter *lifter, Value holder, Slice text) {
     PUSH(ir->arena, &lifter->global_annotations,
          LLVMConstStructInContext(ir->context, fields, FIELD_COUNT, false));
   }
-  return LLVMIsAAllocaInst(holder) || LLVMIsAGlobalValue(holder);
+  return as_alloca(holder) || LLVMIsAGlobalValue(holder);
 }
 
 void finish_annotations(Lifter *lifter) {

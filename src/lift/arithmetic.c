@@ -4,13 +4,13 @@
 #include "mapping/properties/attributes.h"
 
 static Value same_as_first(Lifter *lifter, Value first) {
-  return typed_at(lifter, 1, LLVMTypeOf(first));
+  return typed_at(lifter, 1, type_of(first));
 }
 
 // `value` must be new, and not an operand that the builder has handed back.
 static Value with_flags(Lifter *lifter, Value value) {
   const Annotation *annotation = decorations_of(lifter, lifter->at->result);
-  LLVMOpcode opcode = annotation ? LLVMGetInstructionOpcode(value) : 0;
+  LLVMOpcode opcode = annotation ? instruction_opcode(value) : 0;
   bool can_wrap = opcode == LLVMAdd || opcode == LLVMSub || opcode == LLVMMul || opcode == LLVMShl;
   for (; annotation && opcode; annotation = annotation->next) {
     if (annotation->words[0] == SpvDecorationNoSignedWrap && can_wrap)
@@ -51,7 +51,7 @@ Value lift_binary(Lifter *lifter) {
   SpvOp opcode = lifter->at->opcode;
   Value left = operations[opcode].is_float ? floats_at(lifter, 0) : integers_at(lifter, 0);
   // The builder would fold constants, and round to nearest.
-  if (LLVMIsConstant(left) &&
+  if (is_constant_value(left) &&
       find_decoration(lifter, lifter->at->result, SpvDecorationFPRoundingMode))
     left = LLVMBuildFreeze(lifter->ir->builder, left, "");
   return flagged_binary(lifter, operations[opcode].opcode, left, same_as_first(lifter, left));
@@ -59,9 +59,9 @@ Value lift_binary(Lifter *lifter) {
 
 // An unsigned operand of any width, as `like` has its lanes. One scalar may serve them all.
 static Value amount_at(Lifter *lifter, uint32_t index, Value like) {
-  Type type = LLVMTypeOf(like);
+  Type type = type_of(like);
   Value amount = build_splat(lifter->ir, integers_at(lifter, index), type);
-  expect(lifter, lane_count(LLVMTypeOf(amount)) == lane_count(type),
+  expect(lifter, lane_count(type_of(amount)) == lane_count(type),
          "the operands differ in their lanes");
   return build_resize(lifter->ir, amount, type, false);
 }
@@ -97,10 +97,10 @@ static Value with_sign_of(Lifter *lifter, Value value, Value other) {
   Ir *ir = lifter->ir;
   if (!lifter->is_folding)
     return build_intrinsic(ir, "copysign", VALUES(value, other));
-  uint64_t sign = float_format(ir, LLVMTypeOf(value)).sign;
+  uint64_t sign = float_format(ir, type_of(value)).sign;
   Value magnitude = build_with(ir, LLVMAnd, build_bits(ir, value), sign - 1);
   Value bits = build(ir, LLVMOr, magnitude, build_with(ir, LLVMAnd, build_bits(ir, other), sign));
-  return build_bitcast(ir, bits, LLVMTypeOf(value));
+  return build_bitcast(ir, bits, type_of(value));
 }
 
 // The result has the divisor's sign, where LLVM's remainder has the dividend's.
@@ -110,7 +110,7 @@ Value lift_modulo(Lifter *lifter) {
   Value left = is_real ? floats_at(lifter, 0) : integers_at(lifter, 0),
         right = same_as_first(lifter, left);
   Value remainder = LLVMBuildBinOp(ir->builder, is_real ? LLVMFRem : LLVMSRem, left, right, "");
-  Value zero = LLVMConstNull(LLVMTypeOf(left));
+  Value zero = LLVMConstNull(type_of(left));
   Value is_inexact = is_real ? build_compare_floats(ir, LLVMRealONE, remainder, zero)
                              : build_compare(ir, LLVMIntNE, remainder, zero);
   Value bits = build_bits(ir, remainder);
@@ -123,7 +123,7 @@ Value lift_modulo(Lifter *lifter) {
 Value lift_integer_comparison(Lifter *lifter) {
   Value left = value_at(lifter, 0);
   // The translator also compares booleans and pointers this way.
-  expect(lifter, is_integer(lane_type(LLVMTypeOf(left))) || is_pointer(LLVMTypeOf(left)),
+  expect(lifter, is_integer(lane_type(type_of(left))) || is_pointer(type_of(left)),
          "%%%u is not an integer or a vector of them", word_at(lifter, 0));
   return LLVMBuildICmp(lifter->ir->builder, predicate_from_spirv(lifter->at->opcode), left,
                        same_as_first(lifter, left), "");
@@ -139,7 +139,7 @@ Value lift_float_comparison(Lifter *lifter) {
 Value lift_float_class(Lifter *lifter) {
   Ir *ir = lifter->ir;
   Value value = floats_at(lifter, 0);
-  FloatFormat format = float_format(ir, LLVMTypeOf(value));
+  FloatFormat format = float_format(ir, type_of(value));
   if (lifter->at->opcode == SpvOpIsNan)
     return build_compare_floats(ir, LLVMRealUNO, value, value);
   if (lifter->at->opcode == SpvOpSignBitSet)
@@ -152,8 +152,8 @@ Value lift_float_class(Lifter *lifter) {
 
 static Value fold_lanes(Lifter *lifter, LLVMOpcode opcode, Value vector) {
   Value result = build_lane(lifter->ir, vector, 0);
-  spend(lifter, lane_count(LLVMTypeOf(vector)));
-  for (unsigned i = 1; i < lane_count(LLVMTypeOf(vector)); i++)
+  spend(lifter, lane_count(type_of(vector)));
+  for (unsigned i = 1; i < lane_count(type_of(vector)); i++)
     result = build(lifter->ir, opcode, result, build_lane(lifter->ir, vector, i));
   return result;
 }
@@ -165,10 +165,10 @@ Value lift_any_or_all(Lifter *lifter) {
 
 Value lift_select(Lifter *lifter) {
   Value condition = booleans_at(lifter, 0), if_true = value_at(lifter, 1);
-  Type type = LLVMTypeOf(if_true);
+  Type type = type_of(if_true);
   expect(lifter,
-         !is_vector(LLVMTypeOf(condition)) ||
-             (is_vector(type) && lane_count(type) == lane_count(LLVMTypeOf(condition))),
+         !is_vector(type_of(condition)) ||
+             (is_vector(type) && lane_count(type) == lane_count(type_of(condition))),
          "the condition and the operands differ in their lanes");
   inherit_volatility(lifter, 1);
   inherit_volatility(lifter, 2);
@@ -181,7 +181,7 @@ Value lift_extended(Lifter *lifter) {
   Ir *ir = lifter->ir;
   SpvOp opcode = lifter->at->opcode;
   Value left = integers_at(lifter, 0), right = same_as_first(lifter, left), low, high;
-  Type type = LLVMTypeOf(left), pair = result_type(lifter)->llvm;
+  Type type = type_of(left), pair = result_type(lifter)->llvm;
   expect(lifter,
          is_struct(pair) && member_count(pair) == 2 && member_type(pair, 0) == type &&
              member_type(pair, 1) == type,
@@ -202,7 +202,7 @@ Value lift_extended(Lifter *lifter) {
 
 static Value as_result_integers(Lifter *lifter, Value value, bool is_signed) {
   Type type = result_type(lifter)->llvm;
-  expect(lifter, is_integer(lane_type(type)) && lane_count(type) == lane_count(LLVMTypeOf(value)),
+  expect(lifter, is_integer(lane_type(type)) && lane_count(type) == lane_count(type_of(value)),
          "the result's type doesn't suit the operands");
   return build_resize(lifter->ir, value, type, is_signed);
 }
@@ -219,7 +219,7 @@ Value lift_bit_field(Lifter *lifter) {
   bool inserts = lifter->at->opcode == SpvOpBitFieldInsert;
   Value base = integers_at(lifter, 0), zero = constant_like(base, 0);
   Value offset = amount_at(lifter, 1 + inserts, base), count = amount_at(lifter, 2 + inserts, base);
-  Value spare = build(ir, LLVMSub, constant_like(base, lane_bits(ir, LLVMTypeOf(base))), count);
+  Value spare = build(ir, LLVMSub, constant_like(base, lane_bits(ir, type_of(base))), count);
   Value is_empty = build_compare(ir, LLVMIntEQ, count, zero);
   if (!inserts) {
     Value at_top = build(ir, LLVMShl, base, build(ir, LLVMSub, spare, offset));
@@ -228,22 +228,21 @@ Value lift_bit_field(Lifter *lifter) {
                               at_top, spare));
   }
   Value mask =
-      build(ir, LLVMShl, build(ir, LLVMLShr, LLVMConstAllOnes(LLVMTypeOf(base)), spare), offset);
+      build(ir, LLVMShl, build(ir, LLVMLShr, LLVMConstAllOnes(type_of(base)), spare), offset);
   Value changes = build(ir, LLVMXor, base, build(ir, LLVMShl, same_as_first(lifter, base), offset));
   return build_select(ir, is_empty, base,
                       build(ir, LLVMXor, base, build(ir, LLVMAnd, changes, mask)));
 }
 
 Value lift_scaling(Lifter *lifter) {
-  Value vector = floats_at(lifter, 0), scalar = typed_at(lifter, 1, lane_type(LLVMTypeOf(vector)));
-  return flagged_binary(lifter, LLVMFMul, vector,
-                        build_splat(lifter->ir, scalar, LLVMTypeOf(vector)));
+  Value vector = floats_at(lifter, 0), scalar = typed_at(lifter, 1, lane_type(type_of(vector)));
+  return flagged_binary(lifter, LLVMFMul, vector, build_splat(lifter->ir, scalar, type_of(vector)));
 }
 
 // OpenCL C's dot stops at four lanes, and has no bfloat.
 Value lift_dot(Lifter *lifter) {
   Value left = floats_at(lifter, 0), right = same_as_first(lifter, left);
-  Type type = LLVMTypeOf(left);
+  Type type = type_of(left);
   if (is_vector(type) && lane_count(type) <= 4 && !is_bfloat(type))
     return lift_operation(lifter);
   return fold_lanes(lifter, LLVMFAdd, build(lifter->ir, LLVMFMul, left, right));
@@ -253,7 +252,7 @@ Value lift_dot(Lifter *lifter) {
 static Value dot_operand(Lifter *lifter, uint32_t index, unsigned bits, bool is_signed) {
   Ir *ir = lifter->ir;
   Value value = integers_at(lifter, index);
-  if (LLVMTypeOf(value) == ir->i32)
+  if (type_of(value) == ir->i32)
     value = build_bitcast(ir, value, LLVMVectorType(ir->i8, 4));
   return build_resize_lanes(ir, value, bits, is_signed);
 }
@@ -266,7 +265,7 @@ Value lift_integer_dot(Lifter *lifter) {
   expect(lifter, is_integer(type), "the result must be an integer");
   Value left = dot_operand(lifter, 0, lane_bits(ir, type), kind != UNSIGNED_UNSIGNED);
   Value right = dot_operand(lifter, 1, lane_bits(ir, type), kind == SIGNED_SIGNED);
-  expect(lifter, LLVMTypeOf(left) == LLVMTypeOf(right), "the operands differ in their lanes");
+  expect(lifter, type_of(left) == type_of(right), "the operands differ in their lanes");
   Value sum = fold_lanes(lifter, LLVMAdd, build(ir, LLVMMul, left, right));
   if (lifter->at->opcode < SpvOpSDotAccSat)
     return sum;
@@ -281,7 +280,7 @@ Value lift_hint(Lifter *lifter) {
   if (lifter->at->opcode == SpvOpArithmeticFenceEXT)
     return build_intrinsic(ir, "arithmetic.fence", VALUES(floats_at(lifter, 0)));
   Value value = value_at(lifter, 0), expected = same_as_first(lifter, value);
-  if (is_integer(LLVMTypeOf(value)))
+  if (is_integer(type_of(value)))
     return build_intrinsic(ir, "expect", VALUES(value, expected));
   ir_warn(ir, "LLVM expects only scalars, so the hint OpExpectKHR on a vector is dropped");
   return value;

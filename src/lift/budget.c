@@ -35,7 +35,7 @@ static void weigh_constant(Lifter *lifter, Definition *definition) {
 void pay_for_value(Lifter *lifter, Definition *definition) {
   enum { LANES_PER_WORK = 32, BYTES_PER_WORK = 256, FOLDING_FACTOR = 16 };
   const TypeInfo *type = definition->type;
-  bool is_constant = LLVMIsConstant(definition->value);
+  bool is_constant = is_constant_value(definition->value);
   if (type->opcode == SpvOpTypeVector)
     spend(lifter, (type->count / LANES_PER_WORK + type->weight / BYTES_PER_WORK) *
                       (is_constant ? FOLDING_FACTOR : 1));
@@ -46,10 +46,10 @@ void pay_for_value(Lifter *lifter, Definition *definition) {
 // The lanes stand for a shuffle's mask, which is no operand.
 void pay_for_copy(Lifter *lifter, Value instruction) {
   Ir *ir = lifter->ir;
-  uint64_t parts = lane_count(LLVMTypeOf(instruction));
+  uint64_t parts = lane_count(type_of(instruction));
   for (unsigned i = 0; i < operand_count(instruction); i++) {
     Value part = operand(instruction, i);
-    if (LLVMIsConstant(part))
+    if (is_constant_value(part))
       parts += constant_extent(ir, ir->arena, &lifter->extents, part, &(Extent){0}).parts;
   }
   spend(lifter, 1 + parts / PARTS_PER_WORK);

@@ -4,7 +4,7 @@
 
 // LLVM's builder would spell out every member of a constant in order to change one.
 static Value unfolded(Lifter *lifter, Value aggregate, const TypeInfo *type) {
-  if (!type->is_bulky || !LLVMIsConstant(aggregate))
+  if (!type->is_bulky || !is_constant_value(aggregate))
     return aggregate;
   if (!lifter->is_folding)
     return LLVMBuildFreeze(lifter->ir->builder, aggregate, "");
@@ -16,9 +16,9 @@ static Value construct_vector(Lifter *lifter, const TypeInfo *type) {
   Values lanes = {0};
   for (uint32_t i = 0; i < lifter->at->count; i++) {
     Value part = value_at(lifter, i);
-    unsigned count = lane_count(LLVMTypeOf(part));
+    unsigned count = lane_count(type_of(part));
     expect(lifter,
-           lane_type(LLVMTypeOf(part)) == type->element->llvm && lanes.count + count <= type->count,
+           lane_type(type_of(part)) == type->element->llvm && lanes.count + count <= type->count,
            "%%%u doesn't fit in the vector", word_at(lifter, i));
     spend(lifter, count / 2);
     for (unsigned lane = 0; lane < count; lane++)
@@ -49,7 +49,7 @@ Value lift_construct(Lifter *lifter) {
 }
 
 static Value member_of(Lifter *lifter, Value composite, uint32_t index) {
-  Type type = LLVMTypeOf(composite);
+  Type type = type_of(composite);
   expect(lifter, (is_aggregate(type) || is_vector(type)) && index < member_count(type),
          "the composite has no member %u", index);
   return is_vector(type) ? build_lane(lifter->ir, composite, index)
@@ -64,14 +64,14 @@ Value lift_extract(Lifter *lifter) {
 }
 
 Value build_with_member(Ir *ir, Value composite, unsigned index, Value member) {
-  return is_vector(LLVMTypeOf(composite))
+  return is_vector(type_of(composite))
              ? LLVMBuildInsertElement(ir->builder, composite, member, constant_i32(ir, index), "")
              : LLVMBuildInsertValue(ir->builder, composite, member, index, "");
 }
 
 // Each step goes into a type, whose depth is bounded.
 static Value inserted(Lifter *lifter, Value composite, uint32_t index_at) {
-  Type type = LLVMTypeOf(composite);
+  Type type = type_of(composite);
   uint32_t index = word_at(lifter, index_at);
   expect(lifter, (is_aggregate(type) || is_vector(type)) && index < member_count(type),
          "the composite has no member %u", index);
@@ -94,7 +94,7 @@ static Value vector_at(Lifter *lifter, uint32_t index) {
 }
 
 static Value lengthened(Lifter *lifter, Value vector, unsigned lanes) {
-  unsigned own = lane_count(LLVMTypeOf(vector));
+  unsigned own = lane_count(type_of(vector));
   if (own == lanes)
     return vector;
   spend(lifter, lanes);
@@ -108,10 +108,9 @@ static Value lengthened(Lifter *lifter, Value vector, unsigned lanes) {
 Value lift_shuffle(Lifter *lifter) {
   enum { FIRST, SECOND, MASK };
   Value first = vector_at(lifter, FIRST), second = vector_at(lifter, SECOND);
-  unsigned first_lanes = lane_count(LLVMTypeOf(first)),
-           second_lanes = lane_count(LLVMTypeOf(second));
+  unsigned first_lanes = lane_count(type_of(first)), second_lanes = lane_count(type_of(second));
   unsigned lanes = MAX(first_lanes, second_lanes), count = lifter->at->count - MASK;
-  expect(lifter, count && lane_type(LLVMTypeOf(first)) == lane_type(LLVMTypeOf(second)),
+  expect(lifter, count && lane_type(type_of(first)) == lane_type(type_of(second)),
          "the shuffle doesn't suit its operands");
   int *mask = NEW_ARRAY(lifter->ir->scratch, int, count);
   for (unsigned i = 0; i < count; i++) {
@@ -130,7 +129,7 @@ Value lift_dynamic_lane(Lifter *lifter) {
   Value vector = vector_at(lifter, 0);
   if (lifter->at->opcode == SpvOpVectorExtractDynamic)
     return LLVMBuildExtractElement(builder, vector, integer_at(lifter, 1), "");
-  Value lane = typed_at(lifter, 1, lane_type(LLVMTypeOf(vector)));
+  Value lane = typed_at(lifter, 1, lane_type(type_of(vector)));
   return LLVMBuildInsertElement(builder, vector, lane, integer_at(lifter, 2), "");
 }
 
@@ -144,12 +143,11 @@ Value lift_copy(Lifter *lifter) {
 }
 
 Value copied_logically(Lifter *lifter, Value value, const TypeInfo *type) {
-  Type from = LLVMTypeOf(value);
+  Type from = type_of(value);
   if (from == type->llvm)
     return value;
   expect(lifter,
-         is_aggregate(from) && type->is_sized &&
-             LLVMGetTypeKind(from) == LLVMGetTypeKind(type->llvm) &&
+         is_aggregate(from) && type->is_sized && type_kind(from) == type_kind(type->llvm) &&
              member_count(from) == type->count,
          "the two types don't match logically");
   spend(lifter, type->count);

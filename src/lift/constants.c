@@ -71,7 +71,7 @@ static Value scalar_value(Lifter *lifter, const Specialization *given) {
 static Value kept_specialization(Lifter *lifter, uint32_t number, Value fallback) {
   Argument operands[] = {{constant_i32(lifter->ir, number)}, {fallback}};
   start_folding(lifter);
-  Value call = build_spirv_call(&lifter->namer, &(Invoked){OP(SpecConstant), LLVMTypeOf(fallback),
+  Value call = build_spirv_call(&lifter->namer, &(Invoked){OP(SpecConstant), type_of(fallback),
                                                            .operands = operands, .count = 2});
   lifter->is_folding = false;
   return call;
@@ -121,8 +121,8 @@ static Value lift_matrix_constant(Lifter *lifter, const TypeInfo *type) {
   Type component = handle_component(type->handle);
   expect(lifter, lifter->at->count == 1 && component, "a constant matrix has one value");
   Value element = typed_at(lifter, 0, component);
-  return LLVMIsConstant(element) ? define_as(lifter, DEFINED_MATRIX, element, type)
-                                 : build_filled_matrix(lifter, element, type->llvm);
+  return is_constant_value(element) ? define_as(lifter, DEFINED_MATRIX, element, type)
+                                    : build_filled_matrix(lifter, element, type->llvm);
 }
 
 Value build_filled_matrix(Lifter *lifter, Value element, Type type) {
@@ -142,7 +142,7 @@ static Value constant_composite(const TypeInfo *type, Value *members) {
 static Value computed_composite(Ir *ir, const TypeInfo *type, const Value *members) {
   Value *known = NEW_ARRAY(ir->scratch, Value, type->count);
   for (unsigned i = 0; i < type->count; i++)
-    known[i] = LLVMIsConstant(members[i]) ? members[i] : LLVMGetPoison(LLVMTypeOf(members[i]));
+    known[i] = is_constant_value(members[i]) ? members[i] : LLVMGetPoison(type_of(members[i]));
   Value composite = constant_composite(type, known);
   for (unsigned i = 0; i < type->count; i++)
     if (known[i] != members[i])

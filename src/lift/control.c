@@ -68,7 +68,7 @@ static void finish_phi(Lifter *lifter) {
     label->last_phi = lifter->at->result;
     if (definition_of(lifter, word_at(lifter, i))->kind != DEFINED_VALUE)
       LLVMPositionBuilderBefore(lifter->ir->builder, terminator);
-    Value value = typed_at(lifter, i, LLVMTypeOf(phi));
+    Value value = typed_at(lifter, i, type_of(phi));
     if (definition_of(lifter, word_at(lifter, i))->is_volatile &&
         !definition_of(lifter, lifter->at->result)->is_volatile)
       make_accesses_volatile(lifter);
@@ -130,7 +130,7 @@ Value lift_conditional_branch(Lifter *lifter) {
 Value lift_switch(Lifter *lifter) {
   enum { SELECTOR, DEFAULT, CASES };
   Value selector = integer_at(lifter, SELECTOR);
-  Type type = LLVMTypeOf(selector);
+  Type type = type_of(selector);
   uint32_t width = (LLVMGetIntTypeWidth(type) + 31) / 32, count = lifter->at->count;
   expect(lifter, (count - CASES) % (width + 1) == 0, "the cases don't suit the selector's width");
   Value instruction =

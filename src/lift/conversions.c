@@ -26,7 +26,7 @@ Value lift_conversion(Lifter *lifter) {
   SpvOp opcode = lifter->at->opcode;
   bool from_float = takes_float(opcode), to_float = gives_float(opcode);
   Value source = value_at(lifter, 0);
-  Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
+  Type from = type_of(source), to = result_type(lifter)->llvm;
   if ((from_float && is_narrow_float(type_at(lifter, 0))) ||
       (to_float && is_narrow_float(result_type(lifter))))
     return lift_recoding(lifter);
@@ -64,7 +64,7 @@ Value lift_pointer_conversion(Lifter *lifter) {
     return LLVMBuildIntToPtr(ir->builder, integer_at(lifter, 0), to->llvm, "");
   // The translator also compares handles by their addresses.
   Value source = value_at(lifter, 0);
-  expect(lifter, is_pointer(LLVMTypeOf(source)), "%%%u is not a pointer", word_at(lifter, 0));
+  expect(lifter, is_pointer(type_of(source)), "%%%u is not a pointer", word_at(lifter, 0));
   return derived_pointer(lifter, 0, LLVMBuildPointerCast(ir->builder, source, to->llvm, ""));
 }
 
@@ -75,7 +75,7 @@ static unsigned reinterpretable_bits(const Ir *ir, Type type) {
 Value lift_bitcast(Lifter *lifter) {
   Ir *ir = lifter->ir;
   Value source = value_at(lifter, 0);
-  Type from = LLVMTypeOf(source), to = result_type(lifter)->llvm;
+  Type from = type_of(source), to = result_type(lifter)->llvm;
   if (from == to || (is_pointer(to) && type_at(lifter, 0)->is_stand_in))
     return derived_pointer(lifter, 0, source);
   expect(lifter,

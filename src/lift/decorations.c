@@ -69,10 +69,10 @@ static Value decoration_node(Lifter *lifter, const Annotation *decoration) {
 static bool attach_max_error(const Ir *ir, Value instruction, uint32_t word) {
   float error;
   memcpy(&error, &word, sizeof error);
-  if (!is_float(lane_type(LLVMTypeOf(instruction))) || !isfinite(error) || error <= 0)
+  if (!is_float(lane_type(type_of(instruction))) || !isfinite(error) || error <= 0)
     return false;
   attach_node(ir, instruction, "fpmath", make_node(ir, VALUES(constant_float(ir->f32, error))));
-  if (!LLVMIsACallInst(instruction))
+  if (!as_call(instruction))
     return true;
   // The attribute holds a decimal number, which must come out the same in any locale.
   const double million = 1e6;
@@ -144,7 +144,7 @@ static const Annotation *decorations_of_member(Lifter *lifter, Value address) {
 // LLVM folds some results into older values, which the decorations are not about.
 static bool is_new(const Lifter *lifter, Value result) {
   return LLVMIsAInstruction(result) && !LLVMGetFirstUse(result) &&
-         (LLVMIsAAllocaInst(result) || result == LLVMGetLastInstruction(lifter->frame.block));
+         (as_alloca(result) || result == LLVMGetLastInstruction(lifter->frame.block));
 }
 
 // Only a consumer of SPIR-V's own dialect reads a rounding from the metadata.
@@ -176,7 +176,7 @@ Value lift_result_decorations(Lifter *lifter, Value result) {
   if (!nodes.count)
     return result;
   const TypeInfo *type = result_type(lifter);
-  if (!holder && type->opcode == SpvOpTypePointer && is_pointer(LLVMTypeOf(result)))
+  if (!holder && type->opcode == SpvOpTypePointer && is_pointer(type_of(result)))
     holder = result = build_pointer_copy(
         ir, result, type->element && type->element->is_sized ? type->element->llvm : ir->i8);
   if (holder)

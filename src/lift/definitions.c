@@ -65,7 +65,7 @@ const TypeInfo *type_at(Lifter *lifter, uint32_t index) {
   return value_definition(lifter, word_at(lifter, index))->type;
 }
 
-const TypeInfo *type_of(Lifter *lifter, uint32_t id) {
+const TypeInfo *type_info_of(Lifter *lifter, uint32_t id) {
   const Definition *definition = definition_of(lifter, id);
   expect(lifter, definition->kind == DEFINED_TYPE, "%%%u is not a type that is defined by now", id);
   return definition->type;
@@ -82,7 +82,7 @@ uint64_t number_of(Lifter *lifter, uint32_t id) {
 
 Value typed_at(Lifter *lifter, uint32_t index, Type type) {
   Value value = value_at(lifter, index);
-  expect(lifter, LLVMTypeOf(value) == type, "%%%u has the wrong type", word_at(lifter, index));
+  expect(lifter, type_of(value) == type, "%%%u has the wrong type", word_at(lifter, index));
   return value;
 }
 
@@ -140,12 +140,12 @@ Value define_as(Lifter *lifter, DefinitionKind kind, Value value, const TypeInfo
 
 void define_value(Lifter *lifter, Value value, const TypeInfo *type) {
   Definition *definition = definition_of(lifter, lifter->at->result);
-  expect(lifter, LLVMTypeOf(value) == type->llvm, "the result's type doesn't suit the operands");
+  expect(lifter, type_of(value) == type->llvm, "the result's type doesn't suit the operands");
   define_as(lifter, type->opcode == SpvOpTypeVoid ? DEFINED_OTHER : DEFINED_VALUE, value, type);
-  if (!lifter->frame.function && !LLVMIsConstant(value))
+  if (!lifter->frame.function && !is_constant_value(value))
     definition->kind = DEFINED_COMPUTED;
   pay_for_value(lifter, definition);
-  if (definition->name_offset && definition->kind == DEFINED_VALUE && !LLVMIsConstant(value) &&
+  if (definition->name_offset && definition->kind == DEFINED_VALUE && !is_constant_value(value) &&
       !name_of(value).length)
     give_name(lifter, value, lifter->at->result);
 }

@@ -41,7 +41,7 @@ Value lift_recoding(Lifter *lifter) {
   Ir *ir = lifter->ir;
   SpvOp opcode = lifter->at->opcode;
   Value arguments[3] = {value_at(lifter, 0)};
-  Type from = LLVMTypeOf(arguments[0]), to = result_type(lifter)->llvm;
+  Type from = type_of(arguments[0]), to = result_type(lifter)->llvm;
   Recoding recoding = {
       encoding_of(type_at(lifter, 0)), encoding_of(result_type(lifter)),
       .clamps =
@@ -75,17 +75,17 @@ Value lift_intel_conversion(Lifter *lifter) {
 
 // The call takes the message, whose type the instruction names first.
 Value lift_abort(Lifter *lifter) {
-  Value message = typed_at(lifter, 1, type_of(lifter, word_at(lifter, 0))->llvm);
+  Value message = typed_at(lifter, 1, type_info_of(lifter, word_at(lifter, 0))->llvm);
   call_operation(lifter, &(Invoked){OP(AbortKHR), lifter->ir->void_type,
                                     .operands = &(Argument){message}, .count = 1});
   return lift_unreachable(lifter);
 }
 
 Value lift_fused(Lifter *lifter) {
-  Value first = floats_at(lifter, 0), second = typed_at(lifter, 1, LLVMTypeOf(first));
+  Value first = floats_at(lifter, 0), second = typed_at(lifter, 1, type_of(first));
   return with_fast_math(
       lifter, build_intrinsic(lifter->ir, "fma",
-                              VALUES(first, second, typed_at(lifter, 2, LLVMTypeOf(first)))));
+                              VALUES(first, second, typed_at(lifter, 2, type_of(first)))));
 }
 
 Value lift_freeze(Lifter *lifter) {
@@ -109,7 +109,7 @@ static bool has_whole_codes(Slice constraints) {
 
 Value lift_assembly(Lifter *lifter) {
   enum { TYPE, TARGET, STRINGS };
-  const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));
+  const TypeInfo *type = type_info_of(lifter, word_at(lifter, TYPE));
   expect(lifter, type->opcode == SpvOpTypeFunction, "assembly must have a function's type");
   if (find_decoration(lifter, lifter->at->result, SpvDecorationClobberINTEL))
     refuse(lifter, "what assembly clobbers must be among its constraints, not in a decoration");
@@ -130,11 +130,11 @@ Value lift_assembly(Lifter *lifter) {
 Value lift_masked_access(Lifter *lifter) {
   Ir *ir = lifter->ir;
   unsigned first = lifter->at->opcode == SpvOpMaskedScatterINTEL;
-  Type type = first ? LLVMTypeOf(value_at(lifter, 0)) : result_type(lifter)->llvm;
+  Type type = first ? type_of(value_at(lifter, 0)) : result_type(lifter)->llvm;
   Value pointers = value_at(lifter, first);
   expect(lifter,
-         is_vector(type) && is_pointer(lane_type(LLVMTypeOf(pointers))) &&
-             lane_count(LLVMTypeOf(pointers)) == lane_count(type),
+         is_vector(type) && is_pointer(lane_type(type_of(pointers))) &&
+             lane_count(type_of(pointers)) == lane_count(type),
          "the instruction takes a pointer for each lane");
   unsigned alignment = MAX(checked_alignment(lifter, word_at(lifter, first + 1)), 1U);
   Values arguments = {0};
@@ -145,14 +145,13 @@ Value lift_masked_access(Lifter *lifter) {
     PUSH(ir->scratch, &arguments, constant_i32(ir, alignment));
   PUSH(ir->scratch, &arguments, typed_at(lifter, first + 2, shaped_like(type, ir->i1)));
   if (!first) {
-    Type filling = LLVMTypeOf(value_at(lifter, 3));
+    Type filling = type_of(value_at(lifter, 3));
     expect(lifter, filling == type || filling == lane_type(type),
            "the filling is of the wrong type");
     PUSH(ir->scratch, &arguments, build_splat(ir, value_at(lifter, 3), type));
   }
-  Value call =
-      build_overloaded(ir, first ? "masked.scatter" : "masked.gather",
-                       TYPES(type, LLVMTypeOf(pointers)), arguments.items, arguments.count);
+  Value call = build_overloaded(ir, first ? "masked.scatter" : "masked.gather",
+                                TYPES(type, type_of(pointers)), arguments.items, arguments.count);
   if (!MASKED_ALIGNMENT_IS_ARGUMENT)
     LLVMAddCallSiteAttribute(
         call, first + 1,

@@ -99,7 +99,7 @@ bool has_body(Lifter *lifter) {
 static void declare_function(Lifter *lifter, uint32_t id) {
   enum { CONTROL, TYPE };
   const Instruction *at = move_to(lifter, definition_of(lifter, id)->offset);
-  const TypeInfo *type = type_of(lifter, word_at(lifter, TYPE));
+  const TypeInfo *type = type_info_of(lifter, word_at(lifter, TYPE));
   expect(lifter,
          type->opcode == SpvOpTypeFunction && type->element->llvm == result_type(lifter)->llvm,
          "the function's type doesn't suit it");

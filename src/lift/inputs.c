@@ -79,7 +79,7 @@ Value input_address(Lifter *lifter, const Definition *variable) {
   if (!copy->pointer)
     copy->pointer = build_entry_alloca(ir, variable->type->element->llvm);
   Value slot = copy->pointer;
-  build_store(ir, read_input(lifter, variable), slot, LLVMGetAlignment(slot));
+  build_store(ir, read_input(lifter, variable), slot, alignment_of(slot));
   return slot;
 }
 
@@ -91,7 +91,7 @@ void inherit_volatility(Lifter *lifter, uint32_t index) {
 Value derived_pointer(Lifter *lifter, uint32_t base_at, Value pointer) {
   const Definition *base = definition_of(lifter, word_at(lifter, base_at));
   inherit_volatility(lifter, base_at);
-  if (!base->type->is_stand_in || LLVMTypeOf(pointer) != base->type->llvm ||
+  if (!base->type->is_stand_in || type_of(pointer) != base->type->llvm ||
       result_type(lifter)->opcode != SpvOpTypePointer)
     return pointer;
   define_value(lifter, pointer, stand_in_for(lifter, result_type(lifter)));

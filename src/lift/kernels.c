@@ -109,12 +109,12 @@ void lift_entry_points(Lifter *lifter) {
 // but call this function, which nothing else calls, takes its body.
 void merge_into_kernel(Value function) {
   LLVMUseRef use = LLVMGetFirstUse(function);
-  Value call = use && !LLVMGetNextUse(use) ? LLVMIsACallInst(LLVMGetUser(use)) : NULL;
+  Value call = use && !LLVMGetNextUse(use) ? as_call(LLVMGetUser(use)) : NULL;
   Value kernel = call ? function_around(call) : NULL;
   if (!call || !is_kernel(kernel) || LLVMGetNextBasicBlock(LLVMGetEntryBasicBlock(kernel)) ||
       called_function(call) != function ||
       LLVMGlobalGetValueType(kernel) != LLVMGlobalGetValueType(function) ||
-      LLVMGetPreviousInstruction(call) || !LLVMIsAReturnInst(LLVMGetNextInstruction(call)))
+      LLVMGetPreviousInstruction(call) || !LLVMIsAReturnInst(next_in_block(call)))
     return;
   for (unsigned i = 0; i < LLVMCountParams(kernel); i++)
     if (operand(call, i) != LLVMGetParam(kernel, i))

@@ -145,8 +145,8 @@ const char *defining_text(Lifter *lifter, uint32_t id);
 
 Value value_if(Lifter *lifter, uint32_t id, DefinitionKind kind); // NULL if it is of another
 Value value_of(Lifter *lifter, uint32_t id);
-const TypeInfo *type_of(Lifter *lifter, uint32_t id); // the type that the id is
-uint64_t number_of(Lifter *lifter, uint32_t id);      // of an integer constant
+const TypeInfo *type_info_of(Lifter *lifter, uint32_t id); // the type that the id is
+uint64_t number_of(Lifter *lifter, uint32_t id);           // of an integer constant
 
 static inline Value value_at(Lifter *lifter, uint32_t index) {
   return value_of(lifter, word_at(lifter, index));
@@ -156,7 +156,7 @@ static inline Value value_at(Lifter *lifter, uint32_t index) {
 const TypeInfo *type_at(Lifter *lifter, uint32_t index);
 
 static inline const TypeInfo *result_type(Lifter *lifter) {
-  return type_of(lifter, lifter->at->type);
+  return type_info_of(lifter, lifter->at->type);
 }
 
 // The result type of an instruction that may also have none, or a void one.

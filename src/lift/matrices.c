@@ -75,7 +75,7 @@ static Matrix product(Lifter *lifter, Matrix left, Matrix right) {
 }
 
 static Matrix scaled(Lifter *lifter, Matrix matrix) {
-  Value factor = typed_at(lifter, 1, LLVMTypeOf(matrix.elements[0]));
+  Value factor = typed_at(lifter, 1, type_of(matrix.elements[0]));
   for (size_t i = 0; i < (size_t)matrix.rows * matrix.columns; i++)
     matrix.elements[i] = build(lifter->ir, LLVMFMul, matrix.elements[i], factor);
   return matrix;

@@ -75,7 +75,7 @@ static Value with_memory_operands(Lifter *lifter, Value access, uint32_t index) 
   bool is_store = LLVMIsAStoreInst(access);
   if (!operands.alignment)
     operands.alignment = implied_alignment(lifter->ir, operand(access, is_store),
-                                           LLVMTypeOf(is_store ? operand(access, 0) : access));
+                                           type_of(is_store ? operand(access, 0) : access));
   LLVMSetAlignment(access, operands.alignment);
   LLVMSetVolatile(access, is_volatile || operands.mask & SpvMemoryAccessVolatileMask);
   if (operands.mask & SpvMemoryAccessNontemporalMask)
@@ -149,7 +149,7 @@ Value lift_access_chain(Lifter *lifter) {
                       opcode == SpvOpUntypedInBoundsPtrAccessChainKHR;
   uint32_t at = is_untyped;
   Value base = pointer_at(lifter, at);
-  const TypeInfo *source = sized(lifter, is_untyped ? type_of(lifter, word_at(lifter, 0))
+  const TypeInfo *source = sized(lifter, is_untyped ? type_info_of(lifter, word_at(lifter, 0))
                                                     : type_at(lifter, at)->element);
   if (source->opcode == SpvOpTypeCooperativeMatrixKHR && !steps_over && !lifter->is_folding)
     return lift_operation(lifter);
@@ -168,7 +168,7 @@ Value lift_access_chain(Lifter *lifter) {
 
 Value lift_pointer_comparison(Lifter *lifter) {
   Ir *ir = lifter->ir;
-  Value left = pointer_at(lifter, 0), right = typed_at(lifter, 1, LLVMTypeOf(left));
+  Value left = pointer_at(lifter, 0), right = typed_at(lifter, 1, type_of(left));
   if (lifter->at->opcode != SpvOpPtrDiff)
     return build_compare(ir, lifter->at->opcode == SpvOpPtrEqual ? LLVMIntEQ : LLVMIntNE, left,
                          right);
@@ -184,9 +184,9 @@ Value lift_pointer_comparison(Lifter *lifter) {
 // LLVM marks only whole stack variables. Before version 22 it takes their size first.
 Value lift_lifetime(Lifter *lifter) {
   Ir *ir = lifter->ir;
-  Value slot = LLVMIsAAllocaInst(pointer_at(lifter, 0));
+  Value slot = as_alloca(pointer_at(lifter, 0));
   uint64_t size = slot ? allocated_size(ir, LLVMGetAllocatedType(slot)) : 0;
-  if (!slot || !LLVMIsConstant(operand(slot, 0)) ||
+  if (!slot || !is_constant_value(operand(slot, 0)) ||
       (word_at(lifter, 1) && word_at(lifter, 1) < size)) {
     ir_warn(ir, "lifetime hints are dropped where they aren't about a whole variable");
     lifter->frame.lacks_lifetime_start |= lifter->at->opcode == SpvOpLifetimeStart;
@@ -195,7 +195,7 @@ Value lift_lifetime(Lifter *lifter) {
   const char *name =
       lifter->at->opcode == SpvOpLifetimeStart ? "llvm.lifetime.start" : "llvm.lifetime.end";
   Value function = LLVMGetIntrinsicDeclaration(
-      ir->module, LLVMLookupIntrinsicID(name, strlen(name)), TYPES(LLVMTypeOf(slot)));
+      ir->module, LLVMLookupIntrinsicID(name, strlen(name)), TYPES(type_of(slot)));
   Value arguments[] = {constant(ir->i64, size), slot};
   unsigned count = LLVMCountParams(function);
   PUSH(ir->scratch, &lifter->frame.lifetimes,
@@ -209,7 +209,7 @@ void finish_lifetimes(Lifter *lifter) {
     return;
   FOR_EACH (mark, &lifter->frame.lifetimes) {
     unsigned last = LLVMGetNumArgOperands(*mark) - 1;
-    LLVMSetOperand(*mark, last, LLVMGetPoison(LLVMTypeOf(operand(*mark, last))));
+    LLVMSetOperand(*mark, last, LLVMGetPoison(type_of(operand(*mark, last))));
   }
 }
 

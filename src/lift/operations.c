@@ -36,7 +36,7 @@ static Argument argument_of(Lifter *lifter, uint32_t id) {
 // What an untyped pointer points to may follow from the operation.
 static void imply_pointee(const Ir *ir, Invoked *invoked, size_t index) {
   Argument *argument = &invoked->operands[index];
-  if (argument->pointee || argument->handle || !is_pointer(LLVMTypeOf(argument->value)))
+  if (argument->pointee || argument->handle || !is_pointer(type_of(argument->value)))
     return;
   const char *pattern = pattern_of(invoked->operation);
   OperandForm form = form_of(operand_word(pattern ? pattern : "", index));

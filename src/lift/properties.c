@@ -106,7 +106,7 @@ static Value listed_operand(Lifter *lifter, uint32_t index) {
   uint32_t mode = word_at(lifter, MODE), word = word_at(lifter, index);
   if (lifter->at->opcode == SpvOpExecutionModeId &&
       definition_of(lifter, word)->kind == DEFINED_TYPE)
-    return LLVMGetPoison(sized(lifter, type_of(lifter, word))->llvm);
+    return LLVMGetPoison(sized(lifter, type_info_of(lifter, word))->llvm);
   if (mode == SpvExecutionModeNamedMaximumRegistersINTEL)
     return make_string(ir,
                        slice_of(spirv_enumerant(KIND_NamedMaximumNumberOfRegisters, word)->name));

@@ -62,7 +62,7 @@ static void take_member(Lifter *lifter, TypeInfo *type, const TypeInfo *member, 
 }
 
 static void read_vector(Lifter *lifter, TypeInfo *type) {
-  type->element = type_of(lifter, word_at(lifter, 0));
+  type->element = type_info_of(lifter, word_at(lifter, 0));
   type->count =
       type->opcode == SpvOpTypeVector ? word_at(lifter, 1) : number_of(lifter, word_at(lifter, 1));
   type->opcode = SpvOpTypeVector;
@@ -78,7 +78,7 @@ static void read_vector(Lifter *lifter, TypeInfo *type) {
 }
 
 static void read_array(Lifter *lifter, TypeInfo *type) {
-  type->element = type_of(lifter, word_at(lifter, 0));
+  type->element = type_info_of(lifter, word_at(lifter, 0));
   if (type->opcode == SpvOpTypeArray && lifter->options->keeps_specializations &&
       definition_of(lifter, word_at(lifter, 1))->kind == DEFINED_COMPUTED) {
     expect(lifter, type_at(lifter, 1)->opcode == SpvOpTypeInt, "an array's length is no integer");
@@ -100,7 +100,7 @@ static Type *read_members(Lifter *lifter, TypeInfo *type, uint32_t first) {
   type->members = NEW_ARRAY(lifter->ir->arena, const TypeInfo *, type->count);
   Type *members = NEW_ARRAY(lifter->ir->scratch, Type, type->count);
   for (uint32_t i = 0; i < type->count; i++) {
-    type->members[i] = sized(lifter, type_of(lifter, word_at(lifter, first + i)));
+    type->members[i] = sized(lifter, type_info_of(lifter, word_at(lifter, first + i)));
     members[i] = type->members[i]->llvm;
   }
   return members;
@@ -126,7 +126,7 @@ static void read_struct(Lifter *lifter, TypeInfo *type) {
 }
 
 static void read_function_type(Lifter *lifter, TypeInfo *type) {
-  type->element = type_of(lifter, word_at(lifter, 0));
+  type->element = type_info_of(lifter, word_at(lifter, 0));
   if (type->element->opcode != SpvOpTypeVoid)
     sized(lifter, type->element);
   Type *parameters = read_members(lifter, type, 1);
@@ -152,10 +152,10 @@ static Type read_handle(Lifter *lifter) {
       PUSH(ir->scratch, &numbers, word);
     else if (definition_of(lifter, word)->kind != DEFINED_TYPE)
       PUSH(ir->scratch, &numbers, (uint32_t)number_of(lifter, word));
-    else if (!is_plain(type_of(lifter, word)))
+    else if (!is_plain(type_info_of(lifter, word)))
       refuse(lifter, "the type's parameter must be a plain one");
     else
-      PUSH(ir->scratch, &types, type_of(lifter, word)->llvm);
+      PUSH(ir->scratch, &types, type_info_of(lifter, word)->llvm);
   }
   if (types.count + numbers.count > MOST_HANDLE_PARAMETERS)
     refuse(lifter, "a type has more than the limit of %d parameters", MOST_HANDLE_PARAMETERS);
@@ -220,7 +220,7 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
     read_function_type(lifter, type);
     break;
   case SpvOpTypeSampledImage:
-    type->element = type_of(lifter, word_at(lifter, 0));
+    type->element = type_info_of(lifter, word_at(lifter, 0));
     expect(lifter, type->element->opcode == SpvOpTypeImage, "only an image can be sampled");
     type->handle = image_type_as(ir, type->element->handle, type->opcode);
     break;
@@ -229,7 +229,7 @@ static void read_type(Lifter *lifter, TypeInfo *type) {
     lifter->uses_matrices |=
         type->opcode == SpvOpTypeCooperativeMatrixKHR || type->opcode == SpvOpTypeJointMatrixINTEL;
     if (type->opcode == SpvOpTypeCooperativeMatrixKHR)
-      type->encoding = type_of(lifter, word_at(lifter, 0))->encoding;
+      type->encoding = type_info_of(lifter, word_at(lifter, 0))->encoding;
     break;
   }
 }
@@ -263,7 +263,7 @@ Value lift_type(Lifter *lifter) {
   expect(lifter, at->result && !at->type, "the instruction is out of place");
   if (at->opcode == SpvOpTypePointer || at->opcode == SpvOpTypeUntypedPointerKHR) {
     const TypeInfo *pointee =
-        at->opcode == SpvOpTypePointer ? type_of(lifter, word_at(lifter, 1)) : NULL;
+        at->opcode == SpvOpTypePointer ? type_info_of(lifter, word_at(lifter, 1)) : NULL;
     TypeInfo *pointer = define_pointer(lifter, at->result, word_at(lifter, 0));
     pointer->element = pointee;
     lift_type_decorations(lifter, pointer);

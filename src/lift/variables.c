@@ -36,8 +36,8 @@ void apply_linkage(Lifter *lifter, Value global, uint32_t id, bool is_defined) {
 Value add_appending_array(const Ir *ir, const char *name, Values entries) {
   if (!entries.count)
     return NULL;
-  Value array = LLVMConstArray2(LLVMTypeOf(entries.items[0]), entries.items, entries.count);
-  Value list = LLVMAddGlobal(ir->module, LLVMTypeOf(array), name);
+  Value array = LLVMConstArray2(type_of(entries.items[0]), entries.items, entries.count);
+  Value list = LLVMAddGlobal(ir->module, type_of(array), name);
   LLVMSetInitializer(list, array);
   LLVMSetLinkage(list, LLVMAppendingLinkage);
   return list;
@@ -74,7 +74,7 @@ static Value stack_variable(Lifter *lifter, Type type, Value initializer) {
   if (alignment)
     LLVMSetAlignment(slot, alignment);
   if (initializer)
-    build_store(ir, initializer, slot, LLVMGetAlignment(slot));
+    build_store(ir, initializer, slot, alignment_of(slot));
   return slot;
 }
 
@@ -147,7 +147,7 @@ Value lift_variable(Lifter *lifter) {
          "a variable's type must be a pointer to its storage class");
   if (initializer_at == 2) {
     TypeInfo *typed = arena_copy(lifter->ir->arena, pointer, sizeof *pointer);
-    typed->element = type_of(lifter, word_at(lifter, 1));
+    typed->element = type_info_of(lifter, word_at(lifter, 1));
     pointer = typed;
   }
   uint32_t initializer_id =
@@ -178,7 +178,7 @@ Value lift_pipe_storage(Lifter *lifter) {
   for (uint32_t i = 0; i < COUNT_OF(fields); i++)
     fields[i] = constant_i32(ir, word_at(lifter, i));
   Value contents = LLVMConstStructInContext(ir->context, fields, COUNT_OF(fields), false);
-  Value global = LLVMAddGlobalInAddressSpace(ir->module, LLVMTypeOf(contents), "", SPACE_GLOBAL);
+  Value global = LLVMAddGlobalInAddressSpace(ir->module, type_of(contents), "", SPACE_GLOBAL);
   LLVMSetInitializer(global, contents);
   apply_linkage(lifter, global, lifter->at->result, true);
   return global;

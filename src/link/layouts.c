@@ -12,7 +12,7 @@ static Type laid_out_type(Value value) {
   case LLVMStore:
     return operand_type(value, 0);
   default:
-    return LLVMTypeOf(value);
+    return type_of(value);
   }
 }
 

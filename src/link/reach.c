@@ -12,7 +12,7 @@ void add_reached(Arena *arena, Reach *reach, Value constant) {
 static void add_operands(Arena *arena, Reach *reach, Value user) {
   for (unsigned i = 0, count = operand_count(user); i < count; i++) {
     Value used = operand(user, i);
-    if (used && LLVMIsConstant(used))
+    if (used && is_constant_value(used))
       add_reached(arena, reach, used);
   }
 }
@@ -129,8 +129,8 @@ static void keep_annotations(Arena *arena, Reach *reach, LLVMModuleRef module) {
   }
   if (!kept.count)
     return;
-  entries = LLVMConstArray2(LLVMTypeOf(kept.items[0]), kept.items, kept.count);
-  Value twin = LLVMAddGlobalInAddressSpace(module, LLVMTypeOf(entries), "", address_space(list));
+  entries = LLVMConstArray2(type_of(kept.items[0]), kept.items, kept.count);
+  Value twin = LLVMAddGlobalInAddressSpace(module, type_of(entries), "", address_space(list));
   accessor_take_identity(twin, list);
   LLVMSetInitializer(twin, entries);
   add_reached(arena, reach, twin);
@@ -155,7 +155,7 @@ void remove_unreached(Arena *arena, Reach *reach, LLVMModuleRef module) {
     else if (LLVMIsAGlobalVariable(*global))
       LLVMSetInitializer(*global, NULL);
     else
-      LLVMSetOperand(*global, 0, LLVMGetPoison(LLVMTypeOf(*global)));
+      LLVMSetOperand(*global, 0, LLVMGetPoison(type_of(*global)));
   }
   FOR_EACH (global, &dead)
     accessor_erase_global(*global);

@@ -47,7 +47,7 @@ void close_program(Program *program) {
                         ? is_kernel(global) || accessor_string_attribute(global, "hlsl.shader")
                         : is_visible_to_host(global) || slice_starts_with(name_of(global), "llvm.");
     if (LLVMGetLinkage(global) == LLVMExternalWeakLinkage) {
-      LLVMReplaceAllUsesWith(global, LLVMConstNull(LLVMTypeOf(global)));
+      LLVMReplaceAllUsesWith(global, LLVMConstNull(type_of(global)));
       accessor_erase_global(global);
     } else if (!is_shown && !LLVMIsDeclaration(global) && !has_local_linkage(global)) {
       LLVMSetLinkage(global, LLVMInternalLinkage);
@@ -72,7 +72,7 @@ static Value some_user(Value global) {
   Value user = global;
   do
     user = LLVMGetFirstUse(user) ? LLVMGetUser(LLVMGetFirstUse(user)) : NULL;
-  while (user && LLVMIsConstant(user) && !LLVMIsAGlobalValue(user));
+  while (user && is_constant_value(user) && !LLVMIsAGlobalValue(user));
   return user;
 }
 

@@ -57,7 +57,7 @@ void replace_operand(Value user, Value old, Value replacement) {
 }
 
 void replace_instruction(Ir *ir, Value instruction, Value replacement) {
-  if (LLVMTypeOf(instruction) != ir->void_type)
+  if (type_of(instruction) != ir->void_type)
     LLVMReplaceAllUsesWith(instruction, replacement);
   if (ir->at == instruction)
     ir->at = NULL;
@@ -65,7 +65,7 @@ void replace_instruction(Ir *ir, Value instruction, Value replacement) {
 }
 
 static bool is_all_ones(Value value) {
-  return LLVMIsConstant(value) && value == LLVMConstAllOnes(LLVMTypeOf(value));
+  return is_constant_value(value) && value == LLVMConstAllOnes(type_of(value));
 }
 
 static Value simplify(LLVMOpcode opcode, Value left, Value right) {
@@ -114,7 +114,7 @@ Value build_negate_if(Ir *ir, Value condition, Value value) {
 
 Value build_compare(Ir *ir, LLVMIntPredicate predicate, Value left, Value right) {
   if (predicate == LLVMIntULT && (left == right || is_zero(right)))
-    return LLVMConstNull(shaped_like(LLVMTypeOf(left), ir->i1));
+    return LLVMConstNull(shaped_like(type_of(left), ir->i1));
   return LLVMBuildICmp(ir->builder, predicate, left, right, "");
 }
 
@@ -140,19 +140,19 @@ Value build_select(Ir *ir, Value condition, Value if_true, Value if_false) {
 
 Value build_cast(Ir *ir, LLVMOpcode opcode, Value value, Type type) {
   // An address as a constant integer would make constant expressions of all that is built from it.
-  if (opcode == LLVMPtrToInt && LLVMIsConstant(value) && !is_zero(value))
+  if (opcode == LLVMPtrToInt && is_constant_value(value) && !is_zero(value))
     value = LLVMBuildFreeze(ir->builder, value, "");
   Value result = LLVMBuildCast(ir->builder, opcode, value, type, "");
   // The builder doesn't fold a change in the number of lanes, which depends on the byte order.
   Value folded = opcode == LLVMBitCast && LLVMIsAConstantExpr(result) &&
-                         lane_bits(ir, type) % 8 == 0 && lane_bits(ir, LLVMTypeOf(value)) % 8 == 0
+                         lane_bits(ir, type) % 8 == 0 && lane_bits(ir, type_of(value)) % 8 == 0
                      ? accessor_load_constant(value, type, 0, ir->layout)
                      : NULL;
   return folded ? folded : result;
 }
 
 Value build_bitcast(Ir *ir, Value value, Type type) {
-  Type from = LLVMTypeOf(value);
+  Type from = type_of(value);
   if (from == type)
     return value;
   if (is_pointer(lane_type(from)))
@@ -164,7 +164,7 @@ Value build_bitcast(Ir *ir, Value value, Type type) {
 }
 
 Value build_bits(Ir *ir, Value value) {
-  return build_bitcast(ir, value, integer_like(ir, LLVMTypeOf(value)));
+  return build_bitcast(ir, value, integer_like(ir, type_of(value)));
 }
 
 Value build_resize(Ir *ir, Value value, Type type, bool is_signed) {
@@ -172,7 +172,7 @@ Value build_resize(Ir *ir, Value value, Type type, bool is_signed) {
 }
 
 Value build_resize_lanes(Ir *ir, Value value, unsigned bits, bool is_signed) {
-  return build_resize(ir, value, shaped_like(LLVMTypeOf(value), integer_type(ir, bits)), is_signed);
+  return build_resize(ir, value, shaped_like(type_of(value), integer_type(ir, bits)), is_signed);
 }
 
 Value build_space_cast(Ir *ir, Value pointer, unsigned space) {
@@ -180,7 +180,7 @@ Value build_space_cast(Ir *ir, Value pointer, unsigned space) {
 }
 
 Value build_lane(Ir *ir, Value vector, unsigned index) {
-  if (!is_vector(LLVMTypeOf(vector)))
+  if (!is_vector(type_of(vector)))
     return vector;
   return LLVMBuildExtractElement(ir->builder, vector, constant_i32(ir, index), "");
 }
@@ -191,7 +191,7 @@ Value build_vector(Ir *ir, Type type, const Value *lanes) {
   unsigned count = lane_count(type);
   Value *constants = NEW_ARRAY(ir->scratch, Value, count);
   for (unsigned i = 0; i < count; i++)
-    constants[i] = LLVMIsConstant(lanes[i]) ? lanes[i] : LLVMGetPoison(lane_type(type));
+    constants[i] = is_constant_value(lanes[i]) ? lanes[i] : LLVMGetPoison(lane_type(type));
   Value vector = LLVMConstVector(constants, count);
   for (unsigned i = 0; i < count; i++)
     if (lanes[i] != constants[i])
@@ -200,9 +200,9 @@ Value build_vector(Ir *ir, Type type, const Value *lanes) {
 }
 
 Value build_splat(Ir *ir, Value value, Type shape) {
-  if (!is_vector(shape) || is_vector(LLVMTypeOf(value)))
+  if (!is_vector(shape) || is_vector(type_of(value)))
     return value;
-  Value poison = LLVMGetPoison(shaped_like(shape, LLVMTypeOf(value)));
+  Value poison = LLVMGetPoison(shaped_like(shape, type_of(value)));
   Value first = LLVMBuildInsertElement(ir->builder, poison, value, constant_i32(ir, 0), "");
   return LLVMBuildShuffleVector(ir->builder, first, poison,
                                 LLVMConstNull(shaped_like(shape, ir->i32)), "");
@@ -227,14 +227,13 @@ Value build_aggregate(Ir *ir, Type type, const Value *members, size_t count) {
 }
 
 Value build_pair(Ir *ir, Value first, Value second) {
-  Type type =
-      LLVMStructTypeInContext(ir->context, TYPES(LLVMTypeOf(first), LLVMTypeOf(second)), false);
+  Type type = LLVMStructTypeInContext(ir->context, TYPES(type_of(first), type_of(second)), false);
   return build_aggregate(ir, type, VALUES(first, second));
 }
 
 Value build_offset(Ir *ir, Value pointer, Value bytes) {
   if (is_zero(bytes))
-    return build_splat(ir, pointer, LLVMTypeOf(bytes));
+    return build_splat(ir, pointer, type_of(bytes));
   return LLVMBuildGEP2(ir->builder, ir->i8, pointer, &bytes, 1, "");
 }
 
@@ -264,15 +263,15 @@ Value build_entry_alloca(Ir *ir, Type type) {
 }
 
 Value build_volatile_copy(Ir *ir, Value value) {
-  Value slot = build_entry_alloca(ir, LLVMTypeOf(value));
+  Value slot = build_entry_alloca(ir, type_of(value));
   LLVMSetVolatile(LLVMBuildStore(ir->builder, value, slot), true);
-  Value copy = LLVMBuildLoad2(ir->builder, LLVMTypeOf(value), slot, "");
+  Value copy = LLVMBuildLoad2(ir->builder, type_of(value), slot, "");
   LLVMSetVolatile(copy, true);
   return copy;
 }
 
 Value build_phi(Ir *ir, Value first, Block from) {
-  Value phi = LLVMBuildPhi(ir->builder, LLVMTypeOf(first), "");
+  Value phi = LLVMBuildPhi(ir->builder, type_of(first), "");
   add_incoming(phi, first, from);
   return phi;
 }
@@ -282,7 +281,7 @@ void add_incoming(Value phi, Value value, Block from) {
 }
 
 void build_return(Ir *ir, Value value) {
-  LLVMBuildRet(ir->builder, LLVMTypeOf(value) == ir->void_type ? NULL : value);
+  LLVMBuildRet(ir->builder, type_of(value) == ir->void_type ? NULL : value);
 }
 
 Value build_call_as(Ir *ir, Type type, Value function, const Value *arguments, size_t count) {
@@ -298,7 +297,7 @@ Value build_call(Ir *ir, Value function, const Value *arguments, size_t count) {
 Type type_of_call(Ir *ir, Type result, const Value *arguments, size_t count) {
   Type *parameters = NEW_ARRAY(ir->scratch, Type, count);
   for (size_t i = 0; i < count; i++)
-    parameters[i] = LLVMTypeOf(arguments[i]);
+    parameters[i] = type_of(arguments[i]);
   return LLVMFunctionType(result, parameters, (unsigned)count, false);
 }
 
@@ -311,7 +310,7 @@ Value add_internal_function(Ir *ir, const char *name, Type type) {
 
 Value add_constant_variable(Ir *ir, Value initializer, unsigned alignment) {
   Value variable =
-      LLVMAddGlobalInAddressSpace(ir->module, LLVMTypeOf(initializer), "", SPACE_CONSTANT);
+      LLVMAddGlobalInAddressSpace(ir->module, type_of(initializer), "", SPACE_CONSTANT);
   LLVMSetInitializer(variable, initializer);
   LLVMSetGlobalConstant(variable, true);
   LLVMSetLinkage(variable, LLVMPrivateLinkage);
@@ -346,7 +345,7 @@ Value build_overloaded(Ir *ir, const char *name, const Type *overloads, size_t o
 }
 
 Value build_intrinsic(Ir *ir, const char *name, const Value *arguments, size_t count) {
-  return build_overloaded(ir, name, TYPES(LLVMTypeOf(arguments[0])), arguments, count);
+  return build_overloaded(ir, name, TYPES(type_of(arguments[0])), arguments, count);
 }
 
 Value copy_fast_math(Value to, Value from) {

@@ -12,7 +12,7 @@ Value constant_float(Type type, double value);
 Value constant_bit_range(Ir *ir, Type type, unsigned from, unsigned to); // ones in [from, to)
 
 static inline Value constant_like(Value other, uint64_t value) {
-  return constant(LLVMTypeOf(other), value);
+  return constant(type_of(other), value);
 }
 
 static inline Value constant_i32(const Ir *ir, uint64_t value) {

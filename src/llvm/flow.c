@@ -73,7 +73,7 @@ bool block_dominates(const Dominators *dominators, Block above, Block below) {
 
 Value first_after_phis(Value instruction) {
   while (LLVMIsAPHINode(instruction))
-    instruction = LLVMGetNextInstruction(instruction);
+    instruction = next_in_block(instruction);
   return instruction;
 }
 
@@ -81,8 +81,8 @@ void demote_phis(Ir *ir, Block block) {
   Value body = first_after_phis(LLVMGetFirstInstruction(block));
   for (Value phi; (phi = LLVMIsAPHINode(LLVMGetFirstInstruction(block)));) {
     build_before(ir, body);
-    Value variable = build_entry_alloca(ir, LLVMTypeOf(phi));
-    Value load = LLVMBuildLoad2(ir->builder, LLVMTypeOf(phi), variable, "");
+    Value variable = build_entry_alloca(ir, type_of(phi));
+    Value load = LLVMBuildLoad2(ir->builder, type_of(phi), variable, "");
     for (unsigned i = 0, count = LLVMCountIncoming(phi); i < count; i++) {
       Block from = LLVMGetIncomingBlock(phi, i);
       if (i && from == LLVMGetIncomingBlock(phi, i - 1))

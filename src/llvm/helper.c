@@ -18,7 +18,7 @@ Value call_helper(Ir *ir, Helpers *helpers, const char *name, HelperBody *body, 
                   Type result, const Value *arguments, size_t count) {
   Type *parameters = NEW_ARRAY(ir->scratch, Type, count);
   for (size_t i = 0; i < count; i++)
-    parameters[i] = LLVMTypeOf(arguments[i]);
+    parameters[i] = type_of(arguments[i]);
   Type type = LLVMFunctionType(result, parameters, (unsigned)count, false);
   FOR_EACH (helper, helpers)
     if (LLVMGlobalGetValueType(helper->function) == type && strcmp(helper->name, name) == 0)
@@ -31,7 +31,7 @@ Value call_helper(Ir *ir, Helpers *helpers, const char *name, HelperBody *body, 
   PUSH(ir->arena, helpers, (NamedHelper){arena_copy(ir->arena, name, strlen(name)), function});
   Value call = build_call(ir, function, arguments, count);
   LLVMMetadataRef location = LLVMGetCurrentDebugLocation2(ir->builder);
-  LLVMPositionBuilder(ir->builder, block, LLVMGetNextInstruction(placeholder));
+  LLVMPositionBuilder(ir->builder, block, next_in_block(placeholder));
   LLVMSetCurrentDebugLocation2(ir->builder, location);
   LLVMInstructionEraseFromParent(placeholder);
   return call;
@@ -49,17 +49,16 @@ static void return_unless_first(Ir *ir, Value function, Value otherwise) {
 static void define_load_if(Ir *ir, Value function, const void *alignment) {
   Value otherwise = LLVMGetParam(function, 2);
   return_unless_first(ir, function, otherwise);
-  LLVMBuildRet(ir->builder, build_load(ir, LLVMTypeOf(otherwise), LLVMGetParam(function, 1),
+  LLVMBuildRet(ir->builder, build_load(ir, type_of(otherwise), LLVMGetParam(function, 1),
                                        *(const unsigned *)alignment));
 }
 
 Value build_load_if(Ir *ir, Helpers *helpers, Value condition, Value pointer, unsigned alignment,
                     Value otherwise) {
-  if (LLVMIsAConstantInt(condition))
-    return is_zero(condition) ? otherwise
-                              : build_load(ir, LLVMTypeOf(otherwise), pointer, alignment);
+  if (as_constant_int(condition))
+    return is_zero(condition) ? otherwise : build_load(ir, type_of(otherwise), pointer, alignment);
   return call_helper(ir, helpers, arena_format(ir->scratch, "load_if.align%u", alignment),
-                     define_load_if, &alignment, LLVMTypeOf(otherwise),
+                     define_load_if, &alignment, type_of(otherwise),
                      VALUES(condition, pointer, otherwise));
 }
 
@@ -72,7 +71,7 @@ static void define_store_if(Ir *ir, Value function, const void *alignment) {
 
 void build_store_if(Ir *ir, Helpers *helpers, Value condition, Value value, Value pointer,
                     unsigned alignment) {
-  if (!LLVMIsAConstantInt(condition))
+  if (!as_constant_int(condition))
     call_helper(ir, helpers, arena_format(ir->scratch, "store_if.align%u", alignment),
                 define_store_if, &alignment, ir->void_type, VALUES(condition, value, pointer));
   else if (!is_zero(condition))
@@ -86,6 +85,6 @@ static void define_choice(Ir *ir, Value function, const void *data) {
 }
 
 Value build_choice(Ir *ir, Helpers *helpers, Value condition, Value if_true, Value if_false) {
-  return call_helper(ir, helpers, "choose", define_choice, NULL, LLVMTypeOf(if_true),
+  return call_helper(ir, helpers, "choose", define_choice, NULL, type_of(if_true),
                      VALUES(condition, if_true, if_false));
 }

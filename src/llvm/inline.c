@@ -8,14 +8,14 @@
 enum { MOST_INLINED_INSTRUCTIONS = 1 << 23 };
 
 static Value inlined_callee(const Inliner *inliner, Value instruction) {
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  Value function = as_call(instruction) ? called_function(instruction) : NULL;
   if (!function || LLVMIsDeclaration(function))
     return NULL;
   return !inliner->callees || map_get(inliner->callees, KEY(function)).number ? function : NULL;
 }
 
 static Value next_instruction(Value instruction) {
-  Value next = LLVMGetNextInstruction(instruction);
+  Value next = next_in_block(instruction);
   Block block = next ? NULL : LLVMGetNextBasicBlock(LLVMGetInstructionParent(instruction));
   return block ? LLVMGetFirstInstruction(block) : next;
 }
@@ -63,7 +63,7 @@ void check_call_tree(Inliner *inliner, Value root) {
 // LLVM inlines a function that has convergence tokens only at a call that names one.
 static Value with_token(Ir *ir, Value call) {
   Value first = first_code(called_function(call));
-  if (LLVMGetNumOperandBundles(call) || !is_kind(LLVMTypeOf(first), LLVMTokenTypeKind))
+  if (LLVMGetNumOperandBundles(call) || !is_kind(type_of(first), LLVMTokenTypeKind))
     return call;
   build_before(ir, call);
   Value token = build_overloaded(ir, "experimental.convergence.anchor", NULL, 0, NULL, 0);
@@ -95,7 +95,7 @@ void inline_calls(const Inliner *inliner, Value function) {
 
 static bool has_variables(Value function) {
   FOR_EACH_INSTRUCTION (instruction, LLVMGetEntryBasicBlock(function))
-    if (LLVMIsAAllocaInst(instruction))
+    if (as_alloca(instruction))
       return true;
   return false;
 }
@@ -112,7 +112,7 @@ static void promote_one_by_one(Ir *ir, Value function) {
   FOR_EACH_BLOCK (block, function) {
     size_t length = 0;
     FOR_EACH_INSTRUCTION (instruction, block) {
-      if (LLVMIsAAllocaInst(instruction) && block == LLVMGetEntryBasicBlock(function))
+      if (as_alloca(instruction) && block == LLVMGetEntryBasicBlock(function))
         PUSH(ir->scratch, &variables, instruction);
       if (++length == SHORT_BLOCK)
         map_add(ir->scratch, &long_blocks, KEY(block));
@@ -139,9 +139,9 @@ void promote_and_simplify(Ir *ir, Value function) {
     accessor_promote_variables(function);
   FOR_EACH_BLOCK (block, function) {
     for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
-      next = LLVMGetNextInstruction(at);
+      next = next_in_block(at);
       bool is_plain = LLVMIsACastInst(at) || LLVMIsAICmpInst(at) || LLVMIsAExtractValueInst(at) ||
-                      (LLVMIsABinaryOperator(at) && is_integer(LLVMTypeOf(at)));
+                      (LLVMIsABinaryOperator(at) && is_integer(type_of(at)));
       Value simpler = is_plain ? accessor_simplify(at, ir->layout) : NULL;
       if (simpler)
         replace_instruction(ir, at, simpler);

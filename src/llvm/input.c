@@ -52,7 +52,7 @@ static bool upgrade_kernel_calls(Value function) {
   bool found = false;
   FOR_EACH_BLOCK (block, function) {
     FOR_EACH_INSTRUCTION (call, block) {
-      if (LLVMIsACallInst(call) && LLVMGetInstructionCallConv(call) == LLVMSPIRKERNELCallConv) {
+      if (as_call(call) && LLVMGetInstructionCallConv(call) == LLVMSPIRKERNELCallConv) {
         LLVMSetInstructionCallConv(call, LLVMSPIRFUNCCallConv);
         found = true;
       }

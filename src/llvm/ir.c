@@ -110,7 +110,7 @@ static unsigned float_bits(Type type) {
       [LLVMDoubleTypeKind] = 64,   [LLVMFP128TypeKind] = 128, [LLVMPPC_FP128TypeKind] = 128,
       [LLVMX86_FP80TypeKind] = 80,
   };
-  LLVMTypeKind kind = LLVMGetTypeKind(type);
+  LLVMTypeKind kind = type_kind(type);
   return kind < COUNT_OF(bits) ? bits[kind] : 0;
 }
 
@@ -153,14 +153,14 @@ Types parameter_types(Arena *arena, Type function_type) {
 }
 
 LLVMOpcode opcode_of(Value value) {
-  return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
+  return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : instruction_opcode(value);
 }
 
 bool constant_number(Value value, uint64_t *number) {
-  if (!value || !LLVMIsAConstantInt(value) || !is_integer(LLVMTypeOf(value)))
+  if (!value || !as_constant_int(value) || !is_integer(type_of(value)))
     return false;
   const uint64_t *words = accessor_integer_words(value);
-  for (unsigned i = 1; i * 64 < LLVMGetIntTypeWidth(LLVMTypeOf(value)); i++)
+  for (unsigned i = 1; i * 64 < LLVMGetIntTypeWidth(type_of(value)); i++)
     if (words[i])
       return false;
   *number = words[0];
@@ -181,7 +181,7 @@ Slice intrinsic_name(Value function) {
 }
 
 bool calls_intrinsic(Value instruction, const char *name) {
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  Value function = as_call(instruction) ? called_function(instruction) : NULL;
   return function && LLVMGetIntrinsicID(function) && slice_is(intrinsic_name(function), name);
 }
 
@@ -251,8 +251,8 @@ unsigned argument_alignment(const Ir *ir, Value call, unsigned index) {
 
 Value first_code(Value function) {
   Value first = first_instruction(function);
-  while (LLVMIsAAllocaInst(first))
-    first = LLVMGetNextInstruction(first);
+  while (as_alloca(first))
+    first = next_in_block(first);
   return first;
 }
 
@@ -268,7 +268,7 @@ Values users_of(Arena *arena, Value value) {
 Values calls_of(Arena *arena, Value function) {
   Values calls = {0};
   FOR_EACH_USE (use, function)
-    if (LLVMIsACallInst(LLVMGetUser(use)) && LLVMGetCalledValue(LLVMGetUser(use)) == function)
+    if (as_call(LLVMGetUser(use)) && LLVMGetCalledValue(LLVMGetUser(use)) == function)
       PUSH(arena, &calls, LLVMGetUser(use));
   return calls;
 }

@@ -5,6 +5,7 @@
 #include "support/slice.h"
 #include "support/vector.h"
 #include "llvm/accessors.h"
+#include "llvm/getters.h"
 
 #include <llvm-c/Target.h>
 
@@ -108,7 +109,7 @@ void ir_check_depth(Ir *ir, unsigned depth);
        (block) = LLVMGetNextBasicBlock(block))
 #define FOR_EACH_INSTRUCTION(instruction, block)                                                   \
   for (Value instruction = LLVMGetFirstInstruction(block); instruction;                            \
-       (instruction) = LLVMGetNextInstruction(instruction))
+       (instruction) = next_in_block(instruction))
 #define FOR_EACH_USE(use, value)                                                                   \
   for (LLVMUseRef use = LLVMGetFirstUse(value); use; (use) = LLVMGetNextUse(use))
 
@@ -119,7 +120,7 @@ void ir_check_depth(Ir *ir, unsigned depth);
 // ---- Types -------------------------------------------------------------------------------------
 
 static inline bool is_kind(Type type, LLVMTypeKind kind) {
-  return LLVMGetTypeKind(type) == kind;
+  return type_kind(type) == kind;
 }
 
 static inline bool is_integer(Type type) {
@@ -198,20 +199,12 @@ static inline uint64_t allocated_size(const Ir *ir, Type type) {
 
 // ---- Values ------------------------------------------------------------------------------------
 
-static inline Value operand(Value user, unsigned index) {
-  return LLVMGetOperand(user, index);
-}
-
 static inline Type operand_type(Value user, unsigned index) {
-  return LLVMTypeOf(LLVMGetOperand(user, index));
-}
-
-static inline unsigned operand_count(Value user) {
-  return (unsigned)LLVMGetNumOperands(user);
+  return type_of(operand(user, index));
 }
 
 static inline unsigned address_space(Value pointer) {
-  return LLVMGetPointerAddressSpace(lane_type(LLVMTypeOf(pointer)));
+  return LLVMGetPointerAddressSpace(lane_type(type_of(pointer)));
 }
 
 // For sets of address spaces, in which the last bit stands for all from there on.
@@ -247,8 +240,7 @@ static inline void set_name(Value value, const char *name) {
 // The same for all values of one name in a context, which has to be the job's own.
 static inline uint64_t name_key(Value value) {
   Slice name = name_of(value);
-  return KEY(
-      LLVMMDStringInContext2(LLVMGetTypeContext(LLVMTypeOf(value)), name.start, name.length));
+  return KEY(LLVMMDStringInContext2(LLVMGetTypeContext(type_of(value)), name.start, name.length));
 }
 
 static inline Value function_around(Value instruction) {
@@ -275,8 +267,8 @@ static inline uint64_t constant_or(Value value, uint64_t otherwise) {
 
 // The value if it is an integer constant of at most 64 bits, and otherwise NULL.
 static inline Value short_integer(Value value) {
-  bool is_number = LLVMIsAConstantInt(value) && is_integer(LLVMTypeOf(value));
-  return is_number && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64 ? value : NULL;
+  bool is_number = as_constant_int(value) && is_integer(type_of(value));
+  return is_number && LLVMGetIntTypeWidth(type_of(value)) <= 64 ? value : NULL;
 }
 
 static inline uint64_t extended_number(Value integer, bool is_signed) {
@@ -294,7 +286,7 @@ bool calls_intrinsic(Value instruction, const char *name);
 
 // Of an alloca or a global.
 static inline Type held_type(Value variable) {
-  return (LLVMIsAAllocaInst(variable) ? LLVMGetAllocatedType : LLVMGlobalGetValueType)(variable);
+  return (as_alloca(variable) ? LLVMGetAllocatedType : LLVMGlobalGetValueType)(variable);
 }
 
 // The host may fill a constant that is externally initialized.

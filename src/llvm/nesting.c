@@ -16,7 +16,7 @@ static Type subject_type(Value value) {
   return opcode == LLVMAlloca          ? LLVMGetAllocatedType(value)
          : opcode == LLVMGetElementPtr ? LLVMGetGEPSourceElementType(value)
          : LLVMIsAGlobalValue(value)   ? LLVMGlobalGetValueType(value)
-                                       : LLVMTypeOf(value);
+                                       : type_of(value);
 }
 
 static unsigned part_count(const Survey *survey, void *whole) {
@@ -30,7 +30,7 @@ static uint32_t leaf_size(Value leaf) {
   enum { CHARACTERS_PER_PART = 8 };
   if (LLVMIsAGlobalValue(leaf))
     return 1 + (uint32_t)name_of(leaf).length / CHARACTERS_PER_PART;
-  return LLVMIsAConstantDataSequential(leaf) ? (uint32_t)member_count(LLVMTypeOf(leaf)) : 1;
+  return LLVMIsAConstantDataSequential(leaf) ? (uint32_t)member_count(type_of(leaf)) : 1;
 }
 
 // `whole` is a type or a constant, and `above` counts those that it is inside.
@@ -68,8 +68,8 @@ static Extent instruction_extent(Ir *ir, Map *known, Value instruction, Extent *
   *types = type_extent(ir, subject_type(instruction));
   for (unsigned i = 0; i < operand_count(instruction); i++) {
     Value used = operand(instruction, i);
-    raise_to(types, type_extent(ir, LLVMTypeOf(used)));
-    if (LLVMIsConstant(used))
+    raise_to(types, type_extent(ir, type_of(used)));
+    if (is_constant_value(used))
       raise_to(&most, constant_extent(ir, ir->scratch, known, used, types));
   }
   return most;

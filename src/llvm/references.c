@@ -58,11 +58,11 @@ static Cycles cycles_of(UseGraph *graph, Value (*holder)(LLVMUseRef)) {
 
 static Value constant_user(LLVMUseRef use) {
   Value user = LLVMGetUser(use);
-  return LLVMIsConstant(user) && !LLVMIsAFunction(user) ? user : NULL;
+  return is_constant_value(user) && !LLVMIsAFunction(user) ? user : NULL;
 }
 
 static Value caller(LLVMUseRef use) {
-  Value call = LLVMIsACallInst(LLVMGetUser(use));
+  Value call = as_call(LLVMGetUser(use));
   return call && LLVMGetOperandUse(call, operand_count(call) - 1) == use ? function_around(call)
                                                                          : NULL;
 }
@@ -84,7 +84,7 @@ Cycles call_cycles(Ir *ir) {
 }
 
 Value defined_callee(Value instruction) {
-  Value callee = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  Value callee = as_call(instruction) ? called_function(instruction) : NULL;
   return callee && !LLVMIsDeclaration(callee) ? callee : NULL;
 }
 

@@ -34,7 +34,7 @@ void move_body(Value to, Value from) {
     Slice name = name_of(before);
     if (name.length)
       LLVMSetValueName2(after, name.start, name.length);
-    if (LLVMTypeOf(before) == LLVMTypeOf(after))
+    if (type_of(before) == type_of(after))
       LLVMReplaceAllUsesWith(before, after);
   }
 }
@@ -57,21 +57,21 @@ Value retype_function(Ir *ir, Value function, Type type, unsigned kept) {
     }
     Value after = LLVMGetParam(twin, i);
     LLVMSetValueName2(after, name_of(before).start, name_of(before).length);
-    accessor_set_type(before, LLVMTypeOf(after));
+    accessor_set_type(before, type_of(after));
     LLVMReplaceAllUsesWith(before, after);
   }
   if (kept < LLVMCountParams(twin))
     drop_memory_effects(ir, twin);
-  LLVMReplaceAllUsesWith(function, LLVMConstPointerCast(twin, LLVMTypeOf(function)));
+  LLVMReplaceAllUsesWith(function, LLVMConstPointerCast(twin, type_of(function)));
   make_declaration(function);
   return twin;
 }
 
 Value replace_call(Ir *ir, Value call, Values arguments, unsigned kept) {
   build_before(ir, call);
-  Value twin = LLVMBuildCall2(
-      ir->builder, type_of_call(ir, LLVMTypeOf(call), arguments.items, arguments.count),
-      LLVMGetCalledValue(call), arguments.items, (unsigned)arguments.count, "");
+  Value twin =
+      LLVMBuildCall2(ir->builder, type_of_call(ir, type_of(call), arguments.items, arguments.count),
+                     LLVMGetCalledValue(call), arguments.items, (unsigned)arguments.count, "");
   LLVMSetInstructionCallConv(twin, LLVMGetInstructionCallConv(call));
   for (unsigned index = LLVMAttributeReturnIndex; index <= kept; index++) {
     unsigned count = LLVMGetCallSiteAttributeCount(call, index);
@@ -124,7 +124,7 @@ static bool is_convertible(const Ir *ir, Type from, Type to) {
 }
 
 static Value convert(Ir *ir, Value value, Type type, bool is_signed) {
-  Type from = LLVMTypeOf(value);
+  Type from = type_of(value);
   if (from == type)
     return value;
   if (is_pointer(from) && is_pointer(type))
@@ -134,14 +134,14 @@ static Value convert(Ir *ir, Value value, Type type, bool is_signed) {
         ir, build_resize(ir, build_bits(ir, value), integer_like(ir, type), is_signed), type);
   Value slot = build_entry_alloca(ir, from);
   LLVMBuildStore(ir->builder, value, slot);
-  return build_load(ir, type, slot, LLVMGetAlignment(slot));
+  return build_load(ir, type, slot, alignment_of(slot));
 }
 
 // Unoptimized code puts each parameter in a variable.
 static bool is_ignored(Value parameter) {
   FOR_EACH_USE (use, parameter) {
     Value store = LLVMIsAStoreInst(LLVMGetUser(use));
-    Value variable = store ? LLVMIsAAllocaInst(strip_pointer_casts(operand(store, 1))) : NULL;
+    Value variable = store ? as_alloca(strip_pointer_casts(operand(store, 1))) : NULL;
     if (!variable || LLVMGetNextUse(LLVMGetFirstUse(variable)) ||
         LLVMGetNextUse(LLVMGetFirstUse(operand(store, 1))))
       return false;
@@ -153,7 +153,7 @@ bool can_adapt_call(const Ir *ir, Type call_type, bool uses_result, Value functi
   Types given = parameter_types(ir->scratch, call_type);
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     Value parameter = LLVMGetParam(function, i);
-    if (i < given.count ? !is_convertible(ir, given.items[i], LLVMTypeOf(parameter))
+    if (i < given.count ? !is_convertible(ir, given.items[i], type_of(parameter))
                         : !is_ignored(parameter))
       return false;
   }
@@ -166,15 +166,15 @@ Value build_adapted_call(Ir *ir, Value function, Values arguments, Type result) 
   Values passed = parameters_of(ir->scratch, function);
   for (unsigned i = 0; i < passed.count; i++)
     passed.items[i] = i < arguments.count
-                          ? convert(ir, arguments.items[i], LLVMTypeOf(passed.items[i]),
+                          ? convert(ir, arguments.items[i], type_of(passed.items[i]),
                                     function_attribute(ir, function, i + 1, ATTRIBUTE_SIGN_EXTEND))
-                          : LLVMConstNull(LLVMTypeOf(passed.items[i]));
+                          : LLVMConstNull(type_of(passed.items[i]));
   for (size_t i = passed.count; LLVMIsFunctionVarArg(type) && i < arguments.count; i++)
     PUSH(ir->scratch, &passed, arguments.items[i]);
   Value call = build_call(ir, function, passed.items, passed.count);
   if (result == ir->void_type)
     return call;
-  return is_convertible(ir, LLVMTypeOf(call), result)
+  return is_convertible(ir, type_of(call), result)
              ? convert(ir, call, result,
                        function_attribute(ir, function, LLVMAttributeReturnIndex,
                                           ATTRIBUTE_SIGN_EXTEND))
@@ -184,11 +184,11 @@ Value build_adapted_call(Ir *ir, Value function, Values arguments, Type result) 
 Value adapted_call(Ir *ir, Value call) {
   Value function = called_function(call);
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
-  if (!can_adapt_call(ir, type_of_call(ir, LLVMTypeOf(call), arguments.items, arguments.count),
+  if (!can_adapt_call(ir, type_of_call(ir, type_of(call), arguments.items, arguments.count),
                       LLVMGetFirstUse(call), function))
     return NULL;
   build_before(ir, call);
-  return build_adapted_call(ir, function, arguments, LLVMTypeOf(call));
+  return build_adapted_call(ir, function, arguments, type_of(call));
 }
 
 Values fitting_calls(Ir *ir, Value function) {

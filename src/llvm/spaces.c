@@ -58,7 +58,7 @@ static Type map_target_type(Mapper *mapper, Type type) {
 }
 
 static Type new_type(Mapper *mapper, Type type) {
-  switch (LLVMGetTypeKind(type)) {
+  switch (type_kind(type)) {
   case LLVMPointerTypeKind:
     return pointer_type(mapper->ir,
                         mapped_space(&mapper->remapping->map, LLVMGetPointerAddressSpace(type)));
@@ -89,7 +89,7 @@ static Value map_constant(Mapper *mapper, Value constant, unsigned depth);
 
 static Value new_constant(Mapper *mapper, Value constant, unsigned depth) {
   Ir *ir = mapper->ir;
-  Type type = map_type(mapper, LLVMTypeOf(constant));
+  Type type = map_type(mapper, type_of(constant));
   if (LLVMIsAGlobalValue(constant))
     return LLVMConstPointerCast(constant, type);
   if (LLVMIsUndef(constant))
@@ -117,7 +117,7 @@ static Value new_constant(Mapper *mapper, Value constant, unsigned depth) {
 
 static Value map_constant(Mapper *mapper, Value constant, unsigned depth) {
   Value mapped =
-      LLVMIsAConstantInt(constant) ? constant : map_get(&mapper->constants, KEY(constant)).pointer;
+      as_constant_int(constant) ? constant : map_get(&mapper->constants, KEY(constant)).pointer;
   if (!mapped) {
     ir_check_depth(mapper->ir, depth);
     mapped = new_constant(mapper, constant, depth);
@@ -176,7 +176,7 @@ static Value map_declaration(Mapper *mapper, Value function) {
 void redeclare_callee(Ir *ir, Value call) {
   Value callee = LLVMGetCalledValue(call);
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
-  Type type = type_of_call(ir, LLVMTypeOf(call), arguments.items, arguments.count);
+  Type type = type_of_call(ir, type_of(call), arguments.items, arguments.count);
   Value twin = LLVMIsAInlineAsm(callee)
                    ? accessor_retyped_assembly(callee, type)
                    : accessor_declare_intrinsic(ir->module, LLVMGetIntrinsicID(callee), type);
@@ -192,7 +192,7 @@ static Value stack_argument(Mapper *mapper, Value call, unsigned index, Type typ
   build_before(ir, call);
   unsigned alignment = argument_alignment(ir, call, index);
   Value copy = build_entry_alloca(ir, type);
-  LLVMSetAlignment(copy, MAX(alignment, LLVMGetAlignment(copy)));
+  LLVMSetAlignment(copy, MAX(alignment, alignment_of(copy)));
   LLVMBuildMemCpy(ir->builder, copy, alignment, given, 1,
                   constant(ir->size_type, allocated_size(ir, type)));
   return copy;
@@ -218,12 +218,12 @@ static void map_call(Mapper *mapper, Value call) {
 
 static void map_operands(Mapper *mapper, Value instruction) {
   unsigned count = operand_count(instruction);
-  if (LLVMIsACallInst(instruction) && called_function(instruction))
+  if (as_call(instruction) && called_function(instruction))
     count--;
   for (unsigned i = 0; i < count; i++) {
     Value value = operand(instruction, i);
-    Value mapped = LLVMIsConstant(value) ? map_constant(mapper, value, 0)
-                                         : map_get(&mapper->casts, KEY(value)).pointer;
+    Value mapped = is_constant_value(value) ? map_constant(mapper, value, 0)
+                                            : map_get(&mapper->casts, KEY(value)).pointer;
     if (mapped && mapped != value)
       LLVMSetOperand(instruction, i, mapped);
   }
@@ -231,22 +231,22 @@ static void map_operands(Mapper *mapper, Value instruction) {
 
 static void cast_stack_memory(Mapper *mapper, Value memory, Type type, Value before) {
   build_before(mapper->ir, before);
-  if (LLVMTypeOf(memory) != type)
+  if (type_of(memory) != type)
     map_put(mapper->ir->scratch, &mapper->casts, KEY(memory),
             LLVMBuildAddrSpaceCast(mapper->ir->builder, memory, type, ""));
 }
 
 static void map_own_types(Mapper *mapper, Value instruction, Value first) {
-  Type type = map_type(mapper, LLVMTypeOf(instruction));
+  Type type = map_type(mapper, type_of(instruction));
   accessor_set_type(instruction, type);
   if (LLVMIsAGetElementPtrInst(instruction))
     accessor_set_indexed_type(instruction,
                               map_type(mapper, LLVMGetGEPSourceElementType(instruction)));
-  if (!LLVMIsAAllocaInst(instruction))
+  if (!as_alloca(instruction))
     return;
   accessor_set_allocated_type(instruction, map_type(mapper, LLVMGetAllocatedType(instruction)));
   accessor_set_type(instruction, pointer_type(mapper->ir, mapper->remapping->stack));
-  cast_stack_memory(mapper, instruction, type, first ? first : LLVMGetNextInstruction(instruction));
+  cast_stack_memory(mapper, instruction, type, first ? first : next_in_block(instruction));
 }
 
 // `old_type` is what the function had.
@@ -266,10 +266,10 @@ static void map_body(Mapper *mapper, Value function, Type old_type) {
   FOR_EACH (instruction, &instructions)
     map_operands(mapper, ir->at = *instruction);
   FOR_EACH (instruction, &instructions) {
-    if (LLVMIsACallInst(ir->at = *instruction))
+    if (as_call(ir->at = *instruction))
       map_call(mapper, *instruction);
     else if (LLVMIsAAddrSpaceCastInst(*instruction) && operand(*instruction, 0) != *instruction &&
-             operand_type(*instruction, 0) == LLVMTypeOf(*instruction))
+             operand_type(*instruction, 0) == type_of(*instruction))
       replace_instruction(ir, *instruction, operand(*instruction, 0));
   }
   ir->function = ir->at = NULL;
@@ -285,7 +285,7 @@ typedef struct {
 static Value map_variable(Mapper *mapper, Value variable) {
   Ir *ir = mapper->ir;
   Type type = map_type(mapper, LLVMGlobalGetValueType(ir->at = variable));
-  Type pointer = map_type(mapper, LLVMTypeOf(variable));
+  Type pointer = map_type(mapper, type_of(variable));
   uint64_t placed = map_get(&mapper->remapping->placed, KEY(variable)).number;
   Value twin = LLVMAddGlobalInAddressSpace(
       ir->module, type, "", placed ? (unsigned)placed - 1 : LLVMGetPointerAddressSpace(pointer));
@@ -298,7 +298,7 @@ static Value map_variable(Mapper *mapper, Value variable) {
 // Only metadata still names the old variable.
 static void retire_variable(Replacement variable) {
   accessor_drop_dead_users(variable.old);
-  accessor_set_type(variable.old, LLVMTypeOf(variable.twin));
+  accessor_set_type(variable.old, type_of(variable.twin));
   LLVMReplaceAllUsesWith(variable.old, variable.twin);
   LLVMDeleteGlobal(variable.old);
 }

@@ -18,7 +18,7 @@ typedef struct {
 Type accessed_type(Value instruction) {
   if (LLVMIsAAtomicCmpXchgInst(instruction))
     return operand_type(instruction, 1);
-  return LLVMIsAStoreInst(instruction) ? operand_type(instruction, 0) : LLVMTypeOf(instruction);
+  return LLVMIsAStoreInst(instruction) ? operand_type(instruction, 0) : type_of(instruction);
 }
 
 bool is_atomic_access(Value instruction) {
@@ -47,7 +47,7 @@ static Piece whole_piece(const Visit *visit) {
   Value instruction = visit->instruction;
   Piece whole = {accessed_type(instruction),
                  is_addressed(visit) ? (Offset){0} : visit->place->offset,
-                 LLVMGetAlignment(instruction)};
+                 alignment_of(instruction)};
   whole.is_relative = is_addressed(visit);
   whole = part_of(visit->program->ir, &whole, whole.type, 0);
   whole.value = LLVMIsAStoreInst(instruction) ? operand(instruction, 0) : NULL;
@@ -143,8 +143,8 @@ static void plan_piece(const Visit *visit, const Piece *piece, uint64_t *count) 
 static void note_use(Program *program, Storage *storage, const Place *place) {
   storage->is_used = true;
   storage->is_indexed |=
-      storage->binding.count != 1 &&
-      (!LLVMIsConstant(place->descriptor) || (is_opaque(storage) && !LLVMIsConstant(place->root)));
+      storage->binding.count != 1 && (!is_constant_value(place->descriptor) ||
+                                      (is_opaque(storage) && !is_constant_value(place->root)));
   program->has_computed_index |=
       storage->is_indexed || (storage->kind == STORAGE_PUSH_CONSTANT && place->offset.count);
 }
@@ -156,7 +156,7 @@ void plan_access(const Visit *visit) {
     note_use(visit->program, visit->sampler_root->storage, visit->sampler);
   if (is_image_operation(visit->program, visit->instruction))
     plan_image_operation(visit);
-  if (LLVMIsACallInst(visit->instruction))
+  if (as_call(visit->instruction))
     return;
   storage->is_volatile |= LLVMGetVolatile(visit->instruction);
   if (storage->kind != STORAGE_IMAGE) {
@@ -355,7 +355,7 @@ Value build_access(const Visit *visit) {
     variable_of(visit->program, storage);
   if (storage->kind == STORAGE_IMAGE)
     return build_image_access(visit);
-  if (LLVMIsACallInst(visit->instruction))
+  if (as_call(visit->instruction))
     return build_length(visit);
   Piece whole = whole_piece(visit);
   bool only_reads =

@@ -32,7 +32,7 @@ void delete_local_functions(Program *program) {
   FOR_EACH (function, &local)
     accessor_drop_body(*function);
   FOR_EACH (function, &local) {
-    LLVMReplaceAllUsesWith(*function, LLVMGetPoison(LLVMTypeOf(*function)));
+    LLVMReplaceAllUsesWith(*function, LLVMGetPoison(type_of(*function)));
     delete_function(program->callees, *function);
   }
 }

@@ -4,21 +4,21 @@
 #include "logical/resources.h"
 
 int accessed_operand(Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   return opcode == LLVMStore                                                            ? 1
          : opcode == LLVMLoad || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg ? 0
                                                                                         : -1;
 }
 
 bool derives_pointer(Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   return (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast || opcode == LLVMBitCast ||
           opcode == LLVMFreeze || opcode == LLVMPHI || opcode == LLVMSelect) &&
-         is_pointer(LLVMTypeOf(instruction));
+         is_pointer(type_of(instruction));
 }
 
 static bool is_variable(Value value) {
-  return LLVMIsAGlobalVariable(value) || LLVMIsAAllocaInst(value);
+  return LLVMIsAGlobalVariable(value) || as_alloca(value);
 }
 
 // ---- Sources -----------------------------------------------------------------------------------
@@ -73,7 +73,7 @@ static void search_from(Search *search, Value start) {
   Arena *scratch = search->ir->scratch;
   Values pending = {0};
   for (Value pointer = start; pointer; pointer = pending.count ? POP(&pending) : NULL) {
-    if (!is_pointer(LLVMTypeOf(pointer)) || !map_add(scratch, &search->seen, KEY(pointer)))
+    if (!is_pointer(type_of(pointer)) || !map_add(scratch, &search->seen, KEY(pointer)))
       continue;
     if (is_variable(pointer))
       PUSH(scratch, &search->variables, pointer);
@@ -97,7 +97,7 @@ static uint32_t spaces_of(Value variable) {
 }
 
 static uint64_t alloca_size(Ir *ir, Value alloca) {
-  if (!LLVMIsAConstantInt(operand(ir->at = alloca, 0)))
+  if (!as_constant_int(operand(ir->at = alloca, 0)))
     ir_refuse(ir, "on Vulkan the stack has a fixed size");
   return MAX(allocated_size(ir, LLVMGetAllocatedType(alloca)), 1);
 }
@@ -110,11 +110,11 @@ static Exposed merge_allocas(Ir *ir, Exposure *exposure, Values allocas) {
   merged.variable = LLVMBuildAlloca(ir->builder, ir->i8, "stack");
   uint64_t size = 0;
   FOR_EACH (alloca, &allocas) {
-    unsigned alignment = LLVMGetAlignment(*alloca);
+    unsigned alignment = alignment_of(*alloca);
     Value offset = constant(ir->size_type, size = round_up(size, MAX(alignment, WORD_BYTES)));
     size += alloca_size(ir, *alloca);
     merged.spaces |= spaces_of(*alloca);
-    LLVMSetAlignment(merged.variable, MAX(LLVMGetAlignment(merged.variable), alignment));
+    LLVMSetAlignment(merged.variable, MAX(alignment_of(merged.variable), alignment));
     build_before(ir, first_code(ir->function));
     Value address = LLVMBuildGEP2(ir->builder, ir->i8, merged.variable, &offset, 1, "");
     map_put_number(ir->scratch, &exposure->sources, KEY(address), FROM_VARIABLE);
@@ -134,7 +134,7 @@ static void list_exposed(Program *program, Exposure *exposure, Values variables,
     Exposed exposed = {*variable, spaces_of(*variable)};
     if ((bound && bound->address) || !(spaces & (exposed.spaces | space_bit(SPACE_GENERIC))))
       continue;
-    if (LLVMIsAAllocaInst(*variable))
+    if (as_alloca(*variable))
       PUSH(ir->scratch, &allocas, *variable);
     else
       PUSH(ir->scratch, &exposure->exposed, exposed);
@@ -192,7 +192,7 @@ static bool stores_addresses_for_host(const Program *program, Values instruction
                        ? NULL
                        : operand(*instruction, address ? 0 : operand_count(*instruction) - 1);
     if (stored && makings_of(program, stored) & MADE_OF_ADDRESS &&
-        !LLVMIsAAllocaInst(strip_pointer_casts(operand(*instruction, (unsigned)address))))
+        !as_alloca(strip_pointer_casts(operand(*instruction, (unsigned)address))))
       return true;
   }
   return false;

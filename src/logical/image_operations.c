@@ -62,8 +62,8 @@ static Storage *view_of_use(const Use *use) {
     return use->visit.root->storage;
   if (is_image_query(use->operation))
     return use->image->next_view ? use->image->next_view : view_for(use, use->ir->f32);
-  return view_for(use, LLVMTypeOf(use->operation == OP(ImageWrite) ? LAST(&use->operands)
-                                                                   : use->visit.instruction));
+  return view_for(use, type_of(use->operation == OP(ImageWrite) ? LAST(&use->operands)
+                                                                : use->visit.instruction));
 }
 
 void plan_image_operation(const Visit *visit) {
@@ -86,8 +86,7 @@ static Value load_image(const Use *use) {
   if (!is_combined(use->image))
     return handle;
   return build_operation(use->program->callees, OP(Image),
-                         image_type_as(use->ir, LLVMTypeOf(handle), SpvOpTypeImage),
-                         VALUES(handle));
+                         image_type_as(use->ir, type_of(handle), SpvOpTypeImage), VALUES(handle));
 }
 
 static Value build_use(Use *use, Operation operation, Type result) {
@@ -121,7 +120,7 @@ static Value build_scaled(const Use *use, const Storage *sampler, Value coordina
   Value is_nearest =
       build_resize(ir, build_with(ir, LLVMLShr, mask, SAMPLER_FILTER_SHIFT), ir->i1, false);
   Value size = build_size(use, constant_i32(ir, 0)), lanes[TEXEL_LANES];
-  for (unsigned i = 0; i < lane_count(LLVMTypeOf(coordinate)); i++) {
+  for (unsigned i = 0; i < lane_count(type_of(coordinate)); i++) {
     lanes[i] = build_lane(ir, coordinate, i);
     if (i >= image_dimensions(use->image->handle))
       continue;
@@ -131,7 +130,7 @@ static Value build_scaled(const Use *use, const Storage *sampler, Value coordina
     Value side = build_cast(ir, LLVMUIToFP, build_lane(ir, size, i), ir->f32);
     lanes[i] = build_select(ir, is_normalized, lanes[i], build(ir, LLVMFDiv, aim, side));
   }
-  return build_vector(ir, LLVMTypeOf(coordinate), lanes);
+  return build_vector(ir, type_of(coordinate), lanes);
 }
 
 static Value build_sample(Use *use, Type result) {
@@ -143,8 +142,8 @@ static Value build_sample(Use *use, Type result) {
   Value image = load_image(use);
   Value state = build_load(ir, sampler->handle, build_chain(&to_sampler, (Values){0}), 1);
   use->operands.items[IMAGE] =
-      build_operation(use->program->callees, OP(SampledImage),
-                      LLVMTypeOf(use->operands.items[IMAGE]), VALUES(image, state));
+      build_operation(use->program->callees, OP(SampledImage), type_of(use->operands.items[IMAGE]),
+                      VALUES(image, state));
   return build_use(use, use->operation, result);
 }
 
@@ -170,7 +169,7 @@ static Value build_read(Use *use, Type result) {
 Value build_image_operation(const Visit *visit) {
   Use use = read_use(visit);
   Ir *ir = use.ir;
-  Type result = LLVMTypeOf(visit->instruction);
+  Type result = type_of(visit->instruction);
   bool is_order = use.operation == OP(ImageQueryOrder);
   if (is_order || use.operation == OP(ImageQueryFormat))
     return build_with(

@@ -30,9 +30,9 @@ static Value convert(const Texel *texel, Value value, Type type) {
   bool is_signed = is_signed_image(texel->storage->handle);
   Value lanes[TEXEL_LANES] = {build_lane(ir, value, 0)};
   for (unsigned i = 1; i < MIN(lane_count(type), (unsigned)TEXEL_LANES); i++)
-    lanes[i] = i < lane_count(LLVMTypeOf(value)) ? build_lane(ir, value, i) : lanes[i - 1];
-  Type shaped = shaped_like(type, lane_type(LLVMTypeOf(value)));
-  value = shaped == LLVMTypeOf(value) ? value : build_vector(ir, shaped, lanes);
+    lanes[i] = i < lane_count(type_of(value)) ? build_lane(ir, value, i) : lanes[i - 1];
+  Type shaped = shaped_like(type, lane_type(type_of(value)));
+  value = shaped == type_of(value) ? value : build_vector(ir, shaped, lanes);
   return is_float(lane_type(type)) ? LLVMBuildFPCast(ir->builder, value, type, "")
                                    : build_resize(ir, value, type, is_signed);
 }
@@ -97,7 +97,7 @@ Value build_image_access(const Visit *visit) {
   Ir *ir = visit->program->ir;
   Value instruction = visit->instruction;
   const Storage *storage = visit->root->storage;
-  if (LLVMIsACallInst(instruction))
+  if (as_call(instruction))
     return storage->is_read_only && handle_number(storage->handle, IMAGE_DIM) != SpvDimBuffer
                ? on_image(visit, OP(ImageQuerySizeLod), ir->i32, VALUES(constant_i32(ir, 0)))
                : on_image(visit, OP(ImageQuerySize), ir->i32, NULL, 0);

@@ -34,7 +34,7 @@ static Type without_pointers(Retyper *retyper, Type type) {
 // No constant holds a variable's address any more.
 static Value integer_constant(Retyper *retyper, Value constant) {
   Ir *ir = retyper->ir;
-  Type old = LLVMTypeOf(constant), type = without_pointers(retyper, old);
+  Type old = type_of(constant), type = without_pointers(retyper, old);
   if (type == old)
     return constant;
   if (is_zero(constant) || LLVMIsUndef(constant))
@@ -87,7 +87,7 @@ static void pass_as_integers(Ir *ir, Value function) {
   Values parameters = parameters_of(ir->scratch, function);
   build_before(ir, first_code(function));
   FOR_EACH (parameter, &parameters)
-    if (is_pointer(LLVMTypeOf(*parameter)))
+    if (is_pointer(type_of(*parameter)))
       give_integer(ir, *parameter, SPACE_ADDRESS);
   Type type = type_of_call(ir, without_pointers(&retyper, LLVMGetReturnType(old)), parameters.items,
                            parameters.count);
@@ -99,8 +99,8 @@ static void pass_as_integers(Ir *ir, Value function) {
     for (unsigned i = 0; i < parameters.count; i++)
       if (is_pointer(operand_type(*call, i)))
         take_integer(ir, *call, i);
-    build_before(ir, LLVMGetNextInstruction(*call));
-    if (is_pointer(LLVMTypeOf(*call)))
+    build_before(ir, next_in_block(*call));
+    if (is_pointer(type_of(*call)))
       give_integer(ir, *call, SPACE_ADDRESS);
     accessor_set_callee(*call, type, twin);
   }
@@ -124,19 +124,19 @@ void keep_pointers_as_integers(Program *program, Value function) {
   Values instructions = instructions_of(ir->scratch, function);
   FOR_EACH (each, &instructions) {
     Value instruction = ir->at = *each;
-    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    LLVMOpcode opcode = instruction_opcode(instruction);
     for (unsigned i = 0, count = operand_count(instruction); i < count; i++) {
       Value given = operand(instruction, i);
-      if (is_aggregate(LLVMTypeOf(given)) && LLVMIsConstant(given))
+      if (is_aggregate(type_of(given)) && is_constant_value(given))
         LLVMSetOperand(instruction, i, integer_constant(&retyper, given));
-      else if (is_pointer(LLVMTypeOf(given)) && holds_operand(opcode, i))
+      else if (is_pointer(type_of(given)) && holds_operand(opcode, i))
         take_integer(ir, instruction, i);
     }
-    Type type = LLVMTypeOf(instruction);
+    Type type = type_of(instruction);
     if (is_aggregate(type)) {
       accessor_set_type(instruction, without_pointers(&retyper, type));
     } else if (is_pointer(type) && (opcode == LLVMLoad || opcode == LLVMExtractValue)) {
-      build_before(ir, LLVMGetNextInstruction(instruction));
+      build_before(ir, next_in_block(instruction));
       give_integer(ir, instruction, address_space(instruction));
     }
   }

@@ -262,7 +262,7 @@ bool is_valid_layout(const Shape *shape, bool is_uniform) {
 
 // Padding is zeros, and lanes lie bit against bit.
 static bool bit_at(Ir *ir, Value constant, uint64_t bit) {
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   if (LLVMIsUndef(constant) || is_zero(constant) || bit >= LLVMSizeOfTypeInBits(ir->layout, type))
     return false;
   if (LLVMIsAConstantExpr(constant) || is_pointer(type))
@@ -307,5 +307,5 @@ Value reshape_constant(Ir *ir, Value constant, const Shape *shape) {
     return LLVMGetUndef(shape->type);
   if (is_zero(constant))
     return LLVMConstNull(shape->type);
-  return LLVMTypeOf(constant) == shape->type ? constant : constant_at(ir, constant, shape, 0);
+  return type_of(constant) == shape->type ? constant : constant_at(ir, constant, shape, 0);
 }

@@ -27,7 +27,7 @@ static uint64_t reserve(Numberer *numberer, Range range, uint64_t *used, Value v
                         uint64_t size) {
   const Target *target = numberer->program->target;
   uint64_t start = range_start(target, range);
-  uint64_t address = round_up(start + *used, MAX(LLVMGetAlignment(variable), LEAST_ALIGNMENT));
+  uint64_t address = round_up(start + *used, MAX(alignment_of(variable), LEAST_ALIGNMENT));
   *used = address - start + size + 1;
   if (size >= range_size(target, range) || *used > range_size(target, range))
     ir_refuse(
@@ -99,9 +99,9 @@ static Exposed *extent_of(Numberer *numberer, Value variable) {
 
 // Of what has been visited, or needn't be. Moves the builder.
 static Value twin_of(Numberer *numberer, Value pointer) {
-  if (LLVMIsAGlobalVariable(pointer) || LLVMIsAAllocaInst(pointer))
+  if (LLVMIsAGlobalVariable(pointer) || as_alloca(pointer))
     return extent_of(numberer, pointer)->start;
-  if (LLVMIsConstant(pointer))
+  if (is_constant_value(pointer))
     return number_of_constant(numberer->ir, pointer);
   Value twin = map_get(&numberer->twins, KEY(pointer)).pointer;
   if (!twin)
@@ -111,7 +111,7 @@ static Value twin_of(Numberer *numberer, Value pointer) {
 
 static Value build_twin(Numberer *numberer, Value pointer) {
   Ir *ir = numberer->ir;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(pointer);
+  LLVMOpcode opcode = instruction_opcode(pointer);
   bool is_select = opcode == LLVMSelect;
   Value first = opcode == LLVMPHI || opcode == LLVMIntToPtr
                     ? NULL
@@ -146,7 +146,7 @@ static bool is_difference(Program *program, Value instruction) {
 
 // A bit for each operand that the instruction needs as a number.
 static unsigned numbered_operands(Program *program, const Exposure *exposure, Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   int accessed = accessed_operand(instruction);
   if (accessed >= 0)
     return sources_of(exposure, operand(instruction, (unsigned)accessed)) > FROM_VARIABLE
@@ -171,7 +171,7 @@ static void use_twins(Numberer *numberer, const Exposure *exposure, Value user, 
   if (accessed_operand(user) >= 0) {
     unsigned space =
         sources_of(exposure, pointer) == FROM_DEVICE ? SPACE_ADDRESS : address_space(pointer);
-    Value number = LLVMIsConstant(first) ? LLVMBuildFreeze(ir->builder, first, "") : first;
+    Value number = is_constant_value(first) ? LLVMBuildFreeze(ir->builder, first, "") : first;
     LLVMSetOperand(user, index,
                    LLVMBuildIntToPtr(ir->builder, number, pointer_type(ir, space), ""));
     return;
@@ -180,7 +180,7 @@ static void use_twins(Numberer *numberer, const Exposure *exposure, Value user, 
                      ? build_compare(ir, LLVMGetICmpPredicate(user), first, second)
                  : second ? build(ir, LLVMSub, first, second)
                           : first;
-  LLVMReplaceAllUsesWith(user, build_resize(ir, result, LLVMTypeOf(user), second != NULL));
+  LLVMReplaceAllUsesWith(user, build_resize(ir, result, type_of(user), second != NULL));
 }
 
 // The pointers that these need, at any distance.
@@ -194,7 +194,7 @@ static Map needed_twins(Program *program, const Exposure *exposure, Values users
         PUSH(scratch, &pending, operand(*user, i));
   while (pending.count) {
     Value pointer = POP(&pending);
-    if (!is_pointer(LLVMTypeOf(pointer)) ||
+    if (!is_pointer(type_of(pointer)) ||
         !(derives_pointer(pointer) || LLVMIsAIntToPtrInst(pointer)) ||
         !map_add(scratch, &needed, KEY(pointer)))
       continue;

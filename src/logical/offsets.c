@@ -26,8 +26,8 @@ static void add_term(Ir *ir, Offset *offset, Value value, int64_t scale) {
 
 // What wraps at 32 bits can't be taken apart, since its parts may not be multiples of anything.
 static bool is_exact(const Ir *ir, Value operation) {
-  return LLVMTypeOf(operation) == ir->i64 ||
-         (LLVMTypeOf(operation) == ir->i32 && (LLVMGetNSW(operation) || LLVMGetNUW(operation)));
+  return type_of(operation) == ir->i64 ||
+         (type_of(operation) == ir->i32 && (LLVMGetNSW(operation) || LLVMGetNUW(operation)));
 }
 
 // No buffer reaches 4 GiB, so everything is cut to 32 bits.
@@ -37,12 +37,12 @@ static int64_t times(int64_t left, int64_t right) {
 
 static void add_index(Ir *ir, Offset *offset, Value index, int64_t scale, bool is_signed,
                       unsigned depth) {
-  LLVMOpcode opcode = depth < DEEPEST_INDEX ? LLVMGetInstructionOpcode(index) : 0;
-  bool scales = (opcode == LLVMMul || opcode == LLVMShl) && LLVMIsAConstantInt(operand(index, 1));
-  if (LLVMIsAConstantInt(index)) {
+  LLVMOpcode opcode = depth < DEEPEST_INDEX ? instruction_opcode(index) : 0;
+  bool scales = (opcode == LLVMMul || opcode == LLVMShl) && as_constant_int(operand(index, 1));
+  if (as_constant_int(index)) {
     int64_t value = (int64_t)extended_number(index, is_signed);
     offset->constant = times(offset->constant + times(value, scale), 1);
-  } else if ((opcode == LLVMZExt || opcode == LLVMSExt) && lane_bits(ir, LLVMTypeOf(index)) >= 32) {
+  } else if ((opcode == LLVMZExt || opcode == LLVMSExt) && lane_bits(ir, type_of(index)) >= 32) {
     add_index(ir, offset, operand(index, 0), scale, opcode == LLVMSExt, depth + 1);
   } else if (opcode == LLVMAdd && is_exact(ir, index)) {
     add_index(ir, offset, operand(index, 0), scale, true, depth + 1);

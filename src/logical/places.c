@@ -176,7 +176,7 @@ static void measure_steps(Tracer *tracer, Merge *merge) {
   for (unsigned i = first_input(instruction), seen = 0; i < operand_count(instruction); i++) {
     if (!is_traced(tracer, operand(instruction, i))) {
       merge->base = 0;
-      merge->step = !is_handle(LLVMTypeOf(instruction));
+      merge->step = !is_handle(type_of(instruction));
       return;
     }
     if (LLVMIsUndef(operand(instruction, i)))
@@ -290,19 +290,19 @@ static Place loaded_place(Tracer *tracer, Value load) {
   if (bound && is_opaque(bound))
     return *place_of(tracer, operand(load, 0));
   Type type = vector_or_scalar(ir->i32, tracer->program->target->emulates_opencl ? 1 : 2);
-  Value words = build_load(ir, type, operand(load, 0), LLVMGetAlignment(load));
+  Value words = build_load(ir, type, operand(load, 0), alignment_of(load));
   add_access(tracer, words, operand(load, 0));
   LAST(&tracer->accesses).loads_place = true;
   LLVMSetVolatile(load, false);
   if (type == ir->i32)
-    return (Place){memory_origin(tracer, LLVMTypeOf(load)), words, constant_i32(ir, 0)};
+    return (Place){memory_origin(tracer, type_of(load)), words, constant_i32(ir, 0)};
   Value high = build_lane(ir, words, 1);
   Value root = build_with(ir, LLVMAnd, high, (1 << ROOT_BITS) - 1);
   Value descriptor = build_with(ir, LLVMLShr, high, ROOT_BITS);
-  return (Place){memory_origin(tracer, LLVMTypeOf(load)),
+  return (Place){memory_origin(tracer, type_of(load)),
                  root,
                  descriptor,
-                 {0, {{build_lane(ir, words, 0), 1}}, !is_handle(LLVMTypeOf(load))}};
+                 {0, {{build_lane(ir, words, 0), 1}}, !is_handle(type_of(load))}};
 }
 
 // By the high words, or by the offsets if those are the same.
@@ -321,13 +321,12 @@ static Value compare_places(Tracer *tracer, Value comparison) {
 static Value place_as_integer(Tracer *tracer, Value cast) {
   Ir *ir = tracer->program->ir;
   const Place *place = place_of(tracer, operand(cast, 0));
-  if (LLVMTypeOf(cast) == ir->i64)
+  if (type_of(cast) == ir->i64)
     add_flow(tracer, place->origin, memory_origin(tracer, operand_type(cast, 0)));
   Value words = build_words(tracer, place);
-  return build_resize(ir,
-                      LLVMTypeOf(cast) == ir->i64 ? build_bitcast(ir, words, ir->i64)
-                                                  : build_lane(ir, words, 0),
-                      LLVMTypeOf(cast), false);
+  return build_resize(
+      ir, type_of(cast) == ir->i64 ? build_bitcast(ir, words, ir->i64) : build_lane(ir, words, 0),
+      type_of(cast), false);
 }
 
 // A number leads to the exposed variable in whose range it lies, and otherwise to device memory.
@@ -373,7 +372,7 @@ static Place new_place(Tracer *tracer, Value value) {
     return root_place(tracer, value, (Root){bound_storage(&program->interface, value)});
   if (LLVMIsAGlobalVariable(value) && address_space(value) == SPACE_UNIFORM)
     return root_place(tracer, value, member_root(program, value));
-  if (LLVMIsAGlobalVariable(value) || LLVMIsAAllocaInst(value))
+  if (LLVMIsAGlobalVariable(value) || as_alloca(value))
     return root_place(tracer, value, (Root){new_variable_storage(program, value)});
   LLVMOpcode opcode = opcode_of(value);
   Slice operation = resource_operation(tracer, value);
@@ -417,14 +416,14 @@ static const Place *place_of(Tracer *tracer, Value value) {
 }
 
 static bool has_place(Value value) {
-  return is_pointer(LLVMTypeOf(value)) || is_handle(LLVMTypeOf(value));
+  return is_pointer(type_of(value)) || is_handle(type_of(value));
 }
 
 static void trace_store(Tracer *tracer, Value store) {
   Value value = operand(store, 0);
   if (has_place(value)) {
     const Place *place = place_of(tracer, value);
-    add_flow(tracer, place->origin, memory_origin(tracer, LLVMTypeOf(value)));
+    add_flow(tracer, place->origin, memory_origin(tracer, type_of(value)));
     LLVMSetOperand(store, 0, build_words(tracer, place));
   }
   add_access(tracer, store, operand(store, 1));
@@ -445,7 +444,7 @@ static Value build_difference(Tracer *tracer, Value call) {
   Ir *ir = tracer->program->ir;
   Value left = build_offset_value(ir, &place_of(tracer, operand(call, 0))->offset);
   Value right = build_offset_value(ir, &place_of(tracer, operand(call, 1))->offset);
-  return build_resize(ir, build(ir, LLVMSub, left, right), LLVMTypeOf(call), true);
+  return build_resize(ir, build(ir, LLVMSub, left, right), type_of(call), true);
 }
 
 // An instruction that takes a pointer or a handle, and gives neither.
@@ -485,7 +484,7 @@ void trace_places(Tracer *tracer, Value function) {
   Blocks blocks = reverse_postorder(ir, function);
   FOR_EACH (block, &blocks) {
     FOR_EACH_INSTRUCTION (instruction, *block) {
-      LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+      LLVMOpcode opcode = instruction_opcode(instruction);
       bool gives_place = has_place(instruction);
       if (!gives_place && !takes_place(instruction, opcode))
         continue;

@@ -21,14 +21,14 @@ bool orders_buffers(Program *program, Value instruction) {
 }
 
 static bool has_effect(Program *program, Value instruction) {
-  switch (LLVMGetInstructionOpcode(instruction)) {
+  switch (instruction_opcode(instruction)) {
   case LLVMLoad:
     return LLVMGetVolatile(instruction) || is_atomic_access(instruction);
   case LLVMCall: {
     const Callee *callee = classify_call(program->callees, instruction);
     if (callee->intrinsic.length)
       return is_convergence_mark(callee->intrinsic) ||
-             (LLVMTypeOf(instruction) == program->ir->void_type &&
+             (type_of(instruction) == program->ir->void_type &&
               !slice_is(callee->intrinsic, "experimental.noalias.scope.decl"));
     return callee->operation != OP(SampledImage) && callee->operation != OP(Image) &&
            callee->operation != OP(ImageTexelPointer) && callee->operation != OP(PtrDiff) &&
@@ -65,7 +65,7 @@ static unsigned sweep(Program *program, Value function, Values kept) {
     Value user = POP(&pending);
     for (unsigned i = 0, count = operand_count(user); i < count; i++) {
       Value used = operand(user, i);
-      Type lane = lane_type(LLVMTypeOf(used));
+      Type lane = lane_type(type_of(used));
       widths |= is_integer(lane) ? LLVMGetIntTypeWidth(lane) : 0;
       if (LLVMIsAInstruction(used) && map_add(scratch, &live, KEY(used)))
         PUSH(scratch, &pending, used);
@@ -74,7 +74,7 @@ static unsigned sweep(Program *program, Value function, Values kept) {
   while (dead.count) {
     Value instruction = POP(&dead);
     if (!map_get(&live, KEY(instruction)).number)
-      replace_instruction(program->ir, instruction, LLVMGetPoison(LLVMTypeOf(instruction)));
+      replace_instruction(program->ir, instruction, LLVMGetPoison(type_of(instruction)));
   }
   return widths;
 }
@@ -101,7 +101,7 @@ static void add_visits(Ir *ir, Visits *visits, Visit visit) {
 static Visits visits_of(Program *program, const Access *access) {
   Ir *ir = program->ir;
   Visits visits = {0};
-  bool writes = !LLVMIsALoadInst(access->instruction) && !LLVMIsACallInst(access->instruction);
+  bool writes = !LLVMIsALoadInst(access->instruction) && !as_call(access->instruction);
   ir->function = function_around(access->instruction);
   build_before(ir, ir->at = access->instruction);
   FOR_EACH (root, &access->place->origin->roots)
@@ -125,7 +125,7 @@ static Block guard_device_load(Ir *ir, const Visit *visit, Block arm, Value resu
   Block guarded = LLVMInsertBasicBlockInContext(ir->context, tail, "");
   LLVMBuildCondBr(ir->builder, build_compare_with(ir, LLVMIntNE, visit->place->address, 0), guarded,
                   tail);
-  add_incoming(result, LLVMConstNull(LLVMTypeOf(result)), arm);
+  add_incoming(result, LLVMConstNull(type_of(result)), arm);
   LLVMPositionBuilderAtEnd(ir->builder, guarded);
   return guarded;
 }
@@ -136,9 +136,9 @@ static Value build_dispatch(Ir *ir, Value instruction, Visits visits) {
   accessor_split_block(instruction);
   Block tail = LLVMGetInstructionParent(instruction);
   build_before(ir, instruction);
-  Value result = LLVMTypeOf(instruction) == ir->void_type
+  Value result = type_of(instruction) == ir->void_type
                      ? NULL
-                     : LLVMBuildPhi(ir->builder, LLVMTypeOf(instruction), "");
+                     : LLVMBuildPhi(ir->builder, type_of(instruction), "");
   LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(head));
   Value choice = NULL;
   FOR_EACH (visit, &visits) {
@@ -193,7 +193,7 @@ static void rewrite(Program *program, const Access *access) {
                  : visits.count                  ? build_access(visits.items)
                                                  : NULL;
   if (LLVMGetFirstUse(instruction))
-    LLVMReplaceAllUsesWith(instruction, result ? result : LLVMGetUndef(LLVMTypeOf(instruction)));
+    LLVMReplaceAllUsesWith(instruction, result ? result : LLVMGetUndef(type_of(instruction)));
   program->ir->at = NULL;
   LLVMInstructionEraseFromParent(instruction);
 }
@@ -237,7 +237,7 @@ static void plan_accesses(const Tracer *tracer, Values functions) {
 static void check_parameters(Ir *ir, Value function) {
   ir->at = NULL;
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
-    if (is_pointer(LLVMTypeOf(LLVMGetParam(function, i))))
+    if (is_pointer(type_of(LLVMGetParam(function, i))))
       ir_refuse(ir, "an exported function of a shader library can't take a pointer");
 }
 

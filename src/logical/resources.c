@@ -136,14 +136,14 @@ Storage *resource_of(Program *program, Value call, const Storage *owner) {
   Binding binding = read_binding(ir, call, owner);
   FOR_EACH (known, &program->interface.resources) {
     Binding other = (*known)->binding;
-    if ((*known)->handle == LLVMTypeOf(call) && other.set == binding.set &&
+    if ((*known)->handle == type_of(call) && other.set == binding.set &&
         other.binding == binding.binding && other.order == binding.order &&
         other.is_implicit == binding.is_implicit && other.count == binding.count)
       return *known;
   }
   Storage *resource = NEW(ir->arena, Storage);
   *resource = (Storage){
-      .name = resource_name(ir, call, owner), .binding = binding, .handle = LLVMTypeOf(call)};
+      .name = resource_name(ir, call, owner), .binding = binding, .handle = type_of(call)};
   describe_resource(program, resource);
   PUSH(ir->arena, &program->interface.resources, resource);
   return resource;
@@ -154,8 +154,8 @@ Storage *new_variable_storage(Program *program, Value variable) {
   Storage *storage = NEW(ir->arena, Storage);
   *storage = (Storage){.original = variable, .binding.count = 1};
   unsigned space = address_space(variable);
-  if (LLVMIsAAllocaInst(variable)) {
-    if (!LLVMIsAConstantInt(operand(variable, 0)))
+  if (as_alloca(variable)) {
+    if (!as_constant_int(operand(variable, 0)))
       ir_refuse(ir, "on Vulkan the stack has a fixed size");
   } else if (space == SPACE_PUSH_CONSTANT) {
     storage->kind = STORAGE_PUSH_CONSTANT;

@@ -34,7 +34,7 @@ static bool is_uniform_call(Program *program, Value call) {
 }
 
 static bool varies_by_itself(const Uniformity *analysis, Value instruction) {
-  switch (LLVMGetInstructionOpcode(instruction)) {
+  switch (instruction_opcode(instruction)) {
   case LLVMLoad: {
     const Storage *storage = storage_behind(analysis->program, operand(instruction, 0));
     return !storage || !storage->is_read_only || storage->is_aliased;
@@ -117,9 +117,8 @@ static Values computed_chains(Program *program, Value function) {
   Values chains = {0};
   FOR_EACH_BLOCK (block, function) {
     FOR_EACH_INSTRUCTION (chain, block) {
-      const Storage *storage = LLVMGetInstructionOpcode(chain) == LLVMGetElementPtr
-                                   ? storage_behind(program, chain)
-                                   : NULL;
+      const Storage *storage =
+          instruction_opcode(chain) == LLVMGetElementPtr ? storage_behind(program, chain) : NULL;
       if (storage && (storage->is_indexed || storage->kind == STORAGE_PUSH_CONSTANT))
         PUSH(program->ir->scratch, &chains, chain);
     }
@@ -145,7 +144,7 @@ static void handle_function(Program *program, Value function) {
     } else if (map_get(&analysis.varying, KEY(*chain)).number) {
       copy = copy ? copy : copy_push_constants(program, storage, function);
       LLVMSetOperand(*chain, 0, copy);
-      accessor_set_type(*chain, LLVMTypeOf(copy));
+      accessor_set_type(*chain, type_of(copy));
     }
   }
   ir->at = NULL;

@@ -15,7 +15,7 @@ void unify_conventions(Ir *ir) {
     LLVMSetFunctionCallConv(function, convention_of(function));
     FOR_EACH_BLOCK (block, function)
       FOR_EACH_INSTRUCTION (instruction, block)
-        if (LLVMIsACallInst(instruction))
+        if (as_call(instruction))
           LLVMSetInstructionCallConv(instruction, convention_of(called_function(instruction)));
   }
 }
@@ -49,7 +49,7 @@ static bool only_computes(Program *program, Value function) {
       callee->operation == (OPERATION_VARIABLE | SpvBuiltInHelperInvocation))
     return false;
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
-    if (is_pointer(LLVMTypeOf(LLVMGetParam(function, i))))
+    if (is_pointer(type_of(LLVMGetParam(function, i))))
       return false;
   return is_pure_on_numbers(callee->operation);
 }
@@ -86,7 +86,7 @@ static bool describe_call(Program *program, Value call) {
 void describe_calls(Program *program, Value function) {
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
-      if (LLVMIsACallInst(instruction) && describe_call(program, instruction))
+      if (as_call(instruction) && describe_call(program, instruction))
         add_attribute(program->ir, function, ON_FUNCTION, ATTRIBUTE_CONVERGENT, 0);
 }
 
@@ -107,15 +107,14 @@ bool may_optimize(const Ir *ir, Value function) {
 }
 
 static bool divides_floats(const Ir *ir, Value instruction) {
-  return LLVMGetInstructionOpcode(instruction) == LLVMFDiv &&
-         lane_type(LLVMTypeOf(instruction)) == ir->f32;
+  return instruction_opcode(instruction) == LLVMFDiv && lane_type(type_of(instruction)) == ir->f32;
 }
 
 // A division of doubles or a power may turn into one of floats, whose accuracy is then unstated.
 static bool may_become_division(Value instruction) {
   return calls_intrinsic(instruction, "pow") || calls_intrinsic(instruction, "powi") ||
-         (LLVMGetInstructionOpcode(instruction) == LLVMFDiv &&
-          is_kind(lane_type(LLVMTypeOf(instruction)), LLVMDoubleTypeKind));
+         (instruction_opcode(instruction) == LLVMFDiv &&
+          is_kind(lane_type(type_of(instruction)), LLVMDoubleTypeKind));
 }
 
 Value common_accuracy(const Ir *ir) {

@@ -48,7 +48,7 @@ static const Scheduled on_lowered[] = {
 static bool has_tokens(Value function) {
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
-      if (is_kind(LLVMTypeOf(instruction), LLVMTokenTypeKind))
+      if (is_kind(type_of(instruction), LLVMTokenTypeKind))
         return true;
   return false;
 }
@@ -97,9 +97,9 @@ static bool can_be_inlined(const Ir *ir, Value function) {
   FOR_EACH_BLOCK (block, function)
     FOR_EACH_INSTRUCTION (instruction, block)
       if (defined_callee(instruction) == function ||
-          LLVMGetInstructionOpcode(instruction) == LLVMIndirectBr ||
-          (LLVMIsAAllocaInst(instruction) &&
-           (block != LLVMGetEntryBasicBlock(function) || !LLVMIsConstant(operand(instruction, 0)))))
+          instruction_opcode(instruction) == LLVMIndirectBr ||
+          (as_alloca(instruction) && (block != LLVMGetEntryBasicBlock(function) ||
+                                      !is_constant_value(operand(instruction, 0)))))
         return false;
   return true;
 }
@@ -109,7 +109,7 @@ static bool passes_variable(Value call) {
     Value argument = operand(call, i);
     while (LLVMIsAGetElementPtrInst(argument) || LLVMIsAAddrSpaceCastInst(argument))
       argument = operand(argument, 0);
-    if (LLVMIsAAllocaInst(argument))
+    if (as_alloca(argument))
       return true;
   }
   return false;

@@ -1,7 +1,7 @@
 #include "program/checks.h"
 
 static Value callee_of(Value instruction) {
-  return LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  return as_call(instruction) ? called_function(instruction) : NULL;
 }
 
 bool calls_no_definition(Program *program, Value instruction) {
@@ -11,17 +11,17 @@ bool calls_no_definition(Program *program, Value instruction) {
 
 // A builtin may take or give another width, which casts, shifts and `or` make from limbs and back.
 bool has_legal_integers(Program *program, Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   if (opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMOr)
     return true;
-  Type lane = lane_type(LLVMTypeOf(instruction));
+  Type lane = lane_type(type_of(instruction));
   return !LLVMIsABinaryOperator(instruction) || !is_integer(lane) || lane == program->ir->i1 ||
          target_has_integer(program->target, LLVMGetIntTypeWidth(lane));
 }
 
 // The one call that gives a pointer is for an atomic on a texel.
 bool is_access_chain(Program *program, Value instruction) {
-  if (!is_pointer(LLVMTypeOf(instruction)) || callee_of(instruction))
+  if (!is_pointer(type_of(instruction)) || callee_of(instruction))
     return true;
   Value root = LLVMIsAGetElementPtrInst(instruction) ? operand(instruction, 0) : instruction;
   return map_get(&program->storages, KEY(root)).pointer != NULL;

@@ -67,7 +67,7 @@ static void rebuild_phi(Writer *writer, const Node *node, Value old) {
     if (from)
       writer->incoming[from->rank] = LLVMGetIncomingValue(old, i);
   }
-  Type type = LLVMTypeOf(old);
+  Type type = type_of(old);
   Value root = open_phi(writer, node, type);
   while (writer->open.count) {
     OpenPhi open = POP(&writer->open);
@@ -97,7 +97,7 @@ static void write_phis(Writer *writer, Node *node) {
     return;
   }
   while (LLVMIsAPHINode(phi)) {
-    Value next = LLVMGetNextInstruction(phi);
+    Value next = next_in_block(phi);
     rebuild_phi(writer, node, phi);
     phi = next;
   }
@@ -188,7 +188,7 @@ static void erase_unreachable_blocks(Graph *graph) {
       PUSH(graph->ir->scratch, &dead, block);
   FOR_EACH (block, &dead)
     for (Value last; (last = LLVMGetLastInstruction(*block));)
-      replace_instruction(graph->ir, last, LLVMGetPoison(LLVMTypeOf(last)));
+      replace_instruction(graph->ir, last, LLVMGetPoison(type_of(last)));
   FOR_EACH (block, &dead)
     LLVMDeleteBasicBlock(*block);
 }

@@ -5,7 +5,7 @@
 #include "structure/structure.h"
 
 static bool is_token(Value value) {
-  return is_kind(LLVMTypeOf(value), LLVMTokenTypeKind);
+  return is_kind(type_of(value), LLVMTokenTypeKind);
 }
 
 // Puts a node in the region, and adds those that use its tokens to `reached`.
@@ -14,7 +14,7 @@ static void claim(Graph *graph, Region *region, Node *node, Nodes *reached) {
   FOR_EACH_INSTRUCTION (instruction, node->block) {
     if (!is_token(instruction)) {
       node->is_convergent |=
-          LLVMIsACallInst(instruction) &&
+          as_call(instruction) &&
           call_attribute(graph->ir, instruction, LLVMAttributeFunctionIndex, ATTRIBUTE_CONVERGENT);
       continue;
     }
@@ -101,7 +101,7 @@ void strip_convergence(Graph *graph) {
   FOR_EACH (user, &users)
     drop_bundles(graph->ir, *user);
   FOR_EACH (token, &graph->tokens)
-    replace_instruction(graph->ir, *token, LLVMConstNull(LLVMTypeOf(*token)));
+    replace_instruction(graph->ir, *token, LLVMConstNull(type_of(*token)));
 }
 
 // ---- Describing --------------------------------------------------------------------------------

@@ -42,17 +42,17 @@ static bool is_pure_call(Program *program, Value call) {
 
 // Any other address may be one that the branch guards.
 static bool is_safe_load(Value load) {
-  return LLVMIsConstant(operand(load, 0)) && !LLVMGetVolatile(load) &&
+  return is_constant_value(operand(load, 0)) && !LLVMGetVolatile(load) &&
          LLVMGetOrdering(load) == LLVMAtomicOrderingNotAtomic;
 }
 
 static bool is_positive_constant(Value value) {
-  return LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64 &&
+  return as_constant_int(value) && LLVMGetIntTypeWidth(type_of(value)) <= 64 &&
          LLVMConstIntGetSExtValue(value) > 0;
 }
 
 static bool is_speculatable(Program *program, Value instruction) {
-  switch (LLVMGetInstructionOpcode(instruction)) {
+  switch (instruction_opcode(instruction)) {
   case LLVMCall:
     return is_pure_call(program, instruction);
   case LLVMLoad:
@@ -80,7 +80,7 @@ static bool is_speculatable(Program *program, Value instruction) {
 
 // Of what isn't speculatable. The calls on resources that are left only make handles and addresses.
 static bool may_write(Value instruction) {
-  if (LLVMIsACallInst(instruction))
+  if (as_call(instruction))
     return !called_function(instruction) ||
            !slice_starts_with(name_of(called_function(instruction)), "llvm.spv.resource.");
   return LLVMIsAStoreInst(instruction) || LLVMIsAFenceInst(instruction) ||

@@ -42,7 +42,7 @@ static Construct *construct_of(Ir *ir, const Node *header) {
 static void remove_convergence_marks(Program *program, Value function) {
   FOR_EACH_BLOCK (block, function) {
     for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
-      next = LLVMGetNextInstruction(at);
+      next = next_in_block(at);
       if (is_convergence_mark(classify_call(program->callees, at)->intrinsic))
         LLVMInstructionEraseFromParent(at);
     }

@@ -19,8 +19,8 @@ static Value variable_for(Repair *repair, Value value) {
   Value variable = map_get(&repair->variables, KEY(value)).pointer;
   if (variable)
     return variable;
-  build_before(ir, first_after_phis(LLVMGetNextInstruction(value)));
-  variable = build_entry_alloca(ir, LLVMTypeOf(value));
+  build_before(ir, first_after_phis(next_in_block(value)));
+  variable = build_entry_alloca(ir, type_of(value));
   LLVMBuildStore(ir->builder, value, variable);
   map_put(ir->scratch, &repair->variables, KEY(value), variable);
   return variable;
@@ -29,12 +29,12 @@ static Value variable_for(Repair *repair, Value value) {
 static Value reload(Repair *repair, Value value, Value position) {
   Value variable = variable_for(repair, value);
   build_before(repair->ir, position);
-  return LLVMBuildLoad2(repair->ir->builder, LLVMTypeOf(value), variable, "");
+  return LLVMBuildLoad2(repair->ir->builder, type_of(value), variable, "");
 }
 
 // A copy of a variable would be another variable, so that is moved to the entry instead.
 static Value recompute(Repair *repair, Value value, Value position) {
-  if (LLVMIsAAllocaInst(value)) {
+  if (as_alloca(value)) {
     LLVMInstructionRemoveFromParent(value);
     position = LLVMGetFirstInstruction(repair->graph->entry->block);
   } else {
@@ -75,7 +75,7 @@ static void repair_operands(Repair *repair, Value user) {
     Value value = operand(user, i);
     if (!is_available(repair, value, block))
       LLVMSetOperand(user, i,
-                     (is_reference(LLVMTypeOf(value)) ? recompute : reload)(repair, value, user));
+                     (is_reference(type_of(value)) ? recompute : reload)(repair, value, user));
   }
 }
 

@@ -91,21 +91,21 @@ static Id late_constant(DebugWriter *writer, Value constant) {
 }
 
 static bool is_plain_number(Value constant) {
-  return (LLVMIsAConstantInt(constant) || LLVMIsAConstantFP(constant)) &&
-         !is_vector(LLVMTypeOf(constant));
+  return (as_constant_int(constant) || LLVMIsAConstantFP(constant)) &&
+         !is_vector(type_of(constant));
 }
 
 static bool is_plain_constant(Value value) {
   return is_plain_number(value) || LLVMIsAConstantDataVector(value) ||
          LLVMIsAConstantPointerNull(value) ||
-         (LLVMIsAConstantAggregateZero(value) && is_vector(LLVMTypeOf(value)));
+         (LLVMIsAConstantAggregateZero(value) && is_vector(type_of(value)));
 }
 
 // A debugger takes the bits as the variable's type, so an integer will do for any number that fits.
 static void write_late_constant(DebugWriter *writer, LateConstant late) {
   Emitter *emitter = writer->emitter;
   Value constant = late.constant;
-  Type type = LLVMTypeOf(constant);
+  Type type = type_of(constant);
   bool has_type = map_get(&emitter->types, KEY(type)).number;
   Id type_of_result = type_id(emitter, has_type ? type : writer->ir->i32);
   unsigned bits = is_plain_number(constant) ? lane_bits(writer->ir, type) : 0;
@@ -136,7 +136,7 @@ static void write_late_constant(DebugWriter *writer, LateConstant late) {
 void write_late_constants(DebugWriter *writer) {
   FOR_EACH (late, &writer->late_constants) {
     // Halves as values need more than halves in memory do.
-    if (is_kind(lane_type(LLVMTypeOf(late->constant)), LLVMHalfTypeKind) &&
+    if (is_kind(lane_type(type_of(late->constant)), LLVMHalfTypeKind) &&
         !requirements_declare(writer->emitter->requirements, SpvCapabilityFloat16))
       late->constant = LLVMGetPoison(writer->ir->i32);
     write_late_constant(writer, *late);
@@ -168,7 +168,7 @@ static Id address_id(Emitter *emitter, Value global) {
 // 0 unless the code has the value anyway, or it is a plain constant. Only image instructions may
 // take a sampled image.
 static Id value_id(DebugWriter *writer, Value value) {
-  if (!value || is_handle_named(LLVMTypeOf(value), "spirv.SampledImage"))
+  if (!value || is_handle_named(type_of(value), "spirv.SampledImage"))
     return 0;
   if (is_plain_constant(value))
     return late_constant(writer, value);
@@ -179,8 +179,7 @@ static Id value_id(DebugWriter *writer, Value value) {
 }
 
 static bool is_declarable(Value address) {
-  return LLVMIsAArgument(address) ||
-         (LLVMIsAAllocaInst(address) && LLVMIsAConstantInt(operand(address, 0)));
+  return LLVMIsAArgument(address) || (as_alloca(address) && as_constant_int(operand(address, 0)));
 }
 
 // A record has no value if it has several, or else if it has none.
@@ -222,6 +221,6 @@ void debug_instruction(DebugWriter *writer, Value instruction) {
   for (LLVMDbgRecordRef at = NULL;
        has_set(writer) && (at = accessor_next_record(instruction, at, &record));)
     write_record(writer, &record);
-  if (!LLVMIsAAllocaInst(instruction))
+  if (!as_alloca(instruction))
     set_location(writer, LLVMInstructionGetDebugLoc(instruction));
 }

@@ -96,7 +96,7 @@ static Id scope_operand(const Draft *draft) {
 // An unsigned constant of less than 64 bits keeps its bits either way.
 static Id constant_id(DebugWriter *writer, DebugRef link) {
   Value constant = short_integer(accessor_debug_constant(link));
-  bool is_signed = constant && LLVMTypeOf(constant) != writer->ir->i1;
+  bool is_signed = constant && type_of(constant) != writer->ir->i1;
   return constant ? debug_integer(writer, extended_number(constant, is_signed), is_signed) : 0;
 }
 
@@ -126,10 +126,10 @@ static Id value_operand(const Draft *draft) {
   Value constant = accessor_debug_constant(link);
   if (!constant)
     return 0;
-  bool is_number = LLVMIsAConstantInt(constant) ||
+  bool is_number = as_constant_int(constant) ||
                    (LLVMIsAConstantFP(constant) && draft->opcode == DEBUG(TypeMember));
-  Id id = is_number && is_free_type(writer, LLVMTypeOf(constant)) ? id_of(writer->emitter, constant)
-                                                                  : constant_id(writer, link);
+  Id id = is_number && is_free_type(writer, type_of(constant)) ? id_of(writer->emitter, constant)
+                                                               : constant_id(writer, link);
   if (!id)
     warn_of_debug_loss(writer, "values of static members and template parameters that are "
                                "addresses, or of types that the code lacks");

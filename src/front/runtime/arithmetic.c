@@ -42,7 +42,7 @@ static Value multiply_with_overflow(const Routine *routine) {
 
 static Value compare(const Routine *routine) {
   Value order = build_overloaded(routine->ir, routine->variant ? "scmp" : "ucmp",
-                                 TYPES(routine->result, LLVMTypeOf(routine->arguments[A])),
+                                 TYPES(routine->result, type_of(routine->arguments[A])),
                                  routine->arguments, 2);
   return build_with(routine->ir, LLVMAdd, order, 1);
 }
@@ -70,7 +70,7 @@ static Value swap_bytes(const Routine *routine) {
 
 static Value to_integer(const Routine *routine) {
   return build_overloaded(routine->ir, routine->variant ? "fptosi.sat" : "fptoui.sat",
-                          TYPES(routine->result, LLVMTypeOf(routine->arguments[A])),
+                          TYPES(routine->result, type_of(routine->arguments[A])),
                           routine->arguments, 1);
 }
 
@@ -100,7 +100,7 @@ static Value narrow(const Routine *routine) {
 
 static Value raise_to_integer(const Routine *routine) {
   return build_overloaded(routine->ir, "powi",
-                          TYPES(routine->result, LLVMTypeOf(routine->arguments[B])),
+                          TYPES(routine->result, type_of(routine->arguments[B])),
                           routine->arguments, 2);
 }
 

@@ -11,7 +11,7 @@ static Value is_nan(Ir *ir, Value x) {
 }
 
 static Value infinity_like(Value x) {
-  return constant_float(LLVMTypeOf(x), __builtin_inf());
+  return constant_float(type_of(x), __builtin_inf());
 }
 
 static Value compare_with_infinity(Ir *ir, LLVMRealPredicate predicate, Value x) {
@@ -39,8 +39,8 @@ static Complex scale(Ir *ir, LLVMOpcode opcode, Complex z, Value by) {
 static Complex direction_of(Ir *ir, Complex z) {
   Value is_far = is_infinite(ir, z), parts[] = {z.real, z.imaginary};
   for (Value *part = parts; part < parts + COUNT_OF(parts); part++) {
-    Value unit = build_cast(ir, LLVMUIToFP, compare_with_infinity(ir, LLVMRealOEQ, *part),
-                            LLVMTypeOf(*part));
+    Value unit =
+        build_cast(ir, LLVMUIToFP, compare_with_infinity(ir, LLVMRealOEQ, *part), type_of(*part));
     unit = build_intrinsic(ir, "copysign", VALUES(unit, *part));
     *part = build_select(ir, build(ir, LLVMOr, is_far, is_nan(ir, *part)), unit, *part);
   }
@@ -83,7 +83,7 @@ static Complex shift(const Routine *routine, Complex z, Value exponent) {
 // The divisor is scaled by a power of two, so that its square doesn't overflow.
 static Complex divide(const Routine *routine, Complex z, Complex w) {
   Ir *ir = routine->ir;
-  Value zero = LLVMConstNull(LLVMTypeOf(z.real));
+  Value zero = LLVMConstNull(type_of(z.real));
   Complex conjugate = {w.real, LLVMBuildFNeg(ir->builder, w.imaginary, "")};
   Value size = build_intrinsic(ir, "fabs", VALUES(w.real));
   Value other = build_intrinsic(ir, "fabs", VALUES(w.imaginary));
@@ -117,7 +117,7 @@ static Value operate(const Routine *routine) {
   const Value *parts = routine->arguments + routine->count - PARTS;
   Complex result = (routine->variant ? divide : multiply)(routine, (Complex){parts[0], parts[1]},
                                                           (Complex){parts[2], parts[3]});
-  Type part = LLVMTypeOf(result.real);
+  Type part = type_of(result.real);
   bool is_returned = routine->count == PARTS;
   Value pair = is_returned ? build_entry_alloca(ir, LLVMArrayType2(part, 2)) : *routine->arguments;
   unsigned size = (unsigned)allocated_size(ir, part);

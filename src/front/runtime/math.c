@@ -12,8 +12,8 @@ static Operation operation_of(const Routine *routine) {
 
 // An exponent beyond 32 bits overflows as surely as the greatest within them.
 static Value as_int(Ir *ir, Value integer) {
-  if (lane_bits(ir, LLVMTypeOf(integer)) > 32) {
-    Type type = LLVMTypeOf(integer);
+  if (lane_bits(ir, type_of(integer)) > 32) {
+    Type type = type_of(integer);
     integer = build_intrinsic(ir, "smin", VALUES(integer, constant_signed(type, INT32_MAX)));
     integer = build_intrinsic(ir, "smax", VALUES(integer, constant_signed(type, INT32_MIN)));
   }
@@ -24,7 +24,7 @@ static Value apply(const Routine *routine) {
   Ir *ir = routine->ir;
   Values arguments = parameters_of(ir->scratch, routine->function);
   FOR_EACH (argument, &arguments)
-    if (is_integer(LLVMTypeOf(*argument)))
+    if (is_integer(type_of(*argument)))
       *argument = as_int(ir, *argument);
   return build_alike(routine->program->callees, operation_of(routine), arguments.items,
                      arguments.count);
@@ -32,7 +32,7 @@ static Value apply(const Routine *routine) {
 
 static Value round_to_integer(const Routine *routine) {
   Value whole = build_alike(routine->program->callees, routine->variant, routine->arguments, 1);
-  return build_overloaded(routine->ir, "fptosi.sat", TYPES(routine->result, LLVMTypeOf(whole)),
+  return build_overloaded(routine->ir, "fptosi.sat", TYPES(routine->result, type_of(whole)),
                           VALUES(whole));
 }
 
@@ -54,7 +54,7 @@ static Value sine_and_cosine(const Routine *routine) {
 static Value step_toward(const Routine *routine) {
   Ir *ir = routine->ir;
   Value x = routine->arguments[X], y = routine->arguments[Y];
-  Value wide = LLVMBuildFPCast(ir->builder, x, LLVMTypeOf(y), "");
+  Value wide = LLVMBuildFPCast(ir->builder, x, type_of(y), "");
   Value goal = LLVMBuildFPCast(ir->builder, y, routine->result, "");
   goal = build_select(ir, build_compare_floats(ir, LLVMRealOLT, wide, y),
                       constant_float(routine->result, __builtin_inf()), goal);

@@ -40,11 +40,11 @@ static Value build_plain_intrinsic(const Use *use, const Value *arguments, unsig
   if (!LLVMLookupIntrinsicID(full, strlen(full)))
     ir_refuse(ir, "the intrinsic has no plain form %s to be lowered to", full);
   // Besides the result, these are overloaded on their last argument, or on it alone.
-  Type overloads[] = {use->type, LLVMTypeOf(arguments[count - 1])};
+  Type overloads[] = {use->type, type_of(arguments[count - 1])};
   bool has_two = slice_is(use->name, "ldexp") || slice_is(use->name, "powi") ||
                  (count == 1 && overloads[1] != use->type);
   if (slice_is(use->name, "is.fpclass"))
-    overloads[0] = LLVMTypeOf(arguments[0]);
+    overloads[0] = type_of(arguments[0]);
   return build_overloaded(ir, name, overloads, has_two ? 2 : 1, arguments, count);
 }
 
@@ -100,7 +100,7 @@ static Value build_rounded_arithmetic(const Use *use, Rounding rounding) {
 // A device has no floating-point environment, so nothing traps. A static rounding mode is obeyed.
 Value expand_constrained(const Use *use) {
   unsigned count = 0;
-  while (!is_kind(LLVMTypeOf(use->arguments[count]), LLVMMetadataTypeKind))
+  while (!is_kind(type_of(use->arguments[count]), LLVMMetadataTypeKind))
     count++;
   LLVMOpcode opcode = slice_is(use->name, "trunc") ? 0 : opcode_named(use->name);
   if (opcode == LLVMFPTrunc || opcode == LLVMUIToFP || opcode == LLVMSIToFP)
@@ -112,8 +112,8 @@ Value expand_constrained(const Use *use) {
 }
 
 static Value below_length(Ir *ir, Value mask, Value length) {
-  length = build_splat(ir, length, LLVMTypeOf(mask));
-  Value steps = build_steps(ir, LLVMTypeOf(length));
+  length = build_splat(ir, length, type_of(mask));
+  Value steps = build_steps(ir, type_of(length));
   return build_select(ir, build_compare(ir, LLVMIntULT, steps, length), mask,
                       constant_like(mask, 0));
 }
@@ -122,15 +122,14 @@ static Value predicated_access(const Use *use, Value mask) {
   Ir *ir = use->ir;
   bool is_store = use->type == ir->void_type;
   Value place = use->arguments[is_store];
-  Type type = is_store ? LLVMTypeOf(use->arguments[0]) : use->type;
+  Type type = is_store ? type_of(use->arguments[0]) : use->type;
   unsigned alignment = argument_alignment(ir, use->call, is_store);
   if (slice_starts_with(use->name, "strided")) {
     Value stride =
         build_splat(ir, build_resize(ir, use->arguments[is_store + 1], ir->size_type, true), type);
-    place =
-        build_offset(ir, place, build(ir, LLVMMul, stride, build_steps(ir, LLVMTypeOf(stride))));
+    place = build_offset(ir, place, build(ir, LLVMMul, stride, build_steps(ir, type_of(stride))));
   }
-  unsigned layout = is_vector(LLVMTypeOf(place)) ? SCATTERED : CONSECUTIVE;
+  unsigned layout = is_vector(type_of(place)) ? SCATTERED : CONSECUTIVE;
   return is_store ? build_masked_store(use, layout, use->arguments[0], place, alignment, mask)
                   : build_masked_load(use, layout, place, alignment, mask, LLVMGetPoison(type));
 }
@@ -138,7 +137,7 @@ static Value predicated_access(const Use *use, Value mask) {
 static Value predicated_reduction(const Use *use, Slice name, Value mask) {
   Ir *ir = use->ir;
   Value result = use->arguments[0];
-  for (unsigned i = 0; i < lane_count(LLVMTypeOf(mask)); i++) {
+  for (unsigned i = 0; i < lane_count(type_of(mask)); i++) {
     Value next = build_reduction_step(ir, name, result, build_lane(ir, use->arguments[1], i));
     result = build_select(ir, build_lane(ir, mask, i), next, result);
   }

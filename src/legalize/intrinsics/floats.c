@@ -46,7 +46,7 @@ Value expand_fused(const Use *use) {
   Value addend_part = build(ir, LLVMFSub, sum, product);
   Value product_error = build(ir, LLVMFSub, product, build(ir, LLVMFSub, sum, addend_part));
   Value error = build(ir, LLVMFAdd, product_error, build(ir, LLVMFSub, terms[2], addend_part));
-  Value zero = LLVMConstNull(LLVMTypeOf(sum));
+  Value zero = LLVMConstNull(type_of(sum));
   Value is_above = build_compare_floats(ir, LLVMRealOLT, error, zero);
   sum = build_rounded(ir, sum, is_above, build_compare_floats(ir, LLVMRealOGT, error, zero),
                       ROUND_TO_ODD);
@@ -79,7 +79,7 @@ Value expand_multiply_add(const Use *use) {
 // each other class from minus infinity to plus infinity.
 Value expand_class_test(const Use *use) {
   Ir *ir = use->ir;
-  FloatFormat format = float_format(ir, LLVMTypeOf(use->arguments[0]));
+  FloatFormat format = float_format(ir, type_of(use->arguments[0]));
   uint64_t first_normal = format.fraction_mask + 1,
            first_quiet = format.infinity + first_normal / 2;
   const struct {
@@ -125,7 +125,7 @@ Value expand_canonicalize(const Use *use) {
 Value expand_frexp(const Use *use) {
   Ir *ir = use->ir;
   Value value = use->arguments[0], magnitude = build_magnitude(ir, value);
-  FloatFormat format = float_format(ir, LLVMTypeOf(value));
+  FloatFormat format = float_format(ir, type_of(value));
   Value zeros = build_intrinsic(ir, "ctlz", VALUES(magnitude, LLVMConstNull(ir->i1)));
   Value shift =
       build_intrinsic(ir, "usub.sat", VALUES(zeros, constant_like(zeros, format.exponent_bits)));
@@ -138,7 +138,7 @@ Value expand_frexp(const Use *use) {
   bits = build(ir, LLVMOr, bits, build_with(ir, LLVMAnd, build_bits(ir, value), format.sign));
   Value is_ordinary = build_compare_with(ir, LLVMIntULT, build_with(ir, LLVMSub, magnitude, 1),
                                          format.infinity - 1);
-  Value fraction = build_select(ir, is_ordinary, build_bitcast(ir, bits, LLVMTypeOf(value)), value);
+  Value fraction = build_select(ir, is_ordinary, build_bitcast(ir, bits, type_of(value)), value);
   exponent = build_select(ir, is_ordinary, exponent, constant_like(exponent, 0));
   return build_aggregate(
       ir, use->type, VALUES(fraction, build_resize(ir, exponent, member_type(use->type, 1), true)));
@@ -148,7 +148,7 @@ Value expand_frexp(const Use *use) {
 Value expand_integer_exponent(const Use *use) {
   Ir *ir = use->ir;
   Value exponent = use->arguments[1];
-  Type type = LLVMTypeOf(exponent);
+  Type type = type_of(exponent);
   if (is_vector(use->type) != is_vector(type))
     return scalarize(use->legalizer, use->call);
   if (lane_type(type) == ir->i32)
@@ -168,15 +168,15 @@ Value expand_modf(const Use *use) {
   Ir *ir = use->ir;
   Value value = use->arguments[0], whole = build_intrinsic(ir, "trunc", VALUES(value));
   Value is_whole = build_compare_floats(ir, LLVMRealOEQ, value, whole);
-  Value fraction = build_select(ir, is_whole, LLVMConstNull(LLVMTypeOf(value)),
-                                build(ir, LLVMFSub, value, whole));
+  Value fraction =
+      build_select(ir, is_whole, LLVMConstNull(type_of(value)), build(ir, LLVMFSub, value, whole));
   fraction = build_intrinsic(ir, "copysign", VALUES(fraction, value));
   return build_aggregate(ir, use->type, VALUES(fraction, whole));
 }
 
 static Value half_turn_function(const Use *use, Operation operation, const char *plain) {
   Ir *ir = use->ir;
-  Type type = LLVMTypeOf(use->arguments[0]);
+  Type type = type_of(use->arguments[0]);
   Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(type));
   for (unsigned i = 0; i < lane_count(type); i++) {
     Value lane = build_lane(ir, use->arguments[0], i);
@@ -184,9 +184,8 @@ static Value half_turn_function(const Use *use, Operation operation, const char 
       lane = build_cast(ir, LLVMFPExt, lane, ir->f32);
     Value result = build_opencl_operation(use->legalizer, operation, VALUES(lane));
     if (!result) {
-      Value turns = build(ir, LLVMFRem, lane, constant_float(LLVMTypeOf(lane), 2));
-      Value angle =
-          build(ir, LLVMFMul, turns, constant_float(LLVMTypeOf(lane), 0x1.921fb54442d18p1));
+      Value turns = build(ir, LLVMFRem, lane, constant_float(type_of(lane), 2));
+      Value angle = build(ir, LLVMFMul, turns, constant_float(type_of(lane), 0x1.921fb54442d18p1));
       result = build_intrinsic(ir, plain, VALUES(angle));
     }
     lanes[i] = LLVMBuildFPCast(ir->builder, result, lane_type(type), "");
@@ -206,9 +205,9 @@ Value expand_sine_and_cosine(const Use *use) {
 
 Value build_rounded_integer(const Use *use, const char *rounding) {
   Value whole = build_intrinsic(use->ir, rounding, use->arguments, 1);
-  if (LLVMTypeOf(whole) == use->type)
+  if (type_of(whole) == use->type)
     return whole;
-  return build_overloaded(use->ir, "fptosi.sat", TYPES(use->type, LLVMTypeOf(whole)), &whole, 1);
+  return build_overloaded(use->ir, "fptosi.sat", TYPES(use->type, type_of(whole)), &whole, 1);
 }
 
 Value expand_rounding_to_integer(const Use *use) {
@@ -220,7 +219,7 @@ Value expand_saturating_conversion(const Use *use) {
   Ir *ir = use->ir;
   bool is_signed = use->variant & SIGNED;
   Value value = use->arguments[0];
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   unsigned bits = lane_bits(ir, use->type);
   FloatFormat format = float_format(ir, type);
   uint64_t limit_bits =
@@ -270,8 +269,8 @@ Value build_rounded_conversion(Ir *ir, LLVMOpcode opcode, Value value, Type type
     return build_rounded_truncation(ir, value, type, rounding);
   Value nearest = build_cast(ir, opcode, value, type);
   Value exact =
-      build_resize_lanes(ir, value, lane_bits(ir, LLVMTypeOf(value)) + 2, opcode == LLVMSIToFP);
-  Value back = build_overloaded(ir, "fptosi.sat", TYPES(LLVMTypeOf(exact), type), VALUES(nearest));
+      build_resize_lanes(ir, value, lane_bits(ir, type_of(value)) + 2, opcode == LLVMSIToFP);
+  Value back = build_overloaded(ir, "fptosi.sat", TYPES(type_of(exact), type), VALUES(nearest));
   Value is_above = build_compare(ir, LLVMIntSGT, back, exact);
   return build_rounded(ir, nearest, is_above, build_compare(ir, LLVMIntSLT, back, exact), rounding);
 }

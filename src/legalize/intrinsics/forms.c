@@ -65,7 +65,7 @@ static bool fits(char letter, Type type, Type result, Type *shape) {
 }
 
 void check_form(Ir *ir, Value call, const char *form) {
-  Type result = LLVMTypeOf(call), shape = NULL;
+  Type result = type_of(call), shape = NULL;
   if (is_struct(result) && member_count(result))
     result = member_type(result, member_count(result) - 1);
   for (unsigned i = 0; form[i]; i++)

@@ -41,14 +41,14 @@ static Value widened(const Use *use, unsigned index, unsigned bits) {
 // NVIDIA's driver would turn a wider product back into the intrinsic, which it then can't compile.
 static Value has_high_product(const Use *use) {
   Ir *ir = use->ir;
-  unsigned bits = lane_bits(ir, LLVMTypeOf(use->arguments[0]));
+  unsigned bits = lane_bits(ir, type_of(use->arguments[0]));
   Value left = build_with(ir, LLVMShl, widened(use, 0, 32), 32 - bits), right = widened(use, 1, 32);
-  Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(LLVMTypeOf(left)));
-  for (unsigned i = 0; i < lane_count(LLVMTypeOf(left)); i++) {
+  Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(type_of(left)));
+  for (unsigned i = 0; i < lane_count(type_of(left)); i++) {
     Value factor = build_lane(ir, left, i);
     lanes[i] = build_high_product(use->legalizer, factor, build_lane(ir, right, i));
   }
-  return build_compare_with(ir, LLVMIntNE, build_vector(ir, LLVMTypeOf(left), lanes), 0);
+  return build_compare_with(ir, LLVMIntNE, build_vector(ir, type_of(left), lanes), 0);
 }
 
 // Returns the wrapped result.
@@ -58,12 +58,12 @@ static Value build_checked(const Use *use, Value *overflows) {
   bool is_signed = use->variant & SIGNED;
   Value left = use->arguments[0], right = use->arguments[1];
   if (opcode == LLVMMul && !is_signed && use->legalizer->target->math == MATH_GLSL &&
-      lane_bits(ir, LLVMTypeOf(left)) <= 32) {
+      lane_bits(ir, type_of(left)) <= 32) {
     *overflows = has_high_product(use);
     return build(ir, LLVMMul, left, right);
   }
   if (opcode == LLVMMul) {
-    unsigned bits = 2 * lane_bits(ir, LLVMTypeOf(left));
+    unsigned bits = 2 * lane_bits(ir, type_of(left));
     left = widened(use, 0, bits);
     Value exact = build(ir, LLVMMul, left, widened(use, 1, bits));
     Value result = build_resize_lanes(ir, exact, bits / 2, false);
@@ -134,7 +134,7 @@ Value expand_fixed_point(const Use *use) {
         build(ir, LLVMAnd, inexact, build_is_negative(ir, build(ir, LLVMXor, left, right)));
     result = build(ir, LLVMSub, result, build_resize_lanes(ir, rounded_up, wide, false));
   }
-  Type type = LLVMTypeOf(result);
+  Type type = type_of(result);
   if (use->variant & SATURATING) {
     result = build_intrinsic(ir, is_signed ? "smin" : "umin",
                              VALUES(result, greatest(ir, type, bits, is_signed)));
@@ -155,8 +155,8 @@ static Value joined_shifts(Ir *ir, Value high, Value up, Value low, Value down) 
 }
 
 static bool has_no_zero_lane(Ir *ir, Value value) {
-  bool holds = LLVMIsConstant(value);
-  for (unsigned i = 0; holds && i < lane_count(LLVMTypeOf(value)); i++)
+  bool holds = is_constant_value(value);
+  for (unsigned i = 0; holds && i < lane_count(type_of(value)); i++)
     holds = constant_or(build_lane(ir, value, i), 0);
   return holds;
 }

@@ -42,7 +42,7 @@ static Lane next_lane(Lanes *lanes, unsigned index) {
 Value build_masked_load(const Use *use, unsigned layout, Value place, unsigned alignment,
                         Value mask, Value otherwise) {
   Ir *ir = use->ir;
-  Type type = LLVMTypeOf(otherwise);
+  Type type = type_of(otherwise);
   Lanes lanes = start_lanes(ir, layout, type, place, alignment, mask);
   Value *values = NEW_ARRAY(ir->scratch, Value, lane_count(type));
   for (unsigned i = 0; i < lane_count(type); i++) {
@@ -56,8 +56,8 @@ Value build_masked_load(const Use *use, unsigned layout, Value place, unsigned a
 Value build_masked_store(const Use *use, unsigned layout, Value value, Value place,
                          unsigned alignment, Value mask) {
   Ir *ir = use->ir;
-  Lanes lanes = start_lanes(ir, layout, LLVMTypeOf(value), place, alignment, mask);
-  for (unsigned i = 0; i < lane_count(LLVMTypeOf(value)); i++) {
+  Lanes lanes = start_lanes(ir, layout, type_of(value), place, alignment, mask);
+  for (unsigned i = 0; i < lane_count(type_of(value)); i++) {
     Lane lane = next_lane(&lanes, i);
     build_store_if(ir, &use->legalizer->helpers, lane.is_active, build_lane(ir, value, i),
                    lane.pointer, lane.alignment);
@@ -93,7 +93,7 @@ Value expand_masked_load(const Use *use) {
 }
 
 Value expand_masked_store(const Use *use) {
-  if (has_instruction(use, LLVMTypeOf(use->arguments[0])))
+  if (has_instruction(use, type_of(use->arguments[0])))
     return build_operation(use->legalizer->callees, OP(MaskedScatterINTEL), use->type,
                            VALUES(use->arguments[0], use->arguments[1],
                                   constant_i32(use->ir, masked_alignment(use, 1)),
@@ -108,8 +108,8 @@ Value expand_histogram(const Use *use) {
   Helpers *helpers = &use->legalizer->helpers;
   Value amount = use->arguments[1];
   Lanes lanes =
-      start_lanes(ir, SCATTERED, LLVMTypeOf(amount), use->arguments[0], 1, use->arguments[2]);
-  for (unsigned i = 0; i < lane_count(LLVMTypeOf(lanes.mask)); i++) {
+      start_lanes(ir, SCATTERED, type_of(amount), use->arguments[0], 1, use->arguments[2]);
+  for (unsigned i = 0; i < lane_count(type_of(lanes.mask)); i++) {
     Lane lane = next_lane(&lanes, i);
     Value old = build_load_if(ir, helpers, lane.is_active, lane.pointer, lane.alignment, amount);
     build_store_if(ir, helpers, lane.is_active, build_reduction_step(ir, use->name, old, amount),
@@ -123,7 +123,7 @@ Value expand_matrix_access(const Use *use) {
   Ir *ir = use->ir;
   bool is_store = slice_is(use->name, "store");
   const Value *arguments = use->arguments + is_store;
-  Type type = is_store ? LLVMTypeOf(use->arguments[0]) : use->type;
+  Type type = is_store ? type_of(use->arguments[0]) : use->type;
   uint64_t rows = LLVMConstIntGetZExtValue(arguments[3]),
            size = allocated_size(ir, lane_type(type));
   unsigned alignment = alignment_at(argument_alignment(ir, use->call, is_store), size);

@@ -58,7 +58,7 @@ static void build_loops(Ir *ir, Value function, const Transfer *units, bool is_b
   if (units->has_runs) {
     runs.unit = LLVMVectorType(units->unit, RUN_BYTES / units->stride);
     runs.stride = RUN_BYTES;
-    middle = build(ir, LLVMAnd, length, constant_signed(LLVMTypeOf(length), -RUN_BYTES));
+    middle = build(ir, LLVMAnd, length, constant_signed(type_of(length), -RUN_BYTES));
   }
   if (is_backward)
     build_loop(ir, function, units, length, middle, true);
@@ -144,7 +144,7 @@ static Transfer plan_transfer(const Use *use, bool is_fill) {
   alignment = MIN(alignment, use->legalizer->target->widest_integer / 8);
   // Logical memory is mostly words, and what else it is comes out only when pointers are traced.
   transfer.is_logical = is_logical(use->legalizer->target, address_space(use->arguments[0])) ||
-                        (is_pointer(LLVMTypeOf(use->arguments[SOURCE])) &&
+                        (is_pointer(type_of(use->arguments[SOURCE])) &&
                          is_logical(use->legalizer->target, address_space(use->arguments[SOURCE])));
   unsigned widest = transfer.is_logical ? sizeof(uint32_t) : alignment;
   transfer.stride = transfer.is_atomic ? flag : length_factor(ir, use->arguments[LENGTH], widest);
@@ -164,7 +164,7 @@ Value expand_copy(const Use *use) {
     return nothing(use->legalizer);
   if (transfer.is_atomic || transfer.is_logical)
     return build_transfer(use, &transfer, use->arguments[SOURCE], length);
-  if (use->is_direct && (LLVMTypeOf(length) == ir->size_type || LLVMTypeOf(length) == ir->i32))
+  if (use->is_direct && (type_of(length) == ir->size_type || type_of(length) == ir->i32))
     return NULL;
   Value copy = LLVMBuildMemCpy(ir->builder, use->arguments[TARGET],
                                argument_alignment(ir, use->call, TARGET), use->arguments[SOURCE],
@@ -223,8 +223,8 @@ Value expand_fill(const Use *use) {
 Value expand_pattern_fill(const Use *use) {
   Ir *ir = use->ir;
   Value pattern = use->arguments[SOURCE];
-  Transfer transfer = {.unit = LLVMTypeOf(pattern),
-                       .stride = (unsigned)allocated_size(ir, LLVMTypeOf(pattern)),
+  Transfer transfer = {.unit = type_of(pattern),
+                       .stride = (unsigned)allocated_size(ir, type_of(pattern)),
                        .is_volatile = !is_zero(use->arguments[FLAG]),
                        .is_fill = true};
   if (!transfer.stride)
@@ -238,7 +238,7 @@ Value expand_pattern_fill(const Use *use) {
 Value expand_pointer_mask(const Use *use) {
   Ir *ir = use->ir;
   Value mask = use->arguments[1];
-  Value address = build_cast(ir, LLVMPtrToInt, use->arguments[0], LLVMTypeOf(mask));
+  Value address = build_cast(ir, LLVMPtrToInt, use->arguments[0], type_of(mask));
   return build_offset(ir, use->arguments[0],
                       build(ir, LLVMSub, build(ir, LLVMAnd, address, mask), address));
 }

@@ -36,7 +36,7 @@ static Value trap(const Use *use) {
   if (can_abort(use->legalizer))
     build_operation(use->legalizer->callees, OP(AbortKHR), use->ir->void_type,
                     VALUES(LLVMConstAllOnes(use->ir->i32)));
-  return_before(use->legalizer, LLVMGetNextInstruction(use->call));
+  return_before(use->legalizer, next_in_block(use->call));
   return nothing(use->legalizer);
 }
 
@@ -260,7 +260,7 @@ Value lower_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) {
   Use use = {.legalizer = legalizer,
              .ir = ir,
              .call = call,
-             .type = LLVMTypeOf(call),
+             .type = type_of(call),
              .name = callee->intrinsic,
              .count = LLVMGetNumArgOperands(call),
              .variant = row->variant,

@@ -5,7 +5,7 @@ static unsigned immediate(const Use *use, unsigned index) {
 }
 
 static unsigned lanes_of(const Use *use, unsigned index) {
-  return lane_count(LLVMTypeOf(use->arguments[index]));
+  return lane_count(type_of(use->arguments[index]));
 }
 
 static Value *new_lanes(const Use *use, size_t count) {
@@ -44,7 +44,7 @@ static Value combine(const Use *use, Value left, Value right) {
 Value expand_reduction(const Use *use) {
   Ir *ir = use->ir;
   Value vector = use->arguments[use->count - 1], result = use->count > 1 ? use->arguments[0] : NULL;
-  unsigned lanes = lane_count(LLVMTypeOf(vector));
+  unsigned lanes = lane_count(type_of(vector));
   bool is_ordered = result && !(LLVMGetFastMathFlags(use->call) & LLVMFastMathAllowReassoc);
   for (; !is_ordered && lanes > 2 && lanes % 2 == 0; lanes /= 2) {
     Value low = build_strided(ir, vector, vector, 0, 1, lanes / 2);
@@ -136,9 +136,9 @@ Value expand_steps(const Use *use) {
 Value expand_active_lanes(const Use *use) {
   Ir *ir = use->ir;
   Value left = build_intrinsic(ir, "usub.sat", VALUES(use->arguments[1], use->arguments[0]));
-  left = build_resize_lanes(ir, left, MAX(lane_bits(ir, LLVMTypeOf(left)), 16U), false);
+  left = build_resize_lanes(ir, left, MAX(lane_bits(ir, type_of(left)), 16U), false);
   left = build_splat(ir, left, use->type);
-  return build_compare(ir, LLVMIntULT, build_steps(ir, LLVMTypeOf(left)), left);
+  return build_compare(ir, LLVMIntULT, build_steps(ir, type_of(left)), left);
 }
 
 Value expand_first_true_lane(const Use *use) {

@@ -10,11 +10,11 @@ Value expand_as_intrinsic(const Use *use) {
 
 Value expand_as_float(const Use *use) {
   Ir *ir = use->ir;
-  Type narrow = LLVMTypeOf(use->arguments[0]);
+  Type narrow = type_of(use->arguments[0]);
   Value *arguments = NEW_ARRAY(ir->scratch, Value, use->count);
   for (unsigned i = 0; i < use->count; i++) {
     arguments[i] = use->arguments[i];
-    if (LLVMTypeOf(arguments[i]) == narrow)
+    if (type_of(arguments[i]) == narrow)
       arguments[i] = build_cast(ir, LLVMFPExt, arguments[i], shaped_like(narrow, ir->f32));
   }
   Value result = build_operation(use->legalizer->callees, callee_of(use)->operation,
@@ -48,7 +48,7 @@ static Value expand_row(Legalizer *legalizer, Value call, const Callee *callee,
   Use use = {.legalizer = legalizer,
              .ir = legalizer->ir,
              .call = call,
-             .type = LLVMTypeOf(call),
+             .type = type_of(call),
              .name = slice_of(row->intrinsic ? row->intrinsic : ""),
              .arguments = operands_of(legalizer->ir->scratch, call, count).items,
              .count = count,
@@ -61,7 +61,7 @@ static Value expand_row(Legalizer *legalizer, Value call, const Callee *callee,
 
 // Cooperative matrices, floats of 8 bits and results through a pointer are the emitter's.
 static bool is_on_numbers(const Ir *ir, Value call, const Callee *callee) {
-  return !is_handle(LLVMTypeOf(call)) && !callee->recoding.from &&
+  return !is_handle(type_of(call)) && !callee->recoding.from &&
          !call_attribute(ir, call, 1, ATTRIBUTE_STRUCT_RETURN);
 }
 
@@ -78,7 +78,7 @@ Value emulate_arithmetic(Legalizer *legalizer, Value call, const Callee *callee)
 
 // lower_to_glsl takes the bits of these doubles when it is too late to split them.
 static Value without_long_integers(Legalizer *legalizer, Value call, Operation operation) {
-  if (lane_type(LLVMTypeOf(call)) != legalizer->ir->f64 ||
+  if (lane_type(type_of(call)) != legalizer->ir->f64 ||
       target_has(legalizer->target, FEATURE_INT64))
     return NULL;
   if (operation == STD(Copysign))
@@ -94,7 +94,7 @@ Value emulate_intrinsic(Legalizer *legalizer, Value call, const Callee *callee) 
 }
 
 Value emulate_instruction(Legalizer *legalizer, Value instruction) {
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   Lowering *emulate = opcode == LLVMFDiv                           ? emulate_division
                       : opcode == LLVMFRem                         ? emulate_remainder
                       : opcode == LLVMFAdd || opcode == LLVMFSub   ? emulate_contraction

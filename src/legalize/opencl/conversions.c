@@ -21,7 +21,7 @@ static Rounding rounding_of(Ir *ir, uint64_t mode) {
 }
 
 Value build_saturation(Ir *ir, Value value, bool is_signed, Type type, bool gives_signed) {
-  Type source = LLVMTypeOf(value);
+  Type source = type_of(value);
   unsigned from = lane_bits(ir, source), to = lane_bits(ir, type);
   if (is_signed && (!gives_signed || to < from)) {
     Value least = constant_bit_range(ir, source, gives_signed ? to - 1 : from, from);
@@ -42,7 +42,7 @@ static Value to_integer(Ir *ir, Conversion conversion) {
   if (!conversion.saturates)
     return build_cast(ir, conversion.opcode, value, conversion.type);
   return build_overloaded(ir, conversion.opcode == LLVMFPToSI ? "fptosi.sat" : "fptoui.sat",
-                          TYPES(conversion.type, LLVMTypeOf(value)), &value, 1);
+                          TYPES(conversion.type, type_of(value)), &value, 1);
 }
 
 static bool is_exact(const Ir *ir, Type from, Type to) {
@@ -54,7 +54,7 @@ static bool is_exact(const Ir *ir, Type from, Type to) {
 // The device's own conversion rounds to nearest only under that execution mode.
 static Value to_float(Legalizer *legalizer, Conversion conversion) {
   Ir *ir = legalizer->ir;
-  Type source = LLVMTypeOf(conversion.value), type = conversion.type;
+  Type source = type_of(conversion.value), type = conversion.type;
   bool is_usual = conversion.rounding == ROUND_TO_NEAREST &&
                   target_has(legalizer->target, FEATURE_RTE_16 + lane_bits(ir, type) / 32);
   if (source == type)
@@ -89,7 +89,7 @@ static Value convert(Legalizer *legalizer, Value instruction, Conversion convers
     LLVMSetMetadata(instruction, metadata_kind(ir, DECORATIONS_KEY), NULL);
   if (is_float(lane_type(conversion.type)))
     return to_float(legalizer, conversion);
-  if (is_float(lane_type(LLVMTypeOf(conversion.value))))
+  if (is_float(lane_type(type_of(conversion.value))))
     return to_integer(ir, conversion);
   bool is_signed = conversion.opcode == LLVMSExt;
   return conversion.saturates ? build_saturation(ir, conversion.value, is_signed, conversion.type,
@@ -118,12 +118,12 @@ static bool is_guarded(Value cast) {
 // Adding zero changes no converted integer, and keeps a driver from cancelling the rounding.
 static Value guard_conversion(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(cast), source = operand_type(cast, 0);
+  Type type = type_of(cast), source = operand_type(cast, 0);
   if (!target_has(legalizer->target, FEATURE_FOLDS_CONVERSIONS) || is_exact(ir, source, type) ||
       lacks_float_arithmetic(legalizer, type) || !has_arithmetic(legalizer, source) ||
       is_guarded(cast))
     return NULL;
-  Value copy = build_cast(ir, LLVMGetInstructionOpcode(cast), operand(cast, 0), type);
+  Value copy = build_cast(ir, instruction_opcode(cast), operand(cast, 0), type);
   return build(ir, LLVMFAdd, copy, LLVMConstNull(type));
 }
 
@@ -141,7 +141,7 @@ void lower_decorated_conversions(Program *program) {
     arena_reset(ir->scratch);
     Values instructions = instructions_of(ir->scratch, ir->function = function);
     FOR_EACH (cast, &instructions) {
-      LLVMOpcode opcode = LLVMGetInstructionOpcode(*cast);
+      LLVMOpcode opcode = instruction_opcode(*cast);
       if (opcode < LLVMTrunc || opcode > LLVMFPExt || !is_decorated(ir, *cast))
         continue;
       build_before(ir, ir->at = *cast);
@@ -156,9 +156,8 @@ void lower_decorated_conversions(Program *program) {
 
 Value emulate_cast(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(cast);
-  Conversion conversion = {opcode, operand(cast, 0), LLVMTypeOf(cast),
-                           .rounding = ROUND_TO_NEAREST};
+  LLVMOpcode opcode = instruction_opcode(cast);
+  Conversion conversion = {opcode, operand(cast, 0), type_of(cast), .rounding = ROUND_TO_NEAREST};
   if (is_decorated(ir, cast))
     return convert(legalizer, cast, conversion);
   if (opcode == LLVMSIToFP || opcode == LLVMUIToFP)
@@ -184,7 +183,7 @@ static Value to_bfloat(const Use *use) {
 }
 
 static Value from_bfloat(const Use *use) {
-  Type type = bfloats_like(use, LLVMTypeOf(use->arguments[0]));
+  Type type = bfloats_like(use, type_of(use->arguments[0]));
   return build_cast(use->ir, LLVMFPExt, build_bitcast(use->ir, use->arguments[0], type), use->type);
 }
 
@@ -223,7 +222,7 @@ static Value store(const Use *use) {
   enum { MODE = 3 };
   Ir *ir = use->ir;
   Value value = use->arguments[0];
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   if (use->variant & HALVES) {
     uint64_t mode =
         use->count > MODE ? constant_or(use->arguments[MODE], UINT64_MAX) : SpvFPRoundingModeRTE;

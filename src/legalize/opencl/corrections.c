@@ -5,7 +5,7 @@
 #include <math.h>
 
 static Value number(Value like, double value) {
-  return constant_float(LLVMTypeOf(like), value);
+  return constant_float(type_of(like), value);
 }
 
 static Value is(Ir *ir, Value value, LLVMRealPredicate predicate, double other) {
@@ -118,7 +118,7 @@ static Value flushed_as_compared(Ir *ir, Value x) {
 }
 
 static Value corrected(Ir *ir, Operation operation, Value result, Value x, Value y) {
-  bool is_double = LLVMTypeOf(x) == ir->f64;
+  bool is_double = type_of(x) == ir->f64;
   switch (operation) {
   case STD(Cospi):
     return with_zero(ir, result, number(x, 0));
@@ -150,11 +150,10 @@ Value call_corrected(Legalizer *legalizer, Operation operation, Type second, con
   const char *name = operation_entry(operation)->name;
   Value x = arguments[0], y = arguments[count - 1];
   if (operation == STD(Tgamma))
-    return call_helper(ir, &legalizer->helpers, name, define_gamma, legalizer, LLVMTypeOf(x), &x,
-                       1);
-  if (LLVMTypeOf(x) == ir->f64 && (operation == STD(Pow) || operation == STD(Powr)))
+    return call_helper(ir, &legalizer->helpers, name, define_gamma, legalizer, type_of(x), &x, 1);
+  if (type_of(x) == ir->f64 && (operation == STD(Pow) || operation == STD(Powr)))
     y = bounded_exponent(ir, y);
-  if (LLVMTypeOf(x) == ir->f32 && (operation == STD(Atan2) || operation == STD(Atan2pi))) {
+  if (type_of(x) == ir->f32 && (operation == STD(Atan2) || operation == STD(Atan2pi))) {
     x = flushed_as_compared(ir, x);
     y = flushed_as_compared(ir, y);
   }

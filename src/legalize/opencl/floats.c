@@ -7,7 +7,7 @@
 enum { X, Y, Z };
 
 static Value like(Value other, double value) {
-  return constant_float(LLVMTypeOf(other), value);
+  return constant_float(type_of(other), value);
 }
 
 static Value unary(Ir *ir, const char *name, Value value) {
@@ -32,7 +32,7 @@ static Value extreme(Ir *ir, bool is_greatest, Value left, Value right) {
 // On the bits, which no driver takes for finite.
 static Value compare_with_infinity(Ir *ir, LLVMIntPredicate predicate, Value value) {
   return build_compare_with(ir, predicate, build_magnitude(ir, value),
-                            float_format(ir, LLVMTypeOf(value)).infinity);
+                            float_format(ir, type_of(value)).infinity);
 }
 
 // ---- Exact functions ---------------------------------------------------------------------------
@@ -69,8 +69,7 @@ static Value positive_difference(const Use *use) {
 static Value store_second(const Use *use, Value pair) {
   Ir *ir = use->ir;
   Value second = build_member(ir, pair, 1);
-  build_store(ir, second, use->arguments[Y],
-              LLVMABIAlignmentOfType(ir->layout, LLVMTypeOf(second)));
+  build_store(ir, second, use->arguments[Y], LLVMABIAlignmentOfType(ir->layout, type_of(second)));
   return build_member(ir, pair, 0);
 }
 
@@ -93,7 +92,7 @@ static Value fraction(const Use *use) {
 }
 
 static Value build_frexp(Ir *ir, Value value) {
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   return build_overloaded(ir, "frexp", TYPES(type, shaped_like(type, ir->i32)), &value, 1);
 }
 
@@ -106,9 +105,9 @@ static Value exponent(const Use *use) {
   Ir *ir = use->ir;
   Value x = use->arguments[X];
   Value result = build_with(ir, LLVMSub, build_member(ir, build_frexp(ir, x), 1), 1);
-  Value of_zero = constant_signed(LLVMTypeOf(result), INT32_MIN);
+  Value of_zero = constant_signed(type_of(result), INT32_MIN);
   Value of_special = constant_like(result, INT32_MAX);
-  if (use->type == LLVMTypeOf(x)) {
+  if (use->type == type_of(x)) {
     result = build_cast(ir, LLVMSIToFP, result, use->type);
     of_zero = like(x, -INFINITY);
     of_special = unary(ir, "fabs", x);
@@ -119,7 +118,7 @@ static Value exponent(const Use *use) {
 }
 
 static Value scale(const Use *use) {
-  return build_overloaded(use->ir, "ldexp", TYPES(use->type, LLVMTypeOf(use->arguments[Y])),
+  return build_overloaded(use->ir, "ldexp", TYPES(use->type, type_of(use->arguments[Y])),
                           use->arguments, 2);
 }
 
@@ -136,7 +135,7 @@ static Value next_after(const Use *use) {
   Value x = use->arguments[X], y = use->arguments[Y];
   Value from = build_ordinal(ir, x), to = build_ordinal(ir, y);
   Value step = build_select(ir, build_compare(ir, LLVMIntSLT, from, to), constant_like(from, 1),
-                            LLVMConstAllOnes(LLVMTypeOf(from)));
+                            LLVMConstAllOnes(type_of(from)));
   Value next = build(ir, LLVMAdd, from, step);
   Value size = build_negate_if(ir, build_is_negative(ir, next), next);
   Value side = build_select(ir, build_compare_with(ir, LLVMIntEQ, from, 0), y, x);
@@ -198,7 +197,7 @@ enum { FAST = 1 };
 
 static Value sum_of_products(Ir *ir, Value left, Value right) {
   Value sum = NULL;
-  for (unsigned i = 0; i < lane_count(LLVMTypeOf(left)); i++) {
+  for (unsigned i = 0; i < lane_count(type_of(left)); i++) {
     Value first = build_lane(ir, left, i),
           second = left == right ? first : build_lane(ir, right, i);
     sum = sum ? multiply_add(ir, first, second, sum) : build(ir, LLVMFMul, first, second);
@@ -226,7 +225,7 @@ static Value cross(const Use *use) {
 
 static Value largest_lane(Ir *ir, Value vector) {
   Value sizes = unary(ir, "fabs", vector), largest = build_lane(ir, sizes, 0);
-  for (unsigned i = 1; i < lane_count(LLVMTypeOf(vector)); i++)
+  for (unsigned i = 1; i < lane_count(type_of(vector)); i++)
     largest = extreme(ir, true, largest, build_lane(ir, sizes, i));
   return largest;
 }
@@ -236,7 +235,7 @@ static Value safe_scale(Ir *ir, Value size, bool is_inverse) {
   static const struct {
     double least, up, most, down;
   } limits[] = {{0x1p-40, 0x1p90, 0x1p60, 0x1p-70}, {0x1p-320, 0x1p720, 0x1p480, 0x1p-560}};
-  bool at = LLVMTypeOf(size) == ir->f64;
+  bool at = type_of(size) == ir->f64;
   Value factor =
       build_select(ir, compare_with(ir, LLVMRealOLT, size, limits[at].least),
                    like(size, is_inverse ? 1 / limits[at].up : limits[at].up), like(size, 1));
@@ -245,7 +244,7 @@ static Value safe_scale(Ir *ir, Value size, bool is_inverse) {
 }
 
 static Value times(Ir *ir, Value vector, Value factor) {
-  return build(ir, LLVMFMul, vector, build_splat(ir, factor, LLVMTypeOf(vector)));
+  return build(ir, LLVMFMul, vector, build_splat(ir, factor, type_of(vector)));
 }
 
 static Value length(const Use *use) {
@@ -254,7 +253,7 @@ static Value length(const Use *use) {
     return expand_as_float(use);
   Value x = use->arguments[X];
   x = use->count > 1 ? build(ir, LLVMFSub, x, use->arguments[Y]) : x;
-  if (!is_vector(LLVMTypeOf(x)))
+  if (!is_vector(type_of(x)))
     return unary(ir, "fabs", x);
   if (use->variant & FAST)
     return build_alike(use->legalizer->callees, STD(Native_sqrt),
@@ -310,7 +309,7 @@ static Value test_class(const Use *use) {
 
 static Value test_normal(const Use *use) {
   Ir *ir = use->ir;
-  FloatFormat format = float_format(ir, LLVMTypeOf(use->arguments[X]));
+  FloatFormat format = float_format(ir, type_of(use->arguments[X]));
   uint64_t least = format.fraction_mask + 1;
   Value above = build_with(ir, LLVMSub, build_magnitude(ir, use->arguments[X]), least);
   return build_truth(use, build_compare_with(ir, LLVMIntULT, above, format.infinity - least));

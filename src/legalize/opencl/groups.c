@@ -81,7 +81,7 @@ static Value build_on_words(Legalizer *legalizer, Operation operation, Values ar
                             size_t at) {
   Ir *ir = legalizer->ir;
   Value given = arguments.items[at];
-  Type type = LLVMTypeOf(given);
+  Type type = type_of(given);
   unsigned bits = lane_bits(ir, type), count = lane_count(type);
   if (count > 1) {
     Value *lanes = NEW_ARRAY(ir->scratch, Value, count);
@@ -106,7 +106,7 @@ static Value build_on_words(Legalizer *legalizer, Operation operation, Values ar
 static Value build_widened(Legalizer *legalizer, Operation operation, Values arguments) {
   Ir *ir = legalizer->ir;
   Value *data = &arguments.items[DATA];
-  Type type = LLVMTypeOf(*data);
+  Type type = type_of(*data);
   bool has_floats = is_float(lane_type(type));
   Type wide = shaped_like(type, has_floats ? ir->f32 : ir->i32);
   unsigned shift = operation == OP(GroupNonUniformIMul) ? 0 : 32 - lane_bits(ir, type);
@@ -132,8 +132,8 @@ static void define_fold(Ir *ir, Value function, const void *data) {
   LLVMBuildBr(ir->builder, loop);
   build_at_end(ir, loop);
   Value lane = build_phi(ir, constant_i32(ir, 0), entry),
-        sum = build_phi(ir, identity_of(ir, scan->row, LLVMTypeOf(value)), entry);
-  Value other = build_operation(callees, OP(GroupNonUniformShuffle), LLVMTypeOf(value),
+        sum = build_phi(ir, identity_of(ir, scan->row, type_of(value)), entry);
+  Value other = build_operation(callees, OP(GroupNonUniformShuffle), type_of(value),
                                 VALUES(scope, value, lane));
   Value is_active = build_operation(callees, OP(GroupNonUniformBallotBitExtract), ir->i1,
                                     VALUES(scope, active, lane));
@@ -164,16 +164,17 @@ static Value build_fold(Legalizer *legalizer, const Reduction *row, Values argum
     count = build_with(ir, LLVMAdd, own, kind == SpvGroupOperationInclusiveScan);
   }
   return call_helper(ir, &legalizer->helpers, operation_entry(row->non_uniform)->name, define_fold,
-                     &(Scan){legalizer, row}, LLVMTypeOf(arguments.items[DATA]),
+                     &(Scan){legalizer, row}, type_of(arguments.items[DATA]),
                      VALUES(arguments.items[DATA], start, count));
 }
 
 static Value emulate_in_subgroup(Legalizer *legalizer, Value call, Operation operation) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   Values arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call));
   const Reduction *row = reduction_of(operation);
-  bool is_computed = operation == OP(GroupNonUniformBroadcast) && !LLVMIsConstant(LAST(&arguments));
+  bool is_computed =
+      operation == OP(GroupNonUniformBroadcast) && !is_constant_value(LAST(&arguments));
   Operation own = row                                              ? row->non_uniform
                   : operation == OP(GroupBroadcast) || is_computed ? OP(GroupNonUniformShuffle)
                                                                    : operation;
@@ -198,7 +199,7 @@ static Value emulate_intel_shuffle(Legalizer *legalizer, Value call, Operation o
   Callees *callees = legalizer->callees;
   Value scope = constant_i32(ir, SpvScopeSubgroup), first = operand(call, 0),
         second = operand(call, 1);
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   if (operation == OP(SubgroupShuffleINTEL) || operation == OP(SubgroupShuffleXorINTEL))
     return build_operation(callees,
                            operation == OP(SubgroupShuffleINTEL) ? OP(GroupNonUniformShuffle)
@@ -239,7 +240,7 @@ static Value build_element(Legalizer *legalizer, Type type, Value index) {
 
 static Value share(Legalizer *legalizer, Value value, Value own, Value other) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   LLVMBuildStore(ir->builder, value, build_element(legalizer, type, own));
   build_local_barrier(legalizer->callees);
   Value received = LLVMBuildLoad2(ir->builder, type, build_element(legalizer, type, other), "");
@@ -279,9 +280,8 @@ static Value emulate_reduction(Legalizer *legalizer, Value call, const Reduction
   if (kind > SpvGroupOperationExclusiveScan)
     ir_refuse(ir, "a work-group can only reduce and scan");
   Value given = operand(call, count - 1);
-  Value scanned =
-      call_helper(ir, &legalizer->helpers, operation_entry(row->uniform)->name, define_scan,
-                  &(Scan){legalizer, row}, LLVMTypeOf(given), VALUES(given));
+  Value scanned = call_helper(ir, &legalizer->helpers, operation_entry(row->uniform)->name,
+                              define_scan, &(Scan){legalizer, row}, type_of(given), VALUES(given));
   Value own = read_variable(legalizer->callees, VARIABLE(LocalInvocationIndex));
   if (kind == SpvGroupOperationReduce)
     scanned = share(legalizer, scanned, own,
@@ -290,11 +290,10 @@ static Value emulate_reduction(Legalizer *legalizer, Value call, const Reduction
     Value is_first = build_compare_with(ir, LLVMIntEQ, own, 0);
     Value before = share(legalizer, scanned, own,
                          build_select(ir, is_first, own, build_with(ir, LLVMSub, own, 1)));
-    scanned = build_select(ir, is_first, identity_of(ir, row, LLVMTypeOf(given)), before);
+    scanned = build_select(ir, is_first, identity_of(ir, row, type_of(given)), before);
   }
-  return LLVMTypeOf(scanned) == LLVMTypeOf(call)
-             ? scanned
-             : build_resize(ir, scanned, LLVMTypeOf(call), false);
+  return type_of(scanned) == type_of(call) ? scanned
+                                           : build_resize(ir, scanned, type_of(call), false);
 }
 
 static Value emulate_broadcast(Legalizer *legalizer, Value call) {
@@ -318,7 +317,7 @@ static Value emulate_broadcast(Legalizer *legalizer, Value call) {
 static void define_copy(Ir *ir, Value function, const void *legalizer) {
   enum { TARGET, SOURCE = 2, COUNT = 4, ELEMENT };
   Callees *callees = ((const Legalizer *)legalizer)->callees;
-  Type element = LLVMTypeOf(LLVMGetParam(function, ELEMENT));
+  Type element = type_of(LLVMGetParam(function, ELEMENT));
   Value first = read_variable(callees, VARIABLE(LocalInvocationIndex)),
         step = build_group_size(callees);
   Block entry = LLVMGetInsertBlock(ir->builder), test = add_block(ir, function);
@@ -356,7 +355,7 @@ static Value emulate_copy(Legalizer *legalizer, Value call, const Callee *callee
   call_helper(ir, &legalizer->helpers, "group_copy", define_copy, legalizer, ir->void_type,
               VALUES(operand(call, TARGET), gathers ? one : stride, operand(call, SOURCE),
                      gathers ? stride : one, count, LLVMGetPoison(element)));
-  return LLVMConstNull(LLVMTypeOf(call));
+  return LLVMConstNull(type_of(call));
 }
 
 Value emulate_group_operation(Legalizer *legalizer, Value call, const Callee *callee) {
@@ -366,7 +365,7 @@ Value emulate_group_operation(Legalizer *legalizer, Value call, const Callee *ca
   if (!row && !is_intel && !is_exchange(operation) &&
       (operation < OP(GroupAsyncCopy) || operation > OP(GroupBroadcast)))
     return NULL;
-  if (is_aggregate(LLVMTypeOf(call)) || is_pointer(LLVMTypeOf(call)) ||
+  if (is_aggregate(type_of(call)) || is_pointer(type_of(call)) ||
       call_attribute(legalizer->ir, call, 1, ATTRIBUTE_STRUCT_RETURN))
     return NULL; // which is taken apart first
   check_operation_types(legalizer->ir, call, operation);

@@ -73,7 +73,7 @@ static Value low_product(const Use *use) {
 
 static Value widened(const Use *use, unsigned index) {
   Value value = use->arguments[index];
-  return build_resize_lanes(use->ir, value, 2 * lane_bits(use->ir, LLVMTypeOf(value)),
+  return build_resize_lanes(use->ir, value, 2 * lane_bits(use->ir, type_of(value)),
                             use->variant & SIGNED);
 }
 
@@ -86,7 +86,7 @@ static Value wide_product(const Use *use) {
 // is 2^32 too large.
 static Value upper_half(const Use *use) {
   Ir *ir = use->ir;
-  Type type = LLVMTypeOf(use->arguments[X]);
+  Type type = type_of(use->arguments[X]);
   if (lane_type(type) != ir->i32)
     return build_resize(ir, build_with(ir, LLVMLShr, wide_product(use), lane_bits(ir, type)), type,
                         false);
@@ -114,7 +114,7 @@ static Value saturating_product(const Use *use) {
 
 // Whether an instruction with two results has to be expanded.
 static bool lacks_pair(const Use *use, bool has_instruction) {
-  Type type = LLVMTypeOf(use->arguments[X]);
+  Type type = type_of(use->arguments[X]);
   if (has_instruction && !illegalities_of(use->legalizer, type))
     return false;
   if (!is_struct(use->type) || member_count(use->type) != 2 || member_type(use->type, 0) != type ||
@@ -136,14 +136,14 @@ static Value with_carry(const Use *use) {
     return NULL;
   Value both = build_intrinsic(ir, use->name.start, use->arguments, 2);
   Value result = build_member(ir, both, 0);
-  Value carry = build_resize(ir, build_member(ir, both, 1), LLVMTypeOf(result), false);
+  Value carry = build_resize(ir, build_member(ir, both, 1), type_of(result), false);
   return build_aggregate(ir, use->type, VALUES(result, carry));
 }
 
 // The instructions need a feature of the device, which naming their extension promises.
 static Value dot_product(const Use *use) {
   Ir *ir = use->ir;
-  Type type = LLVMTypeOf(use->arguments[X]);
+  Type type = type_of(use->arguments[X]);
   if (target_prefers(use->legalizer->target, EXTENSION_KHR_integer_dot_product) &&
       !illegalities_of(use->legalizer, type) && !illegalities_of(use->legalizer, use->type))
     return NULL;

@@ -6,7 +6,7 @@ enum { X, Y, Z };
 static Value reduce_truths(const Use *use) {
   Ir *ir = use->ir;
   Value truths = use->arguments[X];
-  if (!is_boolean(ir, LLVMTypeOf(truths)))
+  if (!is_boolean(ir, type_of(truths)))
     truths = build_compare_with(ir, LLVMIntNE, build_bits(ir, truths), 0);
   return build_truth(use, build_intrinsic(ir, use->name.start, &truths, 1));
 }
@@ -29,7 +29,7 @@ static Value select_bits(const Use *use) {
 
 static Value shuffle(const Use *use) {
   Ir *ir = use->ir;
-  unsigned sources = use->count - 1, length = lane_count(LLVMTypeOf(use->arguments[X]));
+  unsigned sources = use->count - 1, length = lane_count(type_of(use->arguments[X]));
   if (length & (length - 1))
     ir_reject(ir, "a shuffle takes no vector of %u lanes", length);
   Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(use->type));

@@ -25,9 +25,9 @@ static void close_library(void *argument) {
   Libclc *library = argument;
   if (library->module) {
     FOR_EACH_FUNCTION (function, library->module)
-      LLVMReplaceAllUsesWith(function, LLVMGetPoison(LLVMTypeOf(function)));
+      LLVMReplaceAllUsesWith(function, LLVMGetPoison(type_of(function)));
     FOR_EACH_GLOBAL (variable, library->module)
-      LLVMReplaceAllUsesWith(variable, LLVMGetPoison(LLVMTypeOf(variable)));
+      LLVMReplaceAllUsesWith(variable, LLVMGetPoison(type_of(variable)));
     LLVMDisposeModule(library->module);
   }
   if (library->file)
@@ -98,9 +98,9 @@ static void read_bodies(Libclc *library, Value function) {
 
 // The upper half of the digits, rounded, so that the rest has no more.
 static Value upper_digits(Ir *ir, Value value) {
-  uint64_t last = UINT64_C(1) << (float_format(ir, LLVMTypeOf(value)).fraction_bits + 2) / 2;
+  uint64_t last = UINT64_C(1) << (float_format(ir, type_of(value)).fraction_bits + 2) / 2;
   Value bits = build_with(ir, LLVMAdd, build_bits(ir, value), last / 2);
-  return build_bitcast(ir, build_with(ir, LLVMAnd, bits, -last), LLVMTypeOf(value));
+  return build_bitcast(ir, build_with(ir, LLVMAnd, bits, -last), type_of(value));
 }
 
 // Dekker's product and Knuth's sum give the errors of both roundings. Where those aren't numbers,
@@ -120,12 +120,12 @@ static void define_close_fma(Ir *ir, Value function, const void *data) {
   Value lost = build(ir, LLVMFSub, product, build(ir, LLVMFSub, sum, added));
   lost = build(ir, LLVMFAdd, lost, build(ir, LLVMFSub, z, added));
   error = build(ir, LLVMFAdd, error, lost);
-  Value matters = build_compare_floats(ir, LLVMRealONE, error, LLVMConstNull(LLVMTypeOf(x)));
+  Value matters = build_compare_floats(ir, LLVMRealONE, error, LLVMConstNull(type_of(x)));
   build_return(ir, build_select(ir, matters, build(ir, LLVMFAdd, sum, error), sum));
 }
 
 Value build_close_fma(Legalizer *legalizer, Value x, Value y, Value z) {
-  Type type = LLVMTypeOf(x);
+  Type type = type_of(x);
   if (is_vector(type) || has_fused_instruction(legalizer) || is_emulated_float(legalizer, type))
     return build_intrinsic(legalizer->ir, "fma", VALUES(x, y, z));
   return call_helper(legalizer->ir, &legalizer->helpers, "close_fma", define_close_fma, NULL, type,
@@ -136,7 +136,7 @@ Value build_close_fma(Legalizer *legalizer, Value x, Value y, Value z) {
 
 static bool takes_pointer(Value function) {
   for (unsigned i = 0; i < LLVMCountParams(function); i++)
-    if (is_pointer(LLVMTypeOf(LLVMGetParam(function, i))))
+    if (is_pointer(type_of(LLVMGetParam(function, i))))
       return true;
   return false;
 }
@@ -154,7 +154,7 @@ static void inline_small_calls(Libclc *library, Value function) {
     before = done;
     Values instructions = instructions_of(library->ir->scratch, function);
     FOR_EACH (call, &instructions) {
-      if (!LLVMIsACallInst(*call) || !is_inlined(library, called_function(*call)))
+      if (!as_call(*call) || !is_inlined(library, called_function(*call)))
         continue;
       const char *failure =
           ++done > MOST_INLINED_CALLS ? "it is recursive" : accessor_inline(*call);
@@ -188,7 +188,7 @@ static bool is_table(Value constant) {
   for (unsigned i = 0; i < operand_count(constant); i++)
     if (operand_count(operand(constant, i)) || LLVMIsAGlobalValue(operand(constant, i)))
       return false;
-  return is_kind(LLVMTypeOf(constant), LLVMArrayTypeKind);
+  return is_kind(type_of(constant), LLVMArrayTypeKind);
 }
 
 static Value adopt_table(const Libclc *library, Value variable) {
@@ -196,8 +196,7 @@ static Value adopt_table(const Libclc *library, Value variable) {
   if (!numbers || !is_table(numbers) || address_space(variable) != SPACE_CONSTANT)
     refuse_library(library, "it has a variable that is no table of numbers");
   Ir *ir = library->ir;
-  return add_constant_variable(ir, numbers,
-                               LLVMABIAlignmentOfType(ir->layout, LLVMTypeOf(numbers)));
+  return add_constant_variable(ir, numbers, LLVMABIAlignmentOfType(ir->layout, type_of(numbers)));
 }
 
 static void redirect_operands(Libclc *library, Value instruction) {
@@ -221,7 +220,7 @@ static void redirect_operands(Libclc *library, Value instruction) {
 static void narrow_indexes(Ir *ir, Value address) {
   for (unsigned i = 1; i < operand_count(address); i++) {
     Value index = operand(address, i);
-    if (LLVMIsAConstantInt(index))
+    if (as_constant_int(index))
       LLVMSetOperand(address, i, build_resize(ir, index, ir->i32, true));
     if ((!LLVMIsASExtInst(index) && !LLVMIsAZExtInst(index)) || operand_type(index, 0) != ir->i32)
       continue;
@@ -234,7 +233,7 @@ static void narrow_indexes(Ir *ir, Value address) {
 // The library leaves mul_hi to the compiler, and takes the native reciprocal of a double for exact.
 static Value adapted(Libclc *library, Value instruction) {
   Ir *ir = library->ir;
-  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  LLVMOpcode opcode = instruction_opcode(instruction);
   Value function = opcode == LLVMCall ? called_function(instruction) : NULL;
   Values arguments = operands_of(ir->scratch, instruction, data_operand_count(instruction));
   if (opcode == LLVMGetElementPtr)
@@ -242,7 +241,7 @@ static Value adapted(Libclc *library, Value instruction) {
   if (opcode == LLVMFDiv)
     LLVMSetFastMathFlags(instruction, LLVMFastMathNone);
   if (function && slice_is(name_of(function), "_Z12__clc_mul_hijj"))
-    return build_operation(library->legalizer->callees, STD(UMul_hi), LLVMTypeOf(instruction),
+    return build_operation(library->legalizer->callees, STD(UMul_hi), type_of(instruction),
                            arguments.items, arguments.count);
   if (!slice_is(intrinsic_name(function), "fma"))
     return NULL;
@@ -258,7 +257,7 @@ static void adopt_body(Libclc *library, Value function) {
     for (Value at = LLVMGetFirstInstruction(block), next; at; at = next) {
       build_before(ir, at);
       Value replacement = adapted(library, at);
-      next = LLVMGetNextInstruction(at);
+      next = next_in_block(at);
       if (replacement)
         replace_instruction(ir, at, replacement);
       else
@@ -279,7 +278,7 @@ static Value find_function(Libclc *library, const Request *request, Values argum
   Ir *ir = library->ir;
   SourceType *types = NEW_ARRAY(ir->scratch, SourceType, arguments.count);
   for (size_t i = 0; i < arguments.count; i++) {
-    Type type = LLVMTypeOf(arguments.items[i]);
+    Type type = type_of(arguments.items[i]);
     types[i] = source_type_of(ir, is_pointer(type) ? request->second : type, true);
     types[i].is_pointer = is_pointer(type);
   }
@@ -302,7 +301,7 @@ static void define_entry(Ir *ir, Value function, const void *data) {
   Values arguments = parameters_of(ir->scratch, function);
   if (request->second)
     PUSH(ir->scratch, &arguments, LLVMBuildAlloca(ir->builder, request->second, ""));
-  Value callee = find_function(library, request, arguments, LLVMTypeOf(arguments.items[0]));
+  Value callee = find_function(library, request, arguments, type_of(arguments.items[0]));
   Value result = build_call(ir, callee, arguments.items, arguments.count);
   if (request->second)
     result =
@@ -315,7 +314,7 @@ static void define_entry(Ir *ir, Value function, const void *data) {
 Value call_libclc(Legalizer *legalizer, const char *name, Type second, const Value *arguments,
                   size_t count) {
   Ir *ir = legalizer->ir;
-  Type result = LLVMTypeOf(arguments[0]);
+  Type result = type_of(arguments[0]);
   if (second)
     result = LLVMStructTypeInContext(ir->context, TYPES(result, second), false);
   return call_helper(ir, &legalizer->helpers, arena_format(ir->scratch, "libclc.%s", name),

@@ -65,7 +65,7 @@ Value build_close_root(Ir *ir, Value value) {
 static Value scaled_quotient(Legalizer *legalizer, Value *operands) {
   enum { FIRST_NORMAL = 0x00800000, LAST_DIVISOR = 0x7E800000 };
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(operands[Y]);
+  Type type = type_of(operands[Y]);
   Value size = build_magnitude(ir, operands[Y]), one = constant_float(type, 1);
   Value factor = build_select(ir, build_compare_with(ir, LLVMIntUGT, size, LAST_DIVISOR),
                               constant_float(type, 0.25), one);
@@ -79,7 +79,7 @@ static Value scaled_quotient(Legalizer *legalizer, Value *operands) {
 
 Value emulate_division(Legalizer *legalizer, Value division) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(division);
+  Type type = type_of(division);
   if (is_emulated_float(legalizer, type) || is_bfloat(type) ||
       has_flags(division, LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc) ||
       is_native_builtin(legalizer, "divide"))
@@ -100,7 +100,7 @@ static bool may_only_contract(Value value) {
 // CUDA's and HIP's permission to fuse is a flag on a product and a sum, which Vulkan can't express.
 Value emulate_contraction(Legalizer *legalizer, Value sum) {
   Ir *ir = legalizer->ir;
-  if (!may_only_contract(sum) || !keeps_multiply_add(legalizer, LLVMTypeOf(sum)))
+  if (!may_only_contract(sum) || !keeps_multiply_add(legalizer, type_of(sum)))
     return NULL;
   for (unsigned side = X; side <= Y; side++) {
     Value product = operand(sum, side);
@@ -129,7 +129,7 @@ static Value device_root(Ir *ir, Value value) {
 
 static Value device_inverse_root(Legalizer *legalizer, Value value) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(value);
+  Type type = type_of(value);
   Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(type));
   for (unsigned i = 0; i < lane_count(type); i++)
     lanes[i] = build_alike(legalizer->callees, GLSL(InverseSqrt), VALUES(build_lane(ir, value, i)));
@@ -141,7 +141,7 @@ static Value device_inverse_root(Legalizer *legalizer, Value value) {
 static Value refined_root(Legalizer *legalizer, Value x) {
   enum { FIRST_NORMAL = 0x00800000, NORMALS = 0x7F000000 };
   Ir *ir = legalizer->ir;
-  Value half = constant_float(LLVMTypeOf(x), 0.5), inverse = device_inverse_root(legalizer, x);
+  Value half = constant_float(type_of(x), 0.5), inverse = device_inverse_root(legalizer, x);
   Value root = build(ir, LLVMFMul, x, inverse);
   Value error =
       build(ir, LLVMFSub, half, build(ir, LLVMFMul, root, build(ir, LLVMFMul, inverse, half)));
@@ -246,7 +246,7 @@ static Value logarithm(const Use *use) {
 static Value power(const Use *use) {
   if (!may_approximate(use))
     return from_library(use);
-  Type exponent = LLVMTypeOf(use->arguments[Y]);
+  Type exponent = type_of(use->arguments[Y]);
   return with_flags(build_overloaded(use->ir, use->name.start, (Type[]){use->type, exponent},
                                      exponent == use->type ? 1 : 2, use->arguments, 2),
                     LLVMFastMathApproxFunc);
@@ -263,7 +263,7 @@ static Value nearest_remainder(const Use *use) {
 static Value on_each_lane(const Use *use, Expansion *compute) {
   Ir *ir = use->ir;
   Value place = use->arguments[use->count - 1], arguments[2] = {0};
-  bool has_second = is_pointer(LLVMTypeOf(place));
+  bool has_second = is_pointer(type_of(place));
   Type lane = lane_type(use->type);
   Use scalar = *use;
   scalar.type = lane == ir->f64 ? lane : ir->f32;
@@ -274,7 +274,7 @@ static Value on_each_lane(const Use *use, Expansion *compute) {
   for (unsigned i = 0; i < lanes; i++) {
     for (unsigned j = 0; j < scalar.count; j++) {
       arguments[j] = build_lane(ir, use->arguments[j], i);
-      if (LLVMTypeOf(arguments[j]) == lane)
+      if (type_of(arguments[j]) == lane)
         arguments[j] = LLVMBuildFPCast(ir->builder, arguments[j], scalar.type, "");
     }
     Value result = compute(&scalar);
@@ -282,12 +282,12 @@ static Value on_each_lane(const Use *use, Expansion *compute) {
       seconds[i] = build_member(ir, result, 1);
       result = build_member(ir, result, 0);
     }
-    if (has_second && LLVMTypeOf(seconds[i]) == scalar.type)
+    if (has_second && type_of(seconds[i]) == scalar.type)
       seconds[i] = LLVMBuildFPCast(ir->builder, seconds[i], lane, "");
     results[i] = LLVMBuildFPCast(ir->builder, result, lane, "");
   }
   if (has_second) {
-    Type type = shaped_like(use->type, LLVMTypeOf(seconds[0]));
+    Type type = shaped_like(use->type, type_of(seconds[0]));
     build_store(ir, build_vector(ir, type, seconds), place,
                 LLVMABIAlignmentOfType(ir->layout, type));
   }

@@ -24,7 +24,7 @@ static Value in_scope(Value atomic, Value call) {
 }
 
 static Value build_move(Ir *ir, Value call, Value stored) {
-  Type type = LLVMTypeOf(stored ? stored : call);
+  Type type = type_of(stored ? stored : call);
   unsigned size = (unsigned)LLVMStoreSizeOfType(ir->layout, type);
   Value access = stored ? build_store(ir, stored, operand(call, POINTER), size)
                         : build_load(ir, type, operand(call, POINTER), size);
@@ -62,7 +62,7 @@ Value emulate_atomic(Legalizer *legalizer, Value call, const Callee *callee) {
     return build_move(ir, call, constant_i32(ir, 0));
   case OP(AtomicFlagTestAndSet): {
     Value old = build_update(ir, call, LLVMAtomicRMWBinOpXchg, constant_i32(ir, 1));
-    return build_resize(ir, build_compare_with(ir, LLVMIntNE, old, 0), LLVMTypeOf(call), false);
+    return build_resize(ir, build_compare_with(ir, LLVMIntNE, old, 0), type_of(call), false);
   }
   case OP(AtomicCompareExchange):
   case OP(AtomicCompareExchangeWeak):
@@ -139,7 +139,7 @@ static Value build_checked_cast(Legalizer *legalizer, Value pointer, Type type) 
 Value emulate_pointer_operation(Legalizer *legalizer, Value call, const Callee *callee) {
   Ir *ir = legalizer->ir;
   Operation operation = callee->operation;
-  Type type = LLVMTypeOf(call);
+  Type type = type_of(call);
   if (!LLVMGetNumArgOperands(call) || !is_pointer(operand_type(call, POINTER)))
     return NULL;
   Value pointer = operand(call, POINTER);

@@ -78,7 +78,7 @@ static void define_quotient(Ir *ir, Value function, const void *data) {
 
 Value build_exact_quotient(Legalizer *legalizer, Value dividend, Value divisor) {
   Ir *ir = legalizer->ir;
-  Type type = LLVMTypeOf(dividend);
+  Type type = type_of(dividend);
   Value *lanes = NEW_ARRAY(ir->scratch, Value, lane_count(type));
   for (unsigned i = 0; i < lane_count(type); i++) {
     Value x = build_lane(ir, dividend, i), y = build_lane(ir, divisor, i);

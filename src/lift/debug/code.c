@@ -43,7 +43,7 @@ static DebugRef location_at(const Walk *walk, const Event *event) {
 // NULL unless the function can name the value.
 static Value value_in(const Walk *walk, uint32_t id) {
   Value value = value_if(walk->reader->lifter, id, DEFINED_VALUE);
-  if (!value || LLVMIsConstant(value))
+  if (!value || is_constant_value(value))
     return value;
   Value owner = LLVMIsAArgument(value) ? LLVMGetParamParent(value) : function_around(value);
   return owner == walk->function ? value : NULL;
@@ -90,7 +90,7 @@ static void add_record(const Walk *walk, const Event *event, Value before) {
     record.expression = accessor_make_expression(reader->ir->context, NULL, 0);
     record.value = NULL;
   }
-  if (!record.value || (record.is_address && !is_pointer(LLVMTypeOf(record.value)))) {
+  if (!record.value || (record.is_address && !is_pointer(type_of(record.value)))) {
     const Description *none = description_of(reader, operands.items[VALUE]);
     if (!none || none->opcode != DEBUG(InfoNone))
       warn_of_dropped(reader, lost);
@@ -114,9 +114,9 @@ static void walk_block(Walk *walk, Block block) {
     for (; first_record < walk->next && !LLVMIsAPHINode(instruction); first_record++)
       if (first_record->record)
         add_record(walk, first_record, instruction);
-    if (location && !LLVMIsAAllocaInst(instruction))
+    if (location && !as_alloca(instruction))
       LLVMInstructionSetDebugLoc(instruction, location);
-    else if (LLVMIsACallInst(instruction))
+    else if (as_call(instruction))
       LLVMInstructionSetDebugLoc(instruction,
                                  make_location(walk, &(Event){0}, walk->subprogram, NULL));
     previous = instruction;

@@ -253,7 +253,7 @@ static void sketch_common(Sketch *sketch, const DebugForm *form) {
                                  encoding == DEBUG_ENUMERANT(UnsignedChar) ||
                                  encoding == DEBUG_ENUMERANT(Boolean);
   Value value = value_if(reader->lifter, first_id(links[DI_VALUE]), DEFINED_VALUE);
-  if (short_integer(value) || (LLVMIsAConstantFP(value) && !is_vector(LLVMTypeOf(value))))
+  if (short_integer(value) || (LLVMIsAConstantFP(value) && !is_vector(type_of(value))))
     node->links[DI_VALUE] = LLVMValueAsMetadata(value);
 }
 

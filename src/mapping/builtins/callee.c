@@ -272,7 +272,7 @@ const Callee *classify(Callees *callees, Value function) {
 
 const Callee *classify_call(Callees *callees, Value instruction) {
   static const Callee none;
-  Value function = LLVMIsACallInst(instruction) ? called_function(instruction) : NULL;
+  Value function = as_call(instruction) ? called_function(instruction) : NULL;
   return function ? classify(callees, function) : &none;
 }
 

@@ -123,9 +123,9 @@ void check_pattern(Ir *ir, Operation operation, Type result, Values operands) {
   if (!fits(&call, slice_take_until(&words, ' '), result, NULL))
     reject_result_type(ir, operation, result);
   for (size_t i = 0; i < operands.count; i++)
-    if (!fits(&call, operand_word(pattern, i), LLVMTypeOf(operands.items[i]),
-              i ? LLVMTypeOf(operands.items[i - 1]) : NULL))
-      reject_operand_type(ir, operation, i, LLVMTypeOf(operands.items[i]));
+    if (!fits(&call, operand_word(pattern, i), type_of(operands.items[i]),
+              i ? type_of(operands.items[i - 1]) : NULL))
+      reject_operand_type(ir, operation, i, type_of(operands.items[i]));
 }
 
 void check_operation_types(Ir *ir, Value call, Operation operation) {
@@ -142,7 +142,7 @@ void check_operation_types(Ir *ir, Value call, Operation operation) {
     ir_reject(ir, "%s takes more than %zu arguments", entry->name, operands.count);
   if (!pattern_of(operation))
     ir_refuse(ir, "a call can't stand for the instruction %s", entry->name);
-  Type result = LLVMTypeOf(call);
+  Type result = type_of(call);
   bool is_truth = gives_truth(operation) && is_integer(lane_type(result));
   check_pattern(ir, operation, is_truth ? shaped_like(result, ir->i1) : result, operands);
 }

@@ -5,7 +5,7 @@
 enum { BLOCK_OPERANDS = 4 }; // the block, its literal, and the literal's size and alignment
 
 static Value in_memory(Ir *ir, Value value) {
-  return is_pointer(LLVMTypeOf(value)) ? value : build_spill(ir, value);
+  return is_pointer(type_of(value)) ? value : build_spill(ir, value);
 }
 
 static void add_plain(Ir *ir, CallArguments *arguments, Value value) {
@@ -14,7 +14,7 @@ static void add_plain(Ir *ir, CallArguments *arguments, Value value) {
 
 static bool add_generic(Ir *ir, CallArguments *arguments, const Argument *pointers, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    if (!is_pointer(LLVMTypeOf(pointers[i].value)))
+    if (!is_pointer(type_of(pointers[i].value)))
       return false;
     add_plain(ir, arguments, build_space_cast(ir, pointers[i].value, SPACE_GENERIC));
   }
@@ -27,7 +27,7 @@ static Value call_ndrange(Namer *namer, const Invoked *invoked) {
   static const size_t order[] = {OFFSET, GLOBAL, LOCAL};
   Ir *ir = namer->ir;
   const Argument *sizes = invoked->operands;
-  Type type = LLVMTypeOf(sizes[GLOBAL].value);
+  Type type = type_of(sizes[GLOBAL].value);
   uint64_t dimensions = is_kind(type, LLVMArrayTypeKind) ? member_count(type) : 1;
   if (!is_struct(invoked->result) || dimensions > 3 ||
       (dimensions > 1 ? member_type(type, 0) : type) != ir->size_type)
@@ -53,14 +53,14 @@ static Value call_ndrange(Namer *namer, const Invoked *invoked) {
   LLVMAddCallSiteAttribute(call, 1, returned);
   if (is_new)
     LLVMAddAttributeAtIndex(called_function(call), 1, returned);
-  return build_load(ir, invoked->result, slot, LLVMGetAlignment(slot));
+  return build_load(ir, invoked->result, slot, alignment_of(slot));
 }
 
 static Value local_sizes(Ir *ir, const Argument *sizes, size_t count) {
   Value *values = NEW_ARRAY(ir->scratch, Value, count);
   for (size_t i = 0; i < count; i++) {
     Value size = sizes[i].value;
-    if (is_pointer(LLVMTypeOf(size)))
+    if (is_pointer(type_of(size)))
       size = build_load(ir, ir->size_type, size, lane_bits(ir, ir->size_type) / 8);
     values[i] = build_reshaped(ir, size, ir->size_type, false);
     if (!values[i])

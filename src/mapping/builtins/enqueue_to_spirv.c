@@ -9,7 +9,7 @@ static Value range_part(Rewrite *rewrite, Value argument) {
   Type type = dimensions > 1 ? LLVMArrayType2(ir->size_type, dimensions) : ir->size_type;
   if (!argument)
     return LLVMConstNull(type);
-  return is_pointer(LLVMTypeOf(argument))
+  return is_pointer(type_of(argument))
              ? build_load(ir, type, argument, lane_bits(ir, ir->size_type) / 8)
              : argument;
 }
@@ -62,7 +62,7 @@ Value rewrite_enqueue(Rewrite *rewrite) {
   enum { EVENT_COUNT = 3, WAIT_LIST, RETURNED_EVENT, AFTER_EVENTS };
   Ir *ir = rewrite->ir;
   Value *arguments = rewrite->arguments.items;
-  bool has_events = is_integer(LLVMTypeOf(arguments[EVENT_COUNT]));
+  bool has_events = is_integer(type_of(arguments[EVENT_COUNT]));
   for (size_t i = 0; i < EVENT_COUNT; i++)
     add_operand(rewrite, arguments[i]);
   add_operand(rewrite, has_events ? arguments[EVENT_COUNT] : constant_i32(ir, 0));

@@ -18,7 +18,7 @@ void namer_init(Namer *namer, Ir *ir, Dialect dialect, const char *atomic_qualif
 }
 
 SourceType source_type_of_argument(const Ir *ir, Argument argument, bool is_signed) {
-  Type type = LLVMTypeOf(argument.value);
+  Type type = type_of(argument.value);
   if (argument.handle || !is_pointer(type))
     return source_type_of(ir, argument.handle ? argument.handle : type, is_signed);
   SourceType source = argument.pointee ? source_type_of(ir, argument.pointee, is_signed)
@@ -36,8 +36,8 @@ Values values_of(const Ir *ir, const Invoked *invoked) {
 }
 
 Value build_spill(Ir *ir, Value value) {
-  Value slot = build_entry_alloca(ir, LLVMTypeOf(value));
-  build_store(ir, value, slot, LLVMGetAlignment(slot));
+  Value slot = build_entry_alloca(ir, type_of(value));
+  build_store(ir, value, slot, alignment_of(slot));
   return slot;
 }
 
@@ -66,7 +66,7 @@ Value call_symbol(Ir *ir, const char *symbol, Type result, const Value *values, 
 // clang widens what is narrower than an int, and a library that it built relies on that.
 static void mark_extensions(const Ir *ir, Value call, const CallArguments *arguments) {
   for (unsigned i = 0; i < arguments->count; i++) {
-    Type type = LLVMTypeOf(arguments->values[i]);
+    Type type = type_of(arguments->values[i]);
     if (!is_integer(type) || LLVMGetIntTypeWidth(type) >= 32)
       continue;
     Attribute which =
@@ -100,7 +100,7 @@ Value build_named_call(Namer *namer, const char *name, Type result, const CallAr
 
 Effects effects_of(const Invoked *invoked) {
   for (size_t i = 0; i < invoked->count; i++)
-    if (is_pointer(LLVMTypeOf(invoked->operands[i].value)))
+    if (is_pointer(type_of(invoked->operands[i].value)))
       return EFFECTS_ANY;
   return is_pure_on_numbers(invoked->operation) ? EFFECTS_NONE : EFFECTS_ANY;
 }
@@ -110,7 +110,7 @@ static bool is_number(Type type) {
 }
 
 Value build_reshaped(Ir *ir, Value value, Type type, bool is_signed) {
-  Type from = LLVMTypeOf(value);
+  Type from = type_of(value);
   if (!is_number(from) || !is_number(type) ||
       is_float(lane_type(from)) != is_float(lane_type(type)))
     return NULL;
@@ -150,7 +150,7 @@ static bool is_opencl_number(const Ir *ir, char letter, Type type) {
 
 static bool fits_slot(const Attempt *attempt, Slot slot, Argument argument) {
   const Ir *ir = attempt->namer->ir;
-  Type type = LLVMTypeOf(argument.value);
+  Type type = type_of(argument.value);
   if (slot.is_pointer) {
     if (!is_pointer(type) || argument.handle)
       return false;
@@ -179,7 +179,7 @@ static bool fits_block(Attempt *attempt, uint64_t bytes) {
 }
 
 static bool fits_step(Attempt *attempt, Step step, Argument argument) {
-  Type type = LLVMTypeOf(argument.value);
+  Type type = type_of(argument.value);
   uint64_t number = constant_or(argument.value, UINT64_MAX);
   switch ((StepKind)step.kind) {
   case STEP_ARGUMENT:
@@ -229,7 +229,7 @@ static Type data_type(const Attempt *attempt) {
   for (size_t i = 0; is_kind(invoked->result, LLVMVoidTypeKind) && i < attempt->step_count; i++) {
     Slot given = attempt->signature.parameters[attempt->steps[i].argument];
     if (attempt->steps[i].kind == STEP_ARGUMENT && !given.is_pointer && strchr("fnu", given.letter))
-      data = LLVMTypeOf(invoked->operands[i].value);
+      data = type_of(invoked->operands[i].value);
   }
   return data;
 }
@@ -283,7 +283,7 @@ static void undo_step(const Attempt *attempt, Step step, Argument operand, Argum
     *argument = operand;
     break;
   case STEP_GATHER:
-    for (unsigned i = 0; i < lane_count(LLVMTypeOf(value)); i++)
+    for (unsigned i = 0; i < lane_count(type_of(value)); i++)
       argument[i].value = build_lane(ir, value, i);
     break;
   case STEP_SCOPE:
@@ -319,7 +319,7 @@ static void pass_in_slot(const Attempt *attempt, Slot slot, Argument argument,
       argument.value = build_space_cast(ir, argument.value, SPACE_GENERIC);
     if (slot.letter == 'v' || is_handle_letter(slot.letter))
       argument.pointee = letter_handle_type(ir, slot.letter);
-  } else if (LLVMTypeOf(argument.value) == ir->i1) {
+  } else if (type_of(argument.value) == ir->i1) {
     argument.value = build_resize(ir, argument.value, ir->i32, false);
   } else if (strchr("dwz", slot.letter)) {
     unsigned bits = slot.letter == 'z' ? lane_bits(ir, ir->size_type) : 32;
@@ -337,7 +337,7 @@ static Value convert_result(const Attempt *attempt, Value value) {
   Ir *ir = attempt->namer->ir;
   Type result = attempt->invoked->result;
   ResultStep step = attempt->row->result;
-  if (result == ir->i1 && LLVMTypeOf(value) != ir->i1)
+  if (result == ir->i1 && type_of(value) != ir->i1)
     return build_compare_with(ir, LLVMIntNE, value, 0);
   if (step == RESULT_FENCE_FLAGS)
     value = build_fence_bits(ir, TO_SPIRV, value);
@@ -363,11 +363,11 @@ static Value call_row(const Attempt *attempt, const Argument *arguments, Type re
 static Value call_compare_exchange(const Attempt *attempt, Argument *arguments) {
   enum { EXPECTED = 1 };
   Ir *ir = attempt->namer->ir;
-  Type type = LLVMTypeOf(arguments[EXPECTED].value);
+  Type type = type_of(arguments[EXPECTED].value);
   Value slot = build_spill(ir, arguments[EXPECTED].value);
   arguments[EXPECTED] = (Argument){.value = slot, .pointee = type};
   call_row(attempt, arguments, ir->i1);
-  return build_load(ir, type, slot, LLVMGetAlignment(slot));
+  return build_load(ir, type, slot, alignment_of(slot));
 }
 
 static Value try_row(Namer *namer, const Invoked *invoked, const Builtin *row) {
@@ -414,7 +414,7 @@ static Invoked with_value(Ir *ir, const Invoked *invoked, Operation operation, u
 static bool suits_old_atomic(const Invoked *invoked) {
   const Argument *operands = invoked->operands;
   Value pointer = operands[ATOMIC_POINTER].value;
-  bool is_local = is_pointer(LLVMTypeOf(pointer)) && address_space(pointer) == SPACE_LOCAL;
+  bool is_local = is_pointer(type_of(pointer)) && address_space(pointer) == SPACE_LOCAL;
   uint64_t scope = constant_or(operands[ATOMIC_SCOPE].value, SpvScopeCrossDevice);
   uint64_t semantics = constant_or(operands[ATOMIC_SEMANTICS].value, ORDER_BITS);
   if (invoked->operation == OP(AtomicCompareExchange))
@@ -429,7 +429,7 @@ static void fence_other_memory(Namer *namer, const Invoked *invoked, uint32_t si
   Ir *ir = namer->ir;
   Value pointer = invoked->operands[ATOMIC_POINTER].value;
   Value semantics = invoked->operands[ATOMIC_SEMANTICS].value;
-  if (!is_pointer(LLVMTypeOf(pointer)) || LLVMTypeOf(semantics) != ir->i32)
+  if (!is_pointer(type_of(pointer)) || type_of(semantics) != ir->i32)
     return;
   uint32_t own = memory_of_space(address_space(pointer));
   uint32_t others = memory_of_space(SPACE_GENERIC) & ~own;
@@ -454,7 +454,7 @@ static Value call_atomic(Namer *namer, const Invoked *invoked) {
   Invoked old = plain;
   if (old.operation == OP(AtomicStore)) {
     old.operation = OP(AtomicExchange);
-    old.result = LLVMTypeOf(old.operands[ATOMIC_VALUE].value);
+    old.result = type_of(old.operands[ATOMIC_VALUE].value);
   }
   bool is_old = namer->dialect == DIALECT_CL12 && suits_old_atomic(&plain);
   Value result = is_old ? try_rows(namer, &old, BACK_FOR_CL12) : NULL;
@@ -483,7 +483,7 @@ static bool suits_old_fence(const Invoked *invoked) {
 
 static Value call_printf(Namer *namer, const Invoked *invoked) {
   Ir *ir = namer->ir;
-  Type format = invoked->count ? LLVMTypeOf(invoked->operands[0].value) : NULL;
+  Type format = invoked->count ? type_of(invoked->operands[0].value) : NULL;
   if (!format || !is_pointer(format) || invoked->result != ir->i32)
     return NULL;
   Type type = LLVMFunctionType(ir->i32, &format, 1, true);

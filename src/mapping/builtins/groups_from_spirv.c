@@ -26,7 +26,7 @@ static Value data_of(const Invoked *invoked) {
 bool lacks_group_overload(const Ir *ir, const Invoked *invoked) {
   if (!data_index(invoked->operation))
     return false;
-  Type type = LLVMTypeOf(data_of(invoked));
+  Type type = type_of(data_of(invoked));
   uint64_t scope = constant_or(invoked->operands[SCOPE].value, SpvScopeMax);
   if (!is_vector(type))
     return (type == ir->i8 || type == ir->i16) && scope == SpvScopeWorkgroup;
@@ -59,7 +59,7 @@ static Value call_widened(Namer *namer, const Invoked *invoked) {
 Value call_group_in_pieces(Namer *namer, const Invoked *invoked) {
   Ir *ir = namer->ir;
   Value data = data_of(invoked), lanes[MOST_LANES], all_equal = constant(ir->i1, true);
-  Type type = LLVMTypeOf(data);
+  Type type = type_of(data);
   bool votes = invoked->operation == OP(GroupNonUniformAllEqual);
   if (invoked->result != (votes ? ir->i1 : type) || lane_count(type) > MOST_LANES)
     return NULL;

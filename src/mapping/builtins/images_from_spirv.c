@@ -46,7 +46,7 @@ static bool start_access(Access *access, const Invoked *invoked, size_t mask_at,
                  (Argument){operands[IMAGE].sampler, plain_handle_type(ir, SpvOpTypeSampler)},
                  true);
   Value coordinate = operands[COORDINATE].value;
-  Type lane = is_float(lane_type(LLVMTypeOf(coordinate))) ? ir->f32 : ir->i32;
+  Type lane = is_float(lane_type(type_of(coordinate))) ? ir->f32 : ir->i32;
   return !(access->mask & ~allowed) &&
          add_number(access, coordinate, lane, image_coordinates(access->image), true);
 }
@@ -119,8 +119,8 @@ static Value call_write(Access *access, const Invoked *invoked) {
        !add_number(access, access->extras[0].value, ir->i32, 1, true)))
     return NULL;
   Value value = invoked->operands[TEXEL].value;
-  Type texel = texel_type(access, LLVMTypeOf(value));
-  if (!is_plain_texel(access, LLVMTypeOf(value)) ||
+  Type texel = texel_type(access, type_of(value));
+  if (!is_plain_texel(access, type_of(value)) ||
       !add_number(access, value, lane_type(texel), lane_count(texel), is_signed_texel(access)))
     return NULL;
   return finish_access(access, "write", texel, ir->void_type);
@@ -132,13 +132,13 @@ static Value call_size(Access *access, const Invoked *invoked) {
   Ir *ir = namer->ir;
   unsigned dimensions = image_dimensions(access->image);
   Value level = invoked->count > 1 ? invoked->operands[1].value : constant_i32(ir, 0);
-  if (!is_integer(lane_type(invoked->result)) || !is_integer(LLVMTypeOf(level)))
+  if (!is_integer(lane_type(invoked->result)) || !is_integer(type_of(level)))
     return NULL;
   Value size = build_named_call(namer, dimensions == 1 ? "get_image_width" : "get_image_dim",
                                 vector_or_scalar(ir->i32, padded(dimensions)), &access->arguments,
                                 EFFECTS_NONE);
   if (!is_zero(level)) {
-    level = build_splat(ir, build_resize(ir, level, ir->i32, false), LLVMTypeOf(size));
+    level = build_splat(ir, build_resize(ir, level, ir->i32, false), type_of(size));
     size = build_intrinsic(ir, "umax",
                            VALUES(build(ir, LLVMLShr, size, level), constant_like(size, 1)));
   }

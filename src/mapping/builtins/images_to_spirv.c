@@ -4,7 +4,7 @@
 #include "mapping/builtins/to_spirv.h"
 
 static Type image_argument_type(const Rewrite *rewrite) {
-  Type image = LLVMTypeOf(rewrite->arguments.items[0]);
+  Type image = type_of(rewrite->arguments.items[0]);
   if (handle_opcode(image) != SpvOpTypeImage)
     ir_reject(rewrite->ir, "an image builtin is called on something that is not an image");
   return image;
@@ -82,10 +82,9 @@ Value rewrite_image_write(Rewrite *rewrite) {
   // Validators refuse any level on a write, and the first needs no mention.
   if (levels && is_zero(rewrite->arguments.items[LEVEL]))
     levels = 0;
-  add_image_operands(rewrite,
-                     (levels ? SpvImageOperandsLodMask : 0) |
-                         texel_signedness(rewrite, LLVMTypeOf(texel)),
-                     rewrite->arguments.items + LEVEL, levels);
+  add_image_operands(
+      rewrite, (levels ? SpvImageOperandsLodMask : 0) | texel_signedness(rewrite, type_of(texel)),
+      rewrite->arguments.items + LEVEL, levels);
   return finish_operation(rewrite, OP(ImageWrite), rewrite->ir->void_type);
 }
 

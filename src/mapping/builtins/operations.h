@@ -14,7 +14,7 @@ Value build_described(Callees *callees, const Callee *callee, Type result, const
 // One whose result has the type of its first argument.
 static inline Value build_alike(Callees *callees, Operation operation, const Value *arguments,
                                 size_t count) {
-  return build_operation(callees, operation, LLVMTypeOf(arguments[0]), arguments, count);
+  return build_operation(callees, operation, type_of(arguments[0]), arguments, count);
 }
 
 // A barrier for the work-group, with the strongest order. `memories` has the storage classes' bits.

@@ -255,8 +255,8 @@ Type implied_pointee(const Ir *ir, OperandForm form, Type result, Values operand
   case 'D':
     return plain_handle_type(ir, form.pointee == 'E' ? SpvOpTypeEvent : SpvOpTypeDeviceEvent);
   case 'l':
-    return lane_type(LLVMTypeOf(operands.items[0]));
+    return lane_type(type_of(operands.items[0]));
   default:
-    return other <= 9 && other < operands.count ? LLVMTypeOf(operands.items[other]) : NULL;
+    return other <= 9 && other < operands.count ? type_of(operands.items[other]) : NULL;
   }
 }

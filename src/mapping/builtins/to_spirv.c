@@ -64,7 +64,7 @@ static Value step_operand(const Rewrite *rewrite, Step step) {
   case STEP_NEGATED:
     return LLVMBuildFNeg(ir->builder, argument, "");
   case STEP_GATHER:
-    return build_vector(ir, vector_or_scalar(LLVMTypeOf(argument), remaining),
+    return build_vector(ir, vector_or_scalar(type_of(argument), remaining),
                         rewrite->arguments.items + step.argument);
   case STEP_SCOPE:
     return argument ? build_scope(ir, TO_SPIRV, argument) : constant_i32(ir, step.value);
@@ -126,7 +126,7 @@ static Value rewrite_compare_exchange(Rewrite *rewrite) {
   follow_steps(rewrite);
   // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every row of the family has these steps
   Value *operands = rewrite->operands.items, place = operands[COMPARATOR];
-  Type type = integer_like(ir, LLVMTypeOf(operands[VALUE]));
+  Type type = integer_like(ir, type_of(operands[VALUE]));
   unsigned alignment = lane_bits(ir, type) / 8;
   Value expected = build_load(ir, type, place, alignment);
   operands[VALUE] = build_bitcast(ir, operands[VALUE], type);
@@ -157,7 +157,7 @@ Value rewrite_opencl_call(Callees *callees, Helpers *helpers, Value call, const 
                      .helpers = helpers,
                      .callee = callee,
                      .call = call,
-                     .result = LLVMTypeOf(call),
+                     .result = type_of(call),
                      .arguments = operands_of(ir->scratch, call, LLVMGetNumArgOperands(call))};
   // A row is chosen by the parameters alone, since a name says nothing of the result.
   bool is_computed = callee->row->result != RESULT_SAME ||
@@ -165,7 +165,7 @@ Value rewrite_opencl_call(Callees *callees, Helpers *helpers, Value call, const 
                      callee->row->family == FAMILY_IMAGE_SIZE;
   bool can_fit = !is_computed || is_integer(lane_type(rewrite.result));
   Value value = can_fit ? families[callee->row->family](&rewrite) : NULL;
-  if (!can_fit || (value && LLVMTypeOf(value) != rewrite.result && LLVMGetFirstUse(call)))
+  if (!can_fit || (value && type_of(value) != rewrite.result && LLVMGetFirstUse(call)))
     ir_refuse(ir, "the builtin's result can't have the type '%s'",
               ir_type_text(ir, rewrite.result));
   return value;

@@ -156,12 +156,12 @@ static Slice with_arguments(const Ir *ir, Slice text, Value arguments) {
   Text whole = {0};
   text_append(ir->scratch, &whole, text.start, text.length);
   uint64_t count =
-      arguments && is_struct(LLVMTypeOf(arguments)) ? member_count(LLVMTypeOf(arguments)) : 0;
+      arguments && is_struct(type_of(arguments)) ? member_count(type_of(arguments)) : 0;
   for (unsigned i = 0; i < count; i++) {
     Value argument = short_integer(LLVMGetAggregateElement(arguments, i));
     if (argument)
       text_format(ir->scratch, &whole, "%s %lld", whole.count == text.length ? ":" : ",",
-                  (long long)extended_number(argument, LLVMTypeOf(argument) != ir->i1));
+                  (long long)extended_number(argument, type_of(argument) != ir->i1));
   }
   return (Slice){whole.items, whole.count};
 }
