@@ -91,19 +91,29 @@ def _hashcat(name: str, mode: str, state_size: int, turns: int, count: int, grou
                     f"{mode}_loop", given, (count,), (group,))
 
 
-# Never tune to these: they show whether tuning to the others carries over.
-UNTUNED = [
-    _darktable("atrous", "eaw_decompose", lambda: [
-        *_images(2), *_integers(SIDE, SIDE, 1), _floats(0.5), Buffer(_random_floats(25))]),
+TUNED_APPLICATIONS = [
     _darktable("channelmixer", "channelmixerrgb_CAT16", _mixer_arguments),
-    _darktable("demosaic_ppg", "ppg_demosaic_redblue", lambda: [
-        *_images(1), *_integers(SIDE, SIDE, RGGB), Local(16 * (GROUP_SIDE + 2)**2)]),
     _darktable("lut3d", "lut3d_tetrahedral", lambda: [
         *_images(1), *_integers(SIDE, SIDE), Buffer(_random_floats(3 * LEVELS**3)),
         *_integers(LEVELS)]),
     _darktable("nlmeans", "nlmeans_horiz", lambda: [
         Buffer(_random_floats(SIDE**2)), Buffer(bytes(4 * SIDE**2)), *_integers(SIDE, SIDE),
         bytes(8), *_integers(RADIUS), Local(4 * (SIDE + 2 * RADIUS))], group=(SIDE, 1)),
+]
+
+# Never tune to these: they show whether tuning to the others carries over.
+UNTUNED = [
+    _darktable("atrous", "eaw_decompose", lambda: [
+        *_images(2), *_integers(SIDE, SIDE, 1), _floats(0.5), Buffer(_random_floats(25))]),
+    _darktable("demosaic_ppg", "ppg_demosaic_redblue", lambda: [
+        *_images(1), *_integers(SIDE, SIDE, RGGB), Local(16 * (GROUP_SIDE + 2)**2)]),
+    _darktable("extended", "velvia", lambda: [
+        *_images(1), *_integers(SIDE, SIDE), _floats(0.25), _floats(0.5)]),
+    _darktable("negadoctor", "negadoctor", lambda: [
+        *_images(1), *_integers(SIDE, SIDE), *[_floats(1, 1, 1, 1)] * 2, _floats(0, 0, 0, 0),
+        *map(_floats, (0.9, -1, 2, 0.6, 0.4))]),
+    _darktable("sharpen", "sharpen_mix", lambda: [
+        *_images(0), *_images(1), *_integers(SIDE, SIDE), _floats(0.5), _floats(0.01)]),
     _hashcat("phpass", "m00400", state_size=16, turns=1024, count=16384, group=64),
     _hashcat("pbkdf2_sha256", "m10900", state_size=320, turns=256, count=16384, group=64),
     _hashcat("bcrypt", "m03200", state_size=4240, turns=2, count=1024, group=8),

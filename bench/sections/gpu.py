@@ -27,6 +27,7 @@ from settings import Settings
 RUNNER, SOURCES, VENDOR = "bench_run_vulkan", "sources", "OpenCL"
 MEAN, WORST, AGAINST_CLSPV = at_most(1.1), at_most(1.5), at_most(1.03)
 SETS = {"the benchmark's kernels": workloads.TUNED,
+        "applications' kernels": workloads.TUNED_APPLICATIONS,
         "applications' kernels, not tuned to": workloads.UNTUNED}
 CLANG = "clang-22 -target spir64 -cl-std=CL1.2 -w".split()
 
@@ -62,7 +63,7 @@ def prepare(folder: Path, contender: Contender, settings: Settings) -> None:
     for part in (SOURCES, contender.name):
         (folder / part).mkdir(parents=True, exist_ok=True)
     shutil.copy(settings.build / "bench" / RUNNER, folder)
-    for workload in _wanted(workloads.TUNED + workloads.UNTUNED, settings):
+    for workload in _wanted([each for group in SETS.values() for each in group], settings):
         source = folder / SOURCES / f"{workload.name}.cl"
         module = folder / contender.name / f"{workload.name}.spv"
         shutil.copy(workload.program.preprocessed(), source)
@@ -163,7 +164,8 @@ def run(settings: Settings, report: Report) -> None:
     folder = settings.scratch / "gpu"
     for buffers in ("descriptors", "addresses"):
         prepare(folder, Contender(buffers, settings.build / "ferry",
-                                  ("-O2", f"--buffers={buffers}")), settings)
+                                  ("-O2", f"--buffers={buffers}"),
+                                  ["-Xclang=-disable-llvm-passes"]), settings)
     if clspv := shutil.which(CLSPV):
         prepare(folder, Contender(CLSPV, Path(clspv)), settings)
     else:
