@@ -58,8 +58,9 @@ def inlined_calls(count: int) -> str:
 
 
 def globals_and_types(count: int) -> str:
+    """Each has a type of its own, but none more bytes than another."""
     return kernel((f"store i32 {n}, {POINTER} @g{n}" for n in range(count)),
-                  (f"@g{n} = addrspace(1) global {{i32, [{n + 1} x i8]}} zeroinitializer"
+                  (f"%t{n} = type {{i32, i8}}\n@g{n} = addrspace(1) global %t{n} zeroinitializer"
                    for n in range(count)))
 
 

@@ -327,5 +327,5 @@ void copy_stage_variables(Program *program) {
   }
   ir->at = NULL;
   FOR_EACH (function, &changed)
-    promote_and_simplify(ir, *function);
+    accessor_promote_variables(*function);
 }

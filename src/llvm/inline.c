@@ -73,23 +73,29 @@ static Value with_token(Ir *ir, Value call) {
   return twin;
 }
 
-// The callee's code takes the call's place, and is looked through next.
+static Value previous_instruction(Value instruction) {
+  Value previous = LLVMGetPreviousInstruction(instruction);
+  Block block = previous ? NULL : LLVMGetPreviousBasicBlock(LLVMGetInstructionParent(instruction));
+  return block ? LLVMGetLastInstruction(block) : previous;
+}
+
+// Last first, since inlining moves all that follows a call in its block. The callee's code takes
+// the call's place, and is looked through next.
 void inline_calls(const Inliner *inliner, Value function) {
   Ir *ir = inliner->ir;
   ir->function = function;
-  for (Value at = first_instruction(function); at;) {
+  Value done = LLVMGetLastInstruction(LLVMGetLastBasicBlock(function));
+  for (Value at; (at = previous_instruction(done));) {
     if (!inlined_callee(inliner, at)) {
-      at = next_instruction(at);
+      done = at;
       continue;
     }
     at = ir->at = with_token(ir, at);
-    Value previous = LLVMGetPreviousInstruction(at);
-    Block block = LLVMGetInstructionParent(at);
+    LLVMSetTailCallKind(at, LLVMTailCallKindNone); // or LLVM may delete the return that follows
     const char *failure = accessor_inline(at);
     if (failure)
       ir_refuse(ir, "the call has to be inlined, and can't be: %s", failure);
     ir->at = NULL;
-    at = previous ? previous : LLVMGetFirstInstruction(block);
   }
 }
 

@@ -45,9 +45,31 @@ static bool has_effect(Program *program, Value instruction) {
   }
 }
 
+static unsigned integer_width(Value value) {
+  Type lane = lane_type(type_of(value));
+  return is_integer(lane) ? LLVMGetIntTypeWidth(lane) : 0;
+}
+
+// In a single block every user comes later, so nothing has to be marked.
+static unsigned sweep_backwards(Program *program, Block block) {
+  unsigned widths = 0;
+  for (Value at = LLVMGetLastInstruction(block), previous; at; at = previous) {
+    previous = LLVMGetPreviousInstruction(at);
+    if (!LLVMGetFirstUse(at) && !has_effect(program, at)) {
+      replace_instruction(program->ir, at, LLVMGetPoison(type_of(at)));
+      continue;
+    }
+    for (unsigned i = 0, count = operand_count(at); i < count; i++)
+      widths |= integer_width(operand(at, i));
+  }
+  return widths;
+}
+
 // Keeps these and what an effect depends on, so that cycles of phis go too. Returns the sum of the
 // widths of the integers that are left, each once.
 static unsigned sweep(Program *program, Value function, Values kept) {
+  if (!kept.count && LLVMGetEntryBasicBlock(function) == LLVMGetLastBasicBlock(function))
+    return sweep_backwards(program, LLVMGetEntryBasicBlock(function));
   unsigned widths = 0;
   Arena *scratch = program->ir->scratch;
   Map live = {0};
@@ -65,8 +87,7 @@ static unsigned sweep(Program *program, Value function, Values kept) {
     Value user = POP(&pending);
     for (unsigned i = 0, count = operand_count(user); i < count; i++) {
       Value used = operand(user, i);
-      Type lane = lane_type(type_of(used));
-      widths |= is_integer(lane) ? LLVMGetIntTypeWidth(lane) : 0;
+      widths |= integer_width(used);
       if (LLVMIsAInstruction(used) && map_add(scratch, &live, KEY(used)))
         PUSH(scratch, &pending, used);
     }
