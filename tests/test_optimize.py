@@ -41,6 +41,23 @@ class Optimizing(KernelTest):
         self.assertNotRegex(listing(source, "-O2", "--whole-program"),
                             "OpVariable .* Function|OpFunctionCall|OpBranch")
 
+    def test_only_a_loop_that_loads_from_memory_is_unrolled_in_part(self):
+        """The variable's loads don't count, though they are there until `fold` is inlined."""
+        for term, is_unrolled in ("i", False), ("in[i]", True):
+            source = from_opencl("""
+                static void fold(uint *sum, uint term) { *sum = *sum * 31 + term; }
+                kernel void test(global uint *out, global uchar *in) {
+                  uint sum = 0;
+                  for (int i = 0; i < 1024; i++)
+                    fold(&sum, %s);
+                  *out = sum;
+                }""" % term, "-O0")
+            products = listing(source, "-O2", "--whole-program").count("OpIMul")
+            self.assertEqual(products > 1, is_unrolled)
+            terms = BYTES if is_unrolled else range(1024)
+            total = sum(each * 31**(1023 - i) for i, each in enumerate(terms))
+            self.expect(translate(source, "-O2"), words([total % 2**32]), name=term)
+
     def test_the_default_is_not_to(self):
         source = from_opencl(SUMS % "static", "-O0")
         self.assertEqual(translate(source, "-O2", "-O0").read_bytes(),

@@ -31,6 +31,10 @@ static const Scheduled on_source[] = {
     {PASS_SROA, 2, 3}, // of arrays whose indexes are now constants
     {PASS_GVN, 2, 3, FREE_FLOW},
     {PASS_DSE, 2, 3},
+};
+
+// Only now is it known which loads are of memory, and not of variables.
+static const Scheduled on_simplified[] = {
     {PASS_UNROLL_PARTLY, 2, 3, LOADING_LOOP},
     {PASS_INSTCOMBINE, 2, 3},
     {PASS_ADCE, 1, 3, FREE_FLOW},
@@ -161,6 +165,7 @@ static void optimize_function(Optimizer *optimizer, Value function) {
   accessor_promote_variables(function);
   inline_callees(optimizer, function);
   run_steps(optimizer->program, function, on_source, COUNT_OF(on_source));
+  run_steps(optimizer->program, function, on_simplified, COUNT_OF(on_simplified));
   if (optimizer->accuracy)
     restore_accuracy(ir, function, optimizer->accuracy);
   if (can_be_inlined(ir, function))
