@@ -73,6 +73,12 @@ static size_t job_count(const char *text) {
   return (size_t)count;
 }
 
+static const char *path_for(const char *flag, const char *kind, const char *value) {
+  if (!value || !*value)
+    fail("%s needs a %s", flag, kind);
+  return value;
+}
+
 static void apply_option(Request *request, const char *name, const char *value) {
   if (strcmp(name, "help") == 0 || strcmp(name, "h") == 0) {
     print_help();
@@ -84,17 +90,11 @@ static void apply_option(Request *request, const char *name, const char *value) 
     finish_printing();
   }
   if (strcmp(name, "o") == 0) {
-    if (!value || !*value)
-      fail("-o needs a file name");
-    request->output = value;
+    request->output = path_for("-o", "file name", value);
   } else if (strcmp(name, "output-dir") == 0) {
-    if (!value || !*value)
-      fail("--output-dir needs a folder");
-    request->output_folder = value;
+    request->output_folder = path_for("--output-dir", "folder", value);
   } else if (strcmp(name, "reflection") == 0) {
-    if (!value || !*value)
-      fail("--reflection needs a file name");
-    request->reflection = value;
+    request->reflection = path_for("--reflection", "file name", value);
   } else if (name[0] == 'j' && (!name[1] || isdigit((unsigned char)name[1]))) {
     request->most_at_once = job_count(name[1] ? name + 1 : value);
   } else if (value || !set_mode(request, name)) {
