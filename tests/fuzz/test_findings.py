@@ -1,8 +1,9 @@
-"""The forward fuzzer draws options that Ferry knows, and excuses no more than it should."""
+"""The fuzzers draw options that Ferry knows, and excuse no more than they should."""
 
 import unittest
 from random import Random
 
+import clspv_flags
 import findings
 import flags
 from support import harness
@@ -29,6 +30,11 @@ class Flags(unittest.TestCase):
         for flag in sorted(drawn - extensions):
             if not flag.startswith("--mtriple"):
                 harness.translate(source, flag)
+
+    def test_command_lines_of_clspv(self):
+        ran, found = clspv_flags.search(range(20))
+        self.assertEqual(found, [])
+        self.assertGreater(ran, 5)
 
 
 class Complaints(unittest.TestCase):
