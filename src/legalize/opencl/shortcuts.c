@@ -96,13 +96,13 @@ typedef struct {
 } Logarithm;
 
 // Outside [0.5, 2] Vulkan promises the 3 ulps that OpenCL asks for. NVIDIA's Log just misses them
-// next to that range, so a wider one is left out.
+// from 0.25 to 0.5, so those are left out too.
 static void define_logarithm(Ir *ir, Value function, const void *data) {
-  enum { QUARTER = 0x3E800000, FOUR = 0x40800000, LAST_FINITE = 0x7F7FFFFF };
+  enum { QUARTER = 0x3E800000, TWO = 0x40000000, LAST_FINITE = 0x7F7FFFFF };
   const Logarithm *logarithm = data;
   Value x = LLVMGetParam(function, 0), bits = build_bits(ir, x);
   Value is_far = is_within(ir, bits, HIDDEN_BIT, QUARTER - 1);
-  is_far = build(ir, LLVMOr, is_far, is_within(ir, bits, FOUR + 1, LAST_FINITE));
+  is_far = build(ir, LLVMOr, is_far, is_within(ir, bits, TWO + 1, LAST_FINITE));
   Block usual = branch_on(ir, function, is_far);
   build_return(ir, call_corrected(logarithm->legalizer, logarithm->operation, NULL, &x, 1));
   build_at_end(ir, usual);
