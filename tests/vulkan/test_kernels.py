@@ -380,6 +380,21 @@ class Types(KernelTest):
                                                      0x31, (a + b) % 2**16, 4, 1))),
             settings=self.settings(every_device=True))
 
+    def test_a_drivers_llvm_finds_no_three_way_comparison(self) -> None:
+        source = kernel_text.as_file(kernel_text.kernel("""
+            %own = getelementptr i64, ptr addrspace(1) %in, i32 %id
+            %number = load i64, ptr addrspace(1) %own
+            %first = load i64, ptr addrspace(1) %in
+            %order = call i8 @llvm.scmp(i64 %number, i64 %first)
+            %wide = zext i8 %order to i32
+            store i32 %wide, ptr addrspace(1) %word"""))
+        given = [zeros(3), Buffer(packed("q", [5, -2**40, 2**40]))]
+        [orders, _] = vulkan.launch(vulkan.translate(source), "test", given, [3]).outputs
+        self.assertEqual(orders, words([0, 255, 1]))
+        legal = harness.scratch_path("legal.bc")
+        harness.run(harness.FERRY, "-s", source, "-o", legal)
+        self.assertNotIn("llvm.scmp", harness.run(harness.LLVM_TOOLS / "opt", "-O2", "-S", legal))
+
     def test_eight_and_sixteen_lanes(self) -> None:
         self.expect("""
             kernel void test(global int *out, global uchar16 *in, int lane) {

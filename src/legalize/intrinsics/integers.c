@@ -26,12 +26,13 @@ Value expand_extreme(const Use *use) {
   return build_select(use->ir, is_less, use->arguments[swaps], use->arguments[!swaps]);
 }
 
+// NVIDIA's driver would turn a select or a difference back into the intrinsic, and then fail.
 Value expand_three_way(const Use *use) {
   Ir *ir = use->ir;
   Value is_less = build_less(ir, use->variant & SIGNED, use->arguments[0], use->arguments[1]);
   Value is_greater = build_less(ir, use->variant & SIGNED, use->arguments[1], use->arguments[0]);
-  return build_select(ir, is_less, constant_signed(use->type, -1),
-                      build_resize(ir, is_greater, use->type, false));
+  return build(ir, LLVMXor, build_resize(ir, is_less, use->type, true),
+               build_resize(ir, is_greater, use->type, false));
 }
 
 static Value widened(const Use *use, unsigned index, unsigned bits) {
