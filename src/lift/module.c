@@ -175,4 +175,6 @@ void lift_module(Ir *ir, Parser *parser, const LiftOptions *options) {
     verify_module(lifter, parser->count);
   if (options->spaces.count)
     renumber_spaces(ir, &options->spaces);
+  // LLVM's writer, whose tables set the peak, can then use this memory.
+  arena_release(ir->arena, lifter->dense, lifter->dense_count * sizeof(Definition));
 }
