@@ -31,8 +31,8 @@ Value expand_three_way(const Use *use) {
   Ir *ir = use->ir;
   Value is_less = build_less(ir, use->variant & SIGNED, use->arguments[0], use->arguments[1]);
   Value is_greater = build_less(ir, use->variant & SIGNED, use->arguments[1], use->arguments[0]);
-  return build(ir, LLVMXor, build_resize(ir, is_less, use->type, true),
-               build_resize(ir, is_greater, use->type, false));
+  Value minus_one = build_resize(ir, is_less, use->type, true);
+  return build(ir, LLVMXor, minus_one, build_resize(ir, is_greater, use->type, false));
 }
 
 static Value widened(const Use *use, unsigned index, unsigned bits) {
