@@ -26,6 +26,7 @@ def _located(variable: str, default: Path | str) -> Path:
 
 FERRY = _located("FERRY", ROOT / "build/ferry")
 SANITIZED = os.environ.get("FERRY_SANITIZED", "")  # the absolute path of a second build, if any
+SANITIZED_TURNS = itertools.cycle(range(int(os.environ.get("FERRY_SANITIZED_EVERY", 1))))
 FINDING = re.compile(r"Sanitizer:|: runtime error: ")
 RUNNER = _located("FERRY_RUNNER", ROOT / "build/tests/run_kernel")
 LLVM_TOOLS = _located("FERRY_LLVM_TOOLS", "/usr/lib/llvm-22/bin")
@@ -77,7 +78,8 @@ def attempt(*command: Path | str, input: str | None = None) -> subprocess.Comple
         return subprocess.run(words, input=input, capture_output=True, text=True, errors="replace",
                               timeout=TIME_LIMIT_SECONDS, check=False)
 
-    checked = ended(SANITIZED, *command[1:]) if SANITIZED and command[0] == FERRY else None
+    is_due = SANITIZED and command[0] == FERRY and next(SANITIZED_TURNS) == 0
+    checked = ended(SANITIZED, *command[1:]) if is_due else None
     done = ended(*command)
     if checked and (checked.returncode != done.returncode or FINDING.search(checked.stderr)):
         # Not a Failure, which a test may be expecting.
