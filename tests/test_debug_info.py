@@ -11,7 +11,6 @@ from random import Random
 from support import assembly, harness
 
 SETS = ("ocl-100", "nonsemantic-shader-100", "nonsemantic-shader-200")
-TRANSLATOR = harness.RUNTIMES["pocl"].parents[2] / "bin/llvm-spirv-19"
 
 C_SOURCE = """
 typedef struct Node { global struct Node *next; float8 wide; short grid[2][3]; } Node;
@@ -351,7 +350,7 @@ class Cxx(unittest.TestCase):
         """In the syntax of LLVM 19, for PoCL's translator."""
         bitcode, module = harness.scratch_path("19.bc"), harness.scratch_path("19.spv")
         harness.run("/usr/lib/llvm-19/bin/llvm-as", source, "-o", bitcode)
-        harness.run(TRANSLATOR, "--spirv-ext=+SPV_KHR_non_semantic_info",
+        harness.run(harness.TRANSLATOR, "--spirv-ext=+SPV_KHR_non_semantic_info",
                     f"--spirv-debug-info-version={debug_set}", bitcode, "-o", module)
         return module
 
@@ -410,7 +409,7 @@ class Cxx(unittest.TestCase):
                    "elements: !{!DISubrange(count: 5), !DISubrange(count: 7)})")
         module = translate(small_module(value("i32 %x"), types), "nonsemantic-shader-200")
         back = harness.scratch_path("back.bc")
-        harness.run(TRANSLATOR, "-r", module, "-o", back)
+        harness.run(harness.TRANSLATOR, "-r", module, "-o", back)
         for text in verified_text(back), lift(module):
             self.assertEqual(sorted(re.findall(r"DISubrange\(count: (\d+)", text)), ["5", "7"])
             self.assertRegex(text, "DW_TAG_array_type, .*size: 1120")

@@ -7,9 +7,9 @@ import unittest
 from pathlib import Path
 
 from support import harness
+from support.harness import TRANSLATOR
 
 DRIVER = Path("/usr/lib/llvm-19/bin/clang")  # the last that calls llvm-spirv for OpenCL
-TRANSLATOR = harness.RUNTIMES["pocl"].parents[2] / "bin/llvm-spirv-19"
 
 OPENCL = """kernel void test(global int *out, global int *in) {
   out[0] = abs(in[0]) + 1;

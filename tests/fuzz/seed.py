@@ -20,11 +20,16 @@ SUITES = ("test_debug_info", "test_decorations", "test_extensions", "test_module
 LARGEST = 1 << 16
 
 
-def make_modules() -> Path:
-    """Returns the folder that they are in. Whether the tests pass doesn't matter here."""
+def load_suites() -> unittest.TestSuite:
+    """Without runtimes they translate their modules, and run none."""
     harness.RUNTIMES.clear()
     sys.path.append(str(TESTS / "vulkan"))
-    unittest.defaultTestLoader.loadTestsFromNames(SUITES).run(unittest.TestResult())
+    return unittest.defaultTestLoader.loadTestsFromNames(SUITES)
+
+
+def make_modules() -> Path:
+    """Returns the folder that they are in. Whether the tests pass doesn't matter here."""
+    load_suites().run(unittest.TestResult())
     for case in TESTS.glob("cases/*.spvasm"):
         assembly.assemble(case.read_text())
     for case in TESTS.glob("cases/*.ll"):

@@ -2,10 +2,12 @@
 
 import unittest
 from random import Random
+from unittest import mock
 
 import clspv_flags
 import findings
 import flags
+import seed
 from support import harness
 
 
@@ -15,6 +17,13 @@ def kernel(body, about=""):
           {body}
           ret void
         }}"""
+
+
+class Seeds(unittest.TestCase):
+    def test_the_suites_load_without_runtimes(self):
+        with mock.patch.dict(harness.RUNTIMES):
+            self.assertGreater(seed.load_suites().countTestCases(), 100)
+        self.assertEqual(unittest.defaultTestLoader.errors, [])
 
 
 class Flags(unittest.TestCase):

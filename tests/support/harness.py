@@ -44,6 +44,7 @@ RUNTIMES = {
     "pocl": _located("FERRY_POCL_ICD", ROOT / ".deps/pocl/etc/OpenCL/vendors"),
 }
 RUNNABLE = "--spirv-max-version=1.4"  # the newest version that both runtimes load
+TRANSLATOR = RUNTIMES["pocl"].parents[2] / "bin/llvm-spirv-19"  # Khronos', which comes with PoCL
 
 # "vulkan" is a runtime too, and any flags after it say how it translates a job's program.
 VULKAN = ("vulkan --buffers=descriptors", "vulkan --buffers=addresses")
