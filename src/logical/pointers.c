@@ -118,7 +118,14 @@ static void add_visits(Ir *ir, Visits *visits, Visit visit) {
   }
 }
 
-// Writing to what is read-only is undefined, so such a root is never the one.
+// Writing to what is read-only is undefined, and another function's stack is gone by the time this
+// one runs, so such a root is never the one.
+static bool is_accessible(const Ir *ir, const Storage *storage, bool writes) {
+  if (storage->kind == STORAGE_FUNCTION)
+    return function_around(storage->original) == ir->function;
+  return !(writes && storage->is_read_only);
+}
+
 static Visits visits_of(Program *program, const Access *access) {
   Ir *ir = program->ir;
   Visits visits = {0};
@@ -126,7 +133,7 @@ static Visits visits_of(Program *program, const Access *access) {
   ir->function = function_around(access->instruction);
   build_before(ir, ir->at = access->instruction);
   FOR_EACH (root, &access->place->origin->roots)
-    if (may_be(access->place, *root) && !(writes && (*root)->storage->is_read_only))
+    if (may_be(access->place, *root) && is_accessible(ir, (*root)->storage, writes))
       add_visits(
           ir, &visits,
           (Visit){program, access->instruction, *root, access->place, .sampler = access->sampler});
@@ -276,6 +283,15 @@ static Exposures make_numbers(Program *program, Numbering *numbering, Value func
   return exposed;
 }
 
+// Each entry point starts with fresh memory, so what one stores must not bring its resources into
+// another. A library's exports may leave pointers for each other, or for an entry point.
+static bool may_share_pointers(Program *program, Values functions) {
+  FOR_EACH (function, &functions)
+    if (!program->target->emulates_opencl && !entry_point_of(&program->interface, *function))
+      return true;
+  return false;
+}
+
 void make_pointers_logical(Program *program) {
   Ir *ir = program->ir;
   bool has_numbers = program->target->emulates_opencl;
@@ -290,7 +306,10 @@ void make_pointers_logical(Program *program) {
       PUSH(ir->arena, &functions, function);
   Tracer tracer = {program};
   Numbering numbering = {0};
+  bool shares_pointers = may_share_pointers(program, functions);
   FOR_EACH (function, &functions) {
+    if (!shares_pointers)
+      tracer.stored = (Map){0};
     accessor_remove_unreachable_blocks(ir->function = *function);
     check_parameters(ir, *function);
     sweep(program, *function, (Values){0});

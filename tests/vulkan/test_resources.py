@@ -368,6 +368,33 @@ class Modules(unittest.TestCase):
         self.assertEqual(sorted(re.findall(r'LinkageAttributes "(\w+)" (\w+)', text)),
                          [("exported", "Export"), ("imported", "Import")])
 
+    @staticmethod
+    def keeping_pointers(name: str, binding: int, attributes: str = "#0") -> str:
+        """A function that adds 1 to its word, or to a variable, through a table of pointers."""
+        return f"""define void @{name}() {attributes} {{
+            %own = alloca i32\n%table = alloca [2 x ptr]
+            %buffer = {bind(HANDLE, binding)}\n%word = {element(HANDLE, "%buffer")}
+            %cast = addrspacecast {POINTER} %word to ptr\n{INPUT}
+            %slot = getelementptr ptr, ptr %table, i32 1
+            store ptr %own, ptr %table\nstore ptr %cast, ptr %slot
+            %picked = getelementptr ptr, ptr %table, i32 %input
+            %pointer = load ptr, ptr %picked
+            %sum = add i32 %input, 1\nstore i32 %sum, ptr %pointer
+            ret void\n}}\n"""
+
+    def test_pointers_in_memory_stay_with_their_entry_point(self) -> None:
+        module = device.translate(shader("").replace("@main", "@idle") + "".join(
+            self.keeping_pointers(*each) for each in [("before", 1), ("main", 0), ("after", 2)]))
+        self.assertEqual(device.run_shaders([(module, [0]), (module, [1])]), [[0], [2]])
+        used = dict(re.findall(r'OpEntryPoint \S+ \S+ "(\w+)"(.*)', harness.disassemble(module)))
+        self.assertEqual([len(used[name].split()) for name in ("before", "main", "after")], [1] * 3)
+
+    def test_exports_do_not_reach_each_others_stacks(self) -> None:
+        source = 'target triple = "spirv-unknown-vulkan1.3-library"\n' + "".join(
+            self.keeping_pointers(name, 0, "") for name in ("first", "second"))
+        module = harness.translate(harness.scratch_file("library.ll", source))
+        self.assertEqual(harness.disassemble(module).count("OpSwitch"), 2)
+
     def test_a_library_runs_constructors_only_through_its_entry_points(self) -> None:
         ir = shader(f"""call void @start()
                         %value = load i32, ptr addrspace(10) @static
