@@ -487,6 +487,13 @@ class Hostile(unittest.TestCase):
                 with self.subTest(file=file, debug_set=debug_set):
                     self.assertIn("store i32 1", lift(translate(source, debug_set)))
 
+    def test_error_in_a_scope_whose_file_is_no_file(self):
+        body = 'call void asm "nop", ""(), !dbg !DILocation(line: 31, column: 4, scope: !6)'
+        for file, name in (('!"a.c"', ""), ("!{}", ""), ("!3", ""), ("!1", "a.cl")):
+            source = small_module(body, f"!6 = distinct !DILexicalBlock(scope: !3, file: {file})")
+            with self.subTest(file=file), self.assertRaisesRegex(harness.Failure, f" {name}:31:4"):
+                harness.translate(source)
+
     def test_damaged_instructions_never_fail_the_module(self):
         extended_instruction = 12
         for debug_set in SETS:

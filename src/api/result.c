@@ -2,6 +2,7 @@
 
 #include "llvm/nesting.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
 
 static const FerryError out_of_memory = {FERRY_OUT_OF_MEMORY, "out of memory", "out of memory"};
@@ -31,6 +32,19 @@ static const char *input_at_fault(const Input *input, Value place) {
                                    : input->name;
 }
 
+// Not by LLVMGetDebugLocFilename, which takes on trust that a scope's file is a file.
+static void locate_in_source(Arena *arena, FerryError *error, Value instruction) {
+  DebugNode location = accessor_read_debug_node(LLVMInstructionGetDebugLoc(instruction));
+  if (!location.numbers[DI_LINE])
+    return;
+  DebugNode file = accessor_read_debug_node(location.links[DI_FILE]);
+  size_t length = 0;
+  const char *name = accessor_debug_string(file.links[DI_NAME], &length);
+  error->file = arena_copy(arena, name, length);
+  error->line = (unsigned)location.numbers[DI_LINE];
+  error->column = (unsigned)location.numbers[DI_COLUMN];
+}
+
 static void locate(Translation *translation) {
   Job *job = translation->job;
   FerryError *error = &translation->result->error;
@@ -54,13 +68,8 @@ static void locate(Translation *translation) {
   }
   if (at)
     error->instruction = describe_value(&translation->ir, at);
-  if (at && LLVMIsAInstruction(at) && LLVMGetDebugLocLine(at)) {
-    unsigned length = 0;
-    const char *file = LLVMGetDebugLocFilename(at, &length);
-    error->file = arena_copy(&job->arena, file, length);
-    error->line = LLVMGetDebugLocLine(at);
-    error->column = LLVMGetDebugLocColumn(at);
-  }
+  if (at && LLVMIsAInstruction(at))
+    locate_in_source(&job->arena, error, at);
 }
 
 // Names come from the input, and must not break the line or reach a terminal as commands.
