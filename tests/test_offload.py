@@ -113,6 +113,13 @@ class VectorCompute(unittest.TestCase):
         self.assertNotIn("OpCompositeExtract %float", text)
         self.assertNotIn("ContractionOff", text)  # as for an import that isn't an intrinsic
 
+    def test_all_extensions_choose_intels_capability(self):
+        text = harness.disassemble(unvalidated(kernel(f"""%all = load <24 x float>, {GLOBAL} %in
+            %rests = frem <24 x float> %all, %all
+            store <24 x float> %rests, {GLOBAL} %out""", "", '"VCFunction"'), "--spirv-ext=+all"))
+        self.assertIn("OpCapability VectorAnyINTEL", text)
+        self.assertNotIn("LongVector", text)
+
     def test_whole_vectors_compute_the_same(self):
         """No runtime here takes them, so the host runs what comes back."""
         for name in ("thirty-two-lane-vector", "single-lane-vector", "bool-vector-as-bit-mask",

@@ -61,8 +61,11 @@ static uint64_t float_type_entry(Emitter *emitter, unsigned bits) {
 }
 
 Id vector_type_id(Emitter *emitter, Id lane, uint64_t count) {
-  bool is_intel = emitter->target->extensions[EXTENSION_INTEL_vector_compute] >
-                  emitter->target->extensions[EXTENSION_EXT_long_vector];
+  // SPV_EXT_long_vector doesn't reach OpenCL.std, which Intel's vector compiler takes at any
+  // length.
+  const Target *target = emitter->target;
+  bool is_intel = target->has_any_vector || target->extensions[EXTENSION_INTEL_vector_compute] >
+                                                target->extensions[EXTENSION_EXT_long_vector];
   if (count == 8 || count == 16)
     require_capability(emitter->requirements, SpvCapabilityVector16);
   else if (count < 2 || count > 4)

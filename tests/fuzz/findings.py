@@ -33,7 +33,7 @@ EXCUSES = [
     (r"Invalid decoration operand: 6409$", r"\+(all|SPV_INTEL_function_pointers)"),
     # The capability VectorAnyINTEL allows any number.
     (r"Illegal number of components \(\d+\) for TypeVector",
-     r"\+SPV_INTEL_vector_compute|\+all .*-SPV_EXT_long_vector"),
+     r'\+SPV_INTEL_vector_compute|\+all .*-SPV_EXT_long_vector|"VCFunction"'),
     # Nor has it the draft extensions.
     (rf"Invalid capability operand: ({_draft_values('Capability')})$", r"--spirv-ext=\+"),
     (rf"accumulate operands .* component ({_draft_values('MatrixMultiplyAccumulateOperands')})$",
