@@ -58,6 +58,30 @@ class Optimizing(KernelTest):
             total = sum(each * 31**(1023 - i) for i, each in enumerate(terms))
             self.expect(translate(source, "-O2"), words([total % 2**32]), name=term)
 
+    def test_counts_that_ask_for_too_much_are_left_to_the_driver(self):
+        text = """kernel void test(global uint *out, global uchar *in) {
+                    uint sum = 0;
+                    #pragma unroll %d
+                    for (int i = 0; i != in[0]; i++)
+                      #pragma unroll %d
+                      for (int k = 0; in[k] != in[3]; k++)
+                        sum = sum * 31 + in[k];
+                    *out = sum;
+                  }"""
+
+        def optimized(*counts):
+            source = from_opencl(text % counts, "-O2", "-Xclang", "-disable-llvm-passes")
+            return translate(source, "-O2", "--whole-program")
+
+        total = sum(byte * 31**i for i, byte in enumerate(reversed(BYTES[:3] * BYTES[0])))
+        self.expect(optimized(1, 4), words([total % 2**32]))
+        self.assertEqual(harness.disassemble(optimized(1, 4)).count("OpIMul"), 4)
+        # These aren't run, since the runtimes obey the hints as LLVM does.
+        for outer, inner in (1, 2**31 - 1), (1000, 1000):
+            code = harness.disassemble(optimized(outer, inner))
+            self.assertEqual(code.count("OpIMul"), 1)
+            self.assertIn(f"PartialCount {inner}", code)
+
     def test_the_default_is_not_to(self):
         source = from_opencl(SUMS % "static", "-O0")
         self.assertEqual(translate(source, "-O2", "-O0").read_bytes(),

@@ -61,8 +61,7 @@ static uint64_t float_type_entry(Emitter *emitter, unsigned bits) {
 }
 
 Id vector_type_id(Emitter *emitter, Id lane, uint64_t count) {
-  // SPV_EXT_long_vector doesn't reach OpenCL.std, which Intel's vector compiler takes at any
-  // length.
+  // Only Intel's vector compiler takes OpenCL.std at any length.
   const Target *target = emitter->target;
   bool is_intel = target->has_any_vector || target->extensions[EXTENSION_INTEL_vector_compute] >
                                                 target->extensions[EXTENSION_EXT_long_vector];

@@ -356,6 +356,11 @@ LLVMBasicBlockRef accessor_loop_header(const Loops *loops, LLVMBasicBlockRef blo
   return wrap(loop ? loop->getHeader() : nullptr);
 }
 
+LLVMBasicBlockRef accessor_outer_loop_header(const Loops *loops, LLVMBasicBlockRef header) {
+  Loop *loop = loops->getLoopFor(unwrap(header))->getParentLoop();
+  return wrap(loop ? loop->getHeader() : nullptr);
+}
+
 bool accessor_loop_contains(const Loops *loops, LLVMBasicBlockRef header, LLVMBasicBlockRef block) {
   return loops->getLoopFor(unwrap(header))->contains(unwrap(block));
 }

@@ -110,6 +110,7 @@ void accessor_dispose_loops(void *loops);
 
 // The header of the innermost natural loop around a block, or NULL.
 LLVMBasicBlockRef accessor_loop_header(const Loops *loops, LLVMBasicBlockRef block);
+LLVMBasicBlockRef accessor_outer_loop_header(const Loops *loops, LLVMBasicBlockRef header);
 bool accessor_loop_contains(const Loops *loops, LLVMBasicBlockRef header, LLVMBasicBlockRef block);
 
 // ---- Changing ----------------------------------------------------------------------------------

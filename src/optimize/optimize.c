@@ -9,7 +9,7 @@
 #define ON_FUNCTION LLVMAttributeFunctionIndex
 
 // What a function has to have for a pass to run. Each includes those before it.
-typedef enum { ANYTHING, FREE_FLOW, LOADING_LOOP } Need;
+typedef enum { ANYTHING, FREE_FLOW, BOUNDED_UNROLLING, LOADING_LOOP } Need;
 
 typedef struct {
   LlvmPass pass;
@@ -26,8 +26,8 @@ static const Scheduled on_source[] = {
     {PASS_LOOP_ROTATE, 2, 3, FREE_FLOW},
     {PASS_LICM, 2, 3, FREE_FLOW},
     {PASS_SIMPLIFY_CFG, 2, 3, FREE_FLOW},
-    {PASS_UNROLL, 2, 2, FREE_FLOW},
-    {PASS_UNROLL_LONG, 3, 3, FREE_FLOW},
+    {PASS_UNROLL, 2, 2, BOUNDED_UNROLLING},
+    {PASS_UNROLL_LONG, 3, 3, BOUNDED_UNROLLING},
     {PASS_SROA, 2, 3}, // of arrays whose indexes are now constants
     {PASS_GVN, 2, 3, FREE_FLOW},
     {PASS_DSE, 2, 3},
@@ -68,9 +68,17 @@ static bool loads_in_a_loop(Value function) {
   return found;
 }
 
+static Need need_met(const Ir *ir, Value function) {
+  if (has_tokens(function))
+    return ANYTHING;
+  if (asks_for_vast_unrolling(ir, function))
+    return FREE_FLOW;
+  return loads_in_a_loop(function) ? LOADING_LOOP : BOUNDED_UNROLLING;
+}
+
 static void run_steps(Program *program, Value function, const Scheduled *steps, size_t count) {
   unsigned level = program->options->optimization_level;
-  Need met = has_tokens(function) ? ANYTHING : loads_in_a_loop(function) ? LOADING_LOOP : FREE_FLOW;
+  Need met = need_met(program->ir, function);
   VECTOR(LlvmPass) passes = {0};
   for (const Scheduled *step = steps; step < steps + count; step++)
     if (step->lowest <= level && level <= step->highest && step->need <= met)

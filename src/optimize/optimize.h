@@ -37,3 +37,8 @@ void restore_accuracy(const Ir *ir, Value function, Value accuracy);
 
 // Whether some kernel rounds in another way than LLVM folds constants.
 bool has_directed_rounding(const Ir *ir);
+
+// ---- unrolling.c -------------------------------------------------------------------------------
+
+// Whether the counts in the hints of its loops would make the function unreasonably long.
+bool asks_for_vast_unrolling(const Ir *ir, Value function);
