@@ -79,6 +79,26 @@ static Value previous_instruction(Value instruction) {
   return block ? LLVMGetLastInstruction(block) : previous;
 }
 
+// LLVM folds a bitcast of a constant vector wrongly unless one length divides the other.
+static bool is_uneven_bitcast(Value instruction) {
+  if (instruction_opcode(instruction) != LLVMBitCast)
+    return false;
+  unsigned from = lane_count(operand_type(instruction, 0)), to = lane_count(type_of(instruction));
+  return from % to && to % from;
+}
+
+// Through an integer, since inlining folds whatever a constant argument reaches.
+static void split_uneven_bitcasts(Ir *ir, Value function) {
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (is_uneven_bitcast(instruction)) {
+        Type type = type_of(instruction);
+        Type bits = integer_type(ir, lane_count(type) * lane_bits(ir, type));
+        build_before(ir, instruction);
+        LLVMSetOperand(instruction, 0, build_bitcast(ir, operand(instruction, 0), bits));
+      }
+}
+
 // Last first, since inlining moves all that follows a call in its block. The callee's code takes
 // the call's place, and is looked through next.
 void inline_calls(const Inliner *inliner, Value function) {
@@ -91,6 +111,7 @@ void inline_calls(const Inliner *inliner, Value function) {
       continue;
     }
     at = ir->at = with_token(ir, at);
+    split_uneven_bitcasts(ir, called_function(at));
     LLVMSetTailCallKind(at, LLVMTailCallKindNone); // or LLVM may delete the return that follows
     const char *failure = accessor_inline(at);
     if (failure)
@@ -148,7 +169,7 @@ void promote_and_simplify(Ir *ir, Value function) {
       next = next_in_block(at);
       bool is_plain = LLVMIsACastInst(at) || LLVMIsAICmpInst(at) || LLVMIsAExtractValueInst(at) ||
                       (LLVMIsABinaryOperator(at) && is_integer(type_of(at)));
-      Value simpler = is_plain ? accessor_simplify(at, ir->layout) : NULL;
+      Value simpler = is_plain && !is_uneven_bitcast(at) ? accessor_simplify(at, ir->layout) : NULL;
       if (simpler)
         replace_instruction(ir, at, simpler);
     }

@@ -102,8 +102,25 @@ static bool has_foreign_meaning(const Ir *ir, Value function) {
                                        sizeof float_control - 1);
 }
 
+static bool has_odd_lanes(Type type) {
+  unsigned bits =
+      is_vector(type) && is_integer(lane_type(type)) ? LLVMGetIntTypeWidth(lane_type(type)) : 0;
+  return bits & (bits - 1);
+}
+
+// LLVM's passes may make a bitcast of a constant such as <4 x i40>, and then fold it wrongly.
+static bool uses_odd_lanes(Value function) {
+  FOR_EACH_BLOCK (block, function)
+    FOR_EACH_INSTRUCTION (instruction, block)
+      if (has_odd_lanes(type_of(instruction)) ||
+          (operand_count(instruction) && has_odd_lanes(operand_type(instruction, 0))))
+        return true;
+  return false;
+}
+
 bool may_optimize(const Ir *ir, Value function) {
-  return !is_unoptimized(ir, function) && !has_foreign_meaning(ir, function);
+  return !is_unoptimized(ir, function) && !has_foreign_meaning(ir, function) &&
+         !uses_odd_lanes(function);
 }
 
 static bool divides_floats(const Ir *ir, Value instruction) {

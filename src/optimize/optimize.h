@@ -27,7 +27,8 @@ void describe_declarations(Program *program);
 // Likewise for the function, by what it calls. Its callees come first.
 void describe_calls(Program *program, Value function);
 
-// Not if it has optnone, or says something in metadata that LLVM's passes would drop or ignore.
+// Not if it has optnone, says something in metadata that LLVM's passes would drop or ignore, or has
+// vectors that they get wrong.
 bool may_optimize(const Ir *ir, Value function);
 
 // The !fpmath that all divisions of floats in the module share, or NULL. InstCombine loses it here
