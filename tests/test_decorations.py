@@ -92,8 +92,10 @@ class Metadata(Case):
         self.assertEqual(len(conversions), 2)
         self.assertEqual(re.findall(r"OpDecorate (%\w+) FPRoundingMode RTP", text), conversions)
         for types in [("sitofp", "i24", "half"), ("fptosi", "float", "i128"),
-                      ("fptrunc", "float", "bfloat")]:
-            with self.subTest(types), self.assertRaisesRegex(harness.Failure, "rounding"):
+                      ("fptrunc", "float", "bfloat"), ("sitofp", "i1", "half"),
+                      ("fptoui", "float", "i1"), ("zext", "i16", "i32"),
+                      ("bitcast", "i32", "float")]:
+            with self.subTest(types), self.assertRaisesRegex(harness.Failure, "error.*[Rr]ounding"):
                 harness.translate(upward(*types))
 
     def test_malformed(self):

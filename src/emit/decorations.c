@@ -313,7 +313,9 @@ void decorate_instruction(Emitter *emitter, Value instruction, Id id) {
   if (decorator->has_aliasing)
     decorate_aliasing(emitter, instruction, id);
   Value list = node_of_kind(instruction, decorator->decorations_kind);
-  if (list && !LLVMIsACastInst(instruction) &&
+  LLVMOpcode opcode = instruction_opcode(instruction);
+  bool converts_floats = opcode >= LLVMFPToUI && opcode <= LLVMFPExt;
+  if (list && !converts_floats &&
       lists_decoration(emitter->ir, instruction, SpvDecorationFPRoundingMode))
     require_rounded_arithmetic(emitter, instruction);
   if (list)

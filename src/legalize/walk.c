@@ -146,13 +146,15 @@ static bool uses_itself(Value instruction) {
 // Other decorations are hints, which a lowering may lose.
 static void check_decorated_conversion(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
-  unsigned illegalities = illegalities_of(legalizer, type_of(cast));
-  illegalities |= illegalities_of(legalizer, operand_type(cast, 0));
-  if (illegalities & ILLEGAL_INTEGER &&
-      (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
-       lists_decoration(ir, cast, SpvDecorationSaturatedConversion)))
+  Type to = type_of(cast), from = operand_type(cast, 0);
+  // SPIR-V converts no booleans.
+  bool is_lowered =
+      (illegalities_of(legalizer, to) | illegalities_of(legalizer, from)) & ILLEGAL_INTEGER ||
+      is_boolean(ir, to) || is_boolean(ir, from);
+  if (is_lowered && (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
+                     lists_decoration(ir, cast, SpvDecorationSaturatedConversion)))
     ir_refuse(ir, "a conversion with a rounding or saturation in " DECORATIONS_KEY
-                  " needs types that the target has");
+                  " needs types that the target can convert");
 }
 
 static Lowering *lowering_of(Legalizer *legalizer, Value instruction, LLVMOpcode opcode) {
