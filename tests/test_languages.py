@@ -523,6 +523,13 @@ class Constructors(ProgramTest):
             finish(); *out = trace + accepted;""")
         self.assertEqual(self.after_exit(source), words([66033]))
 
+    def test_a_call_that_passes_its_own_callee(self):
+        source = cpp("""void step(void *) {}
+            extern "C" int __cxa_atexit(void (*)(void *), void *, void *);""",
+                     "*out = __cxa_atexit(step, (void *)__cxa_atexit, nullptr);")
+        with self.assertRaisesRegex(harness.Failure, "'__cxa_atexit' is not defined"):
+            translate(compiled(source), "--kernel=test", "-mtriple=spirv64")
+
 
 if __name__ == "__main__":
     unittest.main()

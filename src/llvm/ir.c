@@ -267,9 +267,12 @@ Values users_of(Arena *arena, Value value) {
 
 Values calls_of(Arena *arena, Value function) {
   Values calls = {0};
-  FOR_EACH_USE (use, function)
-    if (as_call(LLVMGetUser(use)) && LLVMGetCalledValue(LLVMGetUser(use)) == function)
-      PUSH(arena, &calls, LLVMGetUser(use));
+  FOR_EACH_USE (use, function) {
+    Value call = as_call(LLVMGetUser(use));
+    // The callee is the last operand, and may be an argument too.
+    if (call && LLVMGetOperandUse(call, operand_count(call) - 1) == use)
+      PUSH(arena, &calls, call);
+  }
   return calls;
 }
 

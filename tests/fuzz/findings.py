@@ -34,7 +34,9 @@ EXCUSES = [
     # The capability VectorAnyINTEL allows any number.
     (r"Illegal number of components \(\d+\) for TypeVector",
      r'\+SPV_INTEL_vector_compute|\+all .*-SPV_EXT_long_vector|"VCFunction"'),
-    # Nor has it the draft extensions.
+    # A departure that Intel's readers need, made only where their extension is named.
+    (r"Result Type of OpCooperativeMatrixLengthKHR", r"\+SPV_INTEL_joint_matrix"),
+    # Its grammar lacks the draft extensions.
     (rf"Invalid capability operand: ({_draft_values('Capability')})$", r"--spirv-ext=\+"),
     (rf"accumulate operands .* component ({_draft_values('MatrixMultiplyAccumulateOperands')})$",
      r"MatrixMultiplyAccumulateINTEL"),
