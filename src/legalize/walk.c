@@ -147,10 +147,10 @@ static bool uses_itself(Value instruction) {
 static void check_decorated_conversion(Legalizer *legalizer, Value cast) {
   Ir *ir = legalizer->ir;
   Type to = type_of(cast), from = operand_type(cast, 0);
+  unsigned illegalities = illegalities_of(legalizer, to);
+  illegalities |= illegalities_of(legalizer, from);
   // SPIR-V converts no booleans.
-  bool is_lowered =
-      (illegalities_of(legalizer, to) | illegalities_of(legalizer, from)) & ILLEGAL_INTEGER ||
-      is_boolean(ir, to) || is_boolean(ir, from);
+  bool is_lowered = illegalities & ILLEGAL_INTEGER || is_boolean(ir, to) || is_boolean(ir, from);
   if (is_lowered && (lists_decoration(ir, cast, SpvDecorationFPRoundingMode) ||
                      lists_decoration(ir, cast, SpvDecorationSaturatedConversion)))
     ir_refuse(ir, "a conversion with a rounding or saturation in " DECORATIONS_KEY
